@@ -1,0 +1,1 @@
+"""Protocols, rigs and analysis settings as TOML, with their typed loader."""

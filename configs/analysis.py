@@ -1,0 +1,53 @@
+"""The settings of the analyses. ``analysis.toml`` explains each."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from belieflab.configs.loader import load_settings
+from belieflab.configs.settings import Count, Positive, Settings
+
+
+class Sampling(Settings):
+    chains: Annotated[Count, Field(ge=2, le=16)]
+    tune: Annotated[Count, Field(le=20_000)]
+    draws: Annotated[Count, Field(ge=10, le=20_000)]
+    seed: Annotated[int, Field(ge=0, strict=True)]
+
+
+class Gamma(Settings):
+    shape: Annotated[Positive, Field(ge=1)]
+    rate: Positive
+
+
+class Normal(Settings):
+    mean: float
+    sd: Positive
+
+
+class PuckPriors(Settings):
+    mass_kg: Gamma
+    sigma_x: Gamma
+    sigma_action: Gamma
+    exponent: Normal
+
+
+class PuckSettings(Settings):
+    min_trials: Annotated[Count, Field(ge=5)]
+    loss: Literal["quadratic", "absolute", "zero-one"]
+    noise_from: str
+    priors: PuckPriors
+
+
+class AnalysisSettings(Settings):
+    sampling: Sampling
+    puck: PuckSettings
+
+
+def load_analysis_settings(
+    path: Path | None = None, overrides: Sequence[str] = ()
+) -> AnalysisSettings:
+    """Read analysis settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
+    return load_settings(AnalysisSettings, "analysis", path, overrides)

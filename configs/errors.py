@@ -1,0 +1,17 @@
+"""The one error that a user is meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """A mistake or a fault that the user can mend. Its text gives the cause and the remedy."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a sentence with the known name nearest to a wrong one, or with all of them."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    if nearest:
+        return f"Did you mean '{by_folded[nearest[0]]}'?"
+    return f"Choose from: {', '.join(by_folded.values())}."

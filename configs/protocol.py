@@ -1,0 +1,27 @@
+"""What every experiment's protocol has."""
+
+from pydantic import BaseModel, ConfigDict
+
+from belieflab.configs.settings import Name, Settings
+
+
+class Cell(BaseModel):
+    """The place in a design that one participant fills."""
+
+    model_config = ConfigDict(frozen=True)
+
+    condition: str | None = None
+    counterbalance: dict[str, int] = {}
+    """By how many places each counterbalanced list is rotated."""
+
+
+class Protocol(Settings):
+    """The settings that decide what a participant meets."""
+
+    experiment: str
+    version: Name
+    display: str
+
+    def cells(self) -> list[Cell]:
+        """List the places that participants are spread over."""
+        return [Cell()]

@@ -1,0 +1,46 @@
+"""What all settings files share: the base class and the checked value types."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from belieflab.configs.errors import suggest
+
+
+def _check_rising(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError(f"the range {list(ends)} is upside down. Give the lower end first")
+    return ends
+
+
+Positive = Annotated[float, Field(gt=0, strict=True)]
+NonNegative = Annotated[float, Field(ge=0, strict=True)]
+Count = Annotated[int, Field(gt=0, strict=True)]
+Range = Annotated[tuple[Positive, Positive], AfterValidator(_check_rising)]
+Name = Annotated[str, Field(min_length=1, max_length=60)]
+
+
+class Settings(BaseModel):
+    """A frozen table of settings that refuses names it does not know."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_names(cls, given: Any) -> Any:
+        for name in given if isinstance(given, dict) else ():
+            if name not in cls.model_fields:
+                raise ValueError(f"there is no setting '{name}'. {suggest(name, cls._names())}")
+        return given
+
+    @classmethod
+    def _names(cls) -> list[str]:
+        """List the settings here and in the tables below, where a name may belong instead."""
+        names = []
+        for name, field in cls.model_fields.items():
+            names.append(name)
+            if isinstance(field.annotation, type) and issubclass(field.annotation, Settings):
+                names += [f"{name}.{inner}" for inner in field.annotation._names()]
+        return names

@@ -1,0 +1,1 @@
+"""The physics of the tasks, with no input or output."""
