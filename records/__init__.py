@@ -1,0 +1,5 @@
+"""The trial schema, the session log, and import."""
+
+from belieflab.records.loading import load_collisions, load_trials
+
+__all__ = ["load_collisions", "load_trials"]

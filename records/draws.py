@@ -1,0 +1,43 @@
+"""Random draws that stay the same for ever.
+
+Verifying and resuming a session need the draws that made it, which NumPy's generators do not
+promise across releases. So draw n of a stream is a hash of the stream's key and n. This is part of
+the log's format: a golden test pins it.
+"""
+
+import json
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import count
+from math import exp
+from statistics import NormalDist
+from typing import TypeVar
+
+ItemT = TypeVar("ItemT")
+_BITS = 52
+
+
+class Draws:
+    """A stream of draws, named by a key such as (seed, participant, phase, trial)."""
+
+    def __init__(self, *key: str | int | None) -> None:
+        self._key = key
+        self._counter = count()
+
+    def stream(self, *key: str | int | None) -> "Draws":
+        """Return an independent stream, whatever has been drawn from this one."""
+        return Draws(*self._key, *key)
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """Draw from between two limits."""
+        digest = sha256(json.dumps([self._key, next(self._counter)]).encode("ascii")).digest()
+        whole = int.from_bytes(digest[:8], "big") >> (64 - _BITS)
+        return low + (high - low) * (whole + 0.5) / 2**_BITS
+
+    def log_normal(self, median: float, sigma: float) -> float:
+        """Draw a value whose logarithm is normal."""
+        return median * exp(sigma * NormalDist().inv_cdf(self.uniform()))
+
+    def shuffled(self, items: Iterable[ItemT]) -> list[ItemT]:
+        """Return the items in random order."""
+        return sorted(items, key=lambda _: self.uniform())

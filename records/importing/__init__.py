@@ -1,0 +1,1 @@
+"""Bringing other programs' tables into the trial schema."""

@@ -1,0 +1,73 @@
+"""What importing must know about a kind of trial."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any, ClassVar
+
+from belieflab.configs.errors import UserError
+
+Values = dict[str, Any]
+"""One row, under our column names."""
+
+SIGNED_SHARE = 0.2
+UNIT_RATIO = 8
+
+
+class ImportKind(ABC):
+    name: ClassVar[str]
+    stimulus: ClassVar[tuple[str, ...]]
+    """A row without all of these is no trial."""
+    response: ClassVar[str]
+    """A trial whose response is not a positive number is kept as invalid."""
+
+    def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
+        if config or overrides:
+            raise UserError(f"'{self.name}' has no protocol, so --config and --set do not apply.")
+
+    def protocol(self) -> dict[str, Any]:
+        """Return the settings that are stored with each session."""
+        return {"experiment": self.name, "version": "imported"}
+
+    def known_labels(self) -> dict[str, list[str]]:
+        """Return the names of phases and conditions, which a table may number from 1."""
+        return {}
+
+    def complete(self, values: Values) -> Values:
+        """Return the columns that a row lacks and that follow from the others."""
+        return {}
+
+    @abstractmethod
+    def check(self, rows: Sequence[Values]) -> None:
+        """Raise a ValueError that names the suspicion if one person's rows look mistaken."""
+
+
+def typical(rows: Sequence[Values], column: str, per: str | None = None) -> float | None:
+    """Return the median of a column's positive values, or of their ratio to another column."""
+    pairs = ((row.get(column) or 0, row.get(per) or 0 if per else 1) for row in rows)
+    values = [value / unit for value, unit in pairs if value > 0 and unit > 0]
+    return median(values) if values else None
+
+
+def check_unsigned(rows: Sequence[Values], column: str) -> None:
+    """Suspect signed errors where many values are negative. One repeated code, like -1, is not."""
+    values = [row[column] for row in rows if row.get(column)]
+    negative = [value for value in values if value < 0]
+    if len(set(negative)) > 2 and len(negative) >= SIGNED_SHARE * len(values):
+        raise ValueError(
+            f"{len(negative)} of {len(values)} values of {column} are negative, so they look like "
+            f"signed errors. Name the column with the whole amount: --column {column}=..."
+        )
+
+
+def check_same_unit(
+    rows: Sequence[Values], column: str, per: str, limit: float = UNIT_RATIO
+) -> None:
+    """Suspect different units where two columns that should be alike are far apart."""
+    ratio = typical(rows, column, per)
+    if ratio is not None and not 1 / limit < ratio < limit:
+        raise ValueError(
+            f"{column} is typically {ratio:.3g} times {per}, so they seem to have different "
+            f"units, such as centimetres and metres. Convert with --scale {column}=FACTOR"
+        )

@@ -1,0 +1,81 @@
+"""Names of participants, phases and conditions, and the numbers of trials."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from belieflab.records.importing.kind import Values
+
+
+def resolve_labels(
+    rows: Sequence[Values], known: Mapping[str, list[str]], notes: list[str]
+) -> list[str]:
+    """Give each label one spelling, and numbers their names. Return the phases' order, if known."""
+    order: list[str] = []
+    for column in ("participant", "condition", "phase", "puck"):
+        names = known.get(column, [])
+        labels = list(dict.fromkeys(row[column] for row in rows if column in row))
+        if names and labels and all(re.fullmatch(r"[0-9]{1,9}([.,]0+)?", x) for x in labels):
+            spelling = _name_numbers(column, labels, names)
+            pairs = ", ".join(f"{number} = {spelling[number]}" for number in sorted(spelling))
+            notes.append(f"Numbered {column}s were read as {pairs}.")
+            order = names if column == "phase" else order
+        else:
+            ours = {_loosely(name): name for name in names}
+            first: dict[str, str] = {}
+            spelling = {
+                label: ours.get(_loosely(label)) or first.setdefault(_plainly(label), label)
+                for label in labels
+            }
+        for row in rows:
+            if column in row:
+                row[column] = spelling[row[column]]
+    return order
+
+
+def number_trials(
+    rows: Sequence[Values], phase_order: list[str], left_out: Counter[str], notes: list[str]
+) -> list[Values]:
+    """Order one session's rows, drop repeated ones, and number each phase's trials from 1."""
+    phases: dict[str | None, list[Values]] = defaultdict(list, {name: [] for name in phase_order})
+    seen = set()
+    for row in rows:
+        # Without trial numbers, two equal rows may well be two trials.
+        if "trial" in row and (key := frozenset(row.items())) in seen:
+            left_out["the same trial again"] += 1
+            continue
+        seen.add(key if "trial" in row else None)
+        phases[row.get("phase")].append(row)
+    return [row for own in phases.values() if own for row in _number_phase(own, notes)]
+
+
+def _number_phase(rows: list[Values], notes: list[str]) -> list[Values]:
+    places = {(row.get("trial"), row.get("attempt", 1)) for row in rows}
+    if len(places) == len(rows) and all("trial" in row for row in rows):
+        shift = max(0, 1 - min(row["trial"] for row in rows))
+        ordered = sorted(rows, key=lambda row: (row["trial"], row.get("attempt", 1)))
+        return [row | {"trial": row["trial"] + shift} for row in ordered]
+    note = "Where trial numbers repeat or are missing, trials are numbered in the table's order."
+    if note not in notes and any("trial" in row for row in rows):
+        notes.append(note)
+    return [row | {"trial": number} for number, row in enumerate(rows, 1)]
+
+
+def _name_numbers(column: str, labels: list[str], names: list[str]) -> dict[str, str]:
+    numbers = {label: int(re.split("[.,]", label)[0]) for label in labels}
+    for number in numbers.values():
+        if not 1 <= number <= len(names):
+            raise ValueError(
+                f"there is a {column} {number}, but the protocol's are numbered 1 to {len(names)} "
+                f"({', '.join(names)}). Use names in the table, or give your protocol with --config"
+            )
+    return {label: names[number - 1] for label, number in numbers.items()}
+
+
+def _loosely(label: str) -> str:
+    return re.sub(r"[\s_-]+", "", _plainly(label))
+
+
+def _plainly(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")

@@ -1,0 +1,88 @@
+"""Importing keyboard shots."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from belieflab.configs.loader import load_settings
+from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
+from belieflab.records.importing.kind import (
+    ImportKind,
+    Values,
+    check_same_unit,
+    check_unsigned,
+    typical,
+)
+from belieflab.records.puck import PuckStimulus, slide_of
+
+# The largest typical value that the unit can be believed for, and the unit to suspect past it.
+_PLAUSIBLE = {
+    "press_s": (30, "milliseconds", 0.001),
+    "distance_m": (50, "centimetres", 0.01),
+    "mass_kg": (100, "grams", 0.001),
+}
+_PHYSICS_TOLERANCE = 0.05
+_UNSEEN_SLIDE_RATIO = 50
+
+
+class PuckImport(ImportKind):
+    name = "puck-keyboard"
+    stimulus = ("distance_m",)
+    response = "press_s"
+
+    def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
+        unnamed = () if config else ("version=imported",)
+        self._protocol = load_settings(
+            PuckKeyboardProtocol, self.name, config, (*unnamed, *overrides)
+        )
+        self._feedback = {phase.name: phase.feedback for phase in self._protocol.phases}
+
+    def protocol(self) -> dict[str, Any]:
+        return self._protocol.model_dump(mode="json")
+
+    def known_labels(self) -> dict[str, list[str]]:
+        return {"phase": list(self._feedback), "condition": list(self._protocol.conditions)}
+
+    def complete(self, values: Values) -> Values:
+        for column in ("mass_kg", "force_n", "friction", "gravity_m_s2"):
+            if values.get(column, 1) <= 0:
+                raise ValueError(f"{column} is {values[column]:g}. Make it positive, or empty")
+        row = dict(self._protocol.physics) | {
+            "feedback": self._feedback.get(values.get("phase", ""))
+        }
+        if "mass_kg" in values:
+            row["puck"] = f"{values['mass_kg']:g} kg"
+        if slide := slide_of(_stimulus(row | values), values.get("press_s")):
+            row |= {"release_speed_m_s": slide.speed_m_s, "slide_m": slide.length_m}
+        if (slide_m := (row | values).get("slide_m")) is not None:
+            row["error_m"] = slide_m - values["distance_m"]
+        return row
+
+    def check(self, rows: Sequence[Values]) -> None:
+        check_unsigned(rows, "press_s")
+        check_unsigned(rows, "slide_m")
+        for column, (limit, unit, factor) in _PLAUSIBLE.items():
+            if (value := typical(rows, column) or 0) > limit:
+                raise ValueError(
+                    f"{column} is typically {value:g}, which looks like {unit}. "
+                    f"If so, add --scale {column}={factor:g}"
+                )
+        slides = [
+            {"slide_m": row["slide_m"], "expected_m": slide.length_m}
+            for row in rows
+            if (slide := slide_of(_stimulus(row), row.get("press_s")))
+        ]
+        ratio = typical(slides, "slide_m", per="expected_m")
+        if ratio is None:
+            check_same_unit(rows, "slide_m", "distance_m", _UNSEEN_SLIDE_RATIO)
+        elif abs(ratio - 1) > _PHYSICS_TOLERANCE:
+            raise ValueError(
+                f"the slides are {ratio:.3g} times what a force of {rows[0]['force_n']:g} N and a "
+                f"friction of {rows[0]['friction']:g} give, so mass beliefs would be wrong. Check "
+                "the units (--scale slide_m=0.01 converts centimetres), or give your task's "
+                "values with --set physics.force_n=... --set physics.friction=..."
+            )
+
+
+def _stimulus(row: Values) -> PuckStimulus:
+    return PuckStimulus(**{name: row[name] for name in PuckStimulus.model_fields if name in row})

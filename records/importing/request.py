@@ -1,0 +1,42 @@
+"""What a user asks of an import."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+
+
+@dataclass(frozen=True)
+class Request:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The table's name for each of our columns."""
+    where: Mapping[str, str] = field(default_factory=dict)
+    """The value that a row must have in one of the table's columns."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """One value for all rows, for one of our columns."""
+    scales: Mapping[str, str] = field(default_factory=dict)
+    """The factor that turns one of our columns into its unit."""
+    from_name: str | None = None
+    sheet: str | None = None
+
+    def constants(self, path: Path) -> dict[str, str]:
+        """Return the values that hold for a whole file: those given, and those in its name."""
+        if self.from_name is None:
+            return dict(self.values)
+        pattern = self.from_name.replace("\\", "/")
+        parts = re.split(r"(\{\w+\}|\*)", pattern)
+        expression = "".join(
+            re.escape(part) if index % 2 == 0 else "[^/]*" if part == "*" else "([^/]+?)"
+            for index, part in enumerate(parts)
+        )
+        name = "/".join(path.resolve().parts[-1 - pattern.count("/") :])
+        found = re.fullmatch(expression, name, re.IGNORECASE)
+        if not found:
+            raise UserError(
+                f"The name {name} does not fit --from-name {self.from_name}. In the pattern, "
+                "{participant} stands for the ID and * for anything."
+            )
+        columns = [part[1:-1] for part in parts[1::2] if part != "*"]
+        return dict(zip(columns, found.groups(), strict=True)) | dict(self.values)

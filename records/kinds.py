@@ -1,0 +1,16 @@
+"""Which record belongs to which kind of session, and to which line of a log."""
+
+from belieflab.records.production import ProductionTrial
+from belieflab.records.puck import Collision, PuckKeyboardTrial
+from belieflab.records.schema import End, Event, Pause, Sitting, Stop, Trial
+
+TRIAL_TYPES: dict[str, type[Trial]] = {
+    "puck-keyboard": PuckKeyboardTrial,
+    "production": ProductionTrial,
+}
+
+
+def event_types(kind: str) -> dict[str, type[Event]]:
+    """Return the record for each event name in a session of this kind."""
+    types: list[type[Event]] = [Sitting, Pause, Stop, End, Collision, TRIAL_TYPES[kind]]
+    return {event_type.event: event_type for event_type in types}

@@ -1,0 +1,81 @@
+"""Participant IDs, and every file name in a data folder."""
+
+import re
+import unicodedata
+from pathlib import Path, PureWindowsPath
+
+from belieflab.configs.errors import UserError
+
+HEADER = "session.json"
+LOG = "events.jsonl"
+TABLE = "trials.csv"
+TABLE_PENDING = ".trials-pending"
+LOCK = ".lock"
+REPLACED = "replaced"
+MAX_ID_LENGTH = 40
+
+
+def clean_participant_id(text: str) -> str:
+    """Trim an ID, and refuse one that cannot name a folder on every system."""
+    name = unicodedata.normalize("NFC", text.strip())
+    if not name:
+        raise UserError("The participant ID is empty. Give one such as P07.")
+    if len(name) > MAX_ID_LENGTH:
+        raise UserError(f"The participant ID {name!r:.50} is over {MAX_ID_LENGTH} characters long.")
+    if not re.fullmatch(r"\w([\w .-]*\w)?", name):
+        raise UserError(
+            f"The participant ID {name!r} cannot name a folder. Use letters and digits, "
+            "with hyphens, underscores, dots or spaces between them."
+        )
+    if PureWindowsPath(name).is_reserved():
+        raise UserError(f"The participant ID {name!r} is reserved on Windows. Choose another.")
+    return name
+
+
+def known_spelling(data: Path, participant: str) -> str:
+    """Spell an ID as the data folder already does: on Windows, P07 and p07 are one folder."""
+    known = (folder.name.removeprefix("sub-") for folder in sorted(data.glob("sub-*")))
+    return next((name for name in known if name.casefold() == participant.casefold()), participant)
+
+
+def session_folder(data: Path, participant: str, experiment: str, run: int) -> Path:
+    return data / f"sub-{participant}" / f"{experiment}_run-{run}"
+
+
+def next_run(data: Path, participant: str, experiment: str) -> int:
+    """Return the first run number whose folder holds no records."""
+    run = 1
+    while holds_records(session_folder(data, participant, experiment, run)):
+        run += 1
+    return run
+
+
+def holds_records(folder: Path) -> bool:
+    """Tell a session from the empty folder that a start which never got going can leave."""
+    log = folder / LOG
+    return (folder / HEADER).is_file() or (log.is_file() and log.stat().st_size > 0)
+
+
+def find_sessions(path: Path) -> list[Path]:
+    """List the sessions at a path: one session, a participant, a data folder or a study folder."""
+    if path.name in (HEADER, LOG, TABLE):
+        path = path.parent
+    if holds_records(path):
+        return [path]
+    patterns = ("*_run-*", "sub-*/*", "data/sub-*/*")
+    found = {folder for pattern in patterns for folder in path.glob(pattern)}
+    return sorted(filter(holds_records, found), key=lambda folder: natural_order(str(folder)))
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """Sort key that puts P2 before P10."""
+    parts = re.split(r"([0-9]{1,18})", text)
+    return [(int(part) if index % 2 else -1, part) for index, part in enumerate(parts)]
+
+
+def frames_file(folder: Path, sitting: int) -> Path:
+    return folder / "streams" / f"frames_sitting-{sitting}.csv"
+
+
+def cut_line_file(folder: Path, byte: int) -> Path:
+    return folder / f"events.cut-at-{byte}.txt"

@@ -1,0 +1,120 @@
+"""What every session records, whatever its experiment."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT_VERSION = 1
+
+Source = Literal["human", "pilot", "simulated", "imported"]
+
+
+class Record(BaseModel):
+    """Frozen values with their units in their names. What is unknown is None, never NaN."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class ImportOrigin(Record):
+    """The table that an imported session came from."""
+
+    file_name: str
+    options: dict[str, Any]
+
+
+class Header(Record):
+    """The contents of ``session.json``: all that is fixed when a session begins."""
+
+    format_version: int = FORMAT_VERSION
+    participant: str
+    experiment: str
+    run: int
+    source: Source
+    created: str
+    versions: dict[str, str]
+    seed: int | None = None
+    condition: str | None = None
+    counterbalance: dict[str, int] = {}
+    protocol: dict[str, Any]
+    rig: dict[str, Any] | None = None
+    observer: dict[str, Any] | None = None
+    imported: ImportOrigin | None = None
+
+
+class Event(Record):
+    """One line of ``events.jsonl``."""
+
+    event: ClassVar[str]
+
+
+class Sitting(Event):
+    """The start of one visit: the first, or a resumption."""
+
+    event = "sitting"
+    sitting: int
+    started: str
+    versions: dict[str, str]
+    rig: dict[str, Any] | None = None
+    checks: dict[str, Any] = {}
+    instructions_shown: bool = False
+
+
+class Pause(Event):
+    """An interruption after which the sitting went on."""
+
+    event = "pause"
+    reason: str
+    onset_s: float
+    duration_s: float
+
+
+class Stop(Event):
+    """The early end of a sitting."""
+
+    event = "stop"
+    reason: str
+
+
+class End(Event):
+    """The mark of a finished session."""
+
+    event = "end"
+
+
+class Response(Record):
+    """What any answer has. An experiment's own response adds the measurement."""
+
+    onset_s: float | None = None
+    """When the stimulus appeared, from the start of the sitting."""
+    rt_s: float | None = None
+    """From the stimulus to the start of the response."""
+    void_reason: str | None = None
+
+
+class Showing(Event):
+    """Something that a participant watches and does not answer."""
+
+    phase: str
+    number: int
+    sitting: int | None = None
+    onset_s: float | None = None
+
+
+class _Place(Event):
+    participant: str
+    experiment: str
+    run: int
+    sitting: int | None = None
+    display: str | None = None
+    condition: str | None = None
+    phase: str | None = None
+    trial: int
+    attempt: int = 1
+    valid: bool
+    source: Source
+
+
+class Trial(Response, _Place):
+    """One attempt at one trial. An experiment's own trial adds stimulus, response and outcome."""
+
+    event = "trial"

@@ -1,0 +1,136 @@
+"""Writing a session: one process at a time, and never over what is there."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.files import MEGABYTE
+from belieflab.records import names
+from belieflab.records.log import LogWriter, encode_line
+from belieflab.records.output import write_whole
+from belieflab.records.schema import Event, Header, Stop, Trial
+from belieflab.records.session import Session, read_session
+from belieflab.records.table import extend_table, table_is_due, write_table
+
+FREE_SPACE_MB = 100
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Hold a session's folder against other processes. The lock ends with this process."""
+    lock = FileLock(folder / names.LOCK, blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        raise UserError(f"{folder} is open in another belieflab. Close that one first.") from error
+    except OSError as error:
+        raise UserError(
+            f"Cannot write to {folder}: {error.strerror}. Choose another folder with --data."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+        if not names.holds_records(folder):
+            with suppress(OSError):
+                (folder / names.LOCK).unlink(missing_ok=True)
+                folder.rmdir()
+                folder.parent.rmdir()
+
+
+def check_free_space(folder: Path) -> None:
+    """Refuse a disk that a session might fill."""
+    free_mb = shutil.disk_usage(folder).free / MEGABYTE
+    if free_mb < FREE_SPACE_MB:
+        raise UserError(
+            f"The disk of {folder} has {free_mb:.0f} MB free, and a session needs "
+            f"{FREE_SPACE_MB} MB. Free some space, or choose another folder with --data."
+        )
+
+
+def create_session(folder: Path, header: Header, events: Sequence[Event] = ()) -> None:
+    """Start a session in a claimed folder, with the events that it has from the outset."""
+    if names.holds_records(folder):
+        raise UserError(f"{folder} already holds a session, which is never overwritten.")
+    lines = (encode_line(number, event) for number, event in enumerate(events, 1))
+    write_whole(folder / names.LOG, b"".join(lines))
+    write_whole(folder / names.HEADER, header.model_dump_json(indent=2).encode("utf-8") + b"\n")
+
+
+def remake_table(folder: Path) -> bool:
+    """Write a claimed session's table. Return False if that failed, as when Excel has it open."""
+    try:
+        write_table(read_session(folder))
+        (folder / names.TABLE_PENDING).unlink(missing_ok=True)
+    except OSError:
+        return False
+    return True
+
+
+def remake_table_if_due(folder: Path) -> bool:
+    """Catch up on a table that is behind, unless the session is in use. Return whether it did."""
+    if table_is_due(folder):
+        with suppress(UserError), claim(folder):
+            return remake_table(folder)
+    return False
+
+
+class Recorder:
+    """The log of a claimed session, open for one sitting.
+
+    ``durable`` waits for the disk after each trial. Simulations, which can be made again, do not.
+    """
+
+    def __init__(self, session: Session, durable: bool = True) -> None:
+        self._folder = session.folder
+        self._durable = durable
+        self._unlisted: list[Trial] = []
+        _end_last_line(session)
+        (self._folder / names.TABLE_PENDING).touch()
+        self._log = LogWriter(self._folder / names.LOG, len(session.events))
+        with suppress(OSError):
+            write_table(session)
+
+    def append(self, event: Event) -> None:
+        """Hand an event to the operating system. This is quick enough for between two frames."""
+        self._log.append(event)
+        if isinstance(event, Trial):
+            self._unlisted.append(event)
+
+    def sync(self) -> None:
+        """Make what was appended durable. This is slow: call it between trials."""
+        if self._durable:
+            self._log.sync()
+            extend_table(self._folder, self._unlisted)
+        self._unlisted.clear()
+
+    def close(self, stop_reason: str | None = None) -> None:
+        """End the sitting. A full disk must not hide the error that is already on its way."""
+        with suppress(OSError):
+            if stop_reason is not None:
+                self._log.append(Stop(reason=stop_reason))
+        with suppress(OSError):
+            self._log.sync()
+        self._log.close()
+        remake_table(self._folder)
+
+
+def _end_last_line(session: Session) -> None:
+    """Set a cut last line aside, and finish one that lacks only its line break."""
+    with (session.folder / names.LOG).open("r+b") as log:
+        whole = log.seek(0, os.SEEK_END) - len(session.cut)
+        if session.cut:
+            aside = names.cut_line_file(session.folder, whole)
+            write_whole(
+                aside, (aside.read_bytes() + b"\n" if aside.exists() else b"") + session.cut
+            )
+            log.truncate(whole)
+        log.seek(max(0, whole - 1))
+        if log.read(1) not in (b"", b"\n"):
+            log.write(b"\n")

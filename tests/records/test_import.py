@@ -1,0 +1,245 @@
+from pathlib import Path
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from belieflab.records import load_trials
+from belieflab.records.importing.numbers import decimal_marks, parse_number
+from tests.support.commands import each, refusal, simulated, succeeds
+
+ROWS = [
+    ["participant", "phase", "trial", "puck", "mass_kg", "distance_m", "press_s"],
+    ["07", "feedback", "1", "grün", "1.5", "2.125", "0.75"],
+    ["07", "feedback", "2", "grün", "1.5", "4", "1.5"],
+    ["08", "feedback", "1", "grün", "2", "1.25", "1.234"],
+]
+
+
+def text_of(rows=ROWS, separator=",", end="\n"):
+    return "".join(separator.join(row) + end for row in rows)
+
+
+def write(content, name="shots.csv", encoding="utf-8"):
+    Path(name).write_bytes(content.encode(encoding))
+    return name
+
+
+def imported(name, *options, data="data", kind="puck-keyboard"):
+    succeeds("import", name, "--as", kind, "--data", data, *options)
+    return load_trials(data)
+
+
+def refused(content, *options, kind="puck-keyboard"):
+    text = refusal("import", write(content), "--as", kind, "--data", "data", *options)
+    assert not Path("data").exists()
+    return text
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()  # Its first sheet stays empty.
+    for title, rows in sheets:
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save("shots.xlsx")
+    return "shots.xlsx"
+
+
+def test_what_can_be_derived_is():
+    first = imported(write(text_of())).iloc[0]
+    assert (first.participant, first.source, first.valid) == ("07", "imported", True)
+    assert first.release_speed_m_s == pytest.approx(1.5)
+    assert first.error_m == pytest.approx(1.5**2 / (2 * 0.04 * 9.81) - 2.125)
+
+
+SAVED_AS = {
+    "semicolons, decimal commas": (text_of(separator=";").replace(".", ","), "utf-8"),
+    "quoted decimal commas": (
+        text_of([[f'"{c}"' for c in r] for r in ROWS]).replace(".", ","),
+        "utf-8",
+    ),
+    "tabs": (text_of(separator="\t"), "utf-8"),
+    "BOM and CRLF": (text_of(end="\r\n"), "utf-8-sig"),
+    "CR": (text_of(end="\r"), "utf-8"),
+    "Windows-1252": (text_of(), "cp1252"),
+    "Unicode text": (text_of(separator="\t"), "utf-16"),
+    "title": ("Pucks, spring term; raw\n\n" + text_of(), "utf-8"),
+    "separator hint": ("sep=;\n" + text_of(separator=";"), "utf-8"),
+    "blank rows": (text_of(end="\n,,,,,,\n\n"), "utf-8"),
+    "trailing commas": (text_of(end=",\n"), "utf-8"),
+    "padding": (text_of(separator=" , "), "utf-8"),
+    "letter case": (
+        text_of([[c.upper() for c in ROWS[0]], *ROWS[1:]]).replace("feed", "Feed"),
+        "utf-8",
+    ),
+    "units row": (text_of([ROWS[0], ["", "", "", "", "kg", "m", "s"], *ROWS[1:]]), "utf-8"),
+    "header again": (text_of([*ROWS[:2], ROWS[0], *ROWS[2:]]), "utf-8"),
+    "total and note": (text_of() + "Total,,,,5,7.375,3.484\nExported on Monday\n", "utf-8"),
+    "a row twice": (text_of([*ROWS, ROWS[1]]), "utf-8"),
+    "rows reversed": (text_of([ROWS[0], *ROWS[:0:-1]]), "utf-8"),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+def test_files_as_people_save_them_give_the_clean_result(saved):
+    content, encoding = SAVED_AS[saved]
+    clean = imported(write(text_of()), data="clean")
+    assert imported(write(content, encoding=encoding)).equals(clean)
+
+
+def test_a_workbook_gives_the_clean_result():
+    typed = [[*row[:2], int(row[2]), row[3], *map(float, row[4:])] for row in ROWS[1:]]
+    name = workbook(("Shots", [["A title"], [], ROWS[0], *typed]))
+    assert imported(name).equals(imported(write(text_of()), data="clean"))
+
+
+def test_several_sheets_need_a_name():
+    name = workbook(("Monday", ROWS[:2]), ("Tuesday", ROWS))
+    assert "Monday, Tuesday. Name one with --sheet" in refusal(
+        "import", name, "--as", "puck-keyboard"
+    )
+    assert len(imported(name, "--sheet", "tuesday")) == 3
+
+
+@given(
+    st.lists(st.floats(0.001, 5000), min_size=1, max_size=5),
+    st.integers(0, 6),
+    st.sampled_from(".,"),
+)
+def test_a_number_is_read_rightly_or_refused(values, digits, mark):
+    cells = [f"{value:.{digits}f}".replace(".", mark) for value in values]
+    for cell in cells:
+        try:
+            number = parse_number(cell, decimal_marks(cells))
+        except ValueError:
+            assert (mark, digits) == (",", 3)
+        else:
+            assert number == float(cell.replace(",", "."))
+
+
+@pytest.mark.parametrize("cell", ["1,234.5", "1.234,5", "1 234,5", "[1234.5]", "1.2345E3"])
+def test_other_spellings_of_a_number(cell):
+    assert parse_number(cell, set()) == 1234.5
+
+
+HEAD = "participant,distance_m,press_s\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (HEAD + "a,1,5,0,7\n", "line 2 has 5 cells under 3"),
+        (HEAD + 'a,2.5,"1,234"\n', "may be 1.234 or 1234"),
+        (HEAD + "a,2.5,1.379.999\n", "not a number"),
+        (HEAD + "a,2,1\na,2,fast\n", "line 3: in press_s, 'fast' is not a number"),
+        (HEAD + 'a,2,"1\na,3,1\n', "stray quotation mark"),
+        (HEAD + "a,2,1\n,3,1\n", "line 3: the participant is empty"),
+        (HEAD + "a/b,2,1\n", "cannot name a folder"),
+        (HEAD + "a,2,750\n", "milliseconds"),
+        (HEAD + "a,250,1\n", "centimetres"),
+        (HEAD + "a,2,-0.1\na,2,0.2\na,2,-0.3\na,2,-0.2\n", "signed errors"),
+        (HEAD, "has no trials"),
+        ("", "no header row"),
+        ("\0\1\2", "not a text table"),
+        ("participant,distance_m,PressTime\na,2,1\n", "--column press_s=NAME"),
+        ("distance_m,press_s\n2,1\n", "--from-name"),
+        ("participant,distance_m,press_s,press_s\na,2,1,3\n", "2 columns called 'press_s'"),
+        ("phase," + HEAD + "0,a,2,1\n", "numbered 1 to 4"),
+        ("mass_kg," + HEAD + "-1,a,2,1\n", "mass_kg is -1"),
+        ("mass_kg,slide_m," + HEAD + "1.5,9,a,2,0.75\n", "physics.force_n"),
+    ],
+)
+def test_a_doubtful_table_stops_the_import_with_its_cause(content, expected):
+    assert expected in refused(content)
+
+
+def test_different_units_of_target_and_response_stop_the_import_until_converted():
+    content = "participant,target,response\na,1.5,140\na,2,210\n"
+    assert "different units" in refused(content, kind="production")
+    trials = imported("shots.csv", "--scale", "response=0.01", kind="production")
+    assert list(trials.response) == pytest.approx([1.4, 2.1])
+
+
+def test_a_huge_table_is_refused_unread():
+    with Path("huge.csv").open("wb") as file:
+        file.truncate(201_000_000)
+    assert "limit of 200 MB" in refusal("import", "huge.csv", "--as", "production")
+
+
+def test_bad_responses_are_kept_as_invalid_and_counted():
+    name = write(HEAD + "".join(f"a,2,{press}\n" for press in ("1", "", "NA", "inf", "0", "-1")))
+    text = succeeds("import", name, "--as", "puck-keyboard")
+    assert "a: 6 trials, 3 of them invalid (press_s is missing or infinite), 2 of them" in text
+    assert list(load_trials("data").valid) == [True] + [False] * 5
+
+
+def test_wildcards_file_names_and_constants():
+    for name in ("P1_shots.csv", "P2_shots.csv"):
+        write("Dist,Hold\n2,0.5\n", name)
+    options = ["--from-name", "{participant}_shots.csv", "--value", "phase=prior"]
+    trials = imported(
+        "*_shots.csv", *options, *each("--column", ["distance_m=Dist", "press_s=Hold"])
+    )
+    assert trials[["participant", "phase"]].to_numpy().tolist() == [
+        ["P1", "prior"],
+        ["P2", "prior"],
+    ]
+
+
+def test_nothing_is_counted_twice():
+    first = imported(write(text_of()))
+    assert imported("shots.csv").equals(first)
+    assert imported(write(text_of(separator=";"), "copy.csv")).equals(first)
+    longer = text_of([*ROWS, ["07", "feedback", "3", "grün", "1.5", "3", "1"]])
+    assert "--replace" in refusal("import", write(longer), "--as", "puck-keyboard")
+    assert load_trials("data").equals(first)
+    assert len(imported("shots.csv", "--add")) == 4
+    assert len(imported("shots.csv", "--add")) == 4
+
+
+def test_a_corrected_table_replaces_the_old_which_is_kept_aside():
+    imported(write(text_of()))
+    trials = imported(write(text_of().replace("0.75", "0.8").replace("08,", "09,")), "--replace")
+    assert list(trials.participant) == ["07", "07", "09"]
+    assert trials.press_s[0] == 0.8
+    assert list(load_trials("data/replaced/1").press_s) == [0.75, 1.5, 1.234]
+
+
+def test_a_corrected_id_is_not_counted_beside_the_wrong_one():
+    imported(write(text_of()))
+    name = write(text_of().replace("08,", "09,"))
+    assert "--replace" in refusal("import", name, "--as", "puck-keyboard")
+
+
+def test_replace_leaves_a_persons_other_tables_alone():
+    imported(write(HEAD + "a,2,1\n", "monday.csv"))
+    imported(write(HEAD + "a,3,2\n", "tuesday.csv"), "--add")
+    assert list(imported(write(HEAD + "a,3,2.5\n", "tuesday.csv"), "--replace").press_s) == [1, 2.5]
+    name = write(HEAD + "a,4,1\n", "which.csv")
+    assert "cannot tell" in refusal("import", name, "--as", "puck-keyboard", "--replace")
+
+
+def test_replacing_one_selection_of_rows_leaves_the_others_alone():
+    content = "day," + HEAD + "1,a,2,1\n2,a,3,2\n1,b,4,3\n"
+    imported(write(content), "--where", "day=1")
+    imported("shots.csv", "--where", "day=2", "--add")
+    trials = imported(write(content.replace("3,2\n", "3,2.5\n")), "--where", "day=2", "--replace")
+    assert list(trials.press_s) == [1, 2.5, 3]
+
+
+def test_our_own_table_comes_back_whole_and_still_simulated():
+    folder = simulated(Path("own"))[0]
+    assert imported(folder / "trials.csv").equals(load_trials(folder))
+
+
+def test_a_raw_psychopy_table(shared_data):
+    command = ["import", shared_data / "psychopy_raw_wu2025.csv", "--as", "production"]
+    command += each("--column", ["target=duration", "response=rpr_duration"])
+    text = succeeds(*command, "--where", "cue=reproduction")
+    assert len(load_trials("data")) == 308
+    assert "rows left out: cue is not reproduction" in text
+    text = succeeds(*command, "--data", "all")
+    assert "invalid (response is zero or negative)" in text
+    assert load_trials("all").valid.sum() == load_trials("data").valid.sum()
