@@ -1,0 +1,1 @@
+"""The session runner, the experiments, and the frontends that draw them."""

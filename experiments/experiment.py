@@ -1,0 +1,101 @@
+"""What an experiment is: a deterministic function of protocol, seed and the responses so far."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Protocol as Interface
+
+from belieflab.configs.loader import validate
+from belieflab.configs.protocol import Protocol
+from belieflab.experiments.scene import Clip, Placed
+from belieflab.experiments.stage import Stage
+from belieflab.records.draws import Draws
+from belieflab.records.schema import Header, Record, Response, Showing, Trial
+
+ProtocolT = TypeVar("ProtocolT", bound=Protocol)
+StimulusT = TypeVar("StimulusT", bound=Record)
+ResponseT = TypeVar("ResponseT", bound=Response)
+TrialT = TypeVar("TrialT", bound=Trial)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A screen of text. A new sitting repeats the welcome and the current phase's notice."""
+
+    role: Literal["welcome", "phase", "break"]
+    title: str
+    body: str
+    """``{key}`` stands for the response key."""
+    pictures: tuple[Placed, ...] = ()
+
+
+@dataclass(frozen=True)
+class Question:
+    """A trial that waits for its response."""
+
+    phase: str
+    trial: int
+    stimulus: Record
+
+
+Step = Notice | Showing | Question
+Schedule = Generator[Step, Any, None]
+"""Yields steps. A question is answered with its valid trial: a void attempt never gets here."""
+
+
+class Observer(Interface):
+    """A simulated participant, whose fields are their true parameters."""
+
+    def respond(self, phase: str, stimulus: Any, draws: Draws) -> Response: ...
+
+    def model_dump(self) -> dict[str, Any]: ...
+
+
+class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
+    """One session's experiment. It holds no state, and does not know who responds."""
+
+    name: ClassVar[str]
+    protocol_type: type[ProtocolT]
+    response_type: type[ResponseT]
+
+    def __init__(self, header: Header) -> None:
+        self.header = header
+        self.protocol = validate(self.protocol_type, header.protocol, "the session's protocol")
+        self.draws = Draws(header.seed, header.participant, header.experiment, header.run)
+
+    @abstractmethod
+    def schedule(self) -> Schedule:
+        """Yield the session from its first screen to its last trial."""
+
+    @abstractmethod
+    def judge(self, stimulus: StimulusT, response: ResponseT) -> dict[str, Any]:
+        """Return the columns that follow from a response, ``void_reason`` among them."""
+
+    @abstractmethod
+    def collect(self, stimulus: StimulusT, stage: Stage) -> ResponseT:
+        """Show a stimulus to a person and take their response."""
+
+    @abstractmethod
+    def question_clip(self, trial: TrialT) -> Clip:
+        """Return what was on the screen from the stimulus to the end of the response."""
+
+    @abstractmethod
+    def outcome_clip(self, trial: TrialT) -> Clip:
+        """Return what follows a valid response."""
+
+    @abstractmethod
+    def describe(self, trial: TrialT) -> str:
+        """Put a trial in a few words, for the caption of a replay."""
+
+    @abstractmethod
+    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
+        """Draw a simulated participant, with some parameters fixed."""
+
+    def waits_after(self, trial: TrialT) -> bool:
+        """Tell whether the participant starts the next trial themselves."""
+        return False
+
+    def showing_clip(self, showing: Showing) -> Clip:
+        """Return something that the schedule gives the participant to watch."""
+        raise TypeError(f"{self.name} shows no {showing.event}.")

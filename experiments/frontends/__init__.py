@@ -1,0 +1,1 @@
+"""Drawing scenes: on the screen, or into pictures for a video."""

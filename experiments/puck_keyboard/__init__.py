@@ -1,0 +1,1 @@
+"""Keyboard puck sliding (Neupärtl 2022, chapter 4)."""

@@ -1,0 +1,128 @@
+"""The rink, from above. The puck starts below the target and slides up the screen."""
+
+from PIL import ImageColor
+
+from belieflab.configs.puck_keyboard import Puck, PuckKeyboardProtocol
+from belieflab.experiments.puck_keyboard import texts
+from belieflab.experiments.scene import (
+    BLACK,
+    Clip,
+    Colour,
+    Disc,
+    Drawing,
+    Placed,
+    Polygon,
+    Scene,
+    Text,
+)
+from belieflab.physics.sliding import Slide
+from belieflab.records.puck import Collision, PuckStimulus
+
+ICE: Colour = (214, 220, 226)
+_RING_COLOURS: tuple[Colour, ...] = ((46, 110, 170), (250, 250, 250))
+_BULLSEYE: Colour = (240, 140, 40)
+_RING_EDGE: Colour = (60, 70, 84)
+_EDGE_WIDTH = 0.001
+_PORTRAIT_RADIUS = 0.04
+
+
+def draw_puck(puck: Puck, radius: float) -> Drawing:
+    """Return a black disc with its design."""
+    red, green, blue = ImageColor.getrgb(puck.colour)[:3]
+    colour = (red, green, blue)
+    shapes: list[Disc | Polygon] = [Disc(radius, colour if puck.design == "plain" else BLACK)]
+    if puck.design == "dots":
+        offset = 0.42 * radius
+        corners = [(x * offset, y * offset) for x in (-1, 1) for y in (-1, 1)]
+        shapes += [Disc(0.21 * radius, colour, centre) for centre in [(0.0, 0.0), *corners]]
+    elif puck.design == "diamond":
+        across, up = 0.58 * radius, 0.82 * radius
+        shapes.append(Polygon(((0, up), (across, 0), (0, -up), (-across, 0)), colour))
+    elif puck.design == "rings":
+        for ring in range(5):
+            outer = (0.92 - 0.18 * ring) * radius
+            shapes += [Disc(outer, colour), Disc(outer - 0.08 * radius, BLACK)]
+    return Drawing(tuple(shapes))
+
+
+class Rink:
+    """The scenes of one protocol."""
+
+    def __init__(self, protocol: PuckKeyboardProtocol) -> None:
+        self._protocol = protocol
+        self._height_m = protocol.scene.height_m
+        radius = protocol.scene.puck_radius_m / self._height_m
+        self._pucks = {name: draw_puck(puck, radius) for name, puck in protocol.pucks.items()}
+        self._plain = Drawing((Disc(radius, BLACK),))
+        self._empty = Scene(ICE).plus(self._draw_target(), y=protocol.target_y_m / self._height_m)
+
+    def shot(self, stimulus: PuckStimulus, slid_m: float = 0.0) -> Scene:
+        """Return the target, and the puck at some way along its slide."""
+        y_m = self._protocol.target_y_m - stimulus.distance_m + slid_m
+        return self._empty.plus(self._puck(stimulus.puck), y=y_m / self._height_m)
+
+    def score_board(self, score: int) -> Placed:
+        layout = self._protocol.scene
+        x = layout.rings * layout.ring_width_m / self._height_m + 0.2
+        text = Text(texts.score_text(score), 0.045, _RING_EDGE)
+        return Placed(text, min(x, 0.45), self._protocol.target_y_m / self._height_m)
+
+    def slide(self, stimulus: PuckStimulus, slide: Slide, score: int) -> Clip:
+        """Return the slide until the puck rests or has left the screen, and then the score."""
+        protocol = self._protocol
+        edge_m = self._height_m / 2 + protocol.scene.puck_radius_m
+        duration_s = slide.time_to_cover_s(edge_m - protocol.target_y_m + stimulus.distance_m)
+        moving = Clip(duration_s, lambda time_s: self.shot(stimulus, slide.position_m(time_s)))
+        last = moving.scene_at(duration_s)
+        scored = Scene(ICE, (*last.items, self.score_board(score)))
+        return moving.then(Clip.still(scored, protocol.timing.score_s))
+
+    def collision(self, collision: Collision) -> Clip:
+        """Return two pucks that meet in the middle of the screen."""
+        timing, radius_m = self._protocol.collisions, self._protocol.scene.puck_radius_m
+        c = collision
+        sides = (
+            (self._puck(c.left_puck), -radius_m, c.left_before_m_s, c.left_after_m_s),
+            (self._puck(c.right_puck), radius_m, c.right_before_m_s, c.right_after_m_s),
+        )
+
+        def scene_at(time_s: float) -> Scene:
+            since_s, scene = time_s - timing.approach_s, Scene(ICE)
+            for puck, contact_m, before_m_s, after_m_s in sides:
+                x_m = contact_m + since_s * (before_m_s if since_s < 0 else after_m_s)
+                scene = scene.plus(puck, x=x_m / self._height_m)
+            return scene
+
+        moving = Clip(timing.approach_s + timing.depart_s, scene_at)
+        return moving.then(Clip.still(Scene(ICE), timing.gap_s))
+
+    def portraits(self, names: tuple[str, ...]) -> tuple[Placed, ...]:
+        """Return pucks in a row under a page's text, each at rest on a patch of ice."""
+        spacing = min(3.5 * _PORTRAIT_RADIUS, 1.05 / len(names))
+        row = []
+        for index, name in enumerate(names):
+            puck = draw_puck(self._protocol.pucks[name], spacing / 3.5)
+            side = spacing / 2
+            ice = Polygon(((-side, -side), (side, -side), (side, side), (-side, side)), ICE)
+            patch = Drawing((ice, *puck.shapes))
+            row.append(Placed(patch, (index - (len(names) - 1) / 2) * 1.1 * spacing, -0.29))
+        return tuple(row)
+
+    def _puck(self, name: str | None) -> Drawing:
+        """An imported table has its own names, such as FiveDots, which often hold one of ours."""
+        if name in self._pucks:
+            return self._pucks[name]
+        alike = (puck for ours, puck in self._pucks.items() if ours in (name or "").lower())
+        return next(alike, self._plain)
+
+    def _draw_target(self) -> Drawing:
+        layout = self._protocol.scene
+        shapes: list[Disc | Polygon] = []
+        for ring in range(layout.rings, 0, -1):
+            radius = ring * layout.ring_width_m / self._height_m
+            colour = _BULLSEYE if ring == 1 else _RING_COLOURS[ring % 2 == 0]
+            shapes += [
+                Disc(radius, _RING_EDGE),
+                Disc(max(radius - _EDGE_WIDTH, radius / 2), colour),
+            ]
+        return Drawing(tuple(shapes))

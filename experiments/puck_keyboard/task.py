@@ -1,0 +1,131 @@
+"""The procedure of keyboard puck sliding (Neupärtl 2022, section 4.2)."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from belieflab.configs.loader import validate
+from belieflab.configs.puck_keyboard import Phase, PuckKeyboardProtocol
+from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
+from belieflab.experiments.puck_keyboard import texts, trials
+from belieflab.experiments.puck_keyboard.scenes import Rink
+from belieflab.experiments.scene import Clip, Scene
+from belieflab.experiments.stage import Stage
+from belieflab.observers.puck import PuckTraits, draw_observer
+from belieflab.records.draws import Draws
+from belieflab.records.puck import (
+    Collision,
+    PuckKeyboardTrial,
+    PuckResponse,
+    PuckStimulus,
+    slide_of,
+)
+from belieflab.records.schema import Showing
+
+_UNKNOWN_RT_S = 0.8
+
+
+class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, PuckKeyboardTrial]):
+    name = "puck-keyboard"
+    protocol_type = PuckKeyboardProtocol
+    response_type = PuckResponse
+
+    def schedule(self) -> Schedule:
+        protocol = self.protocol
+        # Drawn first, so that impossible settings are found before anyone sits down.
+        collisions = {
+            phase.name: trials.draw_collisions(
+                phase, protocol.collisions, self._masses_kg, self.draws.stream(phase.name, "watch")
+            )
+            for phase in protocol.phases
+        }
+        phases = [phase for phase in protocol.phases if phase.trials or collisions[phase.name]]
+
+        yield Notice("welcome", texts.WELCOME_TITLE, texts.WELCOME)
+        for number, phase in enumerate(phases, 1):
+            title = texts.part_title(number, len(phases))
+            if collisions[phase.name]:
+                portraits = self._rink.portraits(phase.pucks + phase.collide_with)
+                yield Notice("phase", title, texts.WATCH, portraits)
+                yield from collisions[phase.name]
+            if phase.trials:
+                body = texts.phase_text(phase, protocol.scene.rings)
+                yield Notice("phase", title, body, self._rink.portraits(phase.pucks))
+            for trial in range(1, phase.trials + 1):
+                yield Question(phase.name, trial, self._stimulus(phase, trial))
+                if (
+                    protocol.break_every
+                    and trial % protocol.break_every == 0
+                    and trial < phase.trials
+                ):
+                    yield Notice("break", texts.BREAK_TITLE, texts.break_text(trial, phase.trials))
+
+    def collect(self, stimulus: PuckStimulus, stage: Stage) -> PuckResponse:
+        if stimulus.feedback:
+            scores = range(self.protocol.scene.rings + 1)
+            stage.frontend.prepare(Scene(items=tuple(map(self._rink.score_board, scores))))
+        onset_s, press = stage.wait_for_press(self._rink.shot(stimulus))
+        return PuckResponse(onset_s=onset_s, rt_s=press.down_s - onset_s, press_s=press.duration_s)
+
+    def judge(self, stimulus: PuckStimulus, response: PuckResponse) -> dict[str, Any]:
+        timing, press_s = self.protocol.timing, response.press_s or 0.0
+        if press_s <= timing.min_press_s:
+            return {"void_reason": "the press was too short"}
+        if press_s > timing.max_press_s:
+            return {"void_reason": "the press was too long"}
+        if (slide := slide_of(stimulus, press_s)) is None:
+            return {}
+        error_m = slide.length_m - stimulus.distance_m
+        return {
+            "release_speed_m_s": slide.speed_m_s,
+            "slide_m": slide.length_m,
+            "error_m": error_m,
+            "score": self._score(error_m) if stimulus.feedback else None,
+        }
+
+    def question_clip(self, trial: PuckKeyboardTrial) -> Clip:
+        rt_s = _UNKNOWN_RT_S if trial.rt_s is None else trial.rt_s
+        return Clip.still(self._rink.shot(trial), rt_s + max(trial.press_s or 0.0, 0.0))
+
+    def outcome_clip(self, trial: PuckKeyboardTrial) -> Clip:
+        if trial.feedback and (slide := slide_of(trial, trial.press_s)):
+            return self._rink.slide(trial, slide, self._score(slide.length_m - trial.distance_m))
+        return Clip.still(Scene(), self.protocol.timing.black_s)
+
+    def waits_after(self, trial: PuckKeyboardTrial) -> bool:
+        return not trial.feedback
+
+    def showing_clip(self, showing: Showing) -> Clip:
+        assert isinstance(showing, Collision)
+        return self._rink.collision(showing)
+
+    def describe(self, trial: PuckKeyboardTrial) -> str:
+        error = "" if trial.error_m is None else f" · error {trial.error_m:+.2f} m"
+        return f"distance {trial.distance_m:.2f} m · press {trial.press_s:.3f} s{error}"
+
+    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
+        fixed = validate(PuckTraits, traits, "--observer")
+        return draw_observer(fixed, self.protocol, self._masses_kg, draws)
+
+    @cached_property
+    def _rink(self) -> Rink:
+        return Rink(self.protocol)
+
+    @cached_property
+    def _masses_kg(self) -> dict[str, float]:
+        return trials.assigned_masses(self.protocol, self.header)
+
+    def _stimulus(self, phase: Phase, trial: int) -> PuckStimulus:
+        puck = trials.puck_in(phase, trial, self.header)
+        return PuckStimulus(
+            puck=puck,
+            mass_kg=self._masses_kg.get(puck),
+            distance_m=self.draws.stream(phase.name, trial).uniform(*self.protocol.distance_m),
+            feedback=phase.feedback,
+            **dict(self.protocol.physics),
+        )
+
+    def _score(self, error_m: float) -> int:
+        """The bullseye is worth as many points as there are rings, and each ring out one less."""
+        layout = self.protocol.scene
+        return max(0, layout.rings - int(abs(error_m) // layout.ring_width_m))

@@ -1,0 +1,19 @@
+"""The experiments by name."""
+
+from belieflab.configs.errors import UserError, suggest
+from belieflab.experiments.puck_keyboard.task import PuckKeyboard
+from belieflab.experiments.runner import AnyExperiment
+from belieflab.records.schema import Header
+
+EXPERIMENTS: dict[str, type[AnyExperiment]] = {task.name: task for task in (PuckKeyboard,)}
+
+
+def experiment_type(name: str) -> type[AnyExperiment]:
+    if name not in EXPERIMENTS:
+        raise UserError(f"There is no experiment '{name}'. {suggest(name, EXPERIMENTS)}")
+    return EXPERIMENTS[name]
+
+
+def experiment_of(header: Header) -> AnyExperiment:
+    """Return a session's experiment, with the protocol that the session began with."""
+    return experiment_type(header.experiment)(header)

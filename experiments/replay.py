@@ -1,0 +1,122 @@
+"""Showing a session again, from the values in its log."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.rig import load_rig
+from belieflab.experiments.frontends.screen import ScreenFrontend
+from belieflab.experiments.registry import EXPERIMENTS, experiment_of
+from belieflab.experiments.runner import AnyExperiment
+from belieflab.experiments.scene import BLACK, GREY, Clip, Scene, Text
+from belieflab.experiments.sitting import UNSYNCED_FRAME_S
+from belieflab.hardware.keyboard import Keyboard
+from belieflab.hardware.window import Window
+from belieflab.records.schema import Showing, Trial
+from belieflab.records.session import Session
+
+MIN_SPEED, MAX_SPEED = 1 / 16, 128
+STEP_S = 1 / 30
+KEYS_HELP = "SPACE pause · ← → trial · , . step · ↑ ↓ speed · ESC close"
+
+
+def session_clips(
+    session: Session, trial: int | None = None, phase: str | None = None
+) -> list[Clip]:
+    """Return a captioned clip for all that was presented, or for one phase, or for one trial.
+
+    ``trial`` counts from 1 through the phase if one is named, and else through the session.
+    """
+    if session.header.experiment not in EXPERIMENTS:
+        raise UserError(f"A '{session.header.experiment}' table has no scenes to replay.")
+    events = session.presented
+    if not events:
+        raise UserError(f"{session.folder} has no trials to replay yet.")
+    if phase is not None:
+        phases = dict.fromkeys(event.phase or "" for event in events)
+        if phase not in phases:
+            raise UserError(f"This session has no phase '{phase}'. {suggest(phase, phases)}")
+        events = [event for event in events if event.phase == phase]
+    if trial is not None:
+        places = list(dict.fromkeys((e.phase, e.trial) for e in events if isinstance(e, Trial)))
+        if not 1 <= trial <= len(places):
+            raise UserError(f"There is no trial {trial}: choose one from 1 to {len(places)}.")
+        wanted = places[trial - 1]
+        events = [e for e in events if isinstance(e, Trial) and (e.phase, e.trial) == wanted]
+    experiment = experiment_of(session.header)
+    return [_clip(experiment, event) for event in events]
+
+
+def _clip(experiment: AnyExperiment, event: Trial | Showing) -> Clip:
+    if isinstance(event, Showing):
+        clip, what = experiment.showing_clip(event), f"{event.event} {event.number}"
+    else:
+        clip, what = experiment.question_clip(event), f"trial {event.trial} · "
+        if event.valid:
+            clip = clip.then(experiment.outcome_clip(event))
+        what += experiment.describe(event) if event.valid else f"void: {event.void_reason}"
+    header = experiment.header
+    who = header.participant + ("" if header.source == "human" else f" ({header.source})")
+    caption = Text(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
+    return Clip(clip.duration_s, lambda time_s: clip.scene_at(time_s).plus(caption, y=0.48))
+
+
+@dataclass
+class Player:
+    """Where a replay stands, and what the keys do to it."""
+
+    clips: list[Clip]
+    speed: float = 1.0
+    index: int = 0
+    time_s: float = 0.0
+    paused: bool = False
+    over: bool = False
+
+    def scene(self) -> Scene:
+        state = "paused" if self.paused else f"× {self.speed:g}"
+        status = Text(f"{state} · {KEYS_HELP}", 0.018, GREY, backing=BLACK)
+        return self.clips[self.index].scene_at(self.time_s).plus(status, y=0.452)
+
+    def tick(self, elapsed_s: float) -> None:
+        if not self.paused:
+            self._move(elapsed_s * self.speed)
+
+    def press(self, key: str) -> None:
+        if key == "escape":
+            self.over = True
+        elif key == "space":
+            self.paused = not self.paused
+        elif key in ("left", "right"):
+            step = 1 if key == "right" else -1
+            self.index, self.time_s = min(max(self.index + step, 0), len(self.clips) - 1), 0.0
+        elif key in ("comma", "period"):
+            self.paused = True
+            self._move(STEP_S if key == "period" else -STEP_S)
+        elif key in ("up", "down"):
+            self.speed = min(max(self.speed * (2 if key == "up" else 0.5), MIN_SPEED), MAX_SPEED)
+
+    def _move(self, by_s: float) -> None:
+        self.time_s += by_s
+        while self.time_s < 0 and self.index > 0:
+            self.index -= 1
+            self.time_s += self.clips[self.index].duration_s
+        while self.time_s >= self.clips[self.index].duration_s and self.index + 1 < len(self.clips):
+            self.time_s -= self.clips[self.index].duration_s
+            self.index += 1
+        end_s = self.clips[self.index].duration_s
+        self.over = self.over or (self.time_s >= end_s and not self.paused)
+        self.time_s = min(max(self.time_s, 0.0), end_s)
+
+
+def play_in_window(clips: list[Clip], speed: float) -> None:
+    """Play clips until they end or the window is closed."""
+    with closing(Window(load_rig().windowed().screen)) as window, closing(Keyboard(())) as keyboard:
+        window.min_frame_s = UNSYNCED_FRAME_S
+        frontend, player = ScreenFrontend(window), Player(clips, speed)
+        shown_s = frontend.show(player.scene())
+        while not (player.over or window.closed):
+            before_s, shown_s = shown_s, frontend.show(player.scene())
+            for press in keyboard.poll():
+                if press.up_s is None and window.focused:
+                    player.press(press.key)
+            player.tick(shown_s - before_s)

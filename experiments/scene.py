@@ -1,0 +1,87 @@
+"""What is to be seen, as plain data. Lengths are screen heights, from the centre, with y up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Colour = tuple[int, int, int]
+Point = tuple[float, float]
+
+BLACK: Colour = (0, 0, 0)
+WHITE: Colour = (235, 235, 235)
+GREY: Colour = (150, 150, 150)
+
+
+@dataclass(frozen=True)
+class Disc:
+    radius: float
+    colour: Colour
+    centre: Point = (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Polygon:
+    corners: tuple[Point, ...]
+    colour: Colour
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Shapes that move as one, the last on top."""
+
+    shapes: tuple[Disc | Polygon, ...]
+
+
+@dataclass(frozen=True)
+class Text:
+    """Centred lines, wrapped to fit a screen as narrow as 5:4."""
+
+    text: str
+    height: float = 0.032
+    colour: Colour = WHITE
+    backing: Colour | None = None
+
+
+Figure = Drawing | Text
+
+
+@dataclass(frozen=True)
+class Placed:
+    figure: Figure
+    x: float = 0.0
+    y: float = 0.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    background: Colour = BLACK
+    items: tuple[Placed, ...] = ()
+
+    def plus(self, figure: Figure, x: float = 0.0, y: float = 0.0) -> "Scene":
+        """Return this scene with one more figure on top."""
+        return Scene(self.background, (*self.items, Placed(figure, x, y)))
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A scene as a function of time, so that motion never depends on the frame rate."""
+
+    duration_s: float
+    scene_at: Callable[[float], Scene]
+
+    @staticmethod
+    def still(scene: Scene, duration_s: float) -> "Clip":
+        return Clip(duration_s, lambda _: scene)
+
+    def then(self, other: "Clip") -> "Clip":
+        def scene_at(time_s: float) -> Scene:
+            if time_s < self.duration_s:
+                return self.scene_at(time_s)
+            return other.scene_at(time_s - self.duration_s)
+
+        return Clip(self.duration_s + other.duration_s, scene_at)
+
+
+def page(title: str, body: str, footer: str) -> Scene:
+    """Lay out a screen of text."""
+    heading = Scene().plus(Text(title, 0.05), y=0.39)
+    return heading.plus(Text(body), y=0.02).plus(Text(footer, 0.028, GREY), y=-0.42)

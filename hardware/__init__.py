@@ -1,0 +1,1 @@
+"""Devices, behind small interfaces. Importing a module here loads no vendor library."""

@@ -1,0 +1,125 @@
+"""A PsychoPy window that draws pictures and reports what the desktop does to it."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from PIL import Image
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.rig import Screen
+
+Colour = tuple[int, int, int]
+_KEPT_PICTURES = 48
+
+
+class Window:
+    """Positions are pixels from the centre, with y up. Times are on the keyboard's clock."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._visual, self.now = _import_psychopy()
+        try:
+            self._window = self._visual.Window(
+                size=(screen.width_px, screen.height_px),
+                screen=screen.index,
+                fullscr=screen.fullscreen,
+                allowGUI=not screen.fullscreen,
+                units="pix",
+                color="black",
+                title="belieflab",
+                checkTiming=False,
+                gammaErrorPolicy="ignore",
+                autoLog=False,
+            )
+        except Exception as error:
+            raise UserError(
+                f"The window did not open: {error} Check the graphics driver and screen.index."
+            ) from error
+        self._window.mouseVisible = not screen.fullscreen
+        self.closed = False
+        """Whether someone has asked to close the window."""
+        self.focused = True
+        self.key_seen = False
+        """Whether the desktop has sent the window a key: a witness against a dead keyboard."""
+        self.min_frame_s = 0.0
+        """Paces frames where the screen's refresh does not."""
+        self._last_flip_s = 0.0
+        self._background: Colour = (0, 0, 0)
+        self._pictures: OrderedDict[Hashable, Any] = OrderedDict()
+        # PsychoPy has no interface to these events. They are the same in both of its pyglets.
+        self._window.winHandle.push_handlers(
+            on_close=self._notice("closed", True),
+            on_activate=self._notice("focused", True),
+            on_deactivate=self._notice("focused", False),
+            on_key_press=self._notice("key_seen", True),
+        )
+        self.flip()
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        width, height = self._window.size
+        return int(width), int(height)
+
+    def load(self, key: Hashable, paint: Callable[[], Image.Image]) -> None:
+        """Put a picture on the graphics card, unless it is there already. This is slow."""
+        if key not in self._pictures:
+            image = paint()
+            self._pictures[key] = self._visual.ImageStim(
+                self._window, image=image, size=image.size, interpolate=True, autoLog=False
+            )
+            if len(self._pictures) > _KEPT_PICTURES:
+                self._pictures.popitem(last=False)
+        self._pictures.move_to_end(key)
+
+    def fill(self, colour: Colour) -> None:
+        """Start a frame on this background."""
+        if colour != self._background:
+            self._background = colour
+            self._window.setColor(colour, colorSpace="rgb255", log=False)
+            self._window.clearBuffer()
+
+    def draw(self, key: Hashable, x_px: float, y_px: float) -> None:
+        """Draw a loaded picture, centred on a point."""
+        picture = self._pictures[key]
+        if tuple(picture.pos) != (x_px, y_px):
+            picture.pos = (x_px, y_px)
+        picture.draw()
+
+    def flip(self) -> float:
+        """Show what was drawn, and return when."""
+        if (early_s := self._last_flip_s + self.min_frame_s - self.now()) > 0:
+            time.sleep(min(early_s, self.min_frame_s))
+        self._window.flip()
+        self._last_flip_s = self.now()
+        return self._last_flip_s
+
+    def read_pixels(self) -> Image.Image:
+        """Return what has been drawn since the last flip."""
+        self._window.getMovieFrame(buffer="back")
+        return self._window.movieFrames.pop()
+
+    def close(self) -> None:
+        self._pictures.clear()
+        self._window.close()
+
+    def _notice(self, name: str, value: bool) -> Callable[..., bool]:
+        def handle(*_: object) -> bool:
+            setattr(self, name, value)
+            return True  # Handled: pyglet must not close the window under a running session.
+
+        return handle
+
+
+def _import_psychopy() -> tuple[Any, Callable[[], float]]:
+    try:
+        from psychopy import clock, logging
+
+        logging.console.setLevel(logging.ERROR)
+        from psychopy import visual
+    except Exception as error:  # Without a display, the error's type depends on the platform.
+        raise UserError(
+            f"No window can be opened here ({type(error).__name__}: {error}). Run this on a "
+            "desktop with OpenGL. Simulating, analysing and 'replay --video' need no screen."
+        ) from error
+    return visual, clock.getTime

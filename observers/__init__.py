@@ -1,0 +1,1 @@
+"""Generative participants, from stimulus to response."""

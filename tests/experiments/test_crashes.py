@@ -1,0 +1,162 @@
+"""Whatever ends a session, its finished trials stay, and resuming gives the unbroken session."""
+
+import errno
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from belieflab.experiments.registry import experiment_of
+from belieflab.experiments.runner import Runner
+from belieflab.experiments.simulated import SimulatedPerson
+from belieflab.experiments.sitting import record_sitting
+from belieflab.experiments.verify import verify
+from belieflab.records import load_collisions, load_trials
+from belieflab.records.draws import Draws
+from belieflab.records.session import read_session
+from belieflab.records.writer import Recorder
+from tests.support.commands import SHORT, each, phase_sizes, simulated
+
+WITH_VOIDS = [*SHORT, "timing.max_press_s=1.4"]
+
+
+def content(folder):
+    tables = (load_trials(folder), load_collisions(folder))
+    return [table.drop(columns=["sitting", "onset_s"]).to_csv() for table in tables]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = simulated(tmp_path_factory.mktemp("unbroken"), WITH_VOIDS)[0]
+    assert not load_trials(folder).valid.all()
+    return folder
+
+
+def cut_copy(folder, data, size):
+    copy = shutil.copytree(folder, Path(data) / folder.parent.name / folder.name)
+    os.truncate(copy / "events.jsonl", size)
+    return copy
+
+
+@settings(max_examples=120)
+@given(line=st.integers(0, 99), byte=st.integers(-3, 700), zeros=st.sampled_from([0, 0, 64]))
+@example(line=0, byte=0, zeros=0)
+@example(line=5, byte=-1, zeros=0)
+@example(line=-1, byte=0, zeros=0)
+def test_the_log_may_be_cut_at_any_byte(unbroken, line, byte, zeros):
+    lines = (unbroken / "events.jsonl").read_bytes().splitlines(keepends=True)
+    whole = b"".join(lines)
+    size = min(max(0, len(b"".join(lines[: line % len(lines)])) + byte), len(whole) - 2)
+    with tempfile.TemporaryDirectory() as data:
+        folder = cut_copy(unbroken, data, size)
+        os.truncate(folder / "events.jsonl", size + zeros)  # A power cut can leave zeros.
+        kept = [one for one in whole[:size].split(b"\n") if one.endswith(b'"}')]
+        assert len(load_trials(folder)) == sum(b'"event": "trial"' in one for one in kept)
+        assert not read_session(folder).finished
+
+        simulated(Path(data), WITH_VOIDS)
+        assert content(folder) == content(unbroken)
+        assert "unfinished" not in verify(folder)
+        assert (folder / "events.jsonl").read_bytes().startswith(b"\n".join(kept))
+        aside = b"".join(path.read_bytes() for path in folder.glob("events.cut-*"))
+        assert aside.rstrip(b"\0") == whole[:size].removeprefix(b"\n".join(kept)).lstrip(b"\n")
+
+
+def test_a_process_killed_at_random_moments_ends_with_the_unbroken_session():
+    long = phase_sizes(prior=1500, feedback=4000, collisions=1500, collisions_each=12)
+    command = [
+        sys.executable,
+        "-m",
+        "belieflab.cli",
+        "simulate",
+        "puck-keyboard",
+        "--participants",
+        "1",
+    ]
+    reference = simulated(Path("unbroken"), long)[0]
+    full_size = (reference / "events.jsonl").stat().st_size
+    log = Path("data/sub-sim01/puck-keyboard_run-1/events.jsonl")
+    for share in sorted(random.Random(1).uniform(0, 0.7) for _ in range(3)):
+        process = subprocess.Popen([*command, *each("--set", long)], stderr=subprocess.DEVNULL)
+        while process.poll() is None and (
+            not log.exists() or log.stat().st_size < share * full_size
+        ):
+            time.sleep(0.002)
+        process.kill()
+        process.wait()
+    assert not read_session(log.parent).finished
+    simulated(Path("data"), long)
+    assert content(log.parent) == content(reference)
+    verify(log.parent)
+
+
+class Witness(SimulatedPerson):
+    def __init__(self, folder):
+        experiment = experiment_of(read_session(folder).header)
+        super().__init__(experiment, experiment.draw_observer({}, Draws(0, "sim01", "observer")))
+        self.notices = []
+
+    def read(self, notice):
+        self.notices.append((notice.role, notice.title))
+
+
+def go_on(folder, responder):
+    session = read_session(folder)
+    with record_sitting(session) as (recorder, sitting):
+        Runner(experiment_of(session.header), session.presented).run(responder, recorder, sitting)
+
+
+def test_a_new_sitting_repeats_the_welcome_and_the_current_instructions(unbroken):
+    folder = cut_copy(
+        unbroken, "data", (unbroken / "events.jsonl").read_bytes().index(b'"trial": 6')
+    )
+    go_on(folder, witness := Witness(folder))
+    assert [title for _, title in witness.notices[1:3]] == ["Part 2 of 4", "Part 3 of 4"]
+    assert witness.notices[0][0] == "welcome"
+
+
+def test_each_trial_is_synced_before_the_next_begins(unbroken, monkeypatch):
+    folder = cut_copy(unbroken, "data", 0)
+    log, synced, unsynced = folder / "events.jsonl", [0], []
+    session, witness = read_session(folder), Witness(folder)
+    recorder, answer = Recorder(session, durable=True), witness.answer
+    monkeypatch.setattr(os, "fsync", lambda file: synced.append(os.fstat(file).st_size))
+    witness.answer = lambda *step: unsynced.append(log.stat().st_size - synced[-1]) or answer(*step)
+    Runner(experiment_of(session.header)).run(witness, recorder, 1)
+    assert unsynced == [0] * len(load_trials(folder))
+    assert len((folder / "trials.csv").read_bytes().splitlines()) == 1 + len(unsynced)
+    recorder.close()
+
+
+def test_a_disk_that_fills_in_mid_line_keeps_all_earlier_trials(unbroken):
+    folder = cut_copy(unbroken, "data", 0)
+    session = read_session(folder)
+
+    def sit():
+        with record_sitting(session) as (recorder, sitting):
+            file, room = recorder._log._file, [2500]
+
+            def write(data):
+                if room[0] == 0:
+                    room[0] = 10**6  # Space comes back just in time for the closing line.
+                    raise OSError(errno.ENOSPC, "No space left on device")
+                room[0] -= (written := os.write(file.fileno(), data[: room[0]]))
+                return written
+
+            file.write = write
+            Runner(experiment_of(session.header)).run(Witness(folder), recorder, sitting)
+
+    with pytest.raises(OSError, match="No space"):
+        sit()
+    assert read_session(folder).cut
+    assert len(load_trials(folder)) >= 3
+    simulated(Path("data"), WITH_VOIDS)
+    assert content(folder) == content(unbroken)
