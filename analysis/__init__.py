@@ -1,0 +1,1 @@
+"""The models, each a function from trials to a result, and the report."""

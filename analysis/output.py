@@ -1,0 +1,49 @@
+"""The files of an analysis."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from belieflab.analysis.libraries import az
+from belieflab.analysis.report.page import Chapter, render_report
+from belieflab.analysis.results import Result
+from belieflab.records.output import csv_bytes, write_whole
+
+REPORT = "report.html"
+_TABLES = ("estimates.csv", "comparisons.csv")
+
+
+def check_writable(out: Path) -> None:
+    """Find a folder that cannot be written, or a table that Excel holds, before the long fits."""
+    for folder in ("posteriors", "figures"):
+        (out / folder).mkdir(parents=True, exist_ok=True)
+    for name in (REPORT, *_TABLES):
+        if (out / name).exists():
+            (out / name).open("ab").close()
+
+
+def write_outputs(
+    out: Path, results: Mapping[str, Result], chapters: list[Chapter], skipped: list[str]
+) -> Path:
+    """Write tables, posteriors, figures and the report, in place of those of an earlier run."""
+    # First away and last back, so that a report never stands beside another run's tables.
+    (out / REPORT).unlink(missing_ok=True)
+    estimates = pd.concat([result.estimates for result in results.values()])
+    comparisons = pd.concat([result.comparisons for result in results.values()])
+    for name, table in zip(_TABLES, (estimates, comparisons), strict=True):
+        write_whole(out / name, csv_bytes([table.columns, *table.itertuples(index=False)]))
+    for analysis, result in results.items():
+        for old in (
+            *out.glob(f"posteriors/{analysis}_*.nc"),
+            *out.glob(f"figures/{analysis}_*.svg"),
+        ):
+            old.unlink()
+        for model, draws in result.posteriors.items():
+            path = out / "posteriors" / f"{analysis}_{model}.nc"
+            az.InferenceData(posterior=draws).to_netcdf(str(path), compress=False)
+    for chapter in chapters:
+        for plot in chapter.section.plots:
+            (out / "figures" / f"{chapter.analysis}_{plot.name}.svg").write_bytes(plot.svg)
+    write_whole(out / REPORT, render_report(chapters, skipped).encode("utf-8"))
+    return out / REPORT

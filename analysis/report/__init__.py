@@ -1,0 +1,1 @@
+"""The report: findings in words, then figures, then what a careful reader asks next."""

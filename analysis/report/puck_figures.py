@@ -1,0 +1,191 @@
+"""The figures of the puck analysis."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from belieflab.analysis.puck import PuckResult
+from belieflab.analysis.puck.fits import Fit
+from belieflab.analysis.puck.groups import phase_order
+from belieflab.analysis.report.section import Plot
+from belieflab.analysis.report.style import (
+    BLUE,
+    GREY,
+    INK,
+    VERMILION,
+    WIDTH_IN,
+    figure_style,
+    to_svg,
+)
+from belieflab.analysis.sampling import Array
+
+_RULES: dict[str, tuple[str, str, Any]] = {
+    "newtonian": ("Newtonian fit", BLUE, "-"),
+    "linear": ("Linear fit", VERMILION, "--"),
+}
+_PEOPLE_PER_FIGURE = 8
+_MOST_DOTS = 1500
+_BINS = 8
+
+
+def puck_plots(result: PuckResult, simulated: bool) -> list[Plot]:
+    plots = []
+
+    def add(name: str, title: str, figure: Figure, caption: str, detail: bool = False) -> None:
+        plots.append(Plot(name, title, caption, to_svg(figure, simulated), detail))
+
+    fits, phases = result.fits, phase_order(result.fits)
+    with figure_style():
+        add(
+            "presses",
+            "Presses against distance",
+            _presses(fits, phases, "condition"),
+            "Grey dots are shots, black dots their means, and lines the mean of the participants' "
+            "fits. Means that bend with the solid line speak for Newtonian physics. The vertical "
+            "axis leaves out the longest 0.5% of presses.",
+        )
+        if result.masses:
+            add(
+                "masses",
+                "Mass beliefs against the true masses",
+                _masses(result),
+                "Each blue dot is one participant, with a 95% interval; the black diamond is their "
+                "mean. Right beliefs lie on the orange line.",
+            )
+        if result.phases:
+            add(
+                "bayes_factors",
+                "Bayes factors and exponents",
+                _evidence(result),
+                "Each dot is one participant. Left: above zero the data favour Newtonian physics, "
+                "and the grey band is unclear evidence. Right: the free exponent, with its 95% "
+                "interval.",
+            )
+        people = list(dict.fromkeys(fit.block.participant for fit in fits))
+        for page, start in enumerate(range(0, len(people), _PEOPLE_PER_FIGURE), 1):
+            own = people[start : start + _PEOPLE_PER_FIGURE]
+            add(
+                f"participants_{page}",
+                f"Each participant's presses: {' to '.join(dict.fromkeys((own[0], own[-1])))}",
+                _presses([f for f in fits if f.block.participant in own], phases, "participant"),
+                "As in the first figure, with one row for each participant.",
+                detail=True,
+            )
+    return plots
+
+
+def _presses(fits: Sequence[Fit], phases: list[str], rows_by: str) -> Figure:
+    rows = list(dict.fromkeys(getattr(fit.block, rows_by) for fit in fits))
+    row_in = 2.3 if rows_by == "condition" else 1.35
+    figure = Figure(figsize=(min(WIDTH_IN, 2 + 3 * len(phases)), 0.9 + row_in * len(rows)))
+    grid = figure.subplots(len(rows), len(phases), squeeze=False)
+    farthest_m = max(fit.block.distance_m.max() for fit in fits)
+    longest_s = np.quantile(np.concatenate([fit.block.press_s for fit in fits]), 0.995)
+    for row, panels in zip(rows, grid, strict=True):
+        panels[0].set_ylabel(row)
+        for phase, axes in zip(phases, panels, strict=True):
+            own = [f for f in fits if f.block.phase == phase and getattr(f.block, rows_by) == row]
+            if own:
+                _draw_presses(axes, own)
+            axes.set(xlim=(0, 1.05 * farthest_m), ylim=(0, 1.05 * longest_s))
+            axes.locator_params(nbins=5)
+            axes.set_title(phase if row == rows[0] else "", y=1)
+            axes.label_outer()
+    figure.supxlabel("Distance to the target (m)")
+    figure.supylabel("Press (s)")
+    keys = [Line2D([], [], color=c, linestyle=s, label=name) for name, c, s in _RULES.values()]
+    figure.legend(handles=keys, loc="outside upper left", ncols=2)
+    return figure
+
+
+def _draw_presses(axes: Axes, fits: Sequence[Fit]) -> None:
+    distance_m = np.concatenate([fit.block.distance_m for fit in fits])
+    press_s = np.concatenate([fit.block.press_s for fit in fits])
+    shown = slice(None, None, ceil(len(press_s) / _MOST_DOTS))
+    axes.plot(distance_m[shown], press_s[shown], ".", color=GREY, markersize=3, alpha=0.4, mew=0)
+    line_m = np.linspace(distance_m.min(), distance_m.max(), 40)
+    for model, (_, colour, style) in _RULES.items():
+        own = [fit for fit in fits if fit.converged(model)]
+        if own:
+            curves = [_intended_press(fit, model, line_m) for fit in own]
+            mean_s = np.average(curves, axis=0, weights=[len(fit.block.press_s) for fit in own])
+            axes.plot(line_m, mean_s, style, color=colour, linewidth=1.8)
+    bins = np.array_split(np.argsort(distance_m), min(_BINS, ceil(len(press_s) / 5)))
+    means = [(distance_m[index].mean(), press_s[index].mean()) for index in bins]
+    axes.plot(*zip(*means, strict=True), "o", color=INK, markersize=3.2)
+
+
+def _intended_press(fit: Fit, model: str, distance_m: Array) -> Array:
+    block, summaries = fit.block, fit.posteriors[model].summaries
+    parameter = "mass_kg" if model == "newtonian" else "factor"
+    mean = np.average([summaries[parameter, p]["mean"] for p in block.pucks], weights=block.counts)
+    if model == "linear":
+        return mean * distance_m
+    return mean * block.press_s_per_kg.mean() * np.sqrt(distance_m / block.middle_m)
+
+
+def _masses(result: PuckResult) -> Figure:
+    phases = list(dict.fromkeys(group.phase for group in result.masses))
+    by_phase = [[group for group in result.masses if group.phase == phase] for phase in phases]
+    figure = Figure(figsize=(min(WIDTH_IN, 3 + 0.9 * len(result.masses)), 4.2))
+    widths = list(map(len, by_phase))
+    panels = figure.subplots(1, len(phases), sharey=True, squeeze=False, width_ratios=widths)[0]
+    for phase, groups, axes in zip(phases, by_phase, panels, strict=True):
+        for place, group in enumerate(groups):
+            _draw_people(axes, place, group.people)
+            axes.plot(
+                place, group.mean["mean"], "D", color=INK, markersize=6, mec="white", zorder=4
+            )
+            if group.true_kg:
+                axes.hlines(group.true_kg, place - 0.42, place + 0.42, VERMILION, linewidth=2)
+        labels = [f"{group.item}\n{group.condition}".strip() for group in groups]
+        axes.set_xticks(range(len(groups)), labels, rotation=40, ha="right", rotation_mode="anchor")
+        axes.set(title=phase, xlim=(-0.6, len(groups) - 0.4))
+    panels[0].set(ylabel="Mass (kg)", ylim=(0, None))
+    keys = [
+        Line2D([], [], color=BLUE, marker="o", markersize=4, label="A participant's belief"),
+        Line2D([], [], color=INK, marker="D", linestyle="", label="Mean belief"),
+        Line2D([], [], color=VERMILION, linewidth=2, label="True mass"),
+    ]
+    figure.legend(handles=keys, loc="outside upper left", ncols=3, columnspacing=1)
+    return figure
+
+
+def _evidence(result: PuckResult) -> Figure:
+    figure = Figure(figsize=(WIDTH_IN, 3.8))
+    evidence, exponents = figure.subplots(1, 2)
+    for place, group in enumerate(result.phases):
+        colours = [BLUE if log_bf > 0 else VERMILION for log_bf in group.log_bfs]
+        evidence.scatter(_spread(place, len(colours)), group.log_bfs, 16, colours, zorder=3)
+        powers = (fit.converged("power") for fit in group.fits)
+        _draw_people(exponents, place, [p.summaries["exponent", ""] for p in powers if p], INK)
+    evidence.axhspan(-np.log(3), np.log(3), color=GREY, alpha=0.3, linewidth=0)
+    evidence.set_ylabel("Log Bayes factor, Newtonian over linear")
+    evidence.yaxis.set_major_locator(MaxNLocator(8))
+    exponents.axhline(0.5, color=BLUE, label="Newtonian")
+    exponents.axhline(1.0, color=VERMILION, linestyle="--", label="Linear")
+    exponents.set_ylabel("Exponent of distance")
+    exponents.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    for axes in (evidence, exponents):
+        axes.set_xticks(range(len(result.phases)), [group.phase for group in result.phases])
+        axes.set(xlabel="Phase", xlim=(-0.6, len(result.phases) - 0.4))
+    return figure
+
+
+def _draw_people(
+    axes: Axes, place: int, people: list[dict[str, float]], colour: str = BLUE
+) -> None:
+    x = _spread(place, len(people))
+    lower, upper = ([person[end] for person in people] for end in ("lower", "upper"))
+    axes.vlines(x, lower, upper, colour, linewidth=0.9, alpha=0.6)
+    axes.plot(x, [person["mean"] for person in people], "o", color=colour, markersize=3.2)
+
+
+def _spread(place: int, count: int) -> Array:
+    return place + np.linspace(-0.36, 0.36, count + 2)[1:-1]

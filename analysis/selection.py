@@ -1,0 +1,106 @@
+"""Which sessions go into an analysis, and what a reader must know about them."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from belieflab.configs.errors import UserError, suggest
+from belieflab.records.loading import trials_frame
+from belieflab.records.session import Session
+
+
+@dataclass
+class Selection:
+    sessions: list[Session]
+    left_out: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+
+    @property
+    def simulated(self) -> bool:
+        return self.sessions[0].header.source == "simulated"
+
+    def trials(self) -> pd.DataFrame:
+        """Return the trials. A pilot under a real participant's ID stays a person apart."""
+        trials = trials_frame(self.sessions)
+        pilot = trials["source"] == "pilot"
+        both = pilot & trials["participant"].isin(trials.loc[~pilot, "participant"])
+        trials["participant"] = trials["participant"].mask(both, lambda ids: ids + " (pilot)")
+        return trials
+
+    def drop(self, unwanted: Callable[[Session], bool], reason: str) -> None:
+        if dropped := [
+            session.header.participant for session in self.sessions if unwanted(session)
+        ]:
+            self.left_out.append(f"Sessions of {', '.join(dict.fromkeys(dropped))}: {reason}.")
+            self.sessions = [session for session in self.sessions if not unwanted(session)]
+
+
+def select(
+    sessions: Sequence[Session],
+    pilots: bool = False,
+    simulated: bool = False,
+    versions: Sequence[str] = (),
+) -> Selection:
+    """Take people's sessions, or else simulated ones: never both, and one protocol version."""
+    selection = Selection(list(sessions))
+    if not pilots:
+        selection.drop(lambda s: s.header.source == "pilot", "pilots, which need --pilots")
+    if simulated:
+        selection.drop(lambda s: s.header.source != "simulated", "not simulated")
+    elif any(session.header.source != "simulated" for session in selection.sessions):
+        reason = "simulated, and never pooled with people (--simulated analyses them alone)"
+        selection.drop(lambda s: s.header.source == "simulated", reason)
+    if not selection.sessions:
+        raise UserError(f"No session is left to analyse. {' '.join(selection.left_out)}")
+    _choose_versions(selection, versions)
+    selection.cautions += [note for s in selection.sessions for note in _session_cautions(s)]
+    return selection
+
+
+def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
+    known = dict.fromkeys(map(_version, selection.sessions))
+    for name in wanted:
+        if name not in known:
+            raise UserError(f"No session has protocol version '{name}'. {suggest(name, known)}")
+    if wanted:
+        selection.drop(lambda s: _version(s) not in wanted, "another protocol version")
+    by_experiment = defaultdict(list)
+    for session in selection.sessions:
+        by_experiment[session.header.experiment].append(session)
+    for experiment, sessions in by_experiment.items():
+        if len(set(map(_design, sessions))) == 1:
+            continue
+        real = [session for session in sessions if session.header.source != "pilot"]
+        if len(set(map(_design, real))) > 1 and not wanted:
+            counts = Counter(map(_version, real))
+            found = ", ".join(f"'{name}' in {count} sessions" for name, count in counts.items())
+            raise UserError(
+                f"The {experiment} sessions have different protocols: version {found}. Choose "
+                "with --version NAME. All sessions of the versions that you name are pooled."
+            )
+        names = ", ".join(dict.fromkeys(map(_version, sessions)))
+        selection.cautions.append(f"Different {experiment} protocols are pooled (version {names}).")
+
+
+def _session_cautions(session: Session) -> list[str]:
+    notes = [f"{damage}. The whole lines were used." for damage in session.damage]
+    if not session.finished:
+        valid = sum(trial.valid for trial in session.trials)
+        notes.append(f"{session.label} is unfinished, with {valid} valid trials so far.")
+    if any(sitting.checks.get("refresh_waived") for sitting in session.sittings):
+        why = "is a pilot, and " if session.header.source == "pilot" else ""
+        notes.append(f"{session.label} {why}ran without the check of the screen's refresh rate.")
+    return notes
+
+
+def _version(session: Session) -> str:
+    return str(session.header.protocol["version"])
+
+
+def _design(session: Session) -> str:
+    """An imported table's protocol is only what we assumed, so its name alone counts."""
+    header = session.header
+    return _version(session) if header.imported else json.dumps(header.protocol, sort_keys=True)

@@ -1,0 +1,294 @@
+"""The puck analysis. These share one file, and so one process and one compiled model."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+from belieflab.analysis.libraries import az
+from belieflab.analysis.puck import analyze_pucks
+from belieflab.analysis.puck.blocks import split_into_blocks
+from belieflab.analysis.puck.evidence import log_evidence, pooled_odds
+from belieflab.configs.analysis import load_analysis_settings
+from belieflab.configs.errors import UserError
+from belieflab.records import load_trials
+from tests.support.commands import each, phase_sizes, refusal, simulated, succeeds
+
+THESIS_COLUMNS = (
+    "participant=Subject condition=Condition phase=Phase trial=Trial puck=Puck mass_kg=Mass "
+    "distance_m=DistToTarget press_s=PressTime slide_m=DistMoved"
+)
+
+
+def table(name, out="out"):
+    return pd.read_csv(Path(out) / name, dtype={"participant": str})
+
+
+def shots(participant="a", count=40, mass_kg=2.0, exponent=0.5, noise=0.2, phase="feedback"):
+    """Simulated shots with two pucks, made here from the thesis's equation 19."""
+    random = np.random.default_rng(1)
+    distance_m = random.uniform(1, 5, count)
+    aim_s = mass_kg * np.sqrt(2 * 0.04 * 9.81) / 3 * distance_m**exponent
+    press_s = aim_s * random.lognormal(-(noise**2) / 2, noise, count)
+    columns = {"participant": participant, "phase": phase, "force_n": 3.0, "friction": 0.04}
+    pucks = np.resize(["x", "y"], count)
+    return pd.DataFrame(columns | {"puck": pucks, "distance_m": distance_m, "press_s": press_s})
+
+
+def means(result, model, parameter):
+    rows = result.estimates.dropna(subset="participant")
+    return list(rows[(rows.model == model) & (rows.parameter == parameter)]["mean"])
+
+
+def test_the_thesis_results_come_from_its_own_trials(shared_data):
+    source = shared_data / "pucks_neupaertl2020.csv"
+    succeeds("import", source, "--as", "puck-keyboard", *each("--column", THESIS_COLUMNS.split()))
+    text = succeeds("analyze", "data", "--out", "out")
+    assert "In the prior phase, a linear rule describes most participants" in text
+    assert "In the feedback phase, Newtonian physics describes most participants" in text
+
+    estimates, comparisons = table("estimates.csv"), table("comparisons.csv")
+    group = estimates[estimates.participant.isna() & (estimates.parameter == "mass_kg")]
+    beliefs = group.set_index(["phase", "condition", "item"])["mean"].sort_index()
+    feedback = [
+        beliefs["feedback", c, p]
+        for c in ("light-to-heavy", "heavy-to-light")
+        for p in ("FiveDots", "Diamond")
+    ]
+    assert feedback == pytest.approx([1.522, 1.882, 1.942, 2.307], abs=0.02)
+    assert list(beliefs["no-feedback"]) == pytest.approx([2.19, 1.87], abs=0.03)
+
+    reference = table("reference_pucks.csv", shared_data).set_index(["participant", "phase"])
+    ours = comparisons.set_index(["participant", "phase"]).loc[reference.index]
+    assert ((ours.log_bf - reference.log_bf).abs() <= 0.5 + 0.03 * reference.log_bf.abs()).all()
+    exponents = estimates[estimates.parameter == "exponent"].set_index(["participant", "phase"])
+    assert list(exponents.loc[reference.index, "mean"]) == pytest.approx(
+        list(reference.exponent), abs=0.04
+    )
+    odds = comparisons[comparisons.participant.isna()].set_index("phase").pooled_odds
+    assert [odds["feedback"], 1 / odds["prior"]] == pytest.approx([9.71, 1.88], rel=0.05)
+
+
+@pytest.mark.parametrize(("model", "gamma"), [("newtonian", 0.5), ("linear", 1.0)])
+def test_the_evidence_equals_a_monte_carlo_of_the_model_with_its_percepts(model, gamma):
+    trials, random, draws = shots(count=5), np.random.default_rng(0), 1_000_000
+    sigma_x, sigma_t = random.gamma(4, 1 / 80, (draws, 1)), random.gamma(2, 1 / 8, (draws, 1))
+    mass_kg = random.gamma(2, 1, (draws, 2))[:, [0, 1, 0, 1, 0]]
+    percept_m = trials.distance_m.to_numpy() * np.exp(sigma_x * random.normal(size=(draws, 5)))
+    middle_m = stats.gmean(trials.distance_m)
+    intention_s = (
+        mass_kg * np.sqrt(2 * 0.04 * 9.81 * middle_m) / 3 * (percept_m / middle_m) ** gamma
+    )
+    density = stats.norm.logpdf(
+        np.log(trials.press_s.to_numpy()), np.log(intention_s) - sigma_t**2 / 2, sigma_t
+    )
+    expected = logsumexp(density.sum(axis=1)) - np.log(draws)
+    block = split_into_blocks(trials)[0][0]
+    assert log_evidence(block, model, load_analysis_settings().puck) == pytest.approx(
+        expected, abs=0.05
+    )
+
+
+@pytest.mark.parametrize(("count", "noise"), [(10, 0.2), (200, 0.01), (20_000, 0.2), (50, 1.5)])
+def test_a_finer_grid_gives_the_same_evidence(count, noise, monkeypatch):
+    block, settings = (
+        split_into_blocks(shots(count=count, noise=noise))[0][0],
+        load_analysis_settings().puck,
+    )
+    coarse = log_evidence(block, "newtonian", settings)
+    monkeypatch.setattr("belieflab.analysis.puck.evidence._GRID_POINTS", 300)
+    assert coarse == pytest.approx(log_evidence(block, "newtonian", settings), abs=1e-3)
+
+
+def test_the_unit_of_length_decides_nothing():
+    block, settings = split_into_blocks(shots())[0][0], load_analysis_settings().puck
+    in_cm = replace(block, distance_m=block.distance_m * 100, middle_m=block.middle_m * 100)
+    assert log_evidence(in_cm, "linear", settings) == pytest.approx(
+        log_evidence(block, "linear", settings)
+    )
+
+
+def test_pooled_odds_by_hand():
+    assert pooled_odds([np.log(3), 0.0]) == pytest.approx(0.625 / 0.375)
+    assert pooled_odds([900.0, 900.0, -900.0]) == pytest.approx(2)
+
+
+def test_simulated_people_are_recovered_with_intervals_that_cover():
+    folders = simulated(Path("data"), phase_sizes(feedback=60), people=30)
+    result = analyze_pucks(load_trials("data"))
+    rows = result.estimates.fillna({"item": ""}).set_index(
+        ["participant", "model", "parameter", "item"]
+    )
+    covered = []
+    for folder in folders:
+        header = json.loads((folder / "session.json").read_bytes())
+        observer = header["observer"]
+        truths = {
+            ("newtonian", "mass_kg", p): kg for p, kg in observer["mass_kg"]["feedback"].items()
+        }
+        truths["power", "exponent", ""] = 0.5
+        truths["newtonian", "sigma_total", ""] = np.hypot(
+            observer["sigma_x"] / 2, observer["sigma_action"]
+        )
+        for key, truth in truths.items():
+            row = rows.loc[header["participant"], *key]
+            covered.append(row.lower <= truth <= row.upper)
+    assert 0.89 <= np.mean(covered) < 1
+    assert (result.comparisons.log_bf > 0).all()
+
+
+def test_a_linear_person_and_their_factor():
+    result = analyze_pucks(shots(exponent=1, count=400, noise=0.1))
+    assert result.comparisons.log_bf[0] < -100
+    assert means(result, "power", "exponent") == pytest.approx([1], abs=0.03)
+    assert means(result, "linear", "factor") == pytest.approx([2 * 0.8859 / 3] * 2, rel=0.02)
+
+
+def test_the_loss_only_rescales_the_mass():
+    trials = shots(count=400, noise=0.4)
+    quadratic = analyze_pucks(trials)
+    mode = analyze_pucks(trials, load_analysis_settings(overrides=["puck.loss=zero-one"]))
+    shrink = np.exp(-1.5 * means(mode, "newtonian", "sigma_action")[0] ** 2)
+    expected = np.array(means(quadratic, "newtonian", "mass_kg")) * shrink
+    assert means(mode, "newtonian", "mass_kg") == pytest.approx(expected, rel=0.01)
+
+
+def test_noise_can_be_fixed_at_its_feedback_value():
+    trials = pd.concat(
+        [shots(phase="prior", noise=0.4), shots(noise=0.1), shots("b", phase="prior")]
+    )
+    result = analyze_pucks(trials, load_analysis_settings(overrides=["puck.noise_from=feedback"]))
+    prior = result.estimates.query(
+        "participant == 'a' and phase == 'prior' and parameter == 'mass_kg'"
+    )
+    sigma = means(result, "newtonian", "sigma_total")[0]
+    assert list(np.log(prior.upper / prior.lower)) == pytest.approx(
+        [3.92 * sigma / 20**0.5] * 2, rel=0.1
+    )
+    assert result.left_out == ["b, prior: its noise is to come from 'feedback', which has no fit."]
+
+
+def test_a_very_precise_person_converges():
+    assert analyze_pucks(shots(noise=0.015, count=200)).unconverged == []
+
+
+def test_one_persons_fit_does_not_depend_on_the_others():
+    alone, together = (
+        analyze_pucks(shots()),
+        analyze_pucks(pd.concat([shots("z", noise=0.5), shots()])),
+    )
+    assert means(together, "newtonian", "mass_kg")[2:] == means(alone, "newtonian", "mass_kg")
+
+
+def test_simulated_and_real_trials_are_not_pooled():
+    with pytest.raises(UserError, match="never pooled"):
+        analyze_pucks(
+            pd.concat([shots().assign(source="human"), shots("b").assign(source="simulated")])
+        )
+
+
+def import_shots(trials):
+    trials.to_csv("shots.csv", index=False)
+    succeeds("import", "shots.csv", "--as", "puck-keyboard")
+
+
+def test_odd_participants_are_explained_and_the_others_analysed():
+    label = "=1+1 <script>$x^$"
+    odd = [shots("few", count=3), shots("same").assign(press_s=0.5), shots("flat", exponent=0)]
+    odd += [shots("near").assign(distance_m=2.0), shots("absent").assign(press_s=np.nan)]
+    import_shots(pd.concat([shots(phase=label), *odd]))
+    succeeds("analyze", "data", "--out", "out")
+    report = Path("out/report.html").read_text(encoding="utf-8")
+    assert "few, feedback: only 3 valid trials" in report
+    assert "same, feedback: the press was the same each time" in report
+    assert "near, feedback: no rules are compared" in report
+    assert "absent: 40 void or invalid trials" in report
+    assert "so neither rule is supported" in report
+    assert "<script" not in report
+    assert "&lt;script&gt;" in report
+    assert set(table("comparisons.csv").participant.dropna()) == {"a", "flat"}
+    assert set(table("estimates.csv").phase) == {f"'{label}", "feedback"}
+
+
+def test_nothing_to_fit_still_gives_a_report():
+    import_shots(shots(count=3))
+    assert "Nothing could be fitted" in succeeds("analyze", "data", "--out", "out")
+    assert table("estimates.csv").empty
+
+
+def test_a_fit_that_does_not_converge_is_flagged_and_withheld():
+    import_shots(shots())
+    succeeds(
+        "analyze",
+        "data",
+        "--out",
+        "out",
+        *each("--set", ["sampling.draws=10", "sampling.chains=2"]),
+    )
+    report = Path("out/report.html").read_text(encoding="utf-8")
+    assert report.index("have not converged") < report.index("Findings")
+    estimates = table("estimates.csv")
+    assert estimates["mean"].isna().all()
+    assert estimates.participant.notna().all()
+
+
+def test_a_table_that_cannot_be_written_is_found_before_the_fits():
+    import_shots(shots())
+    Path("out/estimates.csv").mkdir(parents=True)
+    text = refusal("analyze", "data", "--out", "out")
+    assert "estimates.csv" in text
+    assert "Fitting" not in text
+
+
+VARIATION = """
+version = "steel"
+[counterbalance]
+masses = true
+[pucks]
+blue = { design = "diamond", colour = "#3399ff" }
+[conditions.only]
+dots = 0.8
+blue = 3.2
+rings = 1.2
+[[phases]]
+name = "learn"
+pucks = ["blue", "dots"]
+trials = 120
+feedback = true
+[[phases]]
+name = "watch"
+pucks = ["rings"]
+collide_with = ["blue"]
+trials = 60
+feedback = false
+[[phases]]
+name = "guess"
+pucks = ["plain"]
+trials = 20
+feedback = false
+"""
+
+
+def test_a_variation_runs_and_analyses_from_a_protocol_file_alone():
+    Path("own.toml").write_text(VARIATION, encoding="utf-8")
+    succeeds("simulate", "puck-keyboard", "--participants", 4, "--config", "own.toml")
+    succeeds("replay", "data", "--verify")
+    succeeds("analyze", "data", "--out", "out")
+    group = table("estimates.csv").query("participant.isna() and parameter == 'mass_kg'")
+    assert list(group.phase) == ["learn", "learn", "watch", "guess"]
+    assert list(group["item"][:3]) == ["blue or dots (0.8 kg)", "blue or dots (3.2 kg)", "rings"]
+    assert list(group["mean"][:3]) == pytest.approx([0.8, 3.2, 1.2], rel=0.1)
+    assert "Simulated data" in Path("out/report.html").read_text(encoding="utf-8")
+    assert all(b"Simulated data" in path.read_bytes() for path in Path("out/figures").iterdir())
+    draws = az.from_netcdf("out/posteriors/puck_newtonian.nc").posterior["mass_kg"]
+    own = table("estimates.csv").query(
+        "participant == 'sim01' and phase == 'watch' and parameter == 'mass_kg'"
+    )
+    assert draws.sel(mass_kg_of="sim01 | only | watch | rings").mean() == pytest.approx(
+        own["mean"].item(), rel=0.01
+    )
