@@ -1,0 +1,1 @@
+"""The commands: arguments in, messages out. Slow imports wait until a command runs."""

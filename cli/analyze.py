@@ -1,0 +1,63 @@
+"""``belieflab analyze``"""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from belieflab.cli.console import progress, say, warn
+from belieflab.cli.options import Config, Overrides
+
+
+def analyze(
+    data: Annotated[
+        Path | None, Argument(help="A data folder or one session. Default: the study's data.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the results go. Default: results.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="ANALYSIS", help="Default: all that the data allow.")
+    ] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    pilots: Annotated[bool, Option("--pilots", help="Include pilot sessions.")] = False,
+    simulated: Annotated[
+        bool, Option("--simulated", help="Take the simulated sessions instead of people's.")
+    ] = False,
+    version: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A protocol version; repeat it to pool.")
+    ] = None,
+    skip_damaged: Annotated[
+        bool, Option("--skip-damaged", help="Use the whole lines of a damaged log.")
+    ] = False,
+) -> None:
+    """Fit the models, and write the report, the tables and the figures."""
+    from belieflab.analysis.selection import select
+    from belieflab.configs.analysis import load_analysis_settings
+    from belieflab.records.session import read_sessions
+    from belieflab.study.folder import Study
+
+    study = Study.of(data)
+    settings = load_analysis_settings(study.file("analysis.toml", config), overrides or ())
+    sessions = read_sessions(study.data(data), skip_damaged)
+    say(f"Read {len(sessions)} sessions. Loading the models...")
+
+    from belieflab.study import analysing
+
+    choose = partial(select, pilots=pilots, simulated=simulated, versions=version or ())
+    report, chapters = analysing.analyze(
+        sessions, out or study.results(), settings, choose, progress, only or ()
+    )
+    for chapter in chapters:
+        say(f"\n{chapter.section.title}" + " (simulated data)" * chapter.selection.simulated)
+        for finding in chapter.section.findings:
+            say(f"- {finding.headline} {finding.text}")
+        for line in chapter.result.unconverged:
+            warn(f"Not converged, and withheld: {line}")
+        for line in chapter.selection.left_out + chapter.result.left_out:
+            warn(f"Left out: {line}")
+        for line in chapter.selection.cautions:
+            warn(line)
+    say(f"\nThe report is {report.resolve()}")

@@ -1,0 +1,73 @@
+"""``belieflab import``"""
+
+from collections import Counter
+from typing import Annotated
+
+from typer import Argument, Option
+
+from belieflab.cli.console import progress, say
+from belieflab.cli.options import Config, Data, Overrides, pairs
+from belieflab.configs.errors import UserError
+
+
+def import_tables(
+    tables: Annotated[list[str], Argument(metavar="TABLE...", help="CSV, TSV or xlsx; * works.")],
+    kind: Annotated[str, Option("--as", metavar="KIND", help="puck-keyboard or production.")],
+    data: Data = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="OURS=THEIRS", help="The table's name for a column.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Take only such rows.")
+    ] = None,
+    value: Annotated[
+        list[str] | None, Option(metavar="OURS=VALUE", help="One value for all rows.")
+    ] = None,
+    scale: Annotated[
+        list[str] | None, Option(metavar="OURS=FACTOR", help="Convert a unit: press_s=0.001.")
+    ] = None,
+    from_name: Annotated[
+        str | None, Option(metavar="PATTERN", help='Read file names: "{participant}_throws.xlsx".')
+    ] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    replace: Annotated[bool, Option("--replace", help="This corrects an earlier table.")] = False,
+    add: Annotated[bool, Option("--add", help="These are further trials of known people.")] = False,
+) -> None:
+    """Bring tables from other programs into the trial schema."""
+    from belieflab.records.importing.convert import read_table
+    from belieflab.records.importing.request import Request
+    from belieflab.records.importing.store import Mode, expand, import_kind, store
+    from belieflab.study.folder import Study
+
+    if replace and add:
+        raise UserError("--replace and --add exclude each other. Give one.")
+    mode: Mode = "replace" if replace else "add" if add else "new"
+    importer = import_kind(kind)(config, overrides or ())
+    request = Request(
+        columns=pairs(column, "--column"),
+        where=pairs(where, "--where"),
+        values=pairs(value, "--value"),
+        scales=pairs(scale, "--scale"),
+        from_name=from_name,
+        sheet=sheet,
+    )
+    paths, folder = expand(tables), Study.of(data).data(data)
+    read = [read_table(p, importer, request) for p in progress(paths, "Reading tables", len(paths))]
+    stored, moved = store(read, importer, request, folder, mode)
+
+    for table in read:
+        for reason, rows in table.left_out.items():
+            say(f"{table.path.name}: {rows} rows left out: {reason}")
+    for note in dict.fromkeys(note for table in read for note in table.notes):
+        say(note)
+    for place in moved:
+        say(f"A replaced session was moved to {place}")
+    for entry in stored:
+        invalid = Counter(trial.void_reason for trial in entry.added if not trial.valid)
+        parts = [f"{len(entry.added)} trials"]
+        parts += [f"{rows} of them invalid ({reason})" for reason, rows in invalid.items()]
+        parts += [f"{entry.already_there} were there already"] * bool(entry.already_there)
+        say(f"{entry.participant}: {', '.join(parts)}")
+    say(f"Imported {sum(len(entry.added) for entry in stored)} trials into {folder}.")

@@ -1,0 +1,21 @@
+"""``belieflab init``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from belieflab.cli.console import quoted, say
+
+
+def init(folder: Annotated[Path, Argument(metavar="DIR", help="The new study's folder.")]) -> None:
+    """Make a study folder with a commented protocol and rig."""
+    from belieflab.study.folder import init_study
+
+    for path in init_study(folder):
+        say(f"Wrote {path}")
+    say("\nPut your screen's size and refresh rate into rig.toml, and read the protocol. Then:")
+    say(f"  cd {quoted(folder)}")
+    say("  belieflab run puck-keyboard --participant me --pilot")
+    say("  belieflab run puck-keyboard --participant P01")
+    say("  belieflab analyze")

@@ -1,0 +1,34 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+ExperimentName = Annotated[
+    str, Argument(metavar="EXPERIMENT", help="The task: puck-keyboard.", show_default=False)
+]
+Data = Annotated[
+    Path | None,
+    Option("--data", metavar="DIR", help="The data folder. Default: the study's, or ./data."),
+]
+Config = Annotated[
+    Path | None,
+    Option("--config", metavar="FILE", help="A TOML file of settings, over the defaults."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change one setting. Can be repeated."),
+]
+
+
+def pairs(given: list[str] | None, option: str) -> dict[str, str]:
+    """Read a repeated ``KEY=VALUE`` option."""
+    from belieflab.configs.errors import UserError
+    from belieflab.configs.loader import split_pair
+
+    values: dict[str, str] = {}
+    for key, value in (split_pair(pair, option) for pair in given or ()):
+        if values.setdefault(key, value) != value:
+            raise UserError(f"{option} gives '{key}' twice. Give it once.")
+    return values

@@ -1,0 +1,45 @@
+"""``belieflab replay``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from belieflab.cli.console import progress, say
+from belieflab.configs.errors import UserError
+
+
+def replay(
+    session: Annotated[
+        Path, Argument(help="A session's folder. --verify takes a data folder too.")
+    ],
+    verify: Annotated[bool, Option("--verify", help="Check the files; open no window.")] = False,
+    video: Annotated[Path | None, Option(metavar="FILE", help="Write an .mp4 file.")] = None,
+    trial: Annotated[
+        int | None, Option(metavar="N", help="Only the Nth trial of the session, or of --phase.")
+    ] = None,
+    phase: Annotated[str | None, Option(metavar="NAME", help="Only this phase.")] = None,
+    speed: Annotated[float, Option(metavar="X", help="2 is twice as fast.")] = 1.0,
+) -> None:
+    """Show a session again, write it to a video, or verify it."""
+    from belieflab.experiments.frontends.video import write_video
+    from belieflab.experiments.replay import MAX_SPEED, MIN_SPEED, play_in_window, session_clips
+    from belieflab.experiments.verify import verify as verify_session
+    from belieflab.records.session import read_session, session_folders
+
+    if not MIN_SPEED <= speed <= MAX_SPEED:
+        raise UserError(f"--speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}: got {speed:g}.")
+    folders = session_folders(session)
+    if verify:
+        for folder in folders:
+            say(verify_session(folder))
+        if video is None:
+            return
+    if len(folders) > 1:
+        raise UserError(f"{session} holds {len(folders)} sessions. Name one, such as {folders[0]}.")
+    clips = session_clips(read_session(folders[0]), trial, phase)
+    if video is None:
+        play_in_window(clips, speed)
+    else:
+        write_video(progress(clips, "Writing trials to the video", len(clips)), video, speed)
+        say(f"Wrote {video}")

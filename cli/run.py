@@ -1,0 +1,138 @@
+"""``belieflab run``"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from belieflab.cli.console import quoted, say, warn
+from belieflab.cli.options import Config, Data, ExperimentName, Overrides
+from belieflab.configs.errors import UserError
+
+if TYPE_CHECKING:
+    from belieflab.configs.rig import Rig
+    from belieflab.records.session import Session
+    from belieflab.study.running import Booking
+
+
+def run(
+    experiment: ExperimentName,
+    participant: Annotated[str, Option(metavar="ID", help="A code such as P07, not a name.")],
+    data: Data = None,
+    rig: Annotated[
+        Path | None, Option(metavar="FILE", help="The screen and keys. Default: the study's.")
+    ] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Default: a new one, logged.")] = None,
+    condition: Annotated[
+        str | None, Option(metavar="NAME", help="Default: the one with the fewest people.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
+    new_run: Annotated[bool, Option("--new-run", help="Add a session for a known ID.")] = False,
+    pilot: Annotated[bool, Option("--pilot", help="Try it in a window; not analysed.")] = False,
+    skip_intro: Annotated[bool, Option("--skip-intro", help="Leave out the instructions.")] = False,
+) -> None:
+    """Run a session with a person."""
+    from belieflab.experiments.registry import experiment_type
+    from belieflab.records import names
+    from belieflab.study import running
+    from belieflab.study.folder import Study
+
+    experiment_type(experiment)
+    if resume and new_run:
+        raise UserError("--resume and --new-run exclude each other. Give one.")
+    study = Study.of(data)
+    folder = study.data(data)
+    participant = names.known_spelling(folder, names.clean_participant_id(participant))
+    earlier = [] if new_run else running.earlier_sessions(folder, participant, experiment)
+    if resumed := _session_to_resume(earlier, participant, folder, resume):
+        booking = running.Booking(resumed.folder, resumed.header, new=False)
+        if config or overrides or condition or seed is not None:
+            warn("A resumed session keeps the protocol, condition and seed that it began with.")
+    else:
+        protocol = study.protocol(experiment, config, overrides or ())
+        booking = running.book_new(
+            folder, protocol, participant, "pilot" if pilot else "human", seed, condition, warn
+        )
+    source = booking.header.source
+    if pilot and source != "pilot":
+        raise UserError(f"{booking.folder} is a real session. Resume it without --pilot.")
+    if resumed and source == "pilot" and not pilot:
+        raise UserError(
+            f"{booking.folder} is a pilot, and would stay one. Add --pilot to go on with it, "
+            "or use --new-run for a real session."
+        )
+    chosen_rig = running.choose_rig(study.file("rig.toml", rig), rig is not None, source)
+    again = [f"belieflab run {experiment} --participant {quoted(participant)}"]
+    again += [f"{flag} {quoted(path)}" for flag, path in (("--data", data), ("--rig", rig)) if path]
+    _sit(booking, chosen_rig, not skip_intro, " ".join(again) + " --pilot" * pilot + " --resume")
+    where = f" {quoted(data)}" if data else ""
+    say(f"To see the results: belieflab analyze{where}" + " --pilots" * pilot)
+
+
+def _session_to_resume(
+    earlier: list["Session"], participant: str, data: Path, resume: bool
+) -> "Session | None":
+    """Decide what an ID that has been used before means: a resumption, or another run."""
+    own = (s for s in reversed(earlier) if s.header.source in ("human", "pilot"))
+    unfinished = next((session for session in own if not session.finished), None)
+    if resume and unfinished is None:
+        hint = "Use --new-run for another session." if earlier else "Check the ID and --data."
+        raise UserError(f"{participant} has no unfinished session in {data}. {hint}")
+    if resume or not earlier:
+        return unfinished
+    last = unfinished or earlier[-1]
+    state = "an unfinished" if unfinished else "a finished"
+    found = (
+        f"{participant} already has {state} session with {len(last.trials)} trials, {last.folder}."
+    )
+    if sys.stdin and sys.stdin.isatty():
+        say(found)
+        if unfinished and typer.confirm("Resume it?", default=True):
+            return unfinished
+        if typer.confirm("Is this the same person, and do you want to add a run?"):
+            return None
+    offer = "Add --resume to go on with it, or " if unfinished else "Use another ID, or add "
+    raise UserError(f"{found} {offer}--new-run to start another run.")
+
+
+def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None:
+    """Hold the sitting, and say what is on disk however it ends."""
+    from belieflab.experiments.sitting import stop_reason
+    from belieflab.experiments.stage import Stopped
+    from belieflab.records import names
+    from belieflab.records.session import read_session
+    from belieflab.records.table import table_is_due
+    from belieflab.study.running import hold_sitting
+
+    header = booking.header
+    condition = f", condition {header.condition}" if header.condition else ""
+    version = header.protocol["version"]
+    say(f"{header.participant}: run {header.run}{condition}, protocol version {version}.")
+    stop: BaseException | None = None
+    try:
+        hold_sitting(booking, rig, instructions)
+    except UserError:
+        raise
+    except (Stopped, KeyboardInterrupt, OSError) as error:
+        stop = error
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        stop = error
+    if stop and not names.holds_records(booking.folder):
+        raise UserError(f"The session did not begin, because {stop_reason(stop)}.")
+    session = read_session(booking.folder)
+    saved = f"{sum(trial.valid for trial in session.trials)} trials are saved in {booking.folder}"
+    if table_is_due(booking.folder):
+        warn(
+            f"{names.TABLE} could not be written. The log is whole, and 'belieflab tables' or "
+            "the next analysis will make the table."
+        )
+    if stop and not session.finished:
+        sys.exit(
+            f"The session is unfinished, because {stop_reason(stop)}. {saved}. To go on:\n  {again}"
+        )
+    say(f"Finished. {saved}.")

@@ -1,0 +1,33 @@
+"""``belieflab simulate``"""
+
+from typing import Annotated
+
+from typer import Option
+
+from belieflab.cli.console import progress, say
+from belieflab.cli.options import Config, Data, ExperimentName, Overrides, pairs
+
+
+def simulate(
+    experiment: ExperimentName,
+    participants: Annotated[int, Option(metavar="N", min=1, max=1000, help="How many people.")],
+    data: Data = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    observer: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="Fix a parameter for all, such as model=linear."),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
+) -> None:
+    """Simulate participants whose true parameters are recorded."""
+    from belieflab.configs.loader import parse_value
+    from belieflab.study import simulation
+    from belieflab.study.folder import Study
+
+    study = Study.of(data)
+    protocol = study.protocol(experiment, config, overrides or ())
+    traits = {key: parse_value(text) for key, text in pairs(observer, "--observer").items()}
+    sessions = simulation.simulate(protocol, [traits] * participants, study.data(data), seed)
+    done = list(progress(sessions, "Simulating participants", participants))
+    say(f"{len(done)} simulated sessions of {experiment} are in {study.data(data)}.")

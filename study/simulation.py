@@ -1,0 +1,68 @@
+"""Simulating a cohort, through the same runner and into the same files as people."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.loader import first_difference
+from belieflab.configs.protocol import Protocol
+from belieflab.experiments.registry import experiment_of
+from belieflab.experiments.runner import Runner
+from belieflab.experiments.simulated import SimulatedPerson
+from belieflab.experiments.sitting import record_sitting
+from belieflab.records import names
+from belieflab.records.draws import Draws
+from belieflab.records.schema import Header
+from belieflab.records.session import read_header, read_session
+from belieflab.records.writer import claim, create_session, remake_table
+from belieflab.study import allocation
+
+
+def simulate(
+    protocol: Protocol, people: Sequence[Mapping[str, Any]], data: Path, seed: int = 0
+) -> Iterator[Path]:
+    """Simulate sim01, sim02, ... and yield each session's folder as it is finished.
+
+    ``people`` holds each one's fixed parameters. The same call again finishes what was
+    interrupted, and leaves the rest as it is.
+    """
+    headers: list[Header] = []
+    for number, traits in enumerate(people, 1):
+        name = f"sim{number:02}"
+        cell = allocation.choose_cell(protocol, name, headers, Draws(seed, name, "cell"))
+        headers.append(allocation.new_header(protocol, name, 1, "simulated", seed, cell))
+        yield _simulate_one(headers[-1], data, traits)
+
+
+def _simulate_one(header: Header, data: Path, traits: Mapping[str, Any]) -> Path:
+    experiment = experiment_of(header)
+    # Not keyed by experiment, so that one seed gives the same people in all of them.
+    observer = experiment.draw_observer(traits, Draws(header.seed, header.participant, "observer"))
+    header = header.model_copy(update={"observer": observer.model_dump()})
+    runner = Runner(experiment)
+    folder = names.session_folder(data, header.participant, header.experiment, header.run)
+    with claim(folder):
+        if names.holds_records(folder):
+            _check_same_simulation(folder, header)
+        else:
+            create_session(folder, header)
+        session = read_session(folder)
+        if session.finished:
+            remake_table(folder)
+            return folder
+        if session.presented:
+            runner = Runner(experiment, session.presented)
+        with record_sitting(session) as (recorder, sitting):
+            runner.run(SimulatedPerson(experiment, observer), recorder, sitting)
+    return folder
+
+
+def _check_same_simulation(folder: Path, header: Header) -> None:
+    making = {"source", "seed", "protocol", "observer"}
+    old, new = (h.model_dump(mode="json", include=making) for h in (read_header(folder), header))
+    if change := first_difference(old, new):
+        raise UserError(
+            f"{folder} holds a different session ({change}), and sessions are never overwritten. "
+            "Choose another folder with --data."
+        )
