@@ -1,13 +1,12 @@
 """The files of an analysis."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from belieflab.analysis.libraries import az
 from belieflab.analysis.report.page import Chapter, render_report
-from belieflab.analysis.results import Result
 from belieflab.records.output import csv_bytes, write_whole
 
 REPORT = "report.html"
@@ -24,21 +23,23 @@ def check_writable(out: Path) -> None:
 
 
 def write_outputs(
-    out: Path, results: Mapping[str, Result], chapters: list[Chapter], skipped: list[str]
+    out: Path, chapters: list[Chapter], skipped: list[str], known_analyses: Iterable[str]
 ) -> Path:
     """Write tables, posteriors, figures and the report, in place of those of an earlier run."""
     # First away and last back, so that a report never stands beside another run's tables.
     (out / REPORT).unlink(missing_ok=True)
+    results = {chapter.analysis: chapter.result for chapter in chapters}
     estimates = pd.concat([result.estimates for result in results.values()])
     comparisons = pd.concat([result.comparisons for result in results.values()])
     for name, table in zip(_TABLES, (estimates, comparisons), strict=True):
         write_whole(out / name, csv_bytes([table.columns, *table.itertuples(index=False)]))
-    for analysis, result in results.items():
+    for analysis in known_analyses:
         for old in (
             *out.glob(f"posteriors/{analysis}_*.nc"),
             *out.glob(f"figures/{analysis}_*.svg"),
         ):
             old.unlink()
+    for analysis, result in results.items():
         for model, draws in result.posteriors.items():
             path = out / "posteriors" / f"{analysis}_{model}.nc"
             az.InferenceData(posterior=draws).to_netcdf(str(path), compress=False)

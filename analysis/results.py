@@ -1,9 +1,11 @@
 """What every analysis returns."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -17,6 +19,12 @@ COMPARISON_COLUMNS = (
     *("analysis", "experiment", "participant", "condition", "phase", "model_a", "model_b"),
     *("log_bf", "pooled_odds", "elpd_diff", "elpd_se"),
 )
+WITHHELD = dict.fromkeys(("mean", "lower", "upper"), np.nan)
+
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
+"""Passes items on, given a label and their number."""
+LabelledDraws = tuple[str, str, tuple[str, ...], Any]
+"""A model, a parameter, whose it is and of what, and its values by chain and draw."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,19 @@ def estimates_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
 
 def comparisons_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return _table(rows, COMPARISON_COLUMNS, first_number="log_bf")
+
+
+def stack_draws(labelled: Iterable[LabelledDraws]) -> dict[str, xr.Dataset]:
+    """Put each model's draws together, each parameter along a labelled axis of its own."""
+    grouped: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    for model, parameter, labels, draws in labelled:
+        grouped[model, parameter][" | ".join(filter(None, labels))] = draws
+    models: dict[str, xr.Dataset] = defaultdict(xr.Dataset)
+    for (model, parameter), own in grouped.items():
+        draws = np.stack(list(own.values()), axis=-1)
+        coords = {"chain": range(draws.shape[0]), "draw": range(draws.shape[1])}
+        models[model][parameter] = xr.DataArray(draws, coords | {f"{parameter}_of": list(own)})
+    return dict(models)
 
 
 def _table(

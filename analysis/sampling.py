@@ -73,10 +73,15 @@ def sample(
 
 def summarise(draws: Array) -> dict[str, float]:
     """Return the mean, the central 95% interval and the diagnostics of (chain, draw) values."""
-    lower, upper = np.quantile(draws, [0.025, 0.975])
     with np.errstate(invalid="ignore", divide="ignore"):  # A chain that never moved gives NaN.
         r_hat, ess = float(az.rhat(draws)), float(az.ess(draws))
-    return {"mean": draws.mean(), "lower": lower, "upper": upper, "r_hat": r_hat, "ess": ess}
+    return interval(draws) | {"r_hat": r_hat, "ess": ess}
+
+
+def interval(draws: Array) -> dict[str, float]:
+    """Return the mean and the central 95% interval."""
+    lower, upper = np.quantile(draws, [0.025, 0.975])
+    return {"mean": float(draws.mean()), "lower": float(lower), "upper": float(upper)}
 
 
 def diagnose(summaries: Mapping[Parameter, Mapping[str, float]], divergences: int) -> str | None:

@@ -53,20 +53,31 @@ def select(
     elif any(session.header.source != "simulated" for session in selection.sessions):
         reason = "simulated, and never pooled with people (--simulated analyses them alone)"
         selection.drop(lambda s: s.header.source == "simulated", reason)
-    if not selection.sessions:
-        raise UserError(f"No session is left to analyse. {' '.join(selection.left_out)}")
     _choose_versions(selection, versions)
     selection.cautions += [note for s in selection.sessions for note in _session_cautions(s)]
     return selection
 
 
-def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
-    known = dict.fromkeys(map(_version, selection.sessions))
-    for name in wanted:
+def check_versions_exist(sessions: Sequence[Session], versions: Sequence[str]) -> None:
+    known = dict.fromkeys(map(_version, sessions))
+    for name in versions:
         if name not in known:
             raise UserError(f"No session has protocol version '{name}'. {suggest(name, known)}")
-    if wanted:
-        selection.drop(lambda s: _version(s) not in wanted, "another protocol version")
+
+
+def check_one_source(trials: pd.DataFrame) -> None:
+    """Refuse a table, put together by hand, that mixes simulations with people."""
+    if "source" in trials and trials["source"].eq("simulated").nunique() > 1:
+        raise UserError("Simulated trials are never pooled with people's. Select one by 'source'.")
+
+
+def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
+    # A version name speaks only of the experiments that have it.
+    named = {s.header.experiment for s in selection.sessions if _version(s) in wanted}
+    selection.drop(
+        lambda s: s.header.experiment in named and _version(s) not in wanted,
+        "another protocol version",
+    )
     by_experiment = defaultdict(list)
     for session in selection.sessions:
         by_experiment[session.header.experiment].append(session)
@@ -74,7 +85,7 @@ def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
         if len(set(map(_design, sessions))) == 1:
             continue
         real = [session for session in sessions if session.header.source != "pilot"]
-        if len(set(map(_design, real))) > 1 and not wanted:
+        if len(set(map(_design, real))) > 1 and experiment not in named:
             counts = Counter(map(_version, real))
             found = ", ".join(f"'{name}' in {count} sessions" for name, count in counts.items())
             raise UserError(
@@ -87,6 +98,9 @@ def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
 
 def _session_cautions(session: Session) -> list[str]:
     notes = [f"{damage}. The whole lines were used." for damage in session.damage]
+    parent = session.folder.parent.name
+    if parent.startswith("sub-") and parent[4:].casefold() != session.header.participant.casefold():
+        notes.append(f"The folder {parent} holds {session.label}. Renaming a folder changes no ID.")
     if not session.finished:
         valid = sum(trial.valid for trial in session.trials)
         notes.append(f"{session.label} is unfinished, with {valid} valid trials so far.")

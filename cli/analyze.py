@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.console import progress, say, warn
+from belieflab.cli.console import counted, progress, say, warn
 from belieflab.cli.options import Config, Overrides
 
 
@@ -34,7 +34,7 @@ def analyze(
     ] = False,
 ) -> None:
     """Fit the models, and write the report, the tables and the figures."""
-    from belieflab.analysis.selection import select
+    from belieflab.analysis.selection import check_versions_exist, select
     from belieflab.configs.analysis import load_analysis_settings
     from belieflab.records.session import read_sessions
     from belieflab.study.folder import Study
@@ -42,7 +42,8 @@ def analyze(
     study = Study.of(data)
     settings = load_analysis_settings(study.file("analysis.toml", config), overrides or ())
     sessions = read_sessions(study.data(data), skip_damaged)
-    say(f"Read {len(sessions)} sessions. Loading the models...")
+    check_versions_exist(sessions, version or ())
+    say(f"Read {counted(len(sessions), 'session')}. Loading the models...")
 
     from belieflab.study import analysing
 

@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from belieflab.cli import analyze, demo, import_tables, init, replay, run, simulate, tables
+from belieflab.cli import (
+    analyze,
+    calibrate,
+    demo,
+    import_tables,
+    init,
+    replay,
+    run,
+    simulate,
+    tables,
+)
 from belieflab.configs.errors import UserError
 
 app = typer.Typer(
@@ -18,6 +28,7 @@ app = typer.Typer(
 )
 app.command("demo")(demo.demo)
 app.command("init")(init.init)
+app.command("calibrate")(calibrate.calibrate)
 app.command("run")(run.run)
 app.command("simulate")(simulate.simulate)
 app.command("replay")(replay.replay)

@@ -11,19 +11,20 @@ from belieflab.cli.console import progress, quoted, say
 
 def demo(
     out: Annotated[Path, Option(metavar="DIR", help="Where it all goes.")] = Path("belieflab-demo"),
-    _all: Annotated[
-        bool, Option("--all", help="Every study. The keyboard puck study is the only one.")
-    ] = False,
+    everything: Annotated[bool, Option("--all", help="The size study too.")] = False,
 ) -> None:
     """Simulate a small cohort, verify a replay and analyse it. Needs no display."""
     from belieflab.experiments.verify import verify
-    from belieflab.study.demo import LINEAR_PEOPLE, NEWTONIAN_PEOPLE, simulate_cohort
+    from belieflab.study.demo import ALL_STUDIES, PUCK_STUDY, simulate_cohorts
 
-    say(f"1. Simulating {NEWTONIAN_PEOPLE} Newtonian and {LINEAR_PEOPLE} linear participants.")
-    people = NEWTONIAN_PEOPLE + LINEAR_PEOPLE
-    sessions = list(progress(simulate_cohort(out / "data"), "Simulating participants", people))
-    say("2. Verifying a replay.")
-    say(verify(sessions[0]))
+    cohorts = ALL_STUDIES if everything else PUCK_STUDY
+    say(f"1. Simulating {', '.join(cohorts)}. Two of the puck players follow a linear rule.")
+    total = sum(map(len, cohorts.values()))
+    sessions = list(progress(simulate_cohorts(cohorts, out / "data"), "Simulating sessions", total))
+    say("2. Verifying a replay of each task.")
+    for folder in sessions:
+        if folder.parent == sessions[0].parent:
+            say(verify(folder))
     say("3. Analysing.")
     analyze(out / "data", out, simulated=True)
     say("\nNext (in a checkout, put 'uv run' before each command):")

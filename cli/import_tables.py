@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.console import progress, say
+from belieflab.cli.console import counted, progress, say
 from belieflab.cli.options import Config, Data, Overrides, pairs
 from belieflab.configs.errors import UserError
 
 
 def import_tables(
     tables: Annotated[list[str], Argument(metavar="TABLE...", help="CSV, TSV or xlsx; * works.")],
-    kind: Annotated[str, Option("--as", metavar="KIND", help="puck-keyboard or production.")],
+    kind: Annotated[str, Option("--as", metavar="KIND", help="An experiment, or production.")],
     data: Data = None,
     column: Annotated[
         list[str] | None, Option(metavar="OURS=THEIRS", help="The table's name for a column.")
@@ -37,8 +37,9 @@ def import_tables(
 ) -> None:
     """Bring tables from other programs into the trial schema."""
     from belieflab.records.importing.convert import read_table
+    from belieflab.records.importing.repeats import Mode
     from belieflab.records.importing.request import Request
-    from belieflab.records.importing.store import Mode, expand, import_kind, store
+    from belieflab.records.importing.store import expand, import_kind, store
     from belieflab.study.folder import Study
 
     if replace and add:
@@ -59,15 +60,17 @@ def import_tables(
 
     for table in read:
         for reason, rows in table.left_out.items():
-            say(f"{table.path.name}: {rows} rows left out: {reason}")
+            say(f"{table.path.name}: {counted(rows, 'row')} left out: {reason}")
     for note in dict.fromkeys(note for table in read for note in table.notes):
         say(note)
     for place in moved:
         say(f"A replaced session was moved to {place}")
     for entry in stored:
         invalid = Counter(trial.void_reason for trial in entry.added if not trial.valid)
-        parts = [f"{len(entry.added)} trials"]
+        parts = [counted(len(entry.added), "trial")]
         parts += [f"{rows} of them invalid ({reason})" for reason, rows in invalid.items()]
         parts += [f"{entry.already_there} were there already"] * bool(entry.already_there)
         say(f"{entry.participant}: {', '.join(parts)}")
-    say(f"Imported {sum(len(entry.added) for entry in stored)} trials into {folder}.")
+    if replace and not moved:
+        say("There was nothing to replace.")
+    say(f"Imported {counted(sum(len(entry.added) for entry in stored), 'trial')} into {folder}.")

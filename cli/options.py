@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 ExperimentName = Annotated[
-    str, Argument(metavar="EXPERIMENT", help="The task: puck-keyboard.", show_default=False)
+    str,
+    Argument(metavar="EXPERIMENT", help="puck-keyboard, s2afc, moa or d2afc.", show_default=False),
 ]
 Data = Annotated[
     Path | None,
@@ -15,6 +16,9 @@ Data = Annotated[
 Config = Annotated[
     Path | None,
     Option("--config", metavar="FILE", help="A TOML file of settings, over the defaults."),
+]
+RigFile = Annotated[
+    Path | None, Option("--rig", metavar="FILE", help="The screen and keys. Default: the study's.")
 ]
 Overrides = Annotated[
     list[str] | None,

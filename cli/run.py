@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from belieflab.cli.console import quoted, say, warn
-from belieflab.cli.options import Config, Data, ExperimentName, Overrides
+from belieflab.cli.console import counted, quoted, say, warn
+from belieflab.cli.options import Config, Data, ExperimentName, Overrides, RigFile
 from belieflab.configs.errors import UserError
 
 if TYPE_CHECKING:
@@ -21,9 +21,7 @@ def run(
     experiment: ExperimentName,
     participant: Annotated[str, Option(metavar="ID", help="A code such as P07, not a name.")],
     data: Data = None,
-    rig: Annotated[
-        Path | None, Option(metavar="FILE", help="The screen and keys. Default: the study's.")
-    ] = None,
+    rig: RigFile = None,
     config: Config = None,
     overrides: Overrides = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: a new one, logged.")] = None,
@@ -48,12 +46,14 @@ def run(
     folder = study.data(data)
     participant = names.known_spelling(folder, names.clean_participant_id(participant))
     earlier = [] if new_run else running.earlier_sessions(folder, participant, experiment)
-    if resumed := _session_to_resume(earlier, participant, folder, resume):
+    if resumed := _session_to_resume(earlier, participant, folder, resume, pilot):
         booking = running.Booking(resumed.folder, resumed.header, new=False)
         if config or overrides or condition or seed is not None:
             warn("A resumed session keeps the protocol, condition and seed that it began with.")
     else:
         protocol = study.protocol(experiment, config, overrides or ())
+        for remark in protocol.remarks():
+            warn(remark)
         booking = running.book_new(
             folder, protocol, participant, "pilot" if pilot else "human", seed, condition, warn
         )
@@ -74,7 +74,7 @@ def run(
 
 
 def _session_to_resume(
-    earlier: list["Session"], participant: str, data: Path, resume: bool
+    earlier: list["Session"], participant: str, data: Path, resume: bool, pilot: bool
 ) -> "Session | None":
     """Decide what an ID that has been used before means: a resumption, or another run."""
     own = (s for s in reversed(earlier) if s.header.source in ("human", "pilot"))
@@ -85,10 +85,13 @@ def _session_to_resume(
     if resume or not earlier:
         return unfinished
     last = unfinished or earlier[-1]
-    state = "an unfinished" if unfinished else "a finished"
+    kind = "session" if last.header.source == "human" else f"{last.header.source} session"
     found = (
-        f"{participant} already has {state} session with {len(last.trials)} trials, {last.folder}."
+        f"{participant} already has {'a finished' if last.finished else 'an unfinished'} {kind} "
+        f"with {counted(len(last.trials), 'trial')}, {last.folder}."
     )
+    if (last.header.source == "pilot") != pilot:
+        unfinished = None
     if sys.stdin and sys.stdin.isatty():
         say(found)
         if unfinished and typer.confirm("Resume it?", default=True):

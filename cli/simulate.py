@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from belieflab.cli.console import progress, say
-from belieflab.cli.options import Config, Data, ExperimentName, Overrides, pairs
+from belieflab.cli.console import counted, progress, say, warn
+from belieflab.cli.options import Config, Data, ExperimentName, Overrides
 
 
 def simulate(
@@ -21,13 +21,15 @@ def simulate(
     seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
 ) -> None:
     """Simulate participants whose true parameters are recorded."""
-    from belieflab.configs.loader import parse_value
+    from belieflab.configs.loader import apply_pairs
     from belieflab.study import simulation
     from belieflab.study.folder import Study
 
     study = Study.of(data)
     protocol = study.protocol(experiment, config, overrides or ())
-    traits = {key: parse_value(text) for key, text in pairs(observer, "--observer").items()}
+    for remark in protocol.remarks():
+        warn(remark)
+    traits = apply_pairs({}, observer or (), "--observer")
     sessions = simulation.simulate(protocol, [traits] * participants, study.data(data), seed)
     done = list(progress(sessions, "Simulating participants", participants))
-    say(f"{len(done)} simulated sessions of {experiment} are in {study.data(data)}.")
+    say(f"Simulated {counted(len(done), 'session')} of {experiment} in {study.data(data)}.")

@@ -41,9 +41,22 @@ class PuckSettings(Settings):
     priors: PuckPriors
 
 
+class SizePriors(Settings):
+    log_bias_sd: Positive
+    log_size_sigma: Normal
+    lapse: Annotated[Positive, Field(ge=1)]
+
+
+class SizeSettings(Settings):
+    min_trials: Annotated[Count, Field(ge=5)]
+    sigma_angle_rad: Positive
+    priors: SizePriors
+
+
 class AnalysisSettings(Settings):
     sampling: Sampling
     puck: PuckSettings
+    size: SizeSettings
 
 
 def load_analysis_settings(

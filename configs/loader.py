@@ -1,5 +1,6 @@
 """From packaged defaults, a user's TOML file and ``KEY=VALUE`` pairs to checked settings."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
@@ -12,15 +13,16 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.files import check_size, read_text
 
 CONFIG_LIMIT_MB = 1
-# Merging would keep the default conditions beside a lab's own, and assign people to them.
-_REPLACED_WHOLE = {"conditions"}
+# Merging would keep default conditions and objects that a lab has deleted, and show them to people.
+_REPLACED_WHOLE = {"conditions", "objects"}
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
 def default_text(name: str) -> str:
     """Return the commented TOML file of defaults that ships under this name."""
-    return files("belieflab.configs").joinpath(f"{name}.toml").read_text(encoding="utf-8")
+    text = files("belieflab.configs").joinpath(f"{name}.toml").read_text(encoding="utf-8")
+    return re.sub(r"# include (\S+)\n", lambda found: default_text(found[1]), text)
 
 
 def load_settings(
@@ -30,11 +32,17 @@ def load_settings(
     values = tomllib.loads(default_text(name))
     if path is not None:
         values = _merge(values, read_toml(path))
-    for pair in overrides:
-        key, text = split_pair(pair, "--set")
-        _assign(values, key, parse_value(text))
+    apply_pairs(values, overrides, "--set")
     origin = [str(path)] * (path is not None) + ["--set"] * bool(overrides)
-    return validate(model, values, " with ".join(origin) or name)
+    return validate(model, values, " with ".join(origin) or name, path.parent if path else Path())
+
+
+def apply_pairs(values: dict[str, Any], pairs: Sequence[str], option: str) -> dict[str, Any]:
+    """Set each ``KEY=VALUE`` in a table of values, and return the table."""
+    for pair in pairs:
+        key, text = split_pair(pair, option)
+        _assign(values, key, _parse_value(text), option)
+    return values
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -57,20 +65,25 @@ def split_pair(pair: str, option: str) -> tuple[str, str]:
     return key.strip(), value.strip()
 
 
-def parse_value(text: str) -> Any:
+def _parse_value(text: str) -> Any:
     """Read a command-line value as TOML, so that shells need no quotes around plain words."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         if text.startswith("[") and text.endswith("]"):
-            return [parse_value(item.strip()) for item in text[1:-1].split(",")]
+            return [_parse_value(item.strip()) for item in text[1:-1].split(",")]
         return text
 
 
-def validate(model: type[ModelT], values: Mapping[str, Any], origin: str) -> ModelT:
-    """Check values against their model, and name the first that is wrong."""
+def validate(
+    model: type[ModelT], values: Mapping[str, Any], origin: str, folder: Path | None = None
+) -> ModelT:
+    """Check values against their model, and name the first that is wrong.
+
+    ``folder`` is where the files lie that the values name. Stored settings have none.
+    """
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context=folder and {"folder": folder})
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ")
@@ -101,7 +114,7 @@ def _merge(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _assign(values: dict[str, Any], key: str, value: Any) -> None:
+def _assign(values: dict[str, Any], key: str, value: Any, option: str) -> None:
     """Set a dotted key. An entry of a list, such as a phase, goes by its name."""
     *parents, last = key.split(".")
     table: Any = values
@@ -109,13 +122,13 @@ def _assign(values: dict[str, Any], key: str, value: Any) -> None:
         if isinstance(table, list):
             named = {str(entry.get("name")): entry for entry in table if isinstance(entry, dict)}
             if named and part not in named:
-                raise UserError(f"In --set {key}: there is no '{part}'. {suggest(part, named)}")
+                raise UserError(f"In {option} {key}: there is no '{part}'. {suggest(part, named)}")
             table = named.get(part)
         elif isinstance(table, dict):
             table = table.setdefault(part, {})
     if not isinstance(table, dict):
         raise UserError(
-            f"In --set {key}: '{parents[-1]}' has no setting '{last}'. "
+            f"In {option} {key}: '{parents[-1]}' has no setting '{last}'. "
             "An entry of a list goes by its name, as in phases.prior.trials=10."
         )
     table[last] = value

@@ -22,6 +22,10 @@ class Protocol(Settings):
     version: Name
     display: str
 
+    def remarks(self) -> list[str]:
+        """Point out what is allowed, but probably not meant."""
+        return []
+
     def cells(self) -> list[Cell]:
         """List the places that participants are spread over."""
         return [Cell()]

@@ -84,6 +84,13 @@ class PuckKeyboardProtocol(Protocol):
         """The pucks that counterbalancing rotates: those of the first phase that has several."""
         return next((phase.pucks for phase in self.phases if len(phase.pucks) > 1), ())
 
+    def remarks(self) -> list[str]:
+        return [
+            f"Phase '{phase.name}' ends before all its pucks have had a turn: see switch_every."
+            for phase in self.phases
+            if 0 < phase.trials <= phase.switch_every * (len(phase.pucks) - 1)
+        ]
+
     def cells(self) -> list[Cell]:
         turns = range(max(1, len(self.alternating_pucks)))
         factors = [name for name, wanted in self.counterbalance if wanted]

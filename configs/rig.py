@@ -5,10 +5,14 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from belieflab.configs.errors import UserError
 from belieflab.configs.loader import load_settings
 from belieflab.configs.settings import Count, Name, Positive, Settings
 
 KeyName = Annotated[Name, AfterValidator(str.lower)]
+Length = Annotated[Positive, Field(ge=0.05, le=10)]
+_MAX_PIXEL_STRETCH = 0.1
+_THESIS_WIDTH_M, _THESIS_EYE_DISTANCE_M = 0.615, 0.45
 
 
 class Screen(Settings):
@@ -18,15 +22,35 @@ class Screen(Settings):
     height_px: Annotated[Count, Field(ge=240, le=16_384)]
     refresh_hz: Positive
     check_refresh: bool
-    width_m: Positive | None = None
-    height_m: Positive | None = None
-    eye_distance_m: Positive | None = None
+    width_m: Length | None = None
+    height_m: Length | None = None
+    eye_distance_m: Length | None = None
+
+    def half_tangents(self) -> tuple[float, float]:
+        """Return the tangents of half the angles that the picture fills, across and up."""
+        if not (self.width_m and self.height_m and self.eye_distance_m):
+            raise UserError(
+                "This task needs the screen's measured size and the eye's distance. Run "
+                "'belieflab calibrate screen', or put screen.width_m, screen.height_m and "
+                "screen.eye_distance_m into the rig file."
+            )
+        squareness = (self.width_m / self.width_px) / (self.height_m / self.height_px)
+        if abs(squareness - 1) > _MAX_PIXEL_STRETCH:
+            raise UserError(
+                f"A picture of {self.width_m:g} x {self.height_m:g} m does not have the shape of "
+                f"{self.width_px} x {self.height_px} pixels. Run 'belieflab calibrate screen'."
+            )
+        return self.width_m / 2 / self.eye_distance_m, self.height_m / 2 / self.eye_distance_m
 
 
 class Keys(Settings):
     respond: KeyName
     pause: KeyName
     quit: KeyName
+    left: KeyName
+    right: KeyName
+    farther: KeyName
+    nearer: KeyName
 
     @model_validator(mode="after")
     def _check_distinct(self) -> Self:
@@ -40,8 +64,15 @@ class Rig(Settings):
     screen: Screen
     keys: Keys
 
+    def without_refresh_check(self) -> Self:
+        screen = self.screen.model_copy(update={"check_refresh": False})
+        return self.model_copy(update={"screen": screen})
+
     def windowed(self) -> Self:
-        """Return this rig with a window that fits a small laptop, and no claim on its refresh."""
+        """Return this rig with a window that fits a small laptop, and no claim on its refresh.
+
+        The window pretends to fill as much of the view as the thesis's screen did.
+        """
         screen = Screen(
             index=self.screen.index,
             fullscreen=False,
@@ -49,6 +80,9 @@ class Rig(Settings):
             height_px=680,
             refresh_hz=self.screen.refresh_hz,
             check_refresh=False,
+            width_m=_THESIS_WIDTH_M,
+            height_m=_THESIS_WIDTH_M * 680 / 1024,
+            eye_distance_m=_THESIS_EYE_DISTANCE_M,
         )
         return self.model_copy(update={"screen": screen})
 

@@ -2,9 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from belieflab.configs.errors import suggest
+
+
+def _check_two_ends(given: Any) -> Any:
+    if not isinstance(given, list | tuple) or len(given) != 2:
+        raise ValueError(f"this is a range, [lowest, highest], but got {given!r:.60}")
+    return given
 
 
 def _check_rising(ends: tuple[float, float]) -> tuple[float, float]:
@@ -16,7 +22,9 @@ def _check_rising(ends: tuple[float, float]) -> tuple[float, float]:
 Positive = Annotated[float, Field(gt=0, strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True)]
 Count = Annotated[int, Field(gt=0, strict=True)]
-Range = Annotated[tuple[Positive, Positive], AfterValidator(_check_rising)]
+Range = Annotated[
+    tuple[Positive, Positive], BeforeValidator(_check_two_ends), AfterValidator(_check_rising)
+]
 Name = Annotated[str, Field(min_length=1, max_length=60)]
 
 

@@ -1,14 +1,15 @@
 """What an experiment is: a deterministic function of protocol, seed and the responses so far."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 from typing import Protocol as Interface
 
 from belieflab.configs.loader import validate
 from belieflab.configs.protocol import Protocol
-from belieflab.experiments.scene import Clip, Placed
+from belieflab.configs.rig import Screen
+from belieflab.experiments.scene import Clip, Placed, Scene
 from belieflab.experiments.stage import Stage
 from belieflab.records.draws import Draws
 from belieflab.records.schema import Header, Record, Response, Showing, Trial
@@ -26,7 +27,7 @@ class Notice:
     role: Literal["welcome", "phase", "break"]
     title: str
     body: str
-    """``{key}`` stands for the response key."""
+    """``{key}`` stands for the response key, and ``{left}`` and the like for the rig's others."""
     pictures: tuple[Placed, ...] = ()
 
 
@@ -91,6 +92,13 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     @abstractmethod
     def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
         """Draw a simulated participant, with some parameters fixed."""
+
+    def check_screen(self, screen: Screen) -> None:
+        """Refuse a screen that cannot show the task."""
+
+    def slow_scenes(self) -> Iterable[Scene]:
+        """Return scenes with all that is slow to draw at first, to prepare before trial 1."""
+        return ()
 
     def waits_after(self, trial: TrialT) -> bool:
         """Tell whether the participant starts the next trial themselves."""

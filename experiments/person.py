@@ -61,7 +61,9 @@ class Person:
 
 def notice_page(notice: Notice, stage: Stage) -> Scene:
     """Lay out a notice with the rig's own keys."""
-    body = notice.body.replace("{key}", stage.keys.respond.upper())
+    body = notice.body
+    for job, key in (("key", stage.keys.respond), *stage.keys):
+        body = body.replace(f"{{{job}}}", key.upper())
     footer = stage.go_on_hint
     if notice.role == "welcome":
         footer += f"   {stage.keys.pause.upper()} pauses at any time."

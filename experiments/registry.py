@@ -3,9 +3,13 @@
 from belieflab.configs.errors import UserError, suggest
 from belieflab.experiments.puck_keyboard.task import PuckKeyboard
 from belieflab.experiments.runner import AnyExperiment
+from belieflab.experiments.size.d2afc import D2afc
+from belieflab.experiments.size.moa import Moa
+from belieflab.experiments.size.s2afc import S2afc
 from belieflab.records.schema import Header
 
-EXPERIMENTS: dict[str, type[AnyExperiment]] = {task.name: task for task in (PuckKeyboard,)}
+_ALL: tuple[type[AnyExperiment], ...] = (PuckKeyboard, S2afc, Moa, D2afc)
+EXPERIMENTS: dict[str, type[AnyExperiment]] = {task.name: task for task in _ALL}
 
 
 def experiment_type(name: str) -> type[AnyExperiment]:

@@ -1,7 +1,8 @@
 """Showing a session again, from the values in its log."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.rig import load_rig
@@ -44,10 +45,20 @@ def session_clips(
         wanted = places[trial - 1]
         events = [e for e in events if isinstance(e, Trial) and (e.phase, e.trial) == wanted]
     experiment = experiment_of(session.header)
-    return [_clip(experiment, event) for event in events]
+    widths = {sitting.sitting: _half_width_tan(sitting.rig) for sitting in session.sittings}
+    unknown = _half_width_tan(None)
+    return [_clip(experiment, event, widths.get(event.sitting or 0, unknown)) for event in events]
 
 
-def _clip(experiment: AnyExperiment, event: Trial | Showing) -> Clip:
+def _half_width_tan(rig: dict[str, Any] | None) -> float:
+    """Return how wide the participant's view was, or a pilot's where there was no screen."""
+    screen = rig["screen"] if rig else {}
+    if screen.get("width_m") and screen.get("eye_distance_m"):
+        return screen["width_m"] / 2 / screen["eye_distance_m"]
+    return load_rig().windowed().screen.half_tangents()[0]
+
+
+def _clip(experiment: AnyExperiment, event: Trial | Showing, half_width_tan: float) -> Clip:
     if isinstance(event, Showing):
         clip, what = experiment.showing_clip(event), f"{event.event} {event.number}"
     else:
@@ -58,7 +69,11 @@ def _clip(experiment: AnyExperiment, event: Trial | Showing) -> Clip:
     header = experiment.header
     who = header.participant + ("" if header.source == "human" else f" ({header.source})")
     caption = Text(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
-    return Clip(clip.duration_s, lambda time_s: clip.scene_at(time_s).plus(caption, y=0.48))
+
+    def scene_at(time_s: float) -> Scene:
+        return replace(clip.scene_at(time_s), half_width_tan=half_width_tan).plus(caption, y=0.48)
+
+    return Clip(clip.duration_s, scene_at)
 
 
 @dataclass
@@ -110,9 +125,10 @@ class Player:
 
 def play_in_window(clips: list[Clip], speed: float) -> None:
     """Play clips until they end or the window is closed."""
-    with closing(Window(load_rig().windowed().screen)) as window, closing(Keyboard(())) as keyboard:
+    screen = load_rig().windowed().screen
+    with closing(Window(screen)) as window, closing(Keyboard(())) as keyboard:
         window.min_frame_s = UNSYNCED_FRAME_S
-        frontend, player = ScreenFrontend(window), Player(clips, speed)
+        frontend, player = ScreenFrontend(window, screen), Player(clips, speed)
         shown_s = frontend.show(player.scene())
         while not (player.over or window.closed):
             before_s, shown_s = shown_s, frontend.show(player.scene())

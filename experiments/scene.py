@@ -1,9 +1,10 @@
 """What is to be seen, as plain data. Lengths are screen heights, from the centre, with y up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-Colour = tuple[int, int, int]
+from belieflab.experiments.world import Colour, World
+
 Point = tuple[float, float]
 
 BLACK: Colour = (0, 0, 0)
@@ -55,10 +56,14 @@ class Placed:
 class Scene:
     background: Colour = BLACK
     items: tuple[Placed, ...] = ()
+    world: World | None = None
+    """A scene in three dimensions, which takes the background's place."""
+    half_width_tan: float | None = None
+    """How wide a view of the world a replay shows, whatever the screen that it is shown on."""
 
     def plus(self, figure: Figure, x: float = 0.0, y: float = 0.0) -> "Scene":
         """Return this scene with one more figure on top."""
-        return Scene(self.background, (*self.items, Placed(figure, x, y)))
+        return replace(self, items=(*self.items, Placed(figure, x, y)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One sitting: its start and its end in the log, and for a person the window and its checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Rig
 from belieflab.experiments.frontends.screen import ScreenFrontend
-from belieflab.experiments.scene import page
+from belieflab.experiments.scene import Scene, page
 from belieflab.experiments.stage import Stage, Stopped
 from belieflab.hardware import screen_checks
 from belieflab.hardware.keyboard import Keyboard
@@ -28,7 +28,9 @@ class CheckedStage:
 
 
 @contextmanager
-def open_stage(rig: Rig, greeting: str) -> Iterator[CheckedStage]:
+def open_stage(
+    rig: Rig, greeting: str, slow_scenes: Iterable[Scene] = ()
+) -> Iterator[CheckedStage]:
     """Open the window and the keyboard, and test both before anything is recorded."""
     with (
         closing(Window(rig.screen)) as window,
@@ -40,7 +42,9 @@ def open_stage(rig: Rig, greeting: str) -> Iterator[CheckedStage]:
             screen_checks.check_refresh(refresh_hz, rig.screen)
         if not screen_checks.refresh_matches(refresh_hz, rig.screen):
             window.min_frame_s = UNSYNCED_FRAME_S
-        stage = Stage(ScreenFrontend(window), keyboard, rig.keys)
+        stage = Stage(ScreenFrontend(window, rig.screen), keyboard, rig.keys)
+        for scene in slow_scenes:
+            stage.frontend.prepare(scene)
         stage.test_key(page("Ready?", greeting, f"Tap {rig.keys.respond.upper()} to begin."))
         checks = {
             "window_px": window.size_px,

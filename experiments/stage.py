@@ -3,7 +3,7 @@
 So pausing, quitting, a closed window and a lost focus work the same in every experiment.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Keys
@@ -57,10 +57,20 @@ class Stage:
         self.flips_s.append(self._show(scene))
         return self.flips_s[-1]
 
+    def fresh(self, since_s: float) -> list[Press]:
+        """Return the last frame's key changes. A press that began too early is no answer."""
+        return [press for press in self._presses if press.down_s >= since_s]
+
     def released(self, key: str, since_s: float) -> Press | None:
-        """Return a press that ended in the last frame. One that began too early is no answer."""
-        fresh = (p for p in self._presses if p.key == key and p.down_s >= since_s)
-        return next((press for press in fresh if press.up_s is not None), None)
+        """Return a fresh press that ended in the last frame."""
+        return next((p for p in self.fresh(since_s) if p.key == key and p.up_s is not None), None)
+
+    def wait_for_choice(self, scene: Scene, keys: Collection[str]) -> tuple[float, Press]:
+        """Show a scene until one of some keys goes down. Return the onset too."""
+        onset_s = self.frame(scene)
+        while not (chosen := [press for press in self.fresh(onset_s) if press.key in keys]):
+            self.frame(scene)
+        return onset_s, chosen[0]
 
     def wait_for_press(self, scene: Scene) -> tuple[float, Press]:
         """Show a scene until a fresh press of the response key ends. Return the onset too."""

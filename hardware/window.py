@@ -2,7 +2,8 @@
 
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from PIL import Image
@@ -86,6 +87,38 @@ class Window:
             picture.pos = (x_px, y_px)
         picture.draw()
 
+    @contextmanager
+    def foreign_gl(self) -> Iterator[None]:
+        """Lend the OpenGL context to another library, and put back what PsychoPy needs."""
+        from pyglet import gl
+
+        gl.glDisable(gl.GL_SCISSOR_TEST)
+        try:
+            yield
+        finally:
+            gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
+            gl.glUseProgram(0)
+            gl.glBindVertexArray(0)
+            gl.glBindBuffer(gl.GL_ARRAY_BUFFER, 0)
+            for unit in (gl.GL_TEXTURE1, gl.GL_TEXTURE0):
+                gl.glActiveTexture(unit)
+                gl.glBindTexture(gl.GL_TEXTURE_2D, 0)
+            gl.glDisable(gl.GL_DEPTH_TEST)
+            gl.glDisable(gl.GL_CULL_FACE)
+            gl.glEnable(gl.GL_BLEND)
+            gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
+            gl.glViewport(0, 0, *self.size_px)
+            gl.glScissor(0, 0, *self.size_px)
+
+    def copy_from(self, framebuffer: int) -> None:
+        """Fill the frame from an OpenGL framebuffer of the window's size."""
+        from pyglet import gl
+
+        whole = (0, 0, *self.size_px)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, framebuffer)
+        gl.glBlitFramebuffer(*whole, *whole, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
+
     def flip(self) -> float:
         """Show what was drawn, and return when."""
         if (early_s := self._last_flip_s + self.min_frame_s - self.now()) > 0:
@@ -93,11 +126,6 @@ class Window:
         self._window.flip()
         self._last_flip_s = self.now()
         return self._last_flip_s
-
-    def read_pixels(self) -> Image.Image:
-        """Return what has been drawn since the last flip."""
-        self._window.getMovieFrame(buffer="back")
-        return self._window.movieFrames.pop()
 
     def close(self) -> None:
         self._pictures.clear()

@@ -6,9 +6,10 @@ the log's format: a golden test pins it.
 """
 
 import json
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
-from itertools import count
+from itertools import accumulate, count
 from math import exp
 from statistics import NormalDist
 from typing import TypeVar
@@ -34,9 +35,17 @@ class Draws:
         whole = int.from_bytes(digest[:8], "big") >> (64 - _BITS)
         return low + (high - low) * (whole + 0.5) / 2**_BITS
 
+    def normal(self, mean: float = 0.0, sd: float = 1.0) -> float:
+        return mean + sd * NormalDist().inv_cdf(self.uniform())
+
     def log_normal(self, median: float, sigma: float) -> float:
         """Draw a value whose logarithm is normal."""
-        return median * exp(sigma * NormalDist().inv_cdf(self.uniform()))
+        return median * exp(self.normal(0.0, sigma))
+
+    def choice(self, items: Sequence[ItemT], weights: Sequence[float] | None = None) -> ItemT:
+        """Draw one item, each as likely as its weight."""
+        edges = list(accumulate(weights or [1.0] * len(items)))
+        return items[bisect_left(edges, self.uniform(0.0, edges[-1]))]
 
     def shuffled(self, items: Iterable[ItemT]) -> list[ItemT]:
         """Return the items in random order."""

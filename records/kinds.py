@@ -3,9 +3,13 @@
 from belieflab.records.production import ProductionTrial
 from belieflab.records.puck import Collision, PuckKeyboardTrial
 from belieflab.records.schema import End, Event, Pause, Sitting, Stop, Trial
+from belieflab.records.size import D2afcTrial, MoaTrial, S2afcTrial
 
 TRIAL_TYPES: dict[str, type[Trial]] = {
     "puck-keyboard": PuckKeyboardTrial,
+    "s2afc": S2afcTrial,
+    "moa": MoaTrial,
+    "d2afc": D2afcTrial,
     "production": ProductionTrial,
 }
 

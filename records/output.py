@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -35,7 +36,7 @@ def csv_cell(value: Any) -> str:
         return ""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{value}"
-    return str(value)
+    return json.dumps(value) if isinstance(value, tuple) else str(value)
 
 
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:

@@ -19,6 +19,7 @@ class ImportOrigin(Record):
     """The table that an imported session came from."""
 
     file_name: str
+    sha256: str
     options: dict[str, Any]
 
 

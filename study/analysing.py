@@ -10,8 +10,10 @@ from belieflab.analysis.puck import analyze_pucks
 from belieflab.analysis.report.page import Chapter
 from belieflab.analysis.report.puck_text import puck_section
 from belieflab.analysis.report.section import Section
+from belieflab.analysis.report.size_text import size_section
 from belieflab.analysis.results import Result
 from belieflab.analysis.selection import Selection
+from belieflab.analysis.size import analyze_sizes
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records.session import Session
@@ -25,7 +27,10 @@ class Analysis:
     describe: Callable[[Any, bool], Section]
 
 
-ANALYSES = {"puck": Analysis(("puck-keyboard",), analyze_pucks, puck_section)}
+ANALYSES = {
+    "puck": Analysis(("puck-keyboard",), analyze_pucks, puck_section),
+    "size": Analysis(("s2afc", "moa", "d2afc"), analyze_sizes, size_section),
+}
 
 
 def analyze(
@@ -41,15 +46,16 @@ def analyze(
         if name not in ANALYSES:
             raise UserError(f"There is no analysis '{name}'. {suggest(name, ANALYSES)}")
     selections = {
-        name: select(own)
+        name: select([s for s in sessions if s.header.experiment in ANALYSES[name].experiments])
         for name in only or ANALYSES
-        if (own := [s for s in sessions if s.header.experiment in ANALYSES[name].experiments])
     }
     present = dict.fromkeys(session.header.experiment for session in sessions)
     used = {experiment for name in selections for experiment in ANALYSES[name].experiments}
     skipped = [
         f"No analysis here reads the {name} sessions." for name in present if name not in used
     ]
+    for name in [name for name, selection in selections.items() if not selection.sessions]:
+        skipped += selections.pop(name).left_out
     if not selections:
         raise UserError(f"There is nothing to analyse. {' '.join(skipped)}")
     check_writable(out)
@@ -60,5 +66,4 @@ def analyze(
         result = ANALYSES[name].fit(selection.trials(), settings, progress)
         section = ANALYSES[name].describe(result, selection.simulated)
         chapters.append(Chapter(name, selection, result, section))
-    results = {chapter.analysis: chapter.result for chapter in chapters}
-    return write_outputs(out, results, chapters, skipped), chapters
+    return write_outputs(out, chapters, skipped, ANALYSES), chapters

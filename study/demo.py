@@ -1,16 +1,21 @@
-"""The demo's cohort: the thesis's protocol, with people of both kinds."""
+"""The demo's cohorts, all under the thesis's protocols."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from belieflab.study.folder import Study
 from belieflab.study.simulation import simulate
 
-NEWTONIAN_PEOPLE, LINEAR_PEOPLE = 6, 2
+Cohorts = dict[str, list[dict[str, Any]]]
+"""Each experiment's people, by their fixed parameters."""
+
+PUCK_STUDY: Cohorts = {"puck-keyboard": [{"model": "newtonian"}] * 6 + [{"model": "linear"}] * 2}
+SIZE_STUDY: Cohorts = {task: [{}] * 6 for task in ("s2afc", "moa", "d2afc")}
+ALL_STUDIES = PUCK_STUDY | SIZE_STUDY
 
 
-def simulate_cohort(data: Path) -> Iterator[Path]:
+def simulate_cohorts(cohorts: Cohorts, data: Path) -> Iterator[Path]:
     """Yield the folders of the simulated sessions."""
-    protocol = Study(None).protocol("puck-keyboard", None, ())
-    models = ["newtonian"] * NEWTONIAN_PEOPLE + ["linear"] * LINEAR_PEOPLE
-    return simulate(protocol, [{"model": model} for model in models], data)
+    for experiment, people in cohorts.items():
+        yield from simulate(Study(None).protocol(experiment, None, ()), people, data)

@@ -74,9 +74,7 @@ def choose_rig(found: Path | None, named: bool, source: Source) -> Rig:
     rig = load_rig(found)
     if source != "pilot":
         return rig
-    if not named:
-        return rig.windowed()
-    return rig.model_copy(update={"screen": rig.screen.model_copy(update={"check_refresh": False})})
+    return rig.without_refresh_check() if named else rig.windowed()
 
 
 def hold_sitting(booking: Booking, rig: Rig, instructions: bool = True) -> None:
@@ -85,6 +83,7 @@ def hold_sitting(booking: Booking, rig: Rig, instructions: bool = True) -> None:
     with claim(folder):
         check_free_space(folder)
         experiment = experiment_of(header)
+        experiment.check_screen(rig.screen)
         try:
             runner = Runner(experiment, () if booking.new else _unfinished(folder).presented)
         except Mismatch as error:
@@ -92,7 +91,7 @@ def hold_sitting(booking: Booking, rig: Rig, instructions: bool = True) -> None:
         greeting = f"Participant {header.participant}" + " (pilot)" * (header.source == "pilot")
         if not booking.new:
             greeting += "\n\nThe session goes on where it stopped."
-        with open_stage(rig, greeting) as checked:
+        with open_stage(rig, greeting, experiment.slow_scenes()) as checked:
             stage, rig_values = checked.stage, rig.model_dump(mode="json")
             if booking.new:
                 create_session(folder, header.model_copy(update={"rig": rig_values}))

@@ -1,23 +1,27 @@
 """From a table of shots to estimates and comparisons."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import xarray as xr
 
 from belieflab.analysis.puck.blocks import Block, split_into_blocks
-from belieflab.analysis.puck.fits import Fit, Progress, fit_blocks
+from belieflab.analysis.puck.fits import Fit, fit_blocks
 from belieflab.analysis.puck.groups import MassGroup, PhaseGroup, group_masses, group_phases
 from belieflab.analysis.puck.model import MODELS
-from belieflab.analysis.results import Result, comparisons_table, estimates_table
+from belieflab.analysis.results import (
+    WITHHELD,
+    LabelledDraws,
+    Progress,
+    Result,
+    comparisons_table,
+    estimates_table,
+    stack_draws,
+)
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 
 _ABOUT = {"analysis": "puck", "experiment": "puck-keyboard"}
-_WITHHELD = dict.fromkeys(("mean", "lower", "upper"), np.nan)
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def analyze_pucks(
     return PuckResult(
         estimates=estimates_table(_ABOUT | row for row in _estimates(fits, masses, phases)),
         comparisons=comparisons_table(_ABOUT | row for row in _comparisons(fits, phases)),
-        posteriors={name: draws for name in MODELS if (draws := _stack_draws(fits, name))},
+        posteriors=stack_draws(_draws(fits)),
         left_out=unfitted + unusable,
         unconverged=[
             f"{fit.block.label}, {name} model: {posterior.problem}."
@@ -68,7 +72,7 @@ def _estimates(
         for model, posterior in fit.posteriors.items():
             for (parameter, item), summary in posterior.summaries.items():
                 about = {"model": model, "item": item, "parameter": parameter} | _who(fit.block)
-                yield about | summary | (_WITHHELD if posterior.problem else {})
+                yield about | summary | (WITHHELD if posterior.problem else {})
     for group in masses:
         about = {"condition": group.condition, "phase": group.phase, "item": group.item}
         yield about | {"model": "newtonian", "parameter": "mass_kg"} | group.mean
@@ -91,16 +95,9 @@ def _who(block: Block) -> dict[str, Any]:
     return {"participant": block.participant, "condition": block.condition, "phase": block.phase}
 
 
-def _stack_draws(fits: Sequence[Fit], model: str) -> xr.Dataset:
-    """Put a model's converged draws together, each parameter along a labelled axis of its own."""
-    labelled: dict[str, dict[str, Any]] = defaultdict(dict)
+def _draws(fits: Sequence[Fit]) -> Iterator[LabelledDraws]:
     for fit in fits:
-        posterior = fit.converged(model)
-        for (parameter, item), draws in posterior.draws.items() if posterior else ():
-            labelled[parameter][" | ".join(filter(None, (*_who(fit.block).values(), item)))] = draws
-    variables = {}
-    for parameter, own in labelled.items():
-        draws = np.stack(list(own.values()), axis=-1)
-        coords = {"chain": range(draws.shape[0]), "draw": range(draws.shape[1])}
-        variables[parameter] = xr.DataArray(draws, coords | {f"{parameter}_of": list(own)})
-    return xr.Dataset(variables)
+        for model in MODELS:
+            posterior = fit.converged(model)
+            for (parameter, item), draws in posterior.draws.items() if posterior else ():
+                yield model, parameter, (*_who(fit.block).values(), item), draws

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.sampling import Array
+from belieflab.analysis.selection import check_one_source
 from belieflab.configs.errors import UserError
 
 NEEDED = ("participant", "distance_m", "press_s", "force_n", "friction")
@@ -27,6 +28,7 @@ class Block:
     participant: str
     condition: str
     phase: str
+    label: str
     pucks: tuple[str, ...]
     true_mass_kg: Array
     """For each puck; NaN where it has none."""
@@ -36,10 +38,6 @@ class Block:
     middle_m: float
     press_s_per_kg: Array
     """For each shot: the press that carries one kilogram to x0."""
-
-    @property
-    def label(self) -> str:
-        return ", ".join(filter(None, (self.participant, self.phase)))
 
     @cached_property
     def counts(self) -> Array:
@@ -84,12 +82,11 @@ def split_into_blocks(trials: pd.DataFrame) -> tuple[list[Block], list[str]]:
     """Return each person's phases, and a note on each person's trials that cannot be used."""
     if missing := [name for name in NEEDED if name not in trials]:
         raise UserError(f"The puck analysis needs the columns {', '.join(missing)}.")
-    if "source" in trials and trials["source"].eq("simulated").nunique() > 1:
-        raise UserError("Simulated trials are never pooled with people's. Select one by 'source'.")
+    check_one_source(trials)
     trials = trials.assign(
         **{name: value for name, value in _DEFAULTS.items() if name not in trials}
     )
-    trials = trials.assign(**{n: trials[n].astype(object).fillna("").astype(str) for n in _LABELS})
+    trials = trials.assign(**{name: _one_spelling(trials[name]) for name in _LABELS})
     numbers = trials[[*NEEDED[1:], "gravity_m_s2"]].astype(float)
     usable = trials["valid"].astype(bool) & (np.isfinite(numbers) & (numbers > 0)).all(axis=1)
     notes = [
@@ -100,10 +97,23 @@ def split_into_blocks(trials: pd.DataFrame) -> tuple[list[Block], list[str]]:
         .items()
     ]
     groups = trials.loc[usable].groupby(list(_LABELS[:3]), sort=False)
-    return [_block(shots, *labels) for labels, shots in groups], notes
+    conditions = trials.groupby("participant")["condition"].nunique()
+    blocks = []
+    for (participant, condition, phase), shots in groups:
+        label = ", ".join(
+            filter(None, (participant, condition * int(conditions[participant] > 1), phase))
+        )
+        blocks.append(_block(shots, participant, condition, phase, label))
+    return blocks, notes
 
 
-def _block(shots: pd.DataFrame, participant: str, condition: str, phase: str) -> Block:
+def _one_spelling(column: pd.Series) -> pd.Series:
+    """Tables from two sources may write Dots and dots."""
+    text = column.astype(object).fillna("").astype(str)
+    return text.groupby(text.str.casefold().to_numpy()).transform("first")
+
+
+def _block(shots: pd.DataFrame, participant: str, condition: str, phase: str, label: str) -> Block:
     masses = shots["mass_kg"].astype(float)
     # A name that stands for several masses is several pucks.
     several = masses.groupby(shots["puck"].to_numpy()).transform("nunique").to_numpy() > 1
@@ -116,6 +126,7 @@ def _block(shots: pd.DataFrame, participant: str, condition: str, phase: str) ->
         participant=participant,
         condition=condition,
         phase=phase,
+        label=label,
         pucks=tuple(map(str, pucks)),
         true_mass_kg=masses.groupby(index).max().to_numpy(),
         puck_index=index,

@@ -6,10 +6,12 @@ data pin down, and in the share of s² that is perceptual, which they do not.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, gammaln, log_expit, logsumexp, wrightomega
 
+from belieflab.analysis.grid import zoomed_grid
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT, Noise
 from belieflab.analysis.sampling import Array
@@ -17,7 +19,6 @@ from belieflab.configs.analysis import Gamma, PuckSettings
 
 _NODES, _WEIGHTS = np.polynomial.hermite.hermgauss(12)
 _GRID_POINTS = 48
-_ZOOMS = 12
 _NEGLIGIBLE = 18.0
 
 
@@ -30,17 +31,9 @@ def log_evidence(
         return float(
             _given_noise(block, gamma, settings, *np.array([noise.sigma_x, noise.sigma_action]))
         )
-    limits = np.array([[np.log(1e-4), np.log(30.0)], [-40.0, 40.0]])
-    for _ in range(_ZOOMS):
-        axes = np.linspace(limits[:, 0], limits[:, 1], _GRID_POINTS, axis=1)
-        density = _joint(block, gamma, settings, axes[0][:, None], axes[1][None, :])
-        # Close in on where the mass lies, until it fills most of the grid.
-        inside = np.nonzero(density > density.max() - _NEGLIGIBLE)
-        ends = np.clip([[i.min() - 1, i.max() + 1] for i in inside], 0, _GRID_POINTS - 1)
-        if (np.diff(ends) > 0.7 * _GRID_POINTS).all():
-            break
-        limits = np.take_along_axis(axes, ends, axis=1)
-    return float(logsumexp(density) + np.log(axes[:, 1] - axes[:, 0]).sum())
+    limits = [(np.log(1e-4), np.log(30.0)), (-40.0, 40.0)]
+    joint = partial(_joint, block, gamma, settings)
+    return zoomed_grid(joint, limits, (_GRID_POINTS, _GRID_POINTS), _NEGLIGIBLE).log_integral
 
 
 def pooled_odds(log_bayes_factors: Sequence[float]) -> float:

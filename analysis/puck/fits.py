@@ -1,16 +1,15 @@
 """Fitting every model to every block."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from belieflab.analysis.puck import model
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.evidence import log_evidence
+from belieflab.analysis.results import Progress
 from belieflab.analysis.sampling import Posterior
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
-
-Progress = Callable[[Iterable[Block], str, int], Iterable[Block]]
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,13 @@ class PhaseGroup:
     """The people whose rules were compared in one phase."""
 
     phase: str
-    fits: list[Fit]
-    log_bfs: list[float]
+    people: list[list[Fit]]
+    """Each person's fits: several if they took part in several conditions."""
     exponent: dict[str, float] | None
+
+    @property
+    def log_bfs(self) -> list[float]:
+        return [sum(fit.log_bf or 0.0 for fit in fits) for fits in self.people]
 
     @property
     def pooled_odds(self) -> float:
@@ -66,11 +70,22 @@ def group_masses(fits: Sequence[Fit]) -> list[MassGroup]:
 def group_phases(fits: Sequence[Fit]) -> list[PhaseGroup]:
     groups = []
     for phase in phase_order(fits):
-        own = [fit for fit in fits if fit.block.phase == phase and fit.log_bf is not None]
-        draws = [p.draws["exponent", ""] for fit in own if (p := fit.converged("power"))]
-        exponent = summarise(np.mean(draws, axis=0)) if draws else None
-        if own:
-            groups.append(PhaseGroup(phase, own, [fit.log_bf or 0.0 for fit in own], exponent))
+        people = defaultdict(list)
+        for fit in fits:
+            if fit.block.phase == phase and fit.log_bf is not None:
+                people[fit.block.participant].append(fit)
+        exponents = (
+            [
+                posterior.draws["exponent", ""]
+                for fit in own
+                if (posterior := fit.converged("power"))
+            ]
+            for own in people.values()
+        )
+        draws = [np.mean(own, axis=0) for own in exponents if own]
+        if people:
+            exponent = summarise(np.mean(draws, axis=0)) if draws else None
+            groups.append(PhaseGroup(phase, list(people.values()), exponent))
     return groups
 
 

@@ -35,11 +35,11 @@ class Chapter:
 
     @property
     def diagnostics(self) -> str:
-        own = self.result.estimates.dropna(subset=["participant", "mean"])
+        own = self.result.estimates.dropna(subset=["participant", "mean", "r_hat"])
         if own.empty:
-            return "There is no converged fit."
+            return "No estimate that is reported comes from Markov chains."
         return (
-            f"Over the {len(own):,} individual estimates that are reported, the highest r_hat is "
+            f"Over the {len(own):,} estimates from Markov chains, the highest r_hat is "
             f"{own['r_hat'].max():.3f} (limit {MAX_R_HAT}), the lowest effective sample size is "
             f"{own['ess'].min():,.0f} (limit {MIN_ESS}), and no transition diverged."
         )
@@ -48,7 +48,8 @@ class Chapter:
     def sessions_table(self) -> Table:
         rows = [
             [
-                *(session.header.participant, str(session.header.run), session.header.source),
+                *(session.header.participant, session.header.experiment),
+                *(str(session.header.run), session.header.source),
                 *(session.header.condition or "", str(session.header.protocol["version"])),
                 str(sum(trial.valid for trial in session.trials)),
                 str(sum(not trial.valid for trial in session.trials)),
@@ -58,6 +59,7 @@ class Chapter:
         ]
         header = [
             "Participant",
+            "Task",
             "Run",
             "Source",
             "Condition",

@@ -20,8 +20,8 @@ from belieflab.analysis.report.style import (
     INK,
     VERMILION,
     WIDTH_IN,
+    Gallery,
     figure_style,
-    to_svg,
 )
 from belieflab.analysis.sampling import Array
 
@@ -35,14 +35,10 @@ _BINS = 8
 
 
 def puck_plots(result: PuckResult, simulated: bool) -> list[Plot]:
-    plots = []
-
-    def add(name: str, title: str, figure: Figure, caption: str, detail: bool = False) -> None:
-        plots.append(Plot(name, title, caption, to_svg(figure, simulated), detail))
-
+    gallery = Gallery(simulated)
     fits, phases = result.fits, phase_order(result.fits)
     with figure_style():
-        add(
+        gallery.add(
             "presses",
             "Presses against distance",
             _presses(fits, phases, "condition"),
@@ -51,7 +47,7 @@ def puck_plots(result: PuckResult, simulated: bool) -> list[Plot]:
             "axis leaves out the longest 0.5% of presses.",
         )
         if result.masses:
-            add(
+            gallery.add(
                 "masses",
                 "Mass beliefs against the true masses",
                 _masses(result),
@@ -59,7 +55,7 @@ def puck_plots(result: PuckResult, simulated: bool) -> list[Plot]:
                 "mean. Right beliefs lie on the orange line.",
             )
         if result.phases:
-            add(
+            gallery.add(
                 "bayes_factors",
                 "Bayes factors and exponents",
                 _evidence(result),
@@ -70,14 +66,14 @@ def puck_plots(result: PuckResult, simulated: bool) -> list[Plot]:
         people = list(dict.fromkeys(fit.block.participant for fit in fits))
         for page, start in enumerate(range(0, len(people), _PEOPLE_PER_FIGURE), 1):
             own = people[start : start + _PEOPLE_PER_FIGURE]
-            add(
+            gallery.add(
                 f"participants_{page}",
                 f"Each participant's presses: {' to '.join(dict.fromkeys((own[0], own[-1])))}",
                 _presses([f for f in fits if f.block.participant in own], phases, "participant"),
                 "As in the first figure, with one row for each participant.",
                 detail=True,
             )
-    return plots
+    return gallery.plots
 
 
 def _presses(fits: Sequence[Fit], phases: list[str], rows_by: str) -> Figure:
@@ -163,7 +159,7 @@ def _evidence(result: PuckResult) -> Figure:
     for place, group in enumerate(result.phases):
         colours = [BLUE if log_bf > 0 else VERMILION for log_bf in group.log_bfs]
         evidence.scatter(_spread(place, len(colours)), group.log_bfs, 16, colours, zorder=3)
-        powers = (fit.converged("power") for fit in group.fits)
+        powers = (fit.converged("power") for fits in group.people for fit in fits)
         _draw_people(exponents, place, [p.summaries["exponent", ""] for p in powers if p], INK)
     evidence.axhspan(-np.log(3), np.log(3), color=GREY, alpha=0.3, linewidth=0)
     evidence.set_ylabel("Log Bayes factor, Newtonian over linear")

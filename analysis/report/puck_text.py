@@ -1,6 +1,6 @@
 """The puck analysis in words and tables."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from math import log
 from statistics import median, stdev
 
@@ -8,7 +8,7 @@ from belieflab.analysis.puck import PuckResult
 from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import PhaseGroup
 from belieflab.analysis.report.puck_figures import puck_plots
-from belieflab.analysis.report.section import Finding, Section, Table
+from belieflab.analysis.report.section import Finding, Section, Table, with_interval
 
 CLEAR_LOG_BF = log(3)
 _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
@@ -27,10 +27,10 @@ def puck_section(result: PuckResult, simulated: bool) -> Section:
 
 def _rule_finding(group: PhaseGroup) -> Finding:
     newtonian, linear, unclear = _tally(group)
-    people = len(group.fits)
+    people = len(group.people)
     who = "all" if people in (newtonian, linear) else "most"
     who = "the participant" if people == 1 else f"{who} participants"
-    if 2 * sum(_rises(fit) is False for fit in group.fits) > people:
+    if 2 * sum(map(_flat, group.people)) > people:
         verdict = "presses did not clearly rise with distance, so neither rule is supported"
     elif 2 * newtonian > people:
         verdict = f"Newtonian physics describes {who} better than a linear rule"
@@ -81,9 +81,9 @@ def _noise_finding(result: PuckResult) -> list[Finding]:
 
 
 def _odd_finding(result: PuckResult) -> list[Finding]:
-    odd = [f.block.participant + _aside(f.block.phase) for f in result.fits if _rises(f) is False]
+    odd = [fit.block.label for fit in result.fits if _flat([fit])]
     text = (
-        f"This holds for participant {', '.join(odd)}. There may be too few trials, or the task "
+        f"This holds for participant {'; '.join(odd)}. There may be too few trials, or the task "
         "may have been misunderstood. Their Bayes factors say only which rule fits less badly."
     )
     return [Finding("Some presses did not clearly rise with distance.", text)] if odd else []
@@ -100,12 +100,12 @@ def _rule_table(result: PuckResult) -> Table:
     ]
     rows = [
         [
-            *(group.phase, str(len(group.fits))),
+            *(group.phase, str(len(group.people))),
             str(sum(log_bf > 0 for log_bf in group.log_bfs)),
             str(sum(log_bf < 0 for log_bf in group.log_bfs)),
             f"{sum(group.log_bfs):.1f}",
             _odds(group.pooled_odds),
-            _interval(group.exponent) if group.exponent else "",
+            with_interval(group.exponent),
         ]
         for group in result.phases
     ]
@@ -122,7 +122,7 @@ def _mass_table(result: PuckResult) -> Table:
         [
             *(group.phase, group.condition, group.item, str(len(group.people))),
             f"{group.true_kg:g}" if group.true_kg else "none",
-            _interval(group.mean),
+            with_interval(group.mean),
             f"{stdev(p['mean'] for p in group.people):.2f}" if len(group.people) > 1 else "",
         ]
         for group in result.masses
@@ -146,21 +146,23 @@ def _method(result: PuckResult) -> list[str]:
         f"log-normal, with the intention as its {_LOSS_CENTRES[settings.loss]}. Noise is {noise}.",
         "Each participant's phase is fitted on its own with PyMC and nutpie. Bayes factors are "
         "computed by numerical integration, with the same prior on the press at the middle "
-        "distance under both rules. 'Clearly' means a Bayes factor of 3 or more.",
+        "distance under both rules. 'Clearly' means a Bayes factor of 3 or more, from "
+        "presses that clearly rise with distance. The table counts every Bayes factor by its sign.",
     ]
 
 
 def _tally(group: PhaseGroup) -> tuple[int, int, int]:
     """Count clear cases. Flat presses are nearer to 0.5 than to 1, but no sign of physics."""
-    log_bfs = [fit.log_bf or 0.0 for fit in group.fits if _rises(fit) is not False]
+    log_bfs = [bf for bf, fits in zip(group.log_bfs, group.people, strict=True) if not _flat(fits)]
     newtonian = sum(log_bf >= CLEAR_LOG_BF for log_bf in log_bfs)
     linear = sum(log_bf <= -CLEAR_LOG_BF for log_bf in log_bfs)
-    return newtonian, linear, len(group.fits) - newtonian - linear
+    return newtonian, linear, len(group.people) - newtonian - linear
 
 
-def _rises(fit: Fit) -> bool | None:
-    posterior = fit.converged("power")
-    return bool(posterior.summaries["exponent", ""]["lower"] > 0) if posterior else None
+def _flat(fits: Sequence[Fit]) -> bool:
+    """Tell whether an exponent's interval reaches down to 0."""
+    powers = (fit.converged("power") for fit in fits)
+    return any(power.summaries["exponent", ""]["lower"] <= 0 for power in powers if power)
 
 
 def _in_phase(phase: str) -> str:
@@ -169,10 +171,6 @@ def _in_phase(phase: str) -> str:
 
 def _aside(*parts: str) -> str:
     return f" ({', '.join(filter(None, parts))})" if any(parts) else ""
-
-
-def _interval(summary: Mapping[str, float]) -> str:
-    return f"{summary['mean']:.2f} [{summary['lower']:.2f}, {summary['upper']:.2f}]"
 
 
 def _odds(odds: float) -> str:

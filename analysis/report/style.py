@@ -4,12 +4,17 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from belieflab.analysis.report.section import Plot
+
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
+PALETTE = (BLUE, VERMILION, GREEN, PURPLE, "#E69F00", "#56B4E9")
+MARKERS = "os^Dv"
 INK, GREY = "#222222", "#8a8a8a"
 WIDTH_IN = 9.5
 
@@ -38,10 +43,18 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-def to_svg(figure: Figure, simulated: bool) -> bytes:
-    """Return a figure's file. It says so itself if it is simulated, as figures travel alone."""
-    if simulated:
-        figure.suptitle("Simulated data", x=0.995, ha="right", color=GREY, fontsize=9)
-    file = io.BytesIO()
-    figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
-    return file.getvalue()
+@dataclass
+class Gallery:
+    """Collects figures as files. Each says so itself if it is simulated: figures travel alone."""
+
+    simulated: bool
+    plots: list[Plot] = field(default_factory=list)
+
+    def add(
+        self, name: str, title: str, figure: Figure, caption: str, detail: bool = False
+    ) -> None:
+        if self.simulated:
+            figure.suptitle("Simulated data", x=0.995, ha="right", color=GREY, fontsize=9)
+        file = io.BytesIO()
+        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+        self.plots.append(Plot(name, title, caption, file.getvalue(), detail))

@@ -21,10 +21,12 @@ def paint(figure: Figure, height_px: int) -> Image.Image:
     return _paint_drawing(figure, height_px)
 
 
-def paint_scene(scene: Scene, size_px: tuple[int, int]) -> Image.Image:
-    """Return a whole frame, with no need of a screen."""
+def paint_scene(
+    scene: Scene, size_px: tuple[int, int], world: Image.Image | None = None
+) -> Image.Image:
+    """Return a whole frame, with no need of a screen. ``world`` is the scene's rendered world."""
     width, height = size_px
-    frame = Image.new("RGB", size_px, scene.background)
+    frame = world or Image.new("RGB", size_px, scene.background)
     for item in scene.items:
         image = paint(item.figure, height)
         left = round((width - image.width) / 2 + item.x * height)

@@ -2,24 +2,33 @@
 
 from functools import partial
 
+from belieflab.configs.rig import Screen
+from belieflab.experiments.frontends.flat_view import FlatView, window_context
 from belieflab.experiments.frontends.paint import paint
 from belieflab.experiments.scene import Scene
 from belieflab.hardware.window import Window
 
 
 class ScreenFrontend:
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, screen: Screen) -> None:
         self.window = window
         self._height_px = window.size_px[1]
+        self._worlds = FlatView(window_context, window.size_px, screen.half_tangents)
 
-    def prepare(self, scene: Scene) -> None:
-        """Do the slow part of drawing a scene ahead of time."""
+    def prepare(self, scene: Scene) -> int | None:
+        """Do the slow part of drawing a scene ahead of time. Return its world's framebuffer."""
         for item in scene.items:
             self.window.load(item.figure, partial(paint, item.figure, self._height_px))
+        if scene.world is None:
+            return None
+        with self.window.foreign_gl():
+            return self._worlds.render(scene)
 
     def draw(self, scene: Scene) -> None:
-        self.prepare(scene)
+        world = self.prepare(scene)
         self.window.fill(scene.background)
+        if world is not None:
+            self.window.copy_from(world)
         for item in scene.items:
             self.window.draw(item.figure, item.x * self._height_px, item.y * self._height_px)
 

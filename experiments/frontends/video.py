@@ -6,10 +6,11 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from belieflab.configs.errors import UserError
+from belieflab.experiments.frontends.flat_view import FlatView, headless_context
 from belieflab.experiments.frontends.paint import paint_scene
 from belieflab.experiments.scene import Clip
 
-SIZE_PX = (960, 720)
+SIZE_PX = (1280, 720)
 FRAMES_PER_S = 30
 SUFFIXES = (".mp4", ".mkv", ".mov")
 
@@ -26,18 +27,21 @@ def write_video(clips: Iterable[Clip], path: Path, speed: float = 1.0) -> None:
     encoder = imageio_ffmpeg.write_frames(
         str(partial), SIZE_PX, fps=FRAMES_PER_S, quality=7, output_params=["-preset", "veryfast"]
     )
+    worlds = FlatView(headless_context, SIZE_PX)
     try:
         encoder.send(None)
         time_s, shown, pixels = 0.0, None, b""
         for clip in clips:
             while time_s < clip.duration_s:
                 if (scene := clip.scene_at(time_s)) != shown:
-                    shown, pixels = scene, paint_scene(scene, SIZE_PX).tobytes()
+                    world = worlds.picture(scene) if scene.world else None
+                    shown, pixels = scene, paint_scene(scene, SIZE_PX, world).tobytes()
                 encoder.send(pixels)
                 time_s += speed / FRAMES_PER_S
             time_s -= clip.duration_s
         encoder.close()
         partial.replace(path)
     finally:
+        worlds.close()
         encoder.close()
         partial.unlink(missing_ok=True)

@@ -7,7 +7,6 @@ from belieflab.experiments.puck_keyboard import texts
 from belieflab.experiments.scene import (
     BLACK,
     Clip,
-    Colour,
     Disc,
     Drawing,
     Placed,
@@ -15,6 +14,7 @@ from belieflab.experiments.scene import (
     Scene,
     Text,
 )
+from belieflab.experiments.world import Colour
 from belieflab.physics.sliding import Slide
 from belieflab.records.puck import Collision, PuckStimulus
 

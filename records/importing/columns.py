@@ -8,14 +8,15 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.request import Request
 from belieflab.records.importing.sheets import Sheet, fold, read_sheet
+from belieflab.records.importing.summaries import is_summary_word
 from belieflab.records.kinds import TRIAL_TYPES
 
 TextRow = tuple[int, dict[str, str]]
-_SUMMARY_WORDS = {"total", "totals", "sum", "mean", "average", "summe", "gesamt", "mittelwert"}
+_NOT_READ = ("experiment", "path")
 
 
 def our_columns(kind: ImportKind) -> list[str]:
-    return [name for name in TRIAL_TYPES[kind.name].model_fields if name != "experiment"]
+    return [name for name in TRIAL_TYPES[kind.name].model_fields if name not in _NOT_READ]
 
 
 def open_table(
@@ -71,7 +72,7 @@ def _data_rows(
             left_out["blank"] += 1
         elif list(map(fold, cells[:width])) == list(map(fold, header[:width])):
             left_out["the header again"] += 1
-        elif first.casefold().rstrip(":") in _SUMMARY_WORDS:
+        elif is_summary_word(first):
             left_out[f"a summary row ('{first}')"] += 1
         elif (len(cells) < width and not any(cells[1:])) or first.startswith("# "):
             left_out["a note, not a row of the table"] += 1

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from belieflab.configs.errors import UserError
 from belieflab.records.importing.columns import TextRow, open_table
 from belieflab.records.importing.kind import ImportKind, Values
-from belieflab.records.importing.labels import number_trials, resolve_labels
+from belieflab.records.importing.labels import check_labels_filled, number_trials, resolve_labels
 from belieflab.records.importing.numbers import decimal_marks, is_missing, parse_number
 from belieflab.records.importing.request import Request
+from belieflab.records.importing.summaries import is_summary_word, unlabelled_summaries
 from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.names import clean_participant_id
 from belieflab.records.schema import Trial
@@ -49,12 +50,16 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> Table:
     if not rows:
         counts = "; ".join(f"{count}: {reason}" for reason, count in table.left_out.items())
         raise UserError(f"{path} has no trials. Rows left out: {counts or 'none'}.")
+    for line in unlabelled_summaries(rows, (*kind.stimulus, kind.response)):
+        table.left_out[f"line {line} sums up the rows above it"] += 1
+        del rows[line]
     with _naming(str(path)):
+        check_labels_filled(rows)
         phase_order = resolve_labels(list(rows.values()), kind.known_labels(), table.notes)
     sessions: dict[tuple[Any, ...], list[Values]] = defaultdict(list)
     for line, values in rows.items():
         with _naming(f"{path}, line {line}"):
-            values = kind.complete(values) | values | _validity(values, kind.response)
+            values = kind.complete(values) | values | _validity(values, kind)
         sessions[values["participant"], values.get("run"), values["source"]].append(values)
     for (participant, *_), own in sessions.items():
         with _naming(f"{path}, participant {participant}"):
@@ -88,11 +93,15 @@ class _RowReader:
         return not is_missing(measured[0]) and not any(map(str.isdigit, "".join(measured)))
 
     def why_no_trial(self, cells: dict[str, str]) -> str | None:
+        if any(
+            is_summary_word(text) for name, text in cells.items() if self._types[name] is not str
+        ):
+            return "a summary row"
         for name in self._kind.stimulus:
             value = self._value(name, cells[name])
             if value is None:
                 return f"no {name}"
-            if value <= 0:
+            if isinstance(value, float) and value <= 0:
                 return f"{name} is zero or negative"
         return None
 
@@ -108,7 +117,13 @@ class _RowReader:
 
     def _value(self, name: str, text: str) -> Any:
         wanted = self._types[name]
-        if wanted not in (float, int, bool):
+        if get_origin(wanted) is Literal and not is_missing(text):
+            if text.lower() not in get_args(wanted):
+                raise ValueError(
+                    f"{name} must be {' or '.join(get_args(wanted))}, but is {text!r:.40}"
+                )
+            return text.lower()
+        if wanted not in (float, int, bool) and get_origin(wanted) is not Literal:
             return None if text.casefold() in ("", "na", "n/a", "nan") else text
         if is_missing(text):
             return None
@@ -135,13 +150,14 @@ def _scale(name: str, text: str, numeric: list[str]) -> float:
     return factor
 
 
-def _validity(values: Values, response: str) -> Values:
-    reason = values.get("void_reason")
+def _validity(values: Values, kind: ImportKind) -> Values:
+    response = kind.response
+    reason = values.get("void_reason") or kind.impossible(values)
     if not values.get("valid", True):
         reason = reason or "marked invalid in the table"
     elif response not in values:
         reason = f"{response} is missing or infinite"
-    elif values[response] <= 0:
+    elif isinstance(values[response], float) and values[response] <= 0:
         reason = f"{response} is zero or negative"
     return {"valid": reason is None, "void_reason": reason}
 

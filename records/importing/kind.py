@@ -1,15 +1,19 @@
 """What importing must know about a kind of trial."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from belieflab.configs.errors import UserError
+from belieflab.configs.loader import load_settings
+from belieflab.configs.protocol import Protocol
 
 Values = dict[str, Any]
 """One row, under our column names."""
+
+ProtocolT = TypeVar("ProtocolT", bound=Protocol)
 
 SIGNED_SHARE = 0.2
 UNIT_RATIO = 8
@@ -20,7 +24,12 @@ class ImportKind(ABC):
     stimulus: ClassVar[tuple[str, ...]]
     """A row without all of these is no trial."""
     response: ClassVar[str]
-    """A trial whose response is not a positive number is kept as invalid."""
+    """A trial whose response is missing, or a number that is not positive, is kept as invalid."""
+
+    limits: ClassVar[Mapping[str, tuple[float, str, float]]] = {}
+    """For a column: its largest believable value, the unit to suspect past it, and its factor."""
+    chance_share: ClassVar[float] = 0.5
+    """The share of trials that two of a person's sessions might have in common by chance."""
 
     def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
         if config or overrides:
@@ -31,16 +40,34 @@ class ImportKind(ABC):
         return {"experiment": self.name, "version": "imported"}
 
     def known_labels(self) -> dict[str, list[str]]:
-        """Return the names of phases and conditions, which a table may number from 1."""
+        """Return each column's known labels, which a table may number from 1."""
         return {}
 
     def complete(self, values: Values) -> Values:
         """Return the columns that a row lacks and that follow from the others."""
         return {}
 
+    def impossible(self, values: Values) -> str | None:
+        """Say why a row cannot be a real trial, as with 999 for "missing"."""
+        over = (n for n, (limit, *_) in self.limits.items() if values.get(n, 0) > limit)
+        return next((f"{name} is over {self.limits[name][0]:g}" for name in over), None)
+
     @abstractmethod
     def check(self, rows: Sequence[Values]) -> None:
         """Raise a ValueError that names the suspicion if one person's rows look mistaken."""
+
+
+class ProtocolImport(ImportKind, Generic[ProtocolT]):
+    """A kind that is one of our experiments. Its protocol supplies what the table does not say."""
+
+    protocol_type: type[ProtocolT]
+
+    def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
+        unnamed = () if config else ("version=imported",)
+        self.settings = load_settings(self.protocol_type, self.name, config, (*unnamed, *overrides))
+
+    def protocol(self) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json")
 
 
 def typical(rows: Sequence[Values], column: str, per: str | None = None) -> float | None:
@@ -48,6 +75,16 @@ def typical(rows: Sequence[Values], column: str, per: str | None = None) -> floa
     pairs = ((row.get(column) or 0, row.get(per) or 0 if per else 1) for row in rows)
     values = [value / unit for value, unit in pairs if value > 0 and unit > 0]
     return median(values) if values else None
+
+
+def check_plausible(rows: Sequence[Values], limits: Mapping[str, tuple[float, str, float]]) -> None:
+    """Suspect another unit where a column is typically past its limit."""
+    for column, (limit, unit, factor) in limits.items():
+        if (value := typical(rows, column) or 0) > limit:
+            raise ValueError(
+                f"{column} is typically {value:g}, which looks like {unit}. "
+                f"If so, add --scale {column}={factor:g}"
+            )
 
 
 def check_unsigned(rows: Sequence[Values], column: str) -> None:

@@ -8,18 +8,31 @@ from collections.abc import Mapping, Sequence
 from belieflab.records.importing.kind import Values
 
 
+def check_labels_filled(rows: Mapping[int, Values]) -> None:
+    """Refuse a label that is written only where it changes, as merged cells leave it."""
+    for column, within in (("phase", ()), ("condition", ("phase",)), ("puck", ("phase",))):
+        groups = {line: (row["participant"], *map(row.get, within)) for line, row in rows.items()}
+        labelled = {groups[line] for line, row in rows.items() if column in row}
+        for line, row in rows.items():
+            if column not in row and groups[line] in labelled:
+                raise ValueError(
+                    f"line {line} has no {column}, though rows like it do. Fill it in on every "
+                    "row, or choose the rows with --where"
+                )
+
+
 def resolve_labels(
     rows: Sequence[Values], known: Mapping[str, list[str]], notes: list[str]
 ) -> list[str]:
     """Give each label one spelling, and numbers their names. Return the phases' order, if known."""
     order: list[str] = []
-    for column in ("participant", "condition", "phase", "puck"):
+    for column in dict.fromkeys(("participant", "condition", "phase", "puck", *known)):
         names = known.get(column, [])
         labels = list(dict.fromkeys(row[column] for row in rows if column in row))
         if names and labels and all(re.fullmatch(r"[0-9]{1,9}([.,]0+)?", x) for x in labels):
             spelling = _name_numbers(column, labels, names)
             pairs = ", ".join(f"{number} = {spelling[number]}" for number in sorted(spelling))
-            notes.append(f"Numbered {column}s were read as {pairs}.")
+            notes.append(f"The numbers under {column} were read as {pairs}.")
             order = names if column == "phase" else order
         else:
             ours = {_loosely(name): name for name in names}

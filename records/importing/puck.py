@@ -1,21 +1,19 @@
 """Importing keyboard shots."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
-from belieflab.configs.loader import load_settings
 from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
 from belieflab.records.importing.kind import (
-    ImportKind,
+    ProtocolImport,
     Values,
+    check_plausible,
     check_same_unit,
     check_unsigned,
     typical,
 )
 from belieflab.records.puck import PuckStimulus, slide_of
 
-# The largest typical value that the unit can be believed for, and the unit to suspect past it.
 _PLAUSIBLE = {
     "press_s": (30, "milliseconds", 0.001),
     "distance_m": (50, "centimetres", 0.01),
@@ -25,29 +23,25 @@ _PHYSICS_TOLERANCE = 0.05
 _UNSEEN_SLIDE_RATIO = 50
 
 
-class PuckImport(ImportKind):
+class PuckImport(ProtocolImport[PuckKeyboardProtocol]):
     name = "puck-keyboard"
+    protocol_type = PuckKeyboardProtocol
     stimulus = ("distance_m",)
     response = "press_s"
+    limits = _PLAUSIBLE
 
-    def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
-        unnamed = () if config else ("version=imported",)
-        self._protocol = load_settings(
-            PuckKeyboardProtocol, self.name, config, (*unnamed, *overrides)
-        )
-        self._feedback = {phase.name: phase.feedback for phase in self._protocol.phases}
-
-    def protocol(self) -> dict[str, Any]:
-        return self._protocol.model_dump(mode="json")
+    @cached_property
+    def _feedback(self) -> dict[str, bool]:
+        return {phase.name: phase.feedback for phase in self.settings.phases}
 
     def known_labels(self) -> dict[str, list[str]]:
-        return {"phase": list(self._feedback), "condition": list(self._protocol.conditions)}
+        return {"phase": list(self._feedback), "condition": list(self.settings.conditions)}
 
     def complete(self, values: Values) -> Values:
         for column in ("mass_kg", "force_n", "friction", "gravity_m_s2"):
             if values.get(column, 1) <= 0:
                 raise ValueError(f"{column} is {values[column]:g}. Make it positive, or empty")
-        row = dict(self._protocol.physics) | {
+        row = dict(self.settings.physics) | {
             "feedback": self._feedback.get(values.get("phase", ""))
         }
         if "mass_kg" in values:
@@ -58,15 +52,15 @@ class PuckImport(ImportKind):
             row["error_m"] = slide_m - values["distance_m"]
         return row
 
+    def impossible(self, values: Values) -> str | None:
+        if values.get("press_s", 0) > (limit_s := self.settings.timing.max_press_s):
+            return f"press_s is over timing.max_press_s, {limit_s:g}"
+        return super().impossible(values)
+
     def check(self, rows: Sequence[Values]) -> None:
         check_unsigned(rows, "press_s")
         check_unsigned(rows, "slide_m")
-        for column, (limit, unit, factor) in _PLAUSIBLE.items():
-            if (value := typical(rows, column) or 0) > limit:
-                raise ValueError(
-                    f"{column} is typically {value:g}, which looks like {unit}. "
-                    f"If so, add --scale {column}={factor:g}"
-                )
+        check_plausible(rows, self.limits)
         slides = [
             {"slide_m": row["slide_m"], "expected_m": slide.length_m}
             for row in rows

@@ -185,6 +185,13 @@ def test_one_persons_fit_does_not_depend_on_the_others():
     assert means(together, "newtonian", "mass_kg")[2:] == means(alone, "newtonian", "mass_kg")
 
 
+def test_a_person_in_two_conditions_counts_once_and_labels_ignore_case():
+    second = shots().assign(condition="B", phase="Feedback")
+    result = analyze_pucks(pd.concat([shots().assign(condition="A"), second]))
+    assert [len(group.people) for group in result.phases] == [1]
+    assert np.log(result.phases[0].pooled_odds) == pytest.approx(2 * result.comparisons.log_bf[0])
+
+
 def test_simulated_and_real_trials_are_not_pooled():
     with pytest.raises(UserError, match="never pooled"):
         analyze_pucks(

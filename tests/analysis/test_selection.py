@@ -18,7 +18,12 @@ def make():
         who = {"participant": participant, "source": source}
         header = base.header.model_copy(update=who | {"protocol": base.header.protocol | settings})
         events = [trial.model_copy(update=who) for trial in base.trials]
-        return replace(base, header=header, events=[*events, base.events[-1]])
+        return replace(
+            base,
+            header=header,
+            folder=Path(f"sub-{participant}/run"),
+            events=[*events, base.events[-1]],
+        )
 
     return session
 
@@ -33,8 +38,7 @@ def test_pilots_and_simulations_stay_out(make):
     assert len(select(sessions).left_out) == 2
     assert people(select(sessions, pilots=True)) == ["a", "a (pilot)"]
     assert people(select(sessions, simulated=True)) == ["sim01"]
-    with pytest.raises(UserError, match="--pilots"):
-        select(sessions[1:2])
+    assert "--pilots" in select(sessions[1:2]).left_out[0]
 
 
 def test_versions_are_pooled_only_when_asked(make):

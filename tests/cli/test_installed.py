@@ -26,13 +26,16 @@ def test_a_wheel_runs_the_demo_with_no_display_and_no_compiler(tmp_path):
     # Without site processing, the dependencies are found and the editable checkout is not.
     path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
     env = os.environ | {"PYTHONPATH": path, "PYTENSOR_FLAGS": "cxx=", "DISPLAY": ""}
-    command = [sys.executable, "-S", "-m", "belieflab.cli", "demo"]
+    command = [sys.executable, "-S", "-m", "belieflab.cli", "demo", "--all"]
     done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
 
     assert done.returncode == 0, done.stderr
     assert "Warning" not in done.stderr
     assert str(tmp_path / "belieflab-demo" / "report.html") in done.stdout
     assert "--pilot" in done.stdout
+    estimates = pd.read_csv("belieflab-demo/estimates.csv")
+    assert set(estimates.experiment.dropna()) == {"puck-keyboard", "s2afc", "moa", "d2afc"}
+    assert list(Path("site").rglob("ball.glsl"))
     comparisons = pd.read_csv("belieflab-demo/comparisons.csv").dropna(subset="participant")
     linear = comparisons[comparisons.log_bf < 0]
     assert linear.participant.value_counts().to_dict() == {"sim07": 4, "sim08": 4}

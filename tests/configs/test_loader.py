@@ -64,6 +64,7 @@ def test_files_as_notepad_saves_them(encoding):
         ("conditions.light-to-heavy.dot=1", "Did you mean 'dots'"),
         ("conditions.new.dots=1", "no mass for the puck 'diamond'"),
         ("distance_m=[5, 1]", "distance_m: the range [5.0, 1.0] is upside down"),
+        ("distance_m=[1, 3, 5]", "this is a range"),
         ("distance_m=[1, 50]", "do not fit"),
         ("physics.force_n=1,5", "'1,5'"),
         ("physics.force_n=nan", "physics.force_n"),

@@ -15,6 +15,7 @@ def test_the_stream_is_pinned():
     assert draws.uniform(1, 5) == pytest.approx(4.837573736917907, rel=1e-14)
     assert draws.log_normal(2, 0.5) == pytest.approx(2.256921984150083, rel=1e-12)
     assert draws.shuffled("abcde") == ["e", "c", "d", "b", "a"]
+    assert [draws.choice("abc", [1, 2, 3]) for _ in range(6)] == ["b", "b", "b", "b", "c", "c"]
 
 
 def test_neighbouring_streams_are_uniform_and_unrelated():

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from belieflab.records import load_trials
 from belieflab.records.importing.numbers import decimal_marks, parse_number
+from belieflab.records.importing.store import import_kind
 from tests.support.commands import each, refusal, simulated, succeeds
 
 ROWS = [
@@ -146,6 +147,7 @@ HEAD = "participant,distance_m,press_s\n"
         ("participant,distance_m,PressTime\na,2,1\n", "--column press_s=NAME"),
         ("distance_m,press_s\n2,1\n", "--from-name"),
         ("participant,distance_m,press_s,press_s\na,2,1,3\n", "2 columns called 'press_s'"),
+        ("puck," + HEAD + "dots,a,2,1\n,a,3,1\n", "line 3 has no puck"),
         ("phase," + HEAD + "0,a,2,1\n", "numbered 1 to 4"),
         ("mass_kg," + HEAD + "-1,a,2,1\n", "mass_kg is -1"),
         ("mass_kg,slide_m," + HEAD + "1.5,9,a,2,0.75\n", "physics.force_n"),
@@ -227,6 +229,83 @@ def test_replacing_one_selection_of_rows_leaves_the_others_alone():
     imported("shots.csv", "--where", "day=2", "--add")
     trials = imported(write(content.replace("3,2\n", "3,2.5\n")), "--where", "day=2", "--replace")
     assert list(trials.press_s) == [1, 2.5, 3]
+
+
+def twelve(participant="a", last=0.9):
+    rows = [(1 + n / 3, 0.5 + n**2 / 150) for n in range(11)] + [(2.0, last)]
+    return HEAD + "".join(f"{participant},{distance},{press}\n" for distance, press in rows)
+
+
+def test_replace_spares_another_persons_file_of_the_same_name():
+    imported(write(twelve("a", 0.7), "data.csv"))
+    imported(write(twelve("z"), "data.csv"))
+    trials = imported(write(twelve("z", 0.8), "data.csv"), "--replace")
+    assert list(trials.groupby("participant").press_s.last()) == [0.7, 0.8]
+
+
+def test_the_same_trials_under_a_new_id_are_a_correction():
+    imported(write(twelve("A1")))
+    name = write(twelve("A01"), "fixed.csv")
+    assert "under another ID" in refusal("import", name, "--as", "puck-keyboard")
+    assert set(imported(name, "--replace").participant) == {"A01"}
+    assert not Path("data/sub-A1").exists()
+
+
+def test_a_correction_cannot_be_added():
+    imported(write(twelve()))
+    text = refusal("import", write(twelve(last=0.8)), "--as", "puck-keyboard", "--add")
+    assert "looks like a correction" in text
+
+
+@pytest.mark.parametrize("measures", [["sum"], ["mean", "std"]])
+def test_summary_rows_without_a_label_are_left_out(measures):
+    clean = imported(write(twelve()), data="clean")
+    foot = clean[["distance_m", "press_s"]].agg(measures).round(3).assign(who="a")
+    content = twelve() + foot[["who", "distance_m", "press_s"]].to_csv(header=False, index=False)
+    assert "line 14 sums up" in succeeds("import", write(content), "--as", "puck-keyboard")
+    assert load_trials("data").equals(clean)
+
+
+def test_impossible_values_are_invalid_trials():
+    trials = imported(write(twelve() + "a,2,999\na,250,1\n"))
+    assert list(trials.void_reason[-2:]) == [
+        "press_s is over timing.max_press_s, 10",
+        "distance_m is over 50",
+    ]
+
+
+@pytest.mark.parametrize("task", ["s2afc", "moa", "d2afc"])
+def test_the_size_tasks_need_only_stimulus_and_response(task):
+    succeeds("simulate", task, "--participants", 1, "--data", "own")
+    own = load_trials("own").query("phase == 'main'").reset_index(drop=True)
+    kind = import_kind(task)
+    columns = ["participant", *kind.stimulus, kind.response]
+    trials = imported(
+        write(own[columns].to_csv(index=False).replace("soccer", "Soccer")), kind=task
+    )
+    columns += [name for name in own if name.endswith("size_m")]
+    assert trials[columns].equals(own[columns])
+
+
+@pytest.mark.parametrize(
+    ("task", "content", "expected"),
+    [
+        ("s2afc", "object,current_m,proposal_m,chosen_m\ntennis,6,7,7", "centimetres"),
+        ("s2afc", "object,current_m,proposal_m,chosen_m\ntennis,.06,.07,1", "neither of the sizes"),
+        (
+            "moa",
+            "fixed_object,moved_object,fixed_distance_m,final_distance_m\ngolf,tennis,1,1",
+            "'golf' is unknown",
+        ),
+        (
+            "d2afc",
+            "left_object,right_object,left_distance_m,right_distance_m,choice\ntennis,tennis,1,2,1",
+            "left or right",
+        ),
+    ],
+)
+def test_doubtful_size_tables(task, content, expected):
+    assert expected in refused(content, "--value", "participant=a", kind=task)
 
 
 def test_our_own_table_comes_back_whole_and_still_simulated():

@@ -79,7 +79,7 @@ def test_someone_elses_damaged_session_holds_nobody_up():
 def test_an_id_used_again_gets_an_offer_and_the_old_bytes_stay(again):
     enrol("p07")
     before = {path: path.read_bytes() for path in Path("data").rglob("*.json*")}
-    text = refusal(*RUN, again, "--pilot")
+    text = refusal(*RUN, again)
     assert "--resume" in text
     assert "--new-run" in text
     assert {path: path.read_bytes() for path in Path("data").rglob("*.json*")} == before
@@ -88,6 +88,8 @@ def test_an_id_used_again_gets_an_offer_and_the_old_bytes_stay(again):
 def test_a_pilot_and_a_real_session_are_never_resumed_as_each_other():
     enrol("real")
     enrol("trial", source="pilot")
+    assert "unfinished pilot session" in (offer := refusal(*RUN, "trial"))
+    assert "--resume" not in offer
     assert "real session" in refusal(*RUN, "real", "--resume", "--pilot")
     assert "would stay one" in refusal(*RUN, "trial", "--resume")
 
@@ -123,6 +125,13 @@ def test_one_seed_gives_the_same_people_however_many_there_are():
     few, many = simulated(Path("few"), people=2), simulated(Path("many"), people=3)
     assert load_trials(few[1]).equals(load_trials(many[1]))
     assert not load_trials(simulated(Path("other"), seed=1)[0]).equals(load_trials(few[0]))
+
+
+def test_a_puck_that_never_gets_a_turn_is_pointed_out():
+    text = succeeds(
+        "simulate", "puck-keyboard", "--participants", 1, "--set", "phases.feedback.trials=4"
+    )
+    assert "'feedback' ends before all its pucks" in text
 
 
 def test_a_different_simulation_never_overwrites():

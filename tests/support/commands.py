@@ -4,6 +4,7 @@ import contextlib
 import io
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 from belieflab.cli.app import main
@@ -66,6 +67,11 @@ def puck_protocol(*overrides):
     return Study(None).protocol("puck-keyboard", None, overrides)
 
 
+def simulated_task(task, data, overrides=(), people=1, seed=0, **traits):
+    """Return the folders of freshly simulated sessions."""
+    protocol = Study(None).protocol(task, None, overrides)
+    return list(simulate(protocol, [traits] * people, Path(data), seed))
+
+
 def simulated(data, overrides=SHORT, people=1, seed=0, **traits):
-    """Return the folders of freshly simulated puck sessions."""
-    return list(simulate(puck_protocol(*overrides), [traits] * people, data, seed))
+    return simulated_task("puck-keyboard", data, overrides, people, seed, **traits)

@@ -1,0 +1,53 @@
+"""Posteriors of two or three parameters on a grid: exact, quick, and with no chain to converge."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logsumexp, softmax
+
+Array = NDArray[np.float64]
+_MAX_ZOOMS = 12
+_FILLED = 0.7
+
+
+@dataclass(frozen=True)
+class Grid:
+    edges: list[Array]
+    log_density: Array
+    """At the middle of each cell."""
+
+    @property
+    def log_integral(self) -> float:
+        return float(logsumexp(self.log_density) + sum(np.log(e[1] - e[0]) for e in self.edges))
+
+    def draw(self, shape: tuple[int, ...], random: np.random.Generator) -> list[Array]:
+        """Return independent draws of each parameter."""
+        cells = random.choice(self.log_density.size, shape, p=softmax(self.log_density).ravel())
+        indices = np.unravel_index(cells, self.log_density.shape)
+        return [random.uniform(e[i], e[i + 1]) for e, i in zip(self.edges, indices, strict=True)]
+
+
+def zoomed_grid(
+    log_density: Callable[..., Array],
+    limits: Sequence[tuple[float, float]],
+    points: Sequence[int],
+    negligible: float = 9.0,
+) -> Grid:
+    """Close in on where the density lies, until it fills most of the grid.
+
+    ``log_density`` takes one array for each parameter, and these broadcast against each other. A
+    cell counts as empty if its log density is ``negligible`` or more below the highest.
+    """
+    for _ in range(_MAX_ZOOMS):
+        edges = [np.linspace(*ends, count + 1) for ends, count in zip(limits, points, strict=True)]
+        density = log_density(*np.ix_(*((e[1:] + e[:-1]) / 2 for e in edges)))
+        inside = np.nonzero(density > density.max() - negligible)
+        ends = [
+            (max(i.min() - 1, 0), min(i.max() + 2, n)) for i, n in zip(inside, points, strict=True)
+        ]
+        if all(last - first > _FILLED * n for (first, last), n in zip(ends, points, strict=True)):
+            break
+        limits = [(e[first], e[last]) for e, (first, last) in zip(edges, ends, strict=True)]
+    return Grid(edges, density)

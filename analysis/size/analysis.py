@@ -1,0 +1,134 @@
+"""From a table of the size tasks' trials to estimates."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from belieflab.analysis.results import (
+    Progress,
+    Result,
+    comparisons_table,
+    estimates_table,
+    stack_draws,
+)
+from belieflab.analysis.sampling import interval
+from belieflab.analysis.selection import check_one_source
+from belieflab.analysis.size.adjustments import estimate_from_adjustments
+from belieflab.analysis.size.beliefs import estimate_beliefs
+from belieflab.analysis.size.consistency import TASK_OF_MODEL, Agreement, agreements
+from belieflab.analysis.size.judgements import estimate_from_judgements
+from belieflab.analysis.size.network import estimate_believed_distances
+from belieflab.analysis.size.person import Key, Person
+from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
+from belieflab.configs.errors import UserError
+from belieflab.records.size import PRACTICE
+
+_TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa"}
+_AVERAGED = ("size_m", "sigma_angle_rad", "log_ratio_bias")
+_TRUE_SIZES = {"object": "true_size_m"} | {
+    f"{role}_object": f"{role}_size_m" for role in ("fixed", "moved", "left", "right")
+}
+
+
+@dataclass(frozen=True)
+class SizeResult(Result):
+    people: list[Person]
+    agreements: list[Agreement]
+    true_m: dict[str, float]
+
+
+def analyze_sizes(
+    trials: pd.DataFrame,
+    settings: AnalysisSettings | None = None,
+    progress: Progress = lambda people, *_: people,
+) -> SizeResult:
+    """Estimate size beliefs and distance biases from whichever of the tasks each person has done.
+
+    ``trials`` is a table from ``load_trials``. Practice and invalid trials are left out.
+    """
+    settings = settings or load_analysis_settings()
+    check_one_source(trials)
+    trials = trials.loc[trials["experiment"].isin(TASK_OF_MODEL.values())]
+    everyone = list(trials["participant"].unique())
+    trials = trials.loc[trials["phase"] != PRACTICE]
+    true_m = _true_sizes(trials)
+    objects = trials["object"].nunique() if "object" in trials else 0
+    own = dict(list(trials.groupby("participant")))
+    people = [
+        _analyse_person(Person(name, settings, true_m=true_m), own.get(name, trials[:0]), objects)
+        for name in progress(everyone, "Fitting each person's size beliefs", len(everyone))
+    ]
+    found = agreements(people, settings.sampling.seed)
+    return SizeResult(
+        estimates=estimates_table({"analysis": "size"} | row for row in _rows(people, found)),
+        comparisons=comparisons_table(()),
+        posteriors=stack_draws(
+            (key.model, key.parameter, (person.name, key.item), estimate.draws)
+            for person in people
+            for key, estimate in person.estimates.items()
+            if estimate.draws is not None
+        ),
+        left_out=[note for person in people for note in person.notes],
+        unconverged=[line for person in people for line in person.unconverged],
+        settings=settings,
+        people=people,
+        agreements=found,
+        true_m=true_m,
+    )
+
+
+def _analyse_person(person: Person, trials: pd.DataFrame, objects: int) -> Person:
+    tasks = dict(list(trials.loc[trials["valid"]].groupby("experiment")))
+    if not tasks:
+        person.note("all tasks", "there are no valid trials beyond the practice")
+    for task, count in trials.loc[~trials["valid"]].groupby("experiment").size().items():
+        person.note(task, f"{count} void or invalid trials")
+    if "s2afc" in tasks:
+        estimate_beliefs(person, tasks["s2afc"], objects)
+    if "d2afc" in tasks:
+        estimate_from_judgements(person, tasks["d2afc"])
+    if "moa" in tasks:
+        estimate_from_adjustments(person, tasks["moa"])
+        estimate_believed_distances(person)
+        if "s2afc" not in tasks:
+            person.note("network", "believed distances need size beliefs from s2afc")
+    return person
+
+
+def _true_sizes(trials: pd.DataFrame) -> dict[str, float]:
+    """Return each object's size, smallest first. A bias means nothing if that differs by task."""
+    sizes: dict[str, float] = {}
+    for names, column in _TRUE_SIZES.items():
+        shown = (
+            trials[[names, column]].dropna().drop_duplicates() if names in trials else trials[:0]
+        )
+        for name, size_m in shown.to_numpy():
+            if not np.isclose(sizes.setdefault(name, size_m), size_m):
+                raise UserError(
+                    f"'{name}' is {sizes[name]:g} m across in some trials and {size_m:g} m in "
+                    "others, so its biases cannot be compared. Analyse those sessions apart."
+                )
+    return dict(sorted(sizes.items(), key=lambda entry: entry[1]))
+
+
+def _rows(people: Sequence[Person], found: Sequence[Agreement]) -> Iterator[dict[str, Any]]:
+    averaged: dict[Key, list[Any]] = defaultdict(list)
+    for person in people:
+        for key, estimate in person.estimates.items():
+            yield _about(key) | {"participant": person.name} | estimate.summary
+            if key.parameter in _AVERAGED and estimate.draws is not None:
+                averaged[key].append(estimate.draws)
+    for key, draws in averaged.items():
+        yield _about(key) | interval(np.mean(draws, axis=0))
+    for agreement in found:
+        item = " and ".join(TASK_OF_MODEL[model] for model in agreement.models)
+        for parameter, summary in agreement.summaries.items():
+            yield Key("consistency", parameter, item)._asdict() | summary
+
+
+def _about(key: Key) -> dict[str, Any]:
+    return key._asdict() | {"experiment": _TASK_OF_MODEL[key.model]}

@@ -1,0 +1,53 @@
+"""The chains of S-2AFC, their burn-in, and the thesis's estimator (Neupärtl 2022, figure 9A)."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from belieflab.analysis.sampling import Array
+from belieflab.analysis.size.person import Chains
+
+
+def chains_of(trials: pd.DataFrame) -> list[Chains]:
+    """Return one object's chains, run by run."""
+    runs = []
+    for _, run in trials.groupby("run"):
+        states_m = [
+            np.concatenate([chain["current_m"].to_numpy()[:1], chain["chosen_m"]])
+            for _, chain in run.sort_values("trial").groupby("chain")
+        ]
+        runs.append(Chains(states_m, burn_in(states_m)))
+    return runs
+
+
+def burn_in(chains: Sequence[Array]) -> int | None:
+    """Return the first step by which every pair of chains has crossed, if there is one."""
+    steps = []
+    for first, second in combinations(chains, 2):
+        length = min(len(first), len(second))
+        above = np.sign(first[:length] - second[:length])
+        crossed = np.nonzero(above * above[0] <= 0)[0]
+        if not len(crossed):
+            return None
+        steps.append(int(crossed[0]))
+    return max(steps, default=None)
+
+
+def settled_states(runs: Sequence[Chains]) -> Array:
+    """Return all states after burn-in."""
+    crossed = (run for run in runs if run.burn_in is not None)
+    return np.concatenate([[], *(one[run.burn_in :] for run in crossed for one in run.states_m)])
+
+
+def fit_samples(
+    states_m: Array, shape: tuple[int, ...], random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Draw a log-normal's median and width, taking the states as independent, which they are not.
+
+    The prior is flat in the log median and the log width, so the posterior has a closed form.
+    """
+    logs, count = np.log(states_m), len(states_m)
+    sigma = logs.std(ddof=1) * np.sqrt((count - 1) / random.chisquare(count - 1, shape))
+    return np.exp(random.normal(logs.mean(), sigma / np.sqrt(count))), sigma

@@ -1,0 +1,103 @@
+"""Size beliefs from the choices themselves. Each is a step of Barker's sampler, or a guess:
+
+    P(chosen) = λ / 2 + (1 - λ) p(chosen) / (p(chosen) + p(rejected))
+
+p is the object's log-normal belief, with median exp(μ) and width σ, and λ is the person's share of
+guesses. Given the two sizes that were shown, the choices are independent, so none is burn-in.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from belieflab.analysis.libraries import pm, pt
+from belieflab.analysis.sampling import Array, Parameter, Posterior, compile_model, sample
+from belieflab.configs.analysis import AnalysisSettings, SizePriors
+
+# Chains start within this of a rough guess. Far from it every choice looks like a lapse, and the
+# likelihood is too flat to lead back.
+_START_SPREAD = 0.05
+
+
+def log_odds(step: Any, middle: Any, mu: Any, sigma: Any) -> Any:
+    """Return log p(chosen) / p(rejected), from the difference and the mean of their logs."""
+    return -step * (1 + (middle - mu) / sigma**2)
+
+
+def build_model(objects: int, priors: SizePriors) -> Any:
+    with pm.Model() as model:
+        which = pm.Data("which", np.zeros(2, dtype=np.int32))
+        step, middle = pm.Data("step", np.zeros(2)), pm.Data("middle", np.zeros(2))
+        log_true, rough = (
+            pm.Data("log_true", np.zeros(objects)),
+            pm.Data("rough", np.zeros(objects)),
+        )
+
+        mu = pm.Deterministic("mu", rough + _START_SPREAD * pm.Flat("offset", shape=objects))
+        pm.Potential("bias_prior", -pt.sum(((mu - log_true) / priors.log_bias_sd) ** 2) / 2)
+        sigma = pm.LogNormal(
+            "sigma", priors.log_size_sigma.mean, priors.log_size_sigma.sd, shape=objects
+        )
+        lapse = pm.Beta("lapse", 1, priors.lapse)
+
+        barker = pt.sigmoid(log_odds(step, middle, mu[which], sigma[which]))
+        pm.Potential("choices", pt.log(lapse / 2 + (1 - lapse) * barker).sum())
+    return model
+
+
+def fit_choices(
+    trials: pd.DataFrame,
+    names: Sequence[str],
+    objects: int,
+    settings: AnalysisSettings,
+    person: str,
+) -> Posterior:
+    """Fit one person's beliefs about the named objects. ``objects`` is the most that anyone has."""
+    by_object = trials.groupby("object")
+    rough_m = by_object["chosen_m"].agg(lambda sizes: sizes.iloc[len(sizes) // 2 :].median())
+    true_m = by_object["true_size_m"].first().fillna(rough_m)
+    spare = (0, objects - len(names))  # A spare object has no trials, and keeps its prior.
+    step, middle = _steps(trials)
+    compiled = _compiled(objects, settings.size.priors).with_data(
+        which=pd.Index(names).get_indexer(trials["object"]),
+        step=step,
+        middle=middle,
+        log_true=np.pad(np.log(true_m[list(names)].to_numpy()), spare),
+        rough=np.pad(np.log(rough_m[list(names)].to_numpy()), spare),
+    )
+
+    def report(draws: Mapping[str, Array]) -> dict[Parameter, Array]:
+        parameters = {("lapse", ""): draws["lapse"]}
+        for index, name in enumerate(names):
+            parameters["size_m", name] = np.exp(draws["mu"][..., index])
+            parameters["size_sigma", name] = draws["sigma"][..., index]
+        return parameters
+
+    return sample(compiled, report, settings.sampling, (person, "choices"))
+
+
+def gain_over_guessing(trials: pd.DataFrame, posterior: Posterior, name: str) -> float:
+    """Return how much likelier an object's choices are under the fit than from a coin."""
+    size_m, sigma, lapse = (
+        np.median(posterior.draws[key])
+        for key in (("size_m", name), ("size_sigma", name), ("lapse", ""))
+    )
+    barker = expit(log_odds(*_steps(trials), np.log(size_m), sigma))
+    return float(np.log(lapse + 2 * (1 - lapse) * barker).sum())
+
+
+@lru_cache(maxsize=4)
+def _compiled(objects: int, priors: SizePriors) -> Any:
+    return compile_model(build_model(objects, priors))
+
+
+def _steps(trials: pd.DataFrame) -> tuple[Array, Array]:
+    current, proposal, chosen = np.log(
+        trials[["current_m", "proposal_m", "chosen_m"]].to_numpy(float).T
+    )
+    middle = (current + proposal) / 2
+    return 2 * (chosen - middle), middle

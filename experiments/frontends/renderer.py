@@ -1,0 +1,82 @@
+"""The one 3D renderer: a world and an eye in, pixels out. It serves screens and headsets."""
+
+from importlib.resources import files
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from belieflab.experiments.frontends.meshes import triangles
+from belieflab.experiments.frontends.textures import texture_of
+from belieflab.experiments.world import Ball, Furnishing, Surface, World
+from belieflab.physics.optics import Eye, Matrix, rotation
+
+_LIGHT = np.array([0.0, 0.62, 0.78])  # From above and behind the eye, so both sides are lit alike.
+_TILT_RAD = 0.5  # Keeps a texture's poles off the top of the outline.
+_SHADOWS = 2
+
+
+class Renderer:
+    def __init__(self, context: moderngl.Context) -> None:
+        self._context = context
+        self._ball_program = self._program("ball")
+        self._solid_program = self._program("solid")
+        self._card = context.vertex_array(self._ball_program, [])
+        self._textures: dict[Surface, moderngl.Texture] = {}
+        self._meshes: dict[Furnishing, moderngl.VertexArray] = {}
+
+    def draw(self, world: World, eye: Eye, target: moderngl.Framebuffer) -> None:
+        """Fill a framebuffer. For a furnished world it needs a depth buffer, and multisampling."""
+        context, position_m = self._context, eye.eye_to_world[:3, 3]
+        world_to_clip = _columns(eye.world_to_clip)
+        target.use()
+        red, green, blue = (channel / 255 for channel in world.background)
+        target.clear(red, green, blue, 1.0)
+        if world.furnishing is not None:
+            context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+            spheres = [(*ball.centre_m, ball.diameter_m / 2) for ball in world.balls]
+            spheres += [(0.0, 0.0, 0.0, 0.0)] * _SHADOWS
+            self._solid_program["world_to_clip"].write(world_to_clip)
+            self._solid_program["balls"].value = spheres[:_SHADOWS]
+            self._mesh(world.furnishing).render()
+        context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+        context.blend_func = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA)
+        self._ball_program["world_to_clip"].write(world_to_clip)
+        self._ball_program["eye"].value = tuple(position_m)
+        # Far to near, so that a soft edge blends with what lies behind it.
+        for ball in sorted(world.balls, key=lambda b: -np.linalg.norm(b.centre_m - position_m)):
+            self._draw_ball(ball)
+
+    def _draw_ball(self, ball: Ball) -> None:
+        turn = rotation(1, ball.heading_rad) @ rotation(2, _TILT_RAD) @ rotation(1, ball.spin_rad)
+        self._ball_program["ball"].value = (*ball.centre_m, ball.diameter_m / 2)
+        self._ball_program["world_to_surface"].write(_columns(turn.T))
+        self._texture(ball.surface).use(0)
+        self._card.render(moderngl.TRIANGLE_STRIP, vertices=4)
+
+    def _texture(self, surface: Surface) -> moderngl.Texture:
+        if surface not in self._textures:
+            image = texture_of(surface)
+            texture = self._context.texture(image.size, 3, image.tobytes())
+            texture.build_mipmaps()
+            texture.repeat_y = False
+            self._textures[surface] = texture
+        return self._textures[surface]
+
+    def _mesh(self, furnishing: Furnishing) -> moderngl.VertexArray:
+        if furnishing not in self._meshes:
+            buffer = self._context.buffer(triangles(furnishing.solids).tobytes())
+            layout = [(buffer, "3f 3f 4f", "position", "facing", "paint")]
+            self._meshes[furnishing] = self._context.vertex_array(self._solid_program, layout)
+        return self._meshes[furnishing]
+
+    def _program(self, name: str) -> Any:
+        source = files(__package__).joinpath(f"{name}.glsl").read_text(encoding="utf-8")
+        head = f"#version 330\n#define SHADOWS {_SHADOWS}\n"
+        program: Any = self._context.program(f"{head}#define VERTEX\n{source}", head + source)
+        program["light"].value = tuple(_LIGHT / np.linalg.norm(_LIGHT))
+        return program
+
+
+def _columns(matrix: Matrix) -> bytes:
+    return matrix.astype(np.float32).tobytes(order="F")

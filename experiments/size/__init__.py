@@ -1,0 +1,1 @@
+"""The size-belief tasks (Neupärtl 2022, chapter 3)."""

@@ -1,0 +1,80 @@
+"""D-2AFC: which of two balls is closer? (Neupärtl 2022, section 3.2.3)."""
+
+from itertools import combinations_with_replacement
+from math import pi
+from typing import Any
+
+from belieflab.configs.size import PRACTICE_OBJECT, D2afcProtocol, Standard
+from belieflab.experiments.experiment import Schedule
+from belieflab.experiments.scene import Clip, Scene
+from belieflab.experiments.size.orders import limited_normal
+from belieflab.experiments.size.task import UNKNOWN_RT_S, VOID, SizeTask, choose, floating
+from belieflab.experiments.stage import Stage
+from belieflab.experiments.world import World
+from belieflab.records.draws import Draws
+from belieflab.records.size import MAIN, Choice, D2afcStimulus, D2afcTrial
+
+
+class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
+    name = "d2afc"
+    protocol_type = D2afcProtocol
+    response_type = Choice
+
+    def main_trials(self) -> Schedule:
+        protocol = self.protocol
+        plan = [
+            (pair, protocol.standards[repeat % len(protocol.standards)])
+            for pair in combinations_with_replacement(protocol.objects, 2)
+            for repeat in range(protocol.trials_per_pair)
+        ]
+        for trial, (pair, standard) in enumerate(self.draws.stream("order").shuffled(plan), 1):
+            stimulus = self._stimulus(pair, standard, self.draws.stream(MAIN, trial))
+            yield from self.ask(trial, len(plan), stimulus)
+
+    def practice_stimulus(self, draws: Draws) -> D2afcStimulus:
+        pair = (PRACTICE_OBJECT, PRACTICE_OBJECT)
+        return self._stimulus(pair, draws.choice(self.protocol.standards), draws)
+
+    def collect(self, stimulus: D2afcStimulus, stage: Stage) -> Choice:
+        return choose(self._scene(stimulus), stage)
+
+    def judge(self, stimulus: D2afcStimulus, response: Choice) -> dict[str, Any]:
+        return {}
+
+    def question_clip(self, trial: D2afcTrial) -> Clip:
+        return Clip.still(self._scene(trial), trial.rt_s or UNKNOWN_RT_S)
+
+    def describe(self, trial: D2afcTrial) -> str:
+        distances = f"{trial.left_distance_m:.2f} m and {trial.right_distance_m:.2f} m"
+        return f"{distances} · chose {trial.choice}"
+
+    def fullest_world(self) -> World:
+        protocol = self.protocol
+        ball = floating(
+            protocol, "left", protocol.nearest_m, protocol.largest_m, self.surface(""), 0.0
+        )
+        return World(VOID, (ball,))
+
+    def _stimulus(self, pair: tuple[str, str], standard: Standard, draws: Draws) -> D2afcStimulus:
+        protocol = self.protocol
+        sd_m = standard.sd_same_m if pair[0] == pair[1] else standard.sd_different_m
+        limits_sd = (protocol.min_difference_m / sd_m, protocol.max_difference_sd)
+        other_m = limited_normal(standard.distance_m, sd_m, limits_sd, draws)
+        left, right = draws.shuffled(pair)
+        left_m, right_m = draws.shuffled((standard.distance_m, other_m))
+        return D2afcStimulus(
+            left_object=left,
+            right_object=right,
+            left_size_m=protocol.diameter_m(left),
+            right_size_m=protocol.diameter_m(right),
+            left_distance_m=left_m,
+            right_distance_m=right_m,
+            spin_rad=draws.uniform(0, 2 * pi),
+        )
+
+    def _scene(self, stimulus: D2afcStimulus) -> Scene:
+        s = stimulus
+        left = (s.left_distance_m, s.left_size_m, self.surface(s.left_object), s.spin_rad)
+        right = (s.right_distance_m, s.right_size_m, self.surface(s.right_object), s.spin_rad)
+        balls = (floating(self.protocol, "left", *left), floating(self.protocol, "right", *right))
+        return Scene(VOID, world=World(VOID, balls))

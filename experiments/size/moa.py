@@ -1,0 +1,89 @@
+"""Method of adjustment: one ball is moved to the other's distance (Neupärtl 2022, 3.2.3)."""
+
+from itertools import permutations
+from math import pi
+from typing import Any
+
+from belieflab.configs.size import PRACTICE_OBJECT, MoaProtocol
+from belieflab.experiments.adjusting import Adjuster, value_on
+from belieflab.experiments.experiment import Schedule
+from belieflab.experiments.scene import Clip, Scene
+from belieflab.experiments.size.task import SIDES, UNKNOWN_RT_S, VOID, SizeTask, floating
+from belieflab.experiments.stage import Stage
+from belieflab.experiments.world import World
+from belieflab.records.draws import Draws
+from belieflab.records.size import MAIN, Adjusted, MoaStimulus, MoaTrial, other_side
+
+
+class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
+    name = "moa"
+    protocol_type = MoaProtocol
+    response_type = Adjusted
+
+    def main_trials(self) -> Schedule:
+        roles = list(permutations(self.protocol.objects, 2)) * self.protocol.trials_per_role
+        for trial, (fixed, moved) in enumerate(self.draws.stream("order").shuffled(roles), 1):
+            stimulus = self._stimulus(fixed, moved, self.draws.stream(MAIN, trial))
+            yield from self.ask(trial, len(roles), stimulus)
+
+    def practice_stimulus(self, draws: Draws) -> MoaStimulus:
+        return self._stimulus(PRACTICE_OBJECT, PRACTICE_OBJECT, draws)
+
+    def collect(self, stimulus: MoaStimulus, stage: Stage) -> Adjusted:
+        protocol, keys, start_m = self.protocol, stage.keys, stimulus.start_distance_m
+        assert start_m
+        onset_s = stage.frame(Scene(VOID, world=self._world(stimulus, start_m)))
+        directions = {keys.farther: 1, keys.nearer: -1}
+        ball = Adjuster(start_m, protocol.range_m, directions, protocol.adjustment, onset_s)
+        while True:
+            for press in stage.fresh(onset_s):
+                if press.key == keys.respond and press.down_s - onset_s >= protocol.min_answer_s:
+                    path = ball.path_until(press.down_s)
+                    # The path's second knot is the first move, or else this confirmation.
+                    return Adjusted(
+                        onset_s=onset_s, rt_s=path[1][0], final_distance_m=path[-1][1], path=path
+                    )
+                ball.feed(press)
+            stage.frame(Scene(VOID, world=self._world(stimulus, ball.value_at(stage.now()))))
+
+    def judge(self, stimulus: MoaStimulus, response: Adjusted) -> dict[str, Any]:
+        assert response.path
+        final_m = response.path[-1][1]
+        return {"final_distance_m": final_m, "at_limit": final_m in self.protocol.range_m}
+
+    def question_clip(self, trial: MoaTrial) -> Clip:
+        start_m = trial.start_distance_m or trial.fixed_distance_m
+        final_m = trial.final_distance_m if trial.valid else None
+        path = trial.path or ((0.0, start_m), (UNKNOWN_RT_S, final_m or start_m))
+        return Clip(path[-1][0], lambda t: Scene(VOID, world=self._world(trial, value_on(path, t))))
+
+    def describe(self, trial: MoaTrial) -> str:
+        return (
+            f"{trial.fixed_object} at {trial.fixed_distance_m:.2f} m · "
+            f"{trial.moved_object} moved to {trial.final_distance_m:.2f} m"
+        )
+
+    def fullest_world(self) -> World:
+        protocol = self.protocol
+        ball = floating(
+            protocol, "left", protocol.range_m[0], protocol.largest_m, self.surface(""), 0.0
+        )
+        return World(VOID, (ball,))
+
+    def _stimulus(self, fixed: str, moved: str, draws: Draws) -> MoaStimulus:
+        return MoaStimulus(
+            fixed_object=fixed,
+            moved_object=moved,
+            fixed_size_m=self.protocol.diameter_m(fixed),
+            moved_size_m=self.protocol.diameter_m(moved),
+            fixed_distance_m=draws.uniform(*self.protocol.start_m),
+            start_distance_m=draws.uniform(*self.protocol.start_m),
+            moved_side=draws.choice(SIDES),
+            spin_rad=draws.uniform(0, 2 * pi),
+        )
+
+    def _world(self, stimulus: MoaStimulus, moved_m: float) -> World:
+        s, side = stimulus, stimulus.moved_side or "right"
+        moved = (side, moved_m, s.moved_size_m, self.surface(s.moved_object))
+        fixed = (other_side(side), s.fixed_distance_m, s.fixed_size_m, self.surface(s.fixed_object))
+        return World(VOID, tuple(floating(self.protocol, *b, s.spin_rad) for b in (moved, fixed)))

@@ -1,0 +1,109 @@
+"""S-2AFC: choices between two sizes drive Markov chains (Neupärtl 2022, section 3.2.3)."""
+
+from math import atan2, pi
+from typing import Any
+
+from belieflab.configs.size import PRACTICE_OBJECT, S2afcProtocol
+from belieflab.experiments.experiment import Schedule
+from belieflab.experiments.scene import BLACK, Clip, Scene
+from belieflab.experiments.size.orders import limited_normal, order_without_repeats
+from belieflab.experiments.size.room import TABLE_HEIGHT_M, office
+from belieflab.experiments.size.task import SIDES, UNKNOWN_RT_S, SizeTask, choose
+from belieflab.experiments.stage import Stage
+from belieflab.experiments.world import Ball, World
+from belieflab.records.draws import Draws
+from belieflab.records.size import MAIN, Choice, S2afcStimulus, S2afcTrial
+
+_PRACTICE_SIZES_M = (0.05, 0.2)
+_GAZE_ABOVE_TABLE_M = 0.16
+_LARGE_BELIEF = 1.4
+
+
+class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
+    name = "s2afc"
+    protocol_type = S2afcProtocol
+    response_type = Choice
+    blank = Scene(BLACK)
+
+    def main_trials(self) -> Schedule:
+        protocol = self.protocol
+        states_m = {
+            (name, chain): self.draws.stream("start", name, chain).uniform(*start_m)
+            for name, entry in protocol.objects.items()
+            for chain, start_m in enumerate(entry.chain_starts_m, 1)
+        }
+        order = self._chain_order()
+        for trial, (name, chain) in enumerate(order, 1):
+            draws, entry = self.draws.stream(MAIN, trial), protocol.objects[name]
+            stimulus = S2afcStimulus(
+                object=name,
+                true_size_m=entry.diameter_m,
+                chain=chain,
+                current_m=states_m[name, chain],
+                proposal_side=draws.choice(SIDES),
+                spin_rad=draws.uniform(0, 2 * pi),
+                proposal_m=limited_normal(
+                    states_m[name, chain], entry.step_m, protocol.step_limits_sd, draws, self._fits
+                ),
+            )
+            answered = yield from self.ask(trial, len(order), stimulus)
+            assert answered.chosen_m
+            states_m[name, chain] = answered.chosen_m
+
+    def practice_stimulus(self, draws: Draws) -> S2afcStimulus:
+        return S2afcStimulus(
+            object=PRACTICE_OBJECT,
+            current_m=draws.uniform(*_PRACTICE_SIZES_M),
+            proposal_m=draws.uniform(*_PRACTICE_SIZES_M),
+            proposal_side=draws.choice(SIDES),
+        )
+
+    def collect(self, stimulus: S2afcStimulus, stage: Stage) -> Choice:
+        return choose(Scene(world=self._world(stimulus)), stage)
+
+    def judge(self, stimulus: S2afcStimulus, response: Choice) -> dict[str, Any]:
+        taken = response.choice == stimulus.proposal_side
+        return {"chosen_m": stimulus.proposal_m if taken else stimulus.current_m}
+
+    def question_clip(self, trial: S2afcTrial) -> Clip:
+        return Clip.still(Scene(world=self._world(trial)), trial.rt_s or UNKNOWN_RT_S)
+
+    def describe(self, trial: S2afcTrial) -> str:
+        sizes = f"{100 * trial.current_m:.1f} or {100 * trial.proposal_m:.1f} cm"
+        return f"{trial.object} · {sizes} · chose {100 * (trial.chosen_m or 0):.1f}"
+
+    def fullest_world(self) -> World:
+        starts_m = [high for o in self.protocol.objects.values() for _, high in o.chain_starts_m]
+        size_m = max(_LARGE_BELIEF * self.protocol.largest_m, *starts_m)
+        return self._world(S2afcStimulus(object="", current_m=size_m, proposal_m=size_m))
+
+    def _fits(self, size_m: float) -> bool:
+        return self.protocol.size_m[0] <= size_m <= self.protocol.size_m[1]
+
+    def _chain_order(self) -> list[tuple[str, int]]:
+        """Never the same object twice running, nor the same chain as that object's last."""
+        chains = {}
+        for name, entry in self.protocol.objects.items():
+            numbers = range(1, len(entry.chain_starts_m) + 1)
+            counts = dict.fromkeys(numbers, self.protocol.trials_per_chain)
+            chains[name] = order_without_repeats(counts, self.draws.stream("chains", name))
+        totals = {name: len(order) for name, order in chains.items()}
+        objects = order_without_repeats(totals, self.draws.stream("objects"))
+        return [(name, chains[name].pop()) for name in objects]
+
+    def _world(self, stimulus: S2afcStimulus) -> World:
+        table, surface = self.protocol.table, self.surface(stimulus.object)
+        proposal_x = -1 if stimulus.proposal_side == "left" else 1
+        balls = []
+        for sign, size_m in ((proposal_x, stimulus.proposal_m), (-proposal_x, stimulus.current_m)):
+            x_m = sign * (table.gap_m + size_m) / 2
+            centre_m = (x_m, TABLE_HEIGHT_M + size_m / 2, -table.distance_m)
+            heading_rad = -atan2(x_m, table.distance_m)
+            balls.append(Ball(centre_m, size_m, surface, stimulus.spin_rad or 0.0, heading_rad))
+        return World(
+            background=BLACK,
+            balls=tuple(balls),
+            furnishing=office(),
+            seat_m=(0.0, TABLE_HEIGHT_M + table.eye_above_m, 0.0),
+            gaze_down_rad=atan2(table.eye_above_m - _GAZE_ABOVE_TABLE_M, table.distance_m),
+        )

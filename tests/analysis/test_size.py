@@ -1,0 +1,192 @@
+"""The size analysis. These share one file, and so one process and one compiled model."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from belieflab.analysis.psychometric import fit_psychometric
+from belieflab.analysis.size import analyze_sizes
+from belieflab.analysis.size.chains import burn_in
+from belieflab.configs.errors import UserError
+from belieflab.records import load_trials
+from tests.support.commands import simulated_task, succeeds
+
+TASKS = ("s2afc", "moa", "d2afc")
+TRUE_M = {"tennis": 0.066, "baseball": 0.0745, "soccer": 0.22}
+PLANTED = {"tennis": -0.1, "baseball": 0.2, "soccer": 0.0}
+PLANTED_M = {name: TRUE_M[name] * np.exp(bias) for name, bias in PLANTED.items()}
+PAIR_BIASES = {"baseball/tennis": 0.3, "soccer/baseball": -0.2, "soccer/tennis": 0.1}
+
+
+def rows(result, model, parameter):
+    own = result.estimates.dropna(subset="participant")
+    return own[(own.model == model) & (own.parameter == parameter)]
+
+
+def test_burn_in_ends_when_the_last_pair_has_crossed():
+    low, middle, high = np.array([[1, 3, 3, 3, 5.0], [2, 2, 2, 5, 2], [9, 7, 6, 4, 4]])
+    assert burn_in([low, middle]) == 1
+    assert burn_in([low, middle, high]) == 4
+    assert burn_in([low, middle, high[:4]]) is None
+
+
+def test_the_psychometric_fit_agrees_with_psignifit(shared_data):
+    data = pd.read_csv(shared_data / "psychometric_psignifit.csv").to_numpy(float)
+    threshold = fit_psychometric(*data.T, 0.5, np.random.default_rng(0)).centre
+    assert threshold.mean() == pytest.approx(0.004646, rel=0.02)
+    assert np.quantile(threshold, [0.025, 0.975]) == pytest.approx([0.004251, 0.004932], rel=0.02)
+
+
+def test_beliefs_are_recovered_and_the_thesis_intervals_are_too_narrow():
+    folders = simulated_task("s2afc", "data", people=12)
+    truths = {
+        f.parent.name[4:]: json.loads((f / "session.json").read_bytes())["observer"]
+        for f in folders
+    }
+    result = analyze_sizes(load_trials("data"))
+
+    def checked(model, parameter):
+        own = rows(result, model, parameter)
+        truth = np.array([truths[row.participant][parameter][row.item] for row in own.itertuples()])
+        return ((own.lower <= truth) & (truth <= own.upper)).mean(), np.median(
+            abs(own["mean"] / truth - 1)
+        )
+
+    assert len(rows(result, "choices", "size_m")) == 36
+    assert checked("choices", "size_m")[0] >= 0.85
+    assert checked("choices", "size_m")[1] < 0.02
+    assert checked("choices", "size_sigma")[0] >= 0.85
+    assert checked("samples", "size_m")[0] < 0.7
+
+
+@pytest.mark.parametrize("task", ["moa", "d2afc"])
+def test_planted_biases_come_back_from_each_task_alone(task):
+    simulated_task(task, "data", people=8, size_m=PLANTED_M, sigma_angle_rad=0.003)
+    result = analyze_sizes(load_trials("data"))
+    found = rows(result, task, "log_ratio_bias")
+    truth = found["item"].map(PAIR_BIASES)
+    assert len(found) == 24
+    assert found.groupby("item")["mean"].mean().to_dict() == pytest.approx(PAIR_BIASES, abs=0.03)
+    assert ((found.lower <= truth) & (truth <= found.upper)).mean() >= 0.8
+    if task == "d2afc":
+        assert rows(result, task, "sigma_angle_rad")["mean"].mean() == pytest.approx(
+            0.003, rel=0.15
+        )
+
+
+def test_balls_left_at_a_limit_do_not_shrink_the_bias():
+    simulated_task(
+        "moa", "data", ["range_m=[0.69, 2.01]"], size_m=TRUE_M | {"baseball": 0.0745 * 1.6}
+    )
+    trials = load_trials("data")
+    assert trials.at_limit.mean() > 0.25
+    found = rows(analyze_sizes(trials), "moa", "log_ratio_bias").set_index("item")["mean"]
+    assert found["baseball/tennis"] == pytest.approx(np.log(1.6), abs=0.035)
+
+
+@pytest.mark.parametrize("consistent", [True, False])
+def test_the_network_and_the_correlations_tell_one_belief_from_two(consistent):
+    for task in TASKS:
+        simulated_task(task, "data", people=6, seed=0 if consistent or task == "s2afc" else 1)
+    result = analyze_sizes(load_trials("data"))
+    raw, believed = (
+        np.median(abs(np.log(rows(result, m, "slope")["mean"]))) for m in ("moa", "network")
+    )
+    assert (believed < raw / 3) == consistent
+    agreement = result.estimates.query("parameter == 'correlation'").set_index("item")
+    assert (agreement.lower["s2afc and moa"] > 0.8) == consistent
+    assert agreement["mean"]["moa and d2afc"] > 0.9
+
+
+def analysed():
+    succeeds("analyze", "data", "--out", "out")
+    return Path("out/report.html").read_text(encoding="utf-8"), pd.read_csv("out/estimates.csv")
+
+
+def test_a_person_who_always_answers_left_gets_a_statement_and_no_number():
+    for task in TASKS:
+        simulated_task(task, "data", always="left")
+    report, estimates = analysed()
+    assert estimates.empty
+    assert "s2afc: answered left on 100% of trials" in report
+    assert "d2afc: answered left on 100% of trials" in report
+    assert "the moved ball does not follow the fixed one" in report
+
+
+def test_a_person_who_guesses_gets_no_number():
+    for task in TASKS:
+        simulated_task(task, "data", people=3, lapse=1)
+    result = analyze_sizes(load_trials("data"))
+    assert result.estimates.empty
+    assert result.unconverged == []
+
+
+def test_a_bias_beyond_the_distances_shown_gets_no_number():
+    simulated_task("d2afc", "data", size_m=TRUE_M | {"soccer": 0.8})
+    assert list(rows(analyze_sizes(load_trials("data")), "d2afc", "log_ratio_bias")["item"]) == [
+        "baseball/tennis"
+    ]
+
+
+def test_chains_that_never_cross_and_half_finished_sessions():
+    folders = simulated_task("s2afc", "data", people=3, size_m=PLANTED_M)
+    for folder, share in zip(folders, (0.5, 0.07, 0.001), strict=True):
+        log = folder / "events.jsonl"
+        os.truncate(log, int(share * log.stat().st_size))
+    report, estimates = analysed()
+    assert "sim01, s2afc run 1 is unfinished" in report
+    assert "sim02, s2afc, soccer: the chains never all crossed" in report
+    assert "sim03, s2afc run 1 is unfinished, with 0 valid trials" in report
+    sizes = estimates.query("model == 'choices' and parameter == 'size_m'").dropna(
+        subset="participant"
+    )
+    assert set(sizes.participant) == {"sim01"}
+    assert sizes.set_index("item")["mean"].to_dict() == pytest.approx(PLANTED_M, rel=0.05)
+
+
+def test_an_object_with_two_sizes_is_refused():
+    simulated_task("moa", "data")
+    simulated_task("d2afc", "data", ["objects.soccer.diameter_m=0.2"])
+    with pytest.raises(UserError, match=r"'soccer' is 0\.22 m across in some trials and 0\.2 m"):
+        analyze_sizes(load_trials("data"))
+
+
+BASKETBALL = """
+[objects.basketball]
+diameter_m = 0.24
+texture = "basketball.png"
+step_m = 0.015
+"""
+
+
+def test_a_fourth_object_from_a_texture_file_runs_and_analyses():
+    succeeds("init", ".")
+    Image.new("RGB", (64, 32), "orange").save("protocols/basketball.png")
+    for task in TASKS:
+        with Path(f"protocols/{task}.toml").open("a", encoding="utf-8") as file:
+            file.write(BASKETBALL)
+        succeeds(
+            "simulate",
+            task,
+            "--participants",
+            1,
+            "--observer",
+            "size_m.basketball=0.28",
+            "--observer",
+            "sigma_bias=0",
+        )
+    Path("protocols/basketball.png").unlink()  # Sessions carry their textures.
+    succeeds("replay", "data", "--verify")
+    own = (
+        analysed()[1].dropna(subset="participant").set_index(["model", "parameter", "item"])["mean"]
+    )
+    assert own["choices", "size_m", "basketball"] == pytest.approx(0.28, rel=0.04)
+    for model in ("moa", "d2afc"):
+        assert own[model, "log_ratio_bias", "basketball/soccer"] == pytest.approx(
+            np.log(0.28 / 0.24), abs=0.08
+        )
