@@ -4,14 +4,14 @@ from typing import Annotated
 
 from typer import Argument
 
-from belieflab.cli.console import say
+from belieflab.cli.console import say, warn
 from belieflab.cli.options import RigFile
 from belieflab.configs.errors import UserError, suggest
 
 
 def calibrate(what: Annotated[str, Argument(help="screen")], rig: RigFile = None) -> None:
     """Measure a part of the rig, and save it in the rig file."""
-    from belieflab.study.calibration import calibrate_screen
+    from belieflab.study.calibration import calibrate_screen, tasks_refused
     from belieflab.study.folder import Study
 
     if what != "screen":
@@ -24,3 +24,5 @@ def calibrate(what: Annotated[str, Argument(help="screen")], rig: RigFile = None
         old = f" (it was {getattr(before, name):g})" if getattr(before, name) else ""
         say(f"screen.{name} = {getattr(after, name):g}{old}")
     say(f"Saved in {path}")
+    for refusal in tasks_refused(Study.of(None), after):
+        warn(refusal)

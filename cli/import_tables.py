@@ -45,7 +45,8 @@ def import_tables(
     if replace and add:
         raise UserError("--replace and --add exclude each other. Give one.")
     mode: Mode = "replace" if replace else "add" if add else "new"
-    importer = import_kind(kind)(config, overrides or ())
+    study = Study.of(data)
+    importer = import_kind(kind)(study.file(f"protocols/{kind}.toml", config), overrides or ())
     request = Request(
         columns=pairs(column, "--column"),
         where=pairs(where, "--where"),
@@ -54,7 +55,7 @@ def import_tables(
         from_name=from_name,
         sheet=sheet,
     )
-    paths, folder = expand(tables), Study.of(data).data(data)
+    paths, folder = expand(tables), study.data(data)
     read = [read_table(p, importer, request) for p in progress(paths, "Reading tables", len(paths))]
     stored, moved = store(read, importer, request, folder, mode)
 

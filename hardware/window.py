@@ -107,6 +107,7 @@ class Window:
             gl.glDisable(gl.GL_CULL_FACE)
             gl.glEnable(gl.GL_BLEND)
             gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
+            gl.glClearColor(*(channel / 255 for channel in self._background), 1.0)
             gl.glViewport(0, 0, *self.size_px)
             gl.glScissor(0, 0, *self.size_px)
 

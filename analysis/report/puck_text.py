@@ -17,7 +17,7 @@ _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
 def puck_section(result: PuckResult, simulated: bool) -> Section:
     title = "Puck sliding: Newtonian or linear?"
     if not result.fits:
-        nothing = Finding("Nothing could be fitted.", " ".join(result.left_out[:5]))
+        nothing = Finding("Nothing could be fitted.", "What was left out says why.")
         return Section(title, [nothing], method=_method(result))
     findings = [_rule_finding(group) for group in result.phases]
     findings += _mass_findings(result) + _noise_finding(result) + _odd_finding(result)

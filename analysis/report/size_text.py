@@ -36,8 +36,7 @@ def size_section(result: SizeResult, simulated: bool) -> Section:
     tables = [_belief_table(result), _bias_table(result), _slope_table(result)]
     return Section(
         "Size beliefs and distance",
-        findings
-        or [Finding("Nothing could be estimated.", " ".join(result.left_out[:_NOTES_SHOWN]))],
+        findings or [Finding("Nothing could be estimated.", "What was left out says why.")],
         size_plots(result, simulated),
         [table for table in tables if table.rows],
         _METHOD,
@@ -64,11 +63,14 @@ def _bias_findings(result: SizeResult) -> Iterator[Finding]:
     for model in ("moa", "d2afc"):
         if own := [s for pair in _by_item(result, model, "log_ratio_bias").values() for s in pair]:
             clear = sum(s["lower"] > 0 or s["upper"] < 0 for s in own)
+            tried = (p.adjustments if model == "moa" else p.comparisons for p in result.people)
+            lost = sum(map(len, tried)) - len(own)
             typical = exp(median(abs(s["mean"]) for s in own)) - 1
             yield Finding(
                 f"In {TASK_NAMES[model]}, two balls that seemed equally far typically differed by "
                 f"{typical:.0%} in distance.",
-                f"Over all people's pairs of objects, {clear} of {len(own)} had a clear bias.",
+                f"Over all people's pairs of objects, {clear} of {len(own)} had a clear bias."
+                + f" Pairs without an estimate, whose bias may be larger: {lost}." * bool(lost),
             )
 
 

@@ -17,12 +17,14 @@ from belieflab.analysis.size.person import MIN_GAIN, Key, Pair, Person
 
 _DEGREES_OF_FREEDOM = 4
 _OVERSHOOT_PRIOR_SD = 0.1
+_PILE = 3
 _LIMITS = ((-2.5, 2.5), (-2.5, 2.5), (np.log(1e-3), np.log(2.0)))
 _POINTS = (48, 48, 20)
 
 
 def estimate_from_adjustments(person: Person, trials: pd.DataFrame) -> None:
     trials = trials.loc[trials["fixed_object"] != trials["moved_object"]]
+    trials = trials.assign(limit=_limits_reached(trials))
     objects = trials[["fixed_object", "fixed_size_m", "moved_object", "moved_size_m"]]
     pairs = [Pair.of(*row) for row in objects.itertuples(index=False)]
     for pair in sorted(set(pairs)):
@@ -34,6 +36,18 @@ def estimate_from_adjustments(person: Person, trials: pd.DataFrame) -> None:
         else:
             text = "the moved ball does not follow the fixed one, so nothing is estimated"
             person.note(f"moa, {pair}", text)
+
+
+def _limits_reached(trials: pd.DataFrame) -> pd.Series:
+    """Return 1 for a ball left at the far limit, -1 at the near one, and else 0.
+
+    Where an imported table does not say, a limit shows as answers piled up on the last value.
+    """
+    final_m = trials["final_distance_m"]
+    counts = final_m.value_counts().sort_index()
+    piles = counts.index[counts >= _PILE * max([1, *counts.iloc[1:-1]])]
+    stuck = trials["at_limit"].astype("boolean").fillna(final_m.isin(piles)).astype(bool)
+    return np.sign(final_m - np.sqrt(final_m.min() * final_m.max())) * stuck
 
 
 def _estimate_pair(person: Person, pair: Pair, trials: pd.DataFrame) -> None:
@@ -60,11 +74,11 @@ def _estimate_pair(person: Person, pair: Pair, trials: pd.DataFrame) -> None:
 
 def _log_likelihood(trials: pd.DataFrame, centre: Array, log_scale: Array) -> Array:
     ratio = np.log(trials["final_distance_m"] / trials["fixed_distance_m"]).to_numpy()
-    stuck = trials["at_limit"].fillna(False).to_numpy(bool)
+    stuck = trials["limit"].to_numpy() != 0
     z = (ratio - centre[..., None]) / np.exp(log_scale)[..., None]
     nu = _DEGREES_OF_FREEDOM
     free = -(nu + 1) / 2 * np.log1p(z[..., ~stuck] ** 2 / nu) - log_scale[..., None]
-    beyond = np.log(stdtr(nu, -np.sign(ratio[stuck]) * z[..., stuck]))
+    beyond = np.log(stdtr(nu, -trials["limit"].to_numpy()[stuck] * z[..., stuck]))
     return free.sum(axis=-1) + beyond.sum(axis=-1)
 
 

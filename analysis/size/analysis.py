@@ -28,6 +28,7 @@ from belieflab.configs.errors import UserError
 from belieflab.records.size import PRACTICE
 
 _TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa"}
+_PRACTICE_WORDS = f"{PRACTICE}|practise|training|warm.?up|übung"
 _AVERAGED = ("size_m", "sigma_angle_rad", "log_ratio_bias")
 _TRUE_SIZES = {"object": "true_size_m"} | {
     f"{role}_object": f"{role}_size_m" for role in ("fixed", "moved", "left", "right")
@@ -54,7 +55,9 @@ def analyze_sizes(
     check_one_source(trials)
     trials = trials.loc[trials["experiment"].isin(TASK_OF_MODEL.values())]
     everyone = list(trials["participant"].unique())
-    trials = trials.loc[trials["phase"] != PRACTICE]
+    trials = trials.loc[
+        ~trials["phase"].astype(str).str.contains(_PRACTICE_WORDS, case=False, na=False)
+    ]
     true_m = _true_sizes(trials)
     objects = trials["object"].nunique() if "object" in trials else 0
     own = dict(list(trials.groupby("participant")))
@@ -87,6 +90,9 @@ def _analyse_person(person: Person, trials: pd.DataFrame, objects: int) -> Perso
         person.note("all tasks", "there are no valid trials beyond the practice")
     for task, count in trials.loc[~trials["valid"]].groupby("experiment").size().items():
         person.note(task, f"{count} void or invalid trials")
+    for task, own in tasks.items():
+        if len(phases := own["phase"].dropna().unique()) > 1:
+            person.note(task, f"nothing is taken for practice, so {', '.join(phases)} are pooled")
     if "s2afc" in tasks:
         estimate_beliefs(person, tasks["s2afc"], objects)
     if "d2afc" in tasks:
@@ -102,15 +108,17 @@ def _analyse_person(person: Person, trials: pd.DataFrame, objects: int) -> Perso
 def _true_sizes(trials: pd.DataFrame) -> dict[str, float]:
     """Return each object's size, smallest first. A bias means nothing if that differs by task."""
     sizes: dict[str, float] = {}
+    first_seen: dict[str, str] = {}
     for names, column in _TRUE_SIZES.items():
-        shown = (
-            trials[[names, column]].dropna().drop_duplicates() if names in trials else trials[:0]
-        )
-        for name, size_m in shown.to_numpy():
+        columns = [names, column, "participant", "experiment"]
+        shown = trials[columns].dropna().drop_duplicates() if names in trials else trials[:0]
+        for name, size_m, participant, task in shown.to_numpy():
+            first = first_seen.setdefault(name, f"{participant}'s {task}")
             if not np.isclose(sizes.setdefault(name, size_m), size_m):
                 raise UserError(
-                    f"'{name}' is {sizes[name]:g} m across in some trials and {size_m:g} m in "
-                    "others, so its biases cannot be compared. Analyse those sessions apart."
+                    f"'{name}' is {sizes[name]:g} m across in {first} and {size_m:g} m in "
+                    f"{participant}'s {task}, so its biases cannot be compared. Correct the "
+                    "table, or analyse those sessions apart."
                 )
     return dict(sorted(sizes.items(), key=lambda entry: entry[1]))
 

@@ -72,6 +72,8 @@ def _put_samples(person: Person, name: str) -> None:
 
 def _put_ratio_biases(person: Person, names: list[str]) -> None:
     true_m = person.true_m
+    for name in set(names) - set(true_m):
+        person.note(f"s2afc, {name}", "its true size is unknown, so no bias is estimated")
     biases = {
         name: np.log(draws / true_m[name])
         for name in names

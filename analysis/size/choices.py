@@ -100,4 +100,4 @@ def _steps(trials: pd.DataFrame) -> tuple[Array, Array]:
         trials[["current_m", "proposal_m", "chosen_m"]].to_numpy(float).T
     )
     middle = (current + proposal) / 2
-    return 2 * (chosen - middle), middle
+    return np.sign(chosen - middle) * abs(proposal - current), middle

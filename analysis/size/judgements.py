@@ -65,10 +65,18 @@ def _fit(person: Person, about: str, levels: Array, successes: Array, floor: flo
         fit = fit_psychometric(levels, successes, totals, floor, random, person.draws_shape, prior)
         if fit.gain >= MIN_GAIN:
             return Judgements(levels, successes, fit)
-    person.note(
-        about, "the answers do not clearly change with the distances, so nothing is estimated"
-    )
+    person.note(about, f"{_why_no_curve(levels, successes, floor)}, so nothing is estimated")
     return Judgements(levels, successes, None)
+
+
+def _why_no_curve(levels: Array, successes: Array, floor: float) -> str:
+    share, margin = successes.mean(), 3 / np.sqrt(len(levels))
+    if floor == 0 and abs(share - 0.5) > 0.4:
+        return "one ball nearly always seemed closer: the bias lies beyond the distances shown"
+    agreeing = share if floor else np.mean((levels > np.median(levels)) == successes)
+    if agreeing < 0.5 - margin / 2:
+        return "the farther ball was chosen, as if the task or the keys were reversed"
+    return "the answers do not clearly change with the distances"
 
 
 def _within_levels(person: Person, about: str, draws: Array, levels: Array) -> bool:

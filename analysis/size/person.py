@@ -102,7 +102,7 @@ class Person:
     def has_enough(self, about: str, trials: pd.DataFrame) -> bool:
         needed = self.settings.size.min_trials
         if len(trials) < needed:
-            self.note(about, f"only {len(trials)} valid trials, and a fit needs {needed}")
+            self.note(about, f"a fit needs {needed} valid trials, not {len(trials)}")
         return len(trials) >= needed
 
     def is_one_sided(self, task: str, choices: pd.Series) -> bool:

@@ -118,11 +118,12 @@ class _RowReader:
     def _value(self, name: str, text: str) -> Any:
         wanted = self._types[name]
         if get_origin(wanted) is Literal and not is_missing(text):
-            if text.lower() not in get_args(wanted):
+            named = [word for word in get_args(wanted) if text.lower() in (word, word[0])]
+            if not named:
                 raise ValueError(
                     f"{name} must be {' or '.join(get_args(wanted))}, but is {text!r:.40}"
                 )
-            return text.lower()
+            return named[0]
         if wanted not in (float, int, bool) and get_origin(wanted) is not Literal:
             return None if text.casefold() in ("", "na", "n/a", "nan") else text
         if is_missing(text):

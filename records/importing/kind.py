@@ -63,8 +63,9 @@ class ProtocolImport(ImportKind, Generic[ProtocolT]):
     protocol_type: type[ProtocolT]
 
     def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
-        unnamed = () if config else ("version=imported",)
-        self.settings = load_settings(self.protocol_type, self.name, config, (*unnamed, *overrides))
+        # Under a name of their own, imported trials are never pooled with recorded ones unasked.
+        overrides = ("version=imported", *overrides)
+        self.settings = load_settings(self.protocol_type, self.name, config, overrides)
 
     def protocol(self) -> dict[str, Any]:
         return self.settings.model_dump(mode="json")

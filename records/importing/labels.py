@@ -80,7 +80,7 @@ def _name_numbers(column: str, labels: list[str], names: list[str]) -> dict[str,
     for number in numbers.values():
         if not 1 <= number <= len(names):
             raise ValueError(
-                f"there is a {column} {number}, but the protocol's are numbered 1 to {len(names)} "
+                f"{column} is {number}, but the protocol's are numbered 1 to {len(names)} "
                 f"({', '.join(names)}). Use names in the table, or give your protocol with --config"
             )
     return {label: names[number - 1] for label, number in numbers.items()}

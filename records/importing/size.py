@@ -13,6 +13,8 @@ from belieflab.records.importing.kind import (
     check_unsigned,
 )
 
+_ROUNDING_M = 0.00051
+_EQUAL_SHARE = 0.05
 _BALLS = (
     *((f"{side}_size_m", f"{side}_distance_m") for side in ("left", "right", "fixed")),
     ("moved_size_m", "final_distance_m"),
@@ -63,10 +65,21 @@ class S2afcImport(_SizeImport):
 
     def complete(self, values: Values) -> Values:
         chosen_m, shown = values.get("chosen_m", 0), (values["current_m"], values["proposal_m"])
-        if chosen_m > 0 and not any(isclose(chosen_m, size_m, rel_tol=1e-3) for size_m in shown):
+        if chosen_m > 0 and not any(
+            isclose(chosen_m, size_m, abs_tol=_ROUNDING_M) for size_m in shown
+        ):
             raise ValueError(f"chosen_m is {chosen_m:g}, which is neither of the sizes shown")
         entry = self.settings.objects.get(values["object"])
         return {"true_size_m": entry.diameter_m if entry else None}
+
+    def check(self, rows: Sequence[Values]) -> None:
+        super().check(rows)
+        equal = sum(row["current_m"] == row["proposal_m"] for row in rows)
+        if equal > max(1, _EQUAL_SHARE * len(rows)):
+            raise ValueError(
+                f"current_m equals proposal_m in {equal} of {len(rows)} trials, so it looks like "
+                "the chain's state after the choice. It must be the state before it"
+            )
 
 
 class MoaImport(_SizeImport):

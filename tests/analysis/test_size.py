@@ -149,10 +149,29 @@ def test_chains_that_never_cross_and_half_finished_sessions():
     assert sizes.set_index("item")["mean"].to_dict() == pytest.approx(PLANTED_M, rel=0.05)
 
 
+def test_a_limit_is_found_in_a_table_that_does_not_mark_it_and_practice_in_any_spelling():
+    simulated_task("moa", "data", size_m=TRUE_M | {"tennis": 0.066 * 1.5})
+    main = load_trials("data").query("phase == 'main'")
+    clipped = main.assign(final_distance_m=main.final_distance_m.clip(upper=1.6), at_limit=None)
+    practice = main.assign(phase="Training 1", final_distance_m=main.fixed_distance_m)
+    found = rows(analyze_sizes(pd.concat([practice, clipped])), "moa", "log_ratio_bias")
+    assert found.set_index("item")["mean"]["soccer/tennis"] == pytest.approx(-np.log(1.5), abs=0.03)
+
+
+def test_reversed_keys_are_named():
+    simulated_task("d2afc", "data")
+    trials = load_trials("data")
+    result = analyze_sizes(
+        trials.assign(choice=trials.choice.map({"left": "right", "right": "left"}))
+    )
+    assert result.estimates.empty
+    assert sum("reversed" in note for note in result.left_out) == 4
+
+
 def test_an_object_with_two_sizes_is_refused():
     simulated_task("moa", "data")
     simulated_task("d2afc", "data", ["objects.soccer.diameter_m=0.2"])
-    with pytest.raises(UserError, match=r"'soccer' is 0\.22 m across in some trials and 0\.2 m"):
+    with pytest.raises(UserError, match=r"'soccer' is 0\.22 m across in sim01's moa and 0\.2 m"):
         analyze_sizes(load_trials("data"))
 
 

@@ -166,6 +166,8 @@ def test_moa_moves_under_the_keys_logs_the_path_and_resumes(desktop):
     rig = (SIZE_PX, (0.6, 0.3375, 0.45))
     command = [*run("moa", "trials_per_role=1", "start_m=[1, 1.2]"), *write_rig(*rig)]
     with desktop.start(*command) as sitting:
+        sitting.see("page")
+        assert desktop.screenshot().getpixel((0, 0))[:3] == (0, 0, 0)  # Not the renderer's colour.
         sitting.turn_page()
         wait_for_picture(sitting, lambda: balls_in_void(desktop))
         desktop.hold(1.2, "Down")
@@ -214,7 +216,9 @@ def test_calibrating_saves_the_size_at_which_the_card_was_left(desktop):
         program.turn_page()
         desktop.hold(1.5, "Down")
         desktop.tap()
-        assert program.finish()[0] == 0
+        status, output = program.finish()
+    assert status == 0
+    assert "cannot show the nearest, largest ball of moa whole" in output
     text = Path("rig.toml").read_text(encoding="utf-8")
     screen = tomllib.loads(text)["screen"]
     assert after_px > 1.1 * before_px

@@ -291,6 +291,7 @@ def test_the_size_tasks_need_only_stimulus_and_response(task):
     ("task", "content", "expected"),
     [
         ("s2afc", "object,current_m,proposal_m,chosen_m\ntennis,6,7,7", "centimetres"),
+        ("s2afc", "object,current_m,proposal_m,chosen_m" + "\ntennis,.07,.07,.07" * 2, "after the"),
         ("s2afc", "object,current_m,proposal_m,chosen_m\ntennis,.06,.07,1", "neither of the sizes"),
         (
             "moa",
@@ -306,6 +307,13 @@ def test_the_size_tasks_need_only_stimulus_and_response(task):
 )
 def test_doubtful_size_tables(task, content, expected):
     assert expected in refused(content, "--value", "participant=a", kind=task)
+
+
+def test_a_studys_own_protocol_supplies_what_the_table_lacks():
+    succeeds("init", ".")
+    protocol = Path("protocols/puck-keyboard.toml")
+    protocol.write_bytes(protocol.read_bytes().replace(b"force_n = 3.0", b"force_n = 5.0"))
+    assert set(imported(write(text_of())).force_n) == {5}
 
 
 def test_our_own_table_comes_back_whole_and_still_simulated():
