@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import az, nutpie, pytensor
 from belieflab.configs.analysis import Sampling
 from belieflab.records.draws import Draws
 
-Array = NDArray[np.float64]
 Parameter = tuple[str, str]
 """A parameter's name, and the item that it is about or ""."""
 

@@ -77,8 +77,9 @@ def _session_to_resume(
     earlier: list["Session"], participant: str, data: Path, resume: bool, pilot: bool
 ) -> "Session | None":
     """Decide what an ID that has been used before means: a resumption, or another run."""
-    own = (s for s in reversed(earlier) if s.header.source in ("human", "pilot"))
-    unfinished = next((session for session in own if not session.finished), None)
+    own = [s for s in reversed(earlier) if s.header.source in ("human", "pilot") and not s.finished]
+    # The kind that was asked for comes first, or an abandoned pilot would hide a real session.
+    unfinished = min(own, key=lambda s: (s.header.source == "pilot") != pilot, default=None)
     if resume and unfinished is None:
         hint = "Use --new-run for another session." if earlier else "Check the ID and --data."
         raise UserError(f"{participant} has no unfinished session in {data}. {hint}")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from belieflab.analysis.sampling import Array
+from belieflab.analysis.grid import Array
 from belieflab.analysis.selection import check_one_source
 from belieflab.configs.errors import UserError
 

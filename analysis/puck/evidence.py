@@ -11,10 +11,9 @@ from functools import partial
 import numpy as np
 from scipy.special import expit, gammaln, log_expit, logsumexp, wrightomega
 
-from belieflab.analysis.grid import zoomed_grid
+from belieflab.analysis.grid import Array, zoomed_grid
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT, Noise
-from belieflab.analysis.sampling import Array
 from belieflab.configs.analysis import Gamma, PuckSettings
 
 _NODES, _WEIGHTS = np.polynomial.hermite.hermgauss(12)

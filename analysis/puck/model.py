@@ -18,9 +18,10 @@ from typing import Any
 
 import numpy as np
 
+from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import pm, pt
 from belieflab.analysis.puck.blocks import Block
-from belieflab.analysis.sampling import Array, Parameter, Posterior, compile_model, sample
+from belieflab.analysis.sampling import Parameter, Posterior, compile_model, sample
 from belieflab.configs.analysis import AnalysisSettings, PuckPriors
 
 EXPONENTS = {"newtonian": 0.5, "linear": 1.0}

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from belieflab.analysis.grid import Array
 from belieflab.analysis.puck import PuckResult
 from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import phase_order
@@ -23,12 +24,12 @@ from belieflab.analysis.report.style import (
     Gallery,
     figure_style,
 )
-from belieflab.analysis.sampling import Array
 
 _RULES: dict[str, tuple[str, str, Any]] = {
     "newtonian": ("Newtonian fit", BLUE, "-"),
     "linear": ("Linear fit", VERMILION, "--"),
 }
+CLEAR_LOG_BF = float(np.log(3))
 _PEOPLE_PER_FIGURE = 8
 _MOST_DOTS = 1500
 _BINS = 8
@@ -161,7 +162,7 @@ def _evidence(result: PuckResult) -> Figure:
         evidence.scatter(_spread(place, len(colours)), group.log_bfs, 16, colours, zorder=3)
         powers = (fit.converged("power") for fits in group.people for fit in fits)
         _draw_people(exponents, place, [p.summaries["exponent", ""] for p in powers if p], INK)
-    evidence.axhspan(-np.log(3), np.log(3), color=GREY, alpha=0.3, linewidth=0)
+    evidence.axhspan(-CLEAR_LOG_BF, CLEAR_LOG_BF, color=GREY, alpha=0.3, linewidth=0)
     evidence.set_ylabel("Log Bayes factor, Newtonian over linear")
     evidence.yaxis.set_major_locator(MaxNLocator(8))
     exponents.axhline(0.5, color=BLUE, label="Newtonian")

@@ -1,16 +1,14 @@
 """The puck analysis in words and tables."""
 
 from collections.abc import Sequence
-from math import log
 from statistics import median, stdev
 
 from belieflab.analysis.puck import PuckResult
 from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import PhaseGroup
-from belieflab.analysis.report.puck_figures import puck_plots
+from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, puck_plots
 from belieflab.analysis.report.section import Finding, Section, Table, with_interval
 
-CLEAR_LOG_BF = log(3)
 _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
 
 

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import lognorm
 
+from belieflab.analysis.grid import Array
 from belieflab.analysis.report.style import BLUE, GREY, INK, MARKERS, PALETTE, VERMILION, WIDTH_IN
-from belieflab.analysis.sampling import Array
 from belieflab.analysis.size.chains import settled_states
 from belieflab.analysis.size.judgements import THRESHOLD_CORRECT
 from belieflab.analysis.size.person import Judgements, Key, Pair, Person

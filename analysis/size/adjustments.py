@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from belieflab.analysis.grid import zoomed_grid
-from belieflab.analysis.sampling import Array
+from belieflab.analysis.grid import Array, zoomed_grid
 from belieflab.analysis.size.person import MIN_GAIN, Key, Pair, Person
 
 _DEGREES_OF_FREEDOM = 4
@@ -25,10 +24,8 @@ _POINTS = (48, 48, 20)
 def estimate_from_adjustments(person: Person, trials: pd.DataFrame) -> None:
     trials = trials.loc[trials["fixed_object"] != trials["moved_object"]]
     trials = trials.assign(limit=_limits_reached(trials))
-    objects = trials[["fixed_object", "fixed_size_m", "moved_object", "moved_size_m"]]
-    pairs = [Pair.of(*row) for row in objects.itertuples(index=False)]
-    for pair in sorted(set(pairs)):
-        person.adjustments[pair] = own = trials.loc[[one == pair for one in pairs]].copy()
+    for pair, own in Pair.split(trials, "fixed", "moved"):
+        person.adjustments[pair] = own.copy()
         if not person.has_enough(f"moa, {pair}", own):
             continue
         if _follows_the_fixed_ball(own):

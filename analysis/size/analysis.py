@@ -28,7 +28,7 @@ from belieflab.configs.errors import UserError
 from belieflab.records.size import PRACTICE
 
 _TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa"}
-_PRACTICE_WORDS = f"{PRACTICE}|practise|training|warm.?up|übung"
+_PRACTICE_NAME = r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*"
 _AVERAGED = ("size_m", "sigma_angle_rad", "log_ratio_bias")
 _TRUE_SIZES = {"object": "true_size_m"} | {
     f"{role}_object": f"{role}_size_m" for role in ("fixed", "moved", "left", "right")
@@ -55,9 +55,10 @@ def analyze_sizes(
     check_one_source(trials)
     trials = trials.loc[trials["experiment"].isin(TASK_OF_MODEL.values())]
     everyone = list(trials["participant"].unique())
-    trials = trials.loc[
-        ~trials["phase"].astype(str).str.contains(_PRACTICE_WORDS, case=False, na=False)
-    ]
+    # Only whole names: a phase called "post-training" is the study itself.
+    practice = trials["phase"].astype(str).str.fullmatch(_PRACTICE_NAME, case=False, na=False)
+    renamed = trials.loc[practice & (trials["phase"] != PRACTICE), "phase"].value_counts()
+    trials = trials.loc[~practice]
     true_m = _true_sizes(trials)
     objects = trials["object"].nunique() if "object" in trials else 0
     own = dict(list(trials.groupby("participant")))
@@ -75,7 +76,10 @@ def analyze_sizes(
             for key, estimate in person.estimates.items()
             if estimate.draws is not None
         ),
-        left_out=[note for person in people for note in person.notes],
+        left_out=[
+            f"The phase '{name}' is taken for practice: {n} trials." for name, n in renamed.items()
+        ]
+        + [note for person in people for note in person.notes],
         unconverged=[line for person in people for line in person.unconverged],
         settings=settings,
         people=people,
@@ -91,8 +95,9 @@ def _analyse_person(person: Person, trials: pd.DataFrame, objects: int) -> Perso
     for task, count in trials.loc[~trials["valid"]].groupby("experiment").size().items():
         person.note(task, f"{count} void or invalid trials")
     for task, own in tasks.items():
-        if len(phases := own["phase"].dropna().unique()) > 1:
-            person.note(task, f"nothing is taken for practice, so {', '.join(phases)} are pooled")
+        for column in ("phase", "condition"):
+            if len(labels := own[column].dropna().unique()) > 1:
+                person.note(task, f"the {column}s {', '.join(labels)} are pooled")
     if "s2afc" in tasks:
         estimate_beliefs(person, tasks["s2afc"], objects)
     if "d2afc" in tasks:

@@ -6,17 +6,17 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from belieflab.analysis.sampling import Array
+from belieflab.analysis.grid import Array
 from belieflab.analysis.size.person import Chains
 
 
 def chains_of(trials: pd.DataFrame) -> list[Chains]:
-    """Return one object's chains, run by run."""
+    """Return one object's chains, run by run, in the log's order: trial numbers may restart."""
     runs = []
     for _, run in trials.groupby("run"):
         states_m = [
             np.concatenate([chain["current_m"].to_numpy()[:1], chain["chosen_m"]])
-            for _, chain in run.sort_values("trial").groupby("chain")
+            for _, chain in run.groupby("chain")
         ]
         runs.append(Chains(states_m, burn_in(states_m)))
     return runs

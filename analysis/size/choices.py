@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import pm, pt
-from belieflab.analysis.sampling import Array, Parameter, Posterior, compile_model, sample
+from belieflab.analysis.sampling import Parameter, Posterior, compile_model, sample
 from belieflab.configs.analysis import AnalysisSettings, SizePriors
 
 # Chains start within this of a rough guess. Far from it every choice looks like a lapse, and the

@@ -10,7 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
-from belieflab.analysis.sampling import Array, interval
+from belieflab.analysis.grid import Array
+from belieflab.analysis.sampling import interval
 from belieflab.analysis.size.person import Person
 
 TASK_OF_MODEL = {"choices": "s2afc", "moa": "moa", "d2afc": "d2afc"}
@@ -24,7 +25,6 @@ class Agreement:
     pairs: list[str]
     points: Array
     """Each point's log ratio bias in the first and in the second task, as two rows."""
-    people: int
     summaries: dict[str, dict[str, float]]
     """``correlation`` and the ``slope`` of second on first, given enough people."""
 
@@ -37,7 +37,7 @@ def agreements(people: Sequence[Person], seed: int) -> list[Agreement]:
             arrays = [np.array(list(points.values())).T for points in by_person]
             pairs = [pair for points in by_person for pair in points]
             summaries = _summaries(arrays, seed) if len(arrays) >= MIN_PEOPLE else {}
-            found.append(Agreement(models, pairs, np.hstack(arrays), len(arrays), summaries))
+            found.append(Agreement(models, pairs, np.hstack(arrays), summaries))
     return found
 
 

@@ -8,8 +8,9 @@ seems closer, so their point of subjective equality gives the difference of thei
 import numpy as np
 import pandas as pd
 
+from belieflab.analysis.grid import Array
 from belieflab.analysis.psychometric import fit_psychometric
-from belieflab.analysis.sampling import Array, interval
+from belieflab.analysis.sampling import interval
 from belieflab.analysis.size.person import MIN_GAIN, Judgements, Key, Pair, Person
 from belieflab.physics.optics import visual_angle
 
@@ -21,11 +22,8 @@ def estimate_from_judgements(person: Person, trials: pd.DataFrame) -> None:
         return
     same = trials["left_object"] == trials["right_object"]
     _estimate_noise(person, trials.loc[same])
-    mixed = trials.loc[~same]
-    objects = mixed[["left_object", "left_size_m", "right_object", "right_size_m"]]
-    pairs = [Pair.of(*row) for row in objects.itertuples(index=False)]
-    for pair in sorted(set(pairs)):
-        _estimate_equality(person, pair, mixed.loc[[one == pair for one in pairs]])
+    for pair, own in Pair.split(trials.loc[~same], "left", "right"):
+        _estimate_equality(person, pair, own)
 
 
 def _estimate_noise(person: Person, trials: pd.DataFrame) -> None:

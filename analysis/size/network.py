@@ -12,8 +12,7 @@ distances agree, and the slope between them is 1.
 import numpy as np
 import pandas as pd
 
-from belieflab.analysis.grid import zoomed_grid
-from belieflab.analysis.sampling import Array
+from belieflab.analysis.grid import Array, zoomed_grid
 from belieflab.analysis.size.person import Key, Pair, Person
 from belieflab.physics.optics import visual_angle
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from belieflab.analysis.grid import Array
 from belieflab.analysis.psychometric import Psychometric
-from belieflab.analysis.sampling import Array, interval
+from belieflab.analysis.sampling import interval
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.records.draws import Draws
 
@@ -25,6 +26,13 @@ class Pair(NamedTuple):
     @staticmethod
     def of(first: str, first_m: float, second: str, second_m: float) -> "Pair":
         return Pair(first, second) if (first_m, first) > (second_m, second) else Pair(second, first)
+
+    @staticmethod
+    def split(trials: pd.DataFrame, first: str, second: str) -> "list[tuple[Pair, pd.DataFrame]]":
+        """Group trials by the pair of objects in two roles, such as left and right."""
+        columns = [f"{role}_{what}" for role in (first, second) for what in ("object", "size_m")]
+        pairs = [Pair.of(*row) for row in trials[columns].itertuples(index=False)]
+        return [(pair, trials.loc[[one == pair for one in pairs]]) for pair in sorted(set(pairs))]
 
     def __str__(self) -> str:
         return f"{self.larger}/{self.smaller}"

@@ -1,4 +1,4 @@
-"""The one 3D renderer: a world and an eye in, pixels out. It serves screens and headsets."""
+"""The one 3D renderer: a world and an eye in, pixels out. It knows nothing of screens."""
 
 from importlib.resources import files
 from typing import Any

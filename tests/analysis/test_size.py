@@ -158,6 +158,18 @@ def test_a_limit_is_found_in_a_table_that_does_not_mark_it_and_practice_in_any_s
     assert found.set_index("item")["mean"]["soccer/tennis"] == pytest.approx(-np.log(1.5), abs=0.03)
 
 
+def test_phases_of_the_study_itself_are_kept_in_their_order():
+    simulated_task("s2afc", "data")
+    trials = load_trials("data").query("phase == 'main'")
+    late = trials.trial > 675
+    split = trials.assign(
+        phase=np.where(late, "post-training", "pre-training"), trial=trials.trial - 675 * late
+    )
+    whole, halves = analyze_sizes(trials), analyze_sizes(split)
+    assert halves.estimates.equals(whole.estimates)
+    assert halves.left_out == ["sim01, s2afc: the phases pre-training, post-training are pooled."]
+
+
 def test_reversed_keys_are_named():
     simulated_task("d2afc", "data")
     trials = load_trials("data")

@@ -85,6 +85,12 @@ def test_an_id_used_again_gets_an_offer_and_the_old_bytes_stay(again):
     assert {path: path.read_bytes() for path in Path("data").rglob("*.json*")} == before
 
 
+def test_an_abandoned_pilot_does_not_hide_the_real_session_before_it():
+    enrol("P1")
+    enrol("P1", source="pilot")
+    assert "needs a rig file" in refusal(*RUN, "P1", "--resume")
+
+
 def test_a_pilot_and_a_real_session_are_never_resumed_as_each_other():
     enrol("real")
     enrol("trial", source="pilot")
