@@ -8,8 +8,11 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.stored import stored_protocol
 from belieflab.records.loading import trials_frame
 from belieflab.records.session import Session
+
+_DROPPING_SHARE = 0.2
 
 
 @dataclass
@@ -107,6 +110,13 @@ def _session_cautions(session: Session) -> list[str]:
     if any(sitting.checks.get("refresh_waived") for sitting in session.sittings):
         why = "is a pilot, and " if session.header.source == "pilot" else ""
         notes.append(f"{session.label} {why}ran without the check of the screen's refresh rate.")
+    if any(sitting.checks.get("camera", {}).get("recording") for sitting in session.sittings):
+        notes.append(f"{session.label} was measured on a recording, not with a live camera.")
+    dropping = sum(bool(trial.dropped_frames) for trial in session.trials)
+    if dropping > _DROPPING_SHARE * len(session.trials):
+        notes.append(
+            f"{session.label} dropped frames in {dropping} of {len(session.trials)} trials."
+        )
     return notes
 
 
@@ -117,4 +127,6 @@ def _version(session: Session) -> str:
 def _design(session: Session) -> str:
     """An imported table's protocol is only what we assumed, so its name alone counts."""
     header = session.header
-    return _version(session) if header.imported else json.dumps(header.protocol, sort_keys=True)
+    if header.imported:
+        return _version(session)
+    return json.dumps(stored_protocol(header.protocol).model_dump(mode="json"), sort_keys=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from belieflab.configs.rig import load_rig
 from belieflab.experiments.frontends.screen import ScreenFrontend
-from belieflab.experiments.registry import EXPERIMENTS, experiment_of
+from belieflab.experiments.registry import experiment_of
 from belieflab.experiments.scene import Clip, Scene
 from belieflab.hardware.window import Window
 from belieflab.records.session import read_session
@@ -18,6 +18,7 @@ from belieflab.study.folder import Study
 from belieflab.study.simulation import simulate
 from tests.support.desktop import xvfb
 
+TASKS = ("puck-keyboard", "s2afc", "moa", "d2afc")
 TRIALS, FRAMES = slice(60, 80), 30
 
 
@@ -42,7 +43,7 @@ def frame_times_ms(frontend: ScreenFrontend, clips: list[Clip]) -> np.ndarray:
 
 
 def main() -> None:
-    tasks = {"empty": [Clip.still(Scene(), 1.0)] * 20} | {t: clips_of(t) for t in EXPERIMENTS}
+    tasks = {"empty": [Clip.still(Scene(), 1.0)] * 20} | {t: clips_of(t) for t in TASKS}
     lengths = {"width_m": 0.615, "height_m": 0.346, "eye_distance_m": 0.45}
     screen = load_rig().screen.model_copy(update=lengths)
     with closing(Window(screen)) as window:

@@ -10,6 +10,7 @@ import typer
 from belieflab.cli import (
     analyze,
     calibrate,
+    check,
     demo,
     import_tables,
     init,
@@ -28,6 +29,7 @@ app = typer.Typer(
 )
 app.command("demo")(demo.demo)
 app.command("init")(init.init)
+app.command("check")(check.check)
 app.command("calibrate")(calibrate.calibrate)
 app.command("run")(run.run)
 app.command("simulate")(simulate.simulate)

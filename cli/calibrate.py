@@ -9,20 +9,35 @@ from belieflab.cli.options import RigFile
 from belieflab.configs.errors import UserError, suggest
 
 
-def calibrate(what: Annotated[str, Argument(help="screen")], rig: RigFile = None) -> None:
+def calibrate(
+    what: Annotated[str, Argument(help="screen; or table, alignment and friction, in that order.")],
+    rig: RigFile = None,
+) -> None:
     """Measure a part of the rig, and save it in the rig file."""
-    from belieflab.study.calibration import calibrate_screen, tasks_refused
+    from belieflab.experiments.setup import Desk
+    from belieflab.study import calibration
     from belieflab.study.folder import Study
 
-    if what != "screen":
-        raise UserError(f"'{what}' cannot be calibrated. {suggest(what, ['screen'])}")
+    known = ["screen", *calibration.TRACKED_PARTS]
+    if what not in known:
+        raise UserError(f"'{what}' cannot be calibrated. {suggest(what, known)}")
     path = Study.of(None).file("rig.toml", rig)
     if path is None:
         raise UserError("There is no rig file to save to. Work in a study folder, or give --rig.")
-    before, after = calibrate_screen(path)
-    for name in ("width_m", "height_m", "eye_distance_m"):
-        old = f" (it was {getattr(before, name):g})" if getattr(before, name) else ""
-        say(f"screen.{name} = {getattr(after, name):g}{old}")
+    if what == "screen":
+        rigs = calibration.calibrate_screen(path)
+        before, after = (
+            own.screen.model_dump(include={"width_m", "height_m", "eye_distance_m"}) for own in rigs
+        )
+    else:
+        rigs = calibration.calibrate_tracked(what, path, Desk())
+        before, after = (own.calibration.model_dump()[what] or {} for own in rigs)
+    for name, value in after.items():
+        if isinstance(value, float):
+            say(
+                f"{what}.{name} = {value:g}"
+                + (f" (it was {before[name]:g})" if before.get(name) else "")
+            )
     say(f"Saved in {path}")
-    for refusal in tasks_refused(Study.of(None), after):
+    for refusal in calibration.tasks_refused(Study.of(None), rigs[1]) if what == "screen" else ():
         warn(refusal)

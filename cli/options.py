@@ -7,7 +7,11 @@ from typer import Argument, Option
 
 ExperimentName = Annotated[
     str,
-    Argument(metavar="EXPERIMENT", help="puck-keyboard, s2afc, moa or d2afc.", show_default=False),
+    Argument(
+        metavar="EXPERIMENT",
+        help="puck-keyboard, puck-haptic, s2afc, moa, d2afc or hand-span.",
+        show_default=False,
+    ),
 ]
 Data = Annotated[
     Path | None,
@@ -18,7 +22,8 @@ Config = Annotated[
     Option("--config", metavar="FILE", help="A TOML file of settings, over the defaults."),
 ]
 RigFile = Annotated[
-    Path | None, Option("--rig", metavar="FILE", help="The screen and keys. Default: the study's.")
+    Path | None,
+    Option("--rig", metavar="FILE", help="The screen, keys and devices. Default: the study's."),
 ]
 Overrides = Annotated[
     list[str] | None,

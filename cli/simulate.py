@@ -19,6 +19,9 @@ def simulate(
         Option(metavar="KEY=VALUE", help="Fix a parameter for all, such as model=linear."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
+    devices: Annotated[
+        bool, Option("--devices", help="Go through simulated VR, tracker and camera.")
+    ] = False,
 ) -> None:
     """Simulate participants whose true parameters are recorded."""
     from belieflab.configs.loader import apply_pairs
@@ -26,10 +29,13 @@ def simulate(
     from belieflab.study.folder import Study
 
     study = Study.of(data)
-    protocol = study.protocol(experiment, config, overrides or ())
+    in_headset = ["display=vr"] * (devices and experiment == "s2afc")
+    protocol = study.protocol(experiment, config, [*in_headset, *(overrides or ())])
     for remark in protocol.remarks():
         warn(remark)
     traits = apply_pairs({}, observer or (), "--observer")
-    sessions = simulation.simulate(protocol, [traits] * participants, study.data(data), seed)
+    sessions = simulation.simulate(
+        protocol, [traits] * participants, study.data(data), seed, devices
+    )
     done = list(progress(sessions, "Simulating participants", participants))
     say(f"Simulated {counted(len(done), 'session')} of {experiment} in {study.data(data)}.")

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from belieflab.configs.devices import Device
 from belieflab.configs.settings import Name, Settings
 
 
@@ -25,6 +26,10 @@ class Protocol(Settings):
     def remarks(self) -> list[str]:
         """Point out what is allowed, but probably not meant."""
         return []
+
+    def devices(self) -> frozenset[Device]:
+        """List what the experiment needs beyond a screen and a keyboard."""
+        return frozenset()
 
     def cells(self) -> list[Cell]:
         """List the places that participants are spread over."""

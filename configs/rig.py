@@ -1,10 +1,11 @@
-"""The lab's screen and keys. ``rig.toml`` explains each setting."""
+"""The lab's screen, keys and devices. ``rig.toml`` explains each setting."""
 
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from belieflab.configs.devices import Calibrations, Camera, Headset, RealPuck, RealTable, Tracker
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import load_settings
 from belieflab.configs.settings import Count, Name, Positive, Settings
@@ -63,6 +64,23 @@ class Rig(Settings):
     name: Name
     screen: Screen
     keys: Keys
+    headset: Headset
+    tracker: Tracker
+    puck: RealPuck
+    table: RealTable
+    camera: Camera
+    calibration: Calibrations = Calibrations()
+
+    def check_calibrated(self, *parts: str) -> None:
+        """Refuse a rig that lacks the table's tape measurements, or one of these calibrations."""
+        if not (self.table.length_m and self.table.height_m):
+            raise UserError(
+                "The rig file does not give the table's size. Measure it, and put length_m and "
+                "height_m under [table]."
+            )
+        if missing := [part for part in parts if getattr(self.calibration, part) is None]:
+            commands = ", then ".join(f"'belieflab calibrate {part}'" for part in missing)
+            raise UserError(f"The rig is not calibrated for this. Run {commands}.")
 
     def without_refresh_check(self) -> Self:
         screen = self.screen.model_copy(update={"check_refresh": False})
@@ -89,4 +107,10 @@ class Rig(Settings):
 
 def load_rig(path: Path | None = None) -> Rig:
     """Read a rig file over the defaults."""
-    return load_settings(Rig, "rig", path)
+    rig = load_settings(Rig, "rig", path)
+    if path is not None and rig.camera.recording:
+        beside = str(path.parent / rig.camera.recording)
+        return rig.model_copy(
+            update={"camera": rig.camera.model_copy(update={"recording": beside})}
+        )
+    return rig

@@ -1,4 +1,4 @@
-"""The protocols of the three size-belief tasks. Their TOML files explain each setting."""
+"""The protocols of the size-belief tasks. Their TOML files explain each setting."""
 
 import io
 from base64 import b64encode
@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from PIL import Image
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from belieflab.configs.devices import Device
 from belieflab.configs.errors import suggest
 from belieflab.configs.files import check_size
 from belieflab.configs.protocol import Protocol
@@ -32,11 +33,7 @@ class Object(Settings):
     step_m: Positive = 0.01
 
 
-class SizeProtocol(Protocol):
-    display: Literal["screen"]
-    practice_trials: Annotated[int, Field(ge=0, le=100, strict=True)]
-    break_every: Annotated[int, Field(ge=0, strict=True)]
-    blank_s: NonNegative
+class ObjectsProtocol(Protocol):
     objects: Annotated[dict[Name, Object], Field(min_length=1, max_length=12)]
     texture_files: dict[str, str] = Field(default_factory=dict)
     """The contents of each texture file, in base64, so that a session never needs the file."""
@@ -63,6 +60,26 @@ class SizeProtocol(Protocol):
         return self
 
 
+class HandSpanProtocol(ObjectsProtocol):
+    experiment: Literal["hand-span"]
+    display: Literal["screen"]
+    rounds: Annotated[Count, Field(le=100)]
+    frames: Annotated[Count, Field(le=300)]
+    max_capture_s: Positive
+    max_spread_m: Positive
+
+    def devices(self) -> frozenset[Device]:
+        return frozenset({"camera"})
+
+
+class SizeProtocol(ObjectsProtocol):
+    """A task that shows the balls."""
+
+    practice_trials: Annotated[int, Field(ge=0, le=100, strict=True)]
+    break_every: Annotated[int, Field(ge=0, strict=True)]
+    blank_s: NonNegative
+
+
 class Table(Settings):
     distance_m: Annotated[Positive, Field(ge=0.85, le=1.2)]  # The table's clear middle.
     gap_m: Positive
@@ -71,10 +88,15 @@ class Table(Settings):
 
 class S2afcProtocol(SizeProtocol):
     experiment: Literal["s2afc"]
+    display: Literal["screen", "vr"]
+    adaptation_s: Annotated[NonNegative, Field(le=3600)] = 60.0
     trials_per_chain: Trials
     step_limits_sd: Range
     size_m: Range
     table: Table
+
+    def devices(self) -> frozenset[Device]:
+        return frozenset({"headset", "controller"} if self.display == "vr" else ())
 
     @model_validator(mode="after")
     def _check_chains(self) -> Self:
@@ -99,6 +121,15 @@ class DistanceProtocol(SizeProtocol):
 
     separation_deg: Annotated[Positive, Field(le=90)]
     practice_diameter_m: Annotated[Positive, Field(le=1)]
+
+    @field_validator("display")
+    @classmethod
+    def _refuse_a_headset(cls, display: str) -> str:
+        if display != "screen":
+            raise ValueError(
+                "this task needs 'screen'. In a headset, stereo would give the distances away"
+            )
+        return display
 
     @property
     def largest_m(self) -> float:

@@ -8,10 +8,13 @@ from typing import Protocol as Interface
 
 from belieflab.configs.loader import validate
 from belieflab.configs.protocol import Protocol
-from belieflab.configs.rig import Screen
-from belieflab.experiments.scene import Clip, Placed, Scene
+from belieflab.configs.rig import Rig
+from belieflab.experiments.scene import BLACK, Clip, Placed, Scene
 from belieflab.experiments.stage import Stage
+from belieflab.experiments.world import World
+from belieflab.physics.optics import Matrix
 from belieflab.records.draws import Draws
+from belieflab.records.recording import Recording
 from belieflab.records.schema import Header, Record, Response, Showing, Trial
 
 ProtocolT = TypeVar("ProtocolT", bound=Protocol)
@@ -22,13 +25,15 @@ TrialT = TypeVar("TrialT", bound=Trial)
 
 @dataclass(frozen=True)
 class Notice:
-    """A screen of text. A new sitting repeats the welcome and the current phase's notice."""
+    """A screen of text. A new sitting repeats the last notice of each role but the break."""
 
-    role: Literal["welcome", "phase", "break"]
+    role: Literal["welcome", "adaptation", "phase", "break"]
     title: str
     body: str
     """``{key}`` stands for the response key, and ``{left}`` and the like for the rig's others."""
     pictures: tuple[Placed, ...] = ()
+    clip: Clip | None = None
+    """What follows the text, even where instructions are skipped."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +98,30 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
         """Draw a simulated participant, with some parameters fixed."""
 
-    def check_screen(self, screen: Screen) -> None:
-        """Refuse a screen that cannot show the task."""
+    def check_rig(self, rig: Rig) -> None:
+        """Refuse a rig on which the task cannot be run."""
 
-    def slow_scenes(self) -> Iterable[Scene]:
+    def surroundings(self, rig: Rig | None) -> World:
+        """Return what someone in a headset has around them while they read."""
+        return World(BLACK)
+
+    def vr_to_world(self, rig: Rig) -> Matrix | None:
+        """Place a room that matches real things. Any other is centred on the head."""
+        return None
+
+    def aside(self) -> str:
+        """Return what the experimenter must see to before a sitting in a headset."""
+        return ""
+
+    def align(self, stage: Stage) -> dict[str, Any]:
+        """See that the virtual room is in its place, and return what the log keeps of that."""
+        return {}
+
+    def recorded_clip(self, trial: TrialT, recording: Recording) -> Clip:
+        """Return the question's clip with what the sitting's streams add to it."""
+        return self.question_clip(trial)
+
+    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
         """Return scenes with all that is slow to draw at first, to prepare before trial 1."""
         return ()
 

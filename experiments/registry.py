@@ -1,14 +1,16 @@
 """The experiments by name."""
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.experiments.puck_haptic.task import PuckHaptic
 from belieflab.experiments.puck_keyboard.task import PuckKeyboard
 from belieflab.experiments.runner import AnyExperiment
 from belieflab.experiments.size.d2afc import D2afc
+from belieflab.experiments.size.hand_span import HandSpan
 from belieflab.experiments.size.moa import Moa
 from belieflab.experiments.size.s2afc import S2afc
 from belieflab.records.schema import Header
 
-_ALL: tuple[type[AnyExperiment], ...] = (PuckKeyboard, S2afc, Moa, D2afc)
+_ALL: tuple[type[AnyExperiment], ...] = (PuckKeyboard, PuckHaptic, S2afc, Moa, D2afc, HandSpan)
 EXPERIMENTS: dict[str, type[AnyExperiment]] = {task.name: task for task in _ALL}
 
 

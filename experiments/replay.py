@@ -2,6 +2,8 @@
 
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
+from math import isnan
 from typing import Any
 
 from belieflab.configs.errors import UserError, suggest
@@ -10,14 +12,16 @@ from belieflab.experiments.frontends.screen import ScreenFrontend
 from belieflab.experiments.registry import EXPERIMENTS, experiment_of
 from belieflab.experiments.runner import AnyExperiment
 from belieflab.experiments.scene import BLACK, GREY, Clip, Scene, Text
-from belieflab.experiments.sitting import UNSYNCED_FRAME_S
+from belieflab.experiments.setup import UNSYNCED_FRAME_S
 from belieflab.hardware.keyboard import Keyboard
 from belieflab.hardware.window import Window
+from belieflab.records.recording import Recording
 from belieflab.records.schema import Showing, Trial
 from belieflab.records.session import Session
 
 MIN_SPEED, MAX_SPEED = 1 / 16, 128
 STEP_S = 1 / 30
+HEADSET_HALF_WIDTH_TAN = 1.2
 KEYS_HELP = "SPACE pause · ← → trial · , . step · ↑ ↓ speed · ESC close"
 
 
@@ -45,9 +49,12 @@ def session_clips(
         wanted = places[trial - 1]
         events = [e for e in events if isinstance(e, Trial) and (e.phase, e.trial) == wanted]
     experiment = experiment_of(session.header)
-    widths = {sitting.sitting: _half_width_tan(sitting.rig) for sitting in session.sittings}
-    unknown = _half_width_tan(None)
-    return [_clip(experiment, event, widths.get(event.sitting or 0, unknown)) for event in events]
+    rigs = {sitting.sitting: sitting.rig for sitting in session.sittings}
+    recordings = {n: Recording(session.folder, n, rigs.get(n or 0)) for n in (None, *rigs)}
+    return [
+        _clip(experiment, event, recordings.get(event.sitting, recordings[None]))
+        for event in events
+    ]
 
 
 def _half_width_tan(rig: dict[str, Any] | None) -> float:
@@ -55,14 +62,19 @@ def _half_width_tan(rig: dict[str, Any] | None) -> float:
     screen = rig["screen"] if rig else {}
     if screen.get("width_m") and screen.get("eye_distance_m"):
         return screen["width_m"] / 2 / screen["eye_distance_m"]
+    return _pilot_half_width_tan()
+
+
+@cache
+def _pilot_half_width_tan() -> float:
     return load_rig().windowed().screen.half_tangents()[0]
 
 
-def _clip(experiment: AnyExperiment, event: Trial | Showing, half_width_tan: float) -> Clip:
+def _clip(experiment: AnyExperiment, event: Trial | Showing, recording: Recording) -> Clip:
     if isinstance(event, Showing):
         clip, what = experiment.showing_clip(event), f"{event.event} {event.number}"
     else:
-        clip, what = experiment.question_clip(event), f"trial {event.trial} · "
+        clip, what = experiment.recorded_clip(event, recording), f"trial {event.trial} · "
         if event.valid:
             clip = clip.then(experiment.outcome_clip(event))
         what += experiment.describe(event) if event.valid else f"void: {event.void_reason}"
@@ -71,9 +83,30 @@ def _clip(experiment: AnyExperiment, event: Trial | Showing, half_width_tan: flo
     caption = Text(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
 
     def scene_at(time_s: float) -> Scene:
-        return replace(clip.scene_at(time_s), half_width_tan=half_width_tan).plus(caption, y=0.48)
+        scene = replace(clip.scene_at(time_s), half_width_tan=_half_width_tan(recording.rig_values))
+        if experiment.protocol.display == "vr":
+            scene = _as_worn(scene, experiment, recording, event.onset_s, time_s)
+        return scene.plus(caption, y=0.48)
 
     return Clip(clip.duration_s, scene_at)
+
+
+def _as_worn(
+    scene: Scene,
+    experiment: AnyExperiment,
+    recording: Recording,
+    onset_s: float | None,
+    time_s: float,
+) -> Scene:
+    """See the scene from between the participant's eyes, as their head was at that moment."""
+    head = None
+    if (stream := recording.head) is not None and onset_s is not None:
+        logged = stream.poses[stream.last_before(onset_s + time_s + 1e-6)].tolist()
+        if isnan(logged[0]):
+            return Scene(GREY)
+        head = tuple(logged)
+    world = scene.world or (None if scene.dark else experiment.surroundings(recording.rig))
+    return replace(scene, world=world, head=head, half_width_tan=HEADSET_HALF_WIDTH_TAN)
 
 
 @dataclass

@@ -3,7 +3,7 @@
 Running and simulating start with an empty log, resuming has both, and verifying has no responder.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any, Protocol
 
@@ -28,6 +28,9 @@ class Responder(Protocol):
     def answer(self, question: Question, attempt: int) -> Response: ...
 
     def see_outcome(self, trial: Trial) -> None: ...
+
+    def wait_for(self, sync: Callable[[], None]) -> None:
+        """Let the log reach the disk."""
 
     def get_ready(self, event: Trial | Showing) -> None:
         """Do what is slow or unbounded, now that the event is safely on disk."""
@@ -77,10 +80,10 @@ class Runner:
             self._move_past(event)
             if self.done:
                 break
-            recorder.sync()
+            responder.wait_for(recorder.sync)
             responder.get_ready(event)
         recorder.append(End())
-        recorder.sync()
+        responder.wait_for(recorder.sync)
 
     def _advance(self, answer: Trial | None) -> Question | Showing | None:
         """Return the next step that is logged, and keep the notices that come before it."""

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from PIL.Image import Image
+
 from belieflab.experiments.world import Colour, World
 
 Point = tuple[float, float]
@@ -42,7 +44,13 @@ class Text:
     backing: Colour | None = None
 
 
-Figure = Drawing | Text
+@dataclass(frozen=True, eq=False)
+class Picture:
+    image: Image
+    height: float
+
+
+Figure = Drawing | Text | Picture
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,12 @@ class Scene:
     """A scene in three dimensions, which takes the background's place."""
     half_width_tan: float | None = None
     """How wide a view of the world a replay shows, whatever the screen that it is shown on."""
+    head: tuple[float, ...] | None = None
+    """The logged pose from which a replay sees the world, in place of the world's seat."""
+    dark: bool = False
+    """Whether a headset shows nothing at all, where it would keep the room around a flat scene."""
+    aside: str = ""
+    """Words on the headset's mirror, which the participant does not see."""
 
     def plus(self, figure: Figure, x: float = 0.0, y: float = 0.0) -> "Scene":
         """Return this scene with one more figure on top."""

@@ -1,5 +1,7 @@
 """The responder of a simulation: an observer model, on a clock that only counts."""
 
+from collections.abc import Callable
+
 from belieflab.configs.errors import UserError
 from belieflab.experiments.experiment import Notice, Observer, Question
 from belieflab.experiments.runner import AnyExperiment
@@ -37,6 +39,9 @@ class SimulatedPerson:
                 f"The simulated {trial.participant} had {trial.attempt} void attempts in a row: "
                 f"{trial.void_reason}. Change --observer, or the protocol's limits."
             )
+
+    def wait_for(self, sync: Callable[[], None]) -> None:
+        sync()
 
     def get_ready(self, event: Trial | Showing) -> None:
         """An observer is always ready."""

@@ -1,57 +1,15 @@
-"""One sitting: its start and its end in the log, and for a person the window and its checks."""
+"""One sitting: its start and its end in the log."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.rig import Rig
-from belieflab.experiments.frontends.screen import ScreenFrontend
-from belieflab.experiments.scene import Scene, page
-from belieflab.experiments.stage import Stage, Stopped
-from belieflab.hardware import screen_checks
-from belieflab.hardware.keyboard import Keyboard
-from belieflab.hardware.window import Window
+from belieflab.experiments.stage import Stopped
 from belieflab.records import provenance
 from belieflab.records.schema import Sitting
 from belieflab.records.session import Session
 from belieflab.records.writer import Recorder
-
-UNSYNCED_FRAME_S = 1 / 120
-
-
-@dataclass(frozen=True)
-class CheckedStage:
-    stage: Stage
-    checks: dict[str, Any]
-
-
-@contextmanager
-def open_stage(
-    rig: Rig, greeting: str, slow_scenes: Iterable[Scene] = ()
-) -> Iterator[CheckedStage]:
-    """Open the window and the keyboard, and test both before anything is recorded."""
-    with (
-        closing(Window(rig.screen)) as window,
-        closing(Keyboard(key for _, key in rig.keys)) as keyboard,
-    ):
-        screen_checks.check_size(window.size_px, rig.screen)
-        refresh_hz = screen_checks.measure_refresh(window.flip)
-        if rig.screen.check_refresh:
-            screen_checks.check_refresh(refresh_hz, rig.screen)
-        if not screen_checks.refresh_matches(refresh_hz, rig.screen):
-            window.min_frame_s = UNSYNCED_FRAME_S
-        stage = Stage(ScreenFrontend(window, rig.screen), keyboard, rig.keys)
-        for scene in slow_scenes:
-            stage.frontend.prepare(scene)
-        stage.test_key(page("Ready?", greeting, f"Tap {rig.keys.respond.upper()} to begin."))
-        checks = {
-            "window_px": window.size_px,
-            "refresh_hz": refresh_hz,
-            "refresh_waived": not rig.screen.check_refresh,
-        }
-        yield CheckedStage(stage, checks)
 
 
 @contextmanager

@@ -1,19 +1,27 @@
-"""The screen and the keys during a sitting: every frame passes through here.
+"""The display, the keys and the devices during a sitting: every frame passes through here.
 
-So pausing, quitting, a closed window and a lost focus work the same in every experiment.
+So pausing, quitting, a closed window and a failing device work the same in every experiment.
 """
 
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from typing import TypeVar
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.rig import Keys
-from belieflab.experiments.frontends.screen import ScreenFrontend
-from belieflab.experiments.scene import Clip, Scene, page
-from belieflab.hardware.keyboard import NO_KEY_TIMES, Keyboard, Press
+from belieflab.configs.rig import Rig
+from belieflab.experiments.frontends.frontend import Frontend
+from belieflab.experiments.scene import Clip, Scene
+from belieflab.experiments.wording import ORIGIN_MOVED, Wording
+from belieflab.hardware.devices import Devices
+from belieflab.hardware.keyboard import Keyboard, Press
+from belieflab.hardware.trouble import DeviceError, Trouble
 from belieflab.records.schema import Pause
+from belieflab.records.streams import Streams
 
-KEY_TEST_S = 5.0
+ResultT = TypeVar("ResultT")
 _PAUSED, _QUIT, _NO_FOCUS = "paused", "asked to quit", "the window lost the focus"
+_QUICK_S = 0.001
 
 
 class Interrupted(Exception):
@@ -21,30 +29,38 @@ class Interrupted(Exception):
 
 
 class Stopped(Exception):
-    """Someone has ended the sitting."""
+    """The sitting has been ended."""
 
 
 class Stage:
     """Times are seconds since the stage was set up, which is the start of the sitting."""
 
-    def __init__(self, frontend: ScreenFrontend, keyboard: Keyboard, keys: Keys) -> None:
-        self.frontend = frontend
-        self.keys = keys
+    def __init__(
+        self, frontend: Frontend, keyboard: Keyboard, rig: Rig, devices: Devices, wording: Wording
+    ) -> None:
+        self.frontend, self.keyboard, self.devices = frontend, keyboard, devices
+        self.rig, self.keys, self.wording = rig, rig.keys, wording
+        self.window = frontend.window
+        self.zero_s = self.window.now()
         self.flips_s: list[float] = []
         """When each frame appeared, until someone takes them."""
+        self.dropped_frames: int | None = None
+        """How many refreshes were missed between those frames."""
+        self.presses: list[Press] = []
+        """The last frame's changes of keys and buttons."""
+        self.streams: Streams | None = None
         self.on_pause: Callable[[Pause], None] = lambda _: None
-        self._window = frontend.window
-        self._keyboard = keyboard
-        self._zero_s = self._window.now()
-        self._presses: list[Press] = []
+        self.realign: Callable[[], object] | None = None
+        """What puts the virtual room back in its place, after the VR origin has moved."""
+        self.pauses_for_trouble = True
+        """Whether a failing device pauses, or raises."""
         self._request: str | None = None
-
-    @property
-    def go_on_hint(self) -> str:
-        return f"Press {self.keys.respond.upper()} to go on."
+        self._trouble: Trouble | None = None
+        self._scene = Scene()
+        self._worker = ThreadPoolExecutor(1, "stage")
 
     def now(self) -> float:
-        return self._window.now() - self._zero_s
+        return self.window.now() - self.zero_s
 
     def frame(self, scene: Scene) -> float:
         """Show one frame, read the keys, and return when the frame appeared.
@@ -55,11 +71,16 @@ class Stage:
         if self._request is not None:
             self._hold()
         self.flips_s.append(self._show(scene))
+        missed = self.frontend.missed
+        if missed is None or len(self.flips_s) == 1:
+            self.dropped_frames = missed and 0
+        else:
+            self.dropped_frames = (self.dropped_frames or 0) + missed
         return self.flips_s[-1]
 
     def fresh(self, since_s: float) -> list[Press]:
         """Return the last frame's key changes. A press that began too early is no answer."""
-        return [press for press in self._presses if press.down_s >= since_s]
+        return [press for press in self.presses if press.down_s >= since_s]
 
     def released(self, key: str, since_s: float) -> Press | None:
         """Return a fresh press that ended in the last frame."""
@@ -81,10 +102,13 @@ class Stage:
 
     def wait_to_go_on(self, scene: Scene) -> None:
         """Show a scene until the response key is tapped, whatever pauses come between."""
+        self.uninterrupted(lambda: self.wait_for_press(scene))
+
+    def uninterrupted(self, step: Callable[[], ResultT]) -> ResultT:
+        """Do something that is no trial, and begin it again after each pause."""
         while True:
             try:
-                self.wait_for_press(scene)
-                return
+                return step()
             except Interrupted:
                 continue
             finally:
@@ -97,73 +121,90 @@ class Stage:
             self.frame(clip.scene_at(time_s))
         return start_s
 
-    def test_key(self, scene: Scene) -> None:
-        """Wait for one press, and refuse a keyboard that gives no presses or no releases."""
-        key, heard = self.keys.respond, False
-        self._window.key_seen = False
-        since_s = witnessed_s = self._show(scene)
-        while self.released(key, since_s) is None:
-            try:
-                now_s = self.frame(scene)
-            except Interrupted:
-                return  # It takes a whole press to end a pause.
-            finally:
-                self.flips_s.clear()
-            heard = heard or bool(self._presses)
-            if heard or not self._window.key_seen:
-                witnessed_s = now_s
-            if now_s - witnessed_s > KEY_TEST_S:
-                raise UserError(f"A key was pressed but Psychtoolbox missed it, {NO_KEY_TIMES}")
-            down_s = self._keyboard.held_since_s(key)
-            if down_s is not None and self._window.now() - down_s > KEY_TEST_S:
-                raise UserError(
-                    f"The {key} key went down, and no release came in {KEY_TEST_S:g} s. Presses "
-                    "cannot be timed without releases. Check that the key is not stuck or held, "
-                    "or try another keyboard."
-                )
+    def meanwhile(self, task: Callable[[], ResultT]) -> ResultT:
+        """Do something slow. A headset goes on showing the last scene; a screen simply keeps it."""
+        if self.devices.headset is None:
+            return task()
+        job = self._worker.submit(task)
+        try:
+            while not wait([job], _QUICK_S).done:
+                self._show(self._scene)
+        finally:
+            wait([job])
+        return job.result()
+
+    def close(self) -> None:
+        self._worker.shutdown()
 
     def _show(self, scene: Scene) -> float:
-        flip_s = self.frontend.show(scene) - self._zero_s
-        if self._window.closed:
+        self._scene, headset = scene, self.devices.headset
+        try:
+            flip_s = self.frontend.show(scene) - self.zero_s
+        except DeviceError as error:
+            raise Stopped(error.trouble.reason) from error
+        if self.window.closed:
             raise Stopped("the window was closed")
-        self._presses = [self._on_our_clock(press) for press in self._keyboard.poll()]
-        if not self._window.focused:
-            # Psychtoolbox hears all keys, also those typed into another program.
-            self._presses, self._request = [], self._request or _NO_FOCUS
-        elif self._went_down(self.keys.quit):
+        presses = self.keyboard.poll()
+        if not self.window.focused:
+            presses = []  # Psychtoolbox hears all keys, also those typed into another program.
+            if headset is None:
+                self._request = self._request or _NO_FOCUS
+        if headset is not None:
+            presses += [replace(p, key=getattr(self.keys, p.key)) for p in headset.presses]
+        self.presses = [self._on_our_clock(press) for press in presses]
+        self._trouble = self.devices.trouble()
+        if self._trouble is not None and not self.pauses_for_trouble:
+            raise UserError(str(self._trouble))
+        if self._went_down(self.keys.quit):
             self._request = _QUIT
+        elif self._trouble is not None:
+            self._request = self._request or self._trouble.reason
+        elif self._must_realign():
+            self._request = self._request or ORIGIN_MOVED.reason
         elif self._went_down(self.keys.pause):
             self._request = self._request or _PAUSED
         return flip_s
 
     def _hold(self) -> None:
-        """Show why nothing goes on, until the participant continues or confirms the quit."""
+        """Show why nothing goes on, until all is well and someone continues, or confirms a quit."""
         reason, onset_s = str(self._request), self.now()
         while True:
             asking = self._request == _QUIT
-            self._show(self._hold_page(asking))
+            self._show(self._hold_page(asking, reason))
             if asking and self._went_down(self.keys.quit):
-                raise Stopped("it was ended with the quit key")
+                raise Stopped(
+                    "it was ended with the quit key"
+                    + (f" while {self._trouble.reason}" if self._trouble else "")
+                )
             if self.released(self.keys.respond, onset_s):
-                break
+                if self._trouble is None:
+                    break
+                self._request = self._trouble.reason
+                self.devices.retry()
         self._request = None
         self.on_pause(Pause(reason=reason, onset_s=onset_s, duration_s=self.now() - onset_s))
+        if self.realign is not None and self._must_realign():
+            flips_s, realign, self.realign = self.flips_s.copy(), self.realign, None
+            realign()
+            self.flips_s[:], self.realign = flips_s, realign
         raise Interrupted(reason)
 
-    def _hold_page(self, asking: bool) -> Scene:
-        if not self._window.focused:
-            return page("Paused", "Another program has the keyboard.", "Click on this window.")
+    def _hold_page(self, asking: bool, reason: str) -> Scene:
         if asking:
-            body = (
-                f"Press {self.keys.quit.upper()} again to stop.\n\n"
-                "All finished trials are saved, and the session can be resumed."
-            )
-            return page("Stop the session?", body, self.go_on_hint)
-        return page("Paused", "Take your time.", self.go_on_hint)
+            return self.wording.quit_page()
+        if self._trouble is not None or self._must_realign():
+            return self.wording.trouble_page(self._trouble or ORIGIN_MOVED, self._trouble is None)
+        if not self.window.focused and self.devices.headset is None:
+            return self.wording.focus_page()
+        return self.wording.pause_page(None if reason in (_PAUSED, _QUIT, _NO_FOCUS) else reason)
+
+    def _must_realign(self) -> bool:
+        headset = self.devices.headset
+        return self.realign is not None and headset is not None and headset.origin_moved
 
     def _went_down(self, key: str) -> bool:
-        return any(press.key == key and press.up_s is None for press in self._presses)
+        return any(press.key == key and press.up_s is None for press in self.presses)
 
     def _on_our_clock(self, press: Press) -> Press:
-        up_s = None if press.up_s is None else press.up_s - self._zero_s
-        return Press(press.key, press.down_s - self._zero_s, up_s)
+        up_s = None if press.up_s is None else press.up_s - self.zero_s
+        return Press(press.key, press.down_s - self.zero_s, up_s)

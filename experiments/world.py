@@ -40,9 +40,18 @@ class Solid:
 
 @dataclass(frozen=True, eq=False)
 class Furnishing:
-    """What never moves. It is told apart by identity, and goes to the graphics card once."""
+    """What never changes. It is told apart by identity, and goes to the graphics card once."""
 
     solids: tuple[Solid, ...]
+
+
+@dataclass(frozen=True)
+class Prop:
+    """Solids that move as one."""
+
+    shape: Furnishing
+    pose: tuple[float, ...]
+    """The three rows of its rotation and position."""
 
 
 @dataclass(frozen=True)
@@ -53,3 +62,6 @@ class World:
     seat_m: Vector = (0.0, 0.0, 0.0)
     """Where the eye of someone at a screen is. A headset knows that for itself."""
     gaze_down_rad: float = 0.0
+    props: tuple[Prop, ...] = ()
+    page_m: Vector = (0.0, 1.43, -1.5)
+    """The middle of a page of text in a headset, some 1.5 m from the eyes."""

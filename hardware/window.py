@@ -4,6 +4,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from PIL import Image
@@ -18,8 +19,14 @@ _KEPT_PICTURES = 48
 class Window:
     """Positions are pixels from the centre, with y up. Times are on the keyboard's clock."""
 
-    def __init__(self, screen: Screen) -> None:
-        self._visual, self.now = _import_psychopy()
+    headless = False
+    refresh_hz: float | None = None
+    """The screen's rate, once it has been measured and found to be the rig's."""
+
+    def __init__(self, screen: Screen, paced: bool = True) -> None:
+        """A window that is not ``paced`` never waits for its monitor."""
+        self._visual = _import_psychopy()
+        self.now: Callable[[], float] = clock
         try:
             self._window = self._visual.Window(
                 size=(screen.width_px, screen.height_px),
@@ -30,6 +37,7 @@ class Window:
                 color="black",
                 title="belieflab",
                 checkTiming=False,
+                waitBlanking=paced,
                 gammaErrorPolicy="ignore",
                 autoLog=False,
             )
@@ -37,6 +45,7 @@ class Window:
             raise UserError(
                 f"The window did not open: {error} Check the graphics driver and screen.index."
             ) from error
+        self._window.winHandle.set_vsync(paced)  # PsychoPy switches it on, whatever it is told.
         self._window.mouseVisible = not screen.fullscreen
         self.closed = False
         """Whether someone has asked to close the window."""
@@ -111,13 +120,15 @@ class Window:
             gl.glViewport(0, 0, *self.size_px)
             gl.glScissor(0, 0, *self.size_px)
 
-    def copy_from(self, framebuffer: int) -> None:
-        """Fill the frame from an OpenGL framebuffer of the window's size."""
+    def copy_from(self, framebuffer: int, part: tuple[int, int, int, int] | None = None) -> None:
+        """Fill the frame from an OpenGL framebuffer of the window's size, or from a part of any."""
         from pyglet import gl
 
         whole = (0, 0, *self.size_px)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, framebuffer)
-        gl.glBlitFramebuffer(*whole, *whole, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBlitFramebuffer(
+            *part or whole, *whole, gl.GL_COLOR_BUFFER_BIT, gl.GL_LINEAR if part else gl.GL_NEAREST
+        )
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
 
     def flip(self) -> float:
@@ -140,9 +151,21 @@ class Window:
         return handle
 
 
-def _import_psychopy() -> tuple[Any, Callable[[], float]]:
+def clock() -> float:
+    """Return the time on the keyboard's clock."""
+    return _psychopy_clock()()
+
+
+@cache
+def _psychopy_clock() -> Callable[[], float]:
+    from psychopy.clock import getTime
+
+    return getTime
+
+
+def _import_psychopy() -> Any:
     try:
-        from psychopy import clock, logging
+        from psychopy import logging
 
         logging.console.setLevel(logging.ERROR)
         from psychopy import visual
@@ -151,4 +174,4 @@ def _import_psychopy() -> tuple[Any, Callable[[], float]]:
             f"No window can be opened here ({type(error).__name__}: {error}). Run this on a "
             "desktop with OpenGL. Simulating, analysing and 'replay --video' need no screen."
         ) from error
-    return visual, clock.getTime
+    return visual

@@ -1,10 +1,11 @@
-"""A simulated person with one set of size beliefs for all three tasks (Neupärtl 2022, chapter 3).
+"""A simulated person with one set of size beliefs for all size tasks (Neupärtl 2022, chapter 3).
 
 The belief about an object's size is log-normal.
 
 - S-2AFC: they take the proposal as Barker does, with p(proposal) / (p(proposal) + p(current)).
 - MoA and D-2AFC: they draw a size from each object's belief, see its visual angle with Gaussian
   noise, and take the ball to be as far away as that size and that angle imply.
+- Hand span: they hold their palms as far apart as the belief's median, with log-normal noise.
 
 On a lapse they choose at random, or leave the ball where it started.
 """
@@ -17,7 +18,7 @@ from pydantic import Field
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.settings import NonNegative, Positive, Settings
-from belieflab.configs.size import MoaProtocol, SizeProtocol
+from belieflab.configs.size import MoaProtocol, ObjectsProtocol
 from belieflab.physics.optics import visual_angle
 from belieflab.records.draws import Draws
 from belieflab.records.schema import Record, Response
@@ -28,6 +29,8 @@ from belieflab.records.size import (
     MoaStimulus,
     S2afcStimulus,
     Side,
+    Span,
+    SpanStimulus,
     other_side,
 )
 
@@ -44,6 +47,7 @@ class SizeTraits(Settings):
     size_sigma: Annotated[Positive, Field(le=1)] | None = None
     sigma_bias: Share = 0.15
     sigma_angle_rad: Annotated[NonNegative, Field(le=0.05)] | None = None
+    sigma_span: Share = 0.03
     lapse: Share = 0.02
     always: Side | None = None
 
@@ -54,6 +58,7 @@ class SizeObserver(Record):
     size_sigma: dict[str, float]
     sigma_angle_rad: float
     """The difference in visual angle that is judged rightly 75% of the time."""
+    sigma_span: float
     lapse: float
     always: Side | None
     range_m: tuple[float, float] | None = Field(None, exclude=True)
@@ -62,6 +67,9 @@ class SizeObserver(Record):
         rt_s, lapsed = draws.log_normal(0.9, 0.25), draws.uniform() < self.lapse
         if isinstance(stimulus, MoaStimulus):
             return self._adjust(stimulus, rt_s, lapsed, draws)
+        if isinstance(stimulus, SpanStimulus):
+            span_m = draws.log_normal(self.size_m[stimulus.object], self.sigma_span)
+            return Span(span_m=span_m, rt_s=rt_s)
         guess: Side = draws.choice(("left", "right"))
         if self.always or lapsed:
             return Choice(choice=self.always or guess, rt_s=rt_s)
@@ -110,7 +118,7 @@ class SizeObserver(Record):
         return assumed_m / (2 * sin(min(max(angle_rad, 1e-6), pi) / 2))
 
 
-def draw_observer(traits: SizeTraits, protocol: SizeProtocol, draws: Draws) -> SizeObserver:
+def draw_observer(traits: SizeTraits, protocol: ObjectsProtocol, draws: Draws) -> SizeObserver:
     """Draw one person. Each object has its own stream, so all tasks give the same beliefs."""
     for name in traits.size_m:
         if name not in protocol.objects:
@@ -129,6 +137,7 @@ def draw_observer(traits: SizeTraits, protocol: SizeProtocol, draws: Draws) -> S
             for name in protocol.objects
         },
         sigma_angle_rad=threshold_rad if traits.sigma_angle_rad is None else traits.sigma_angle_rad,
+        sigma_span=traits.sigma_span,
         lapse=traits.lapse,
         always=traits.always,
         range_m=protocol.range_m if isinstance(protocol, MoaProtocol) else None,

@@ -1,6 +1,7 @@
 """Spheres as an eye sees them. Axes are those of OpenGL and OpenVR: x right, y up, -z ahead."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import cos, inf, sin, sqrt
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vector = tuple[float, float, float]
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating[Any]]
 _NEAR_M, _FAR_M = 0.02, 200.0
 
 
@@ -41,11 +42,23 @@ def rotation(axis: int, angle_rad: float) -> Matrix:
     return matrix
 
 
-def pose(position_m: Vector, turn: Matrix) -> Matrix:
+def pose(position_m: Vector | Matrix, turn: Matrix) -> Matrix:
     """Return the 4 × 4 matrix from a body's frame to the world's."""
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = turn, position_m
     return matrix
+
+
+def from_rows(rows: Any) -> Matrix:
+    """Return the 4 × 4 matrix that has these twelve values in its first three rows."""
+    matrix = np.eye(4)
+    matrix[:3] = np.asarray(rows).reshape(3, 4)
+    return matrix
+
+
+def to_rows(matrix: Matrix) -> Any:
+    """Return a pose's first three rows, as a settings file keeps them."""
+    return matrix[:3].round(7).tolist()
 
 
 def frustum(left: float, right: float, bottom: float, top: float) -> Matrix:
@@ -68,6 +81,6 @@ class Eye:
     eye_to_world: Matrix
     projection: Matrix
 
-    @property
+    @cached_property
     def world_to_clip(self) -> Matrix:
         return self.projection @ np.linalg.inv(self.eye_to_world)

@@ -1,15 +1,18 @@
 """Which record belongs to which kind of session, and to which line of a log."""
 
+from belieflab.records.haptic import PuckHapticTrial
 from belieflab.records.production import ProductionTrial
 from belieflab.records.puck import Collision, PuckKeyboardTrial
 from belieflab.records.schema import End, Event, Pause, Sitting, Stop, Trial
-from belieflab.records.size import D2afcTrial, MoaTrial, S2afcTrial
+from belieflab.records.size import D2afcTrial, HandSpanTrial, MoaTrial, S2afcTrial
 
 TRIAL_TYPES: dict[str, type[Trial]] = {
     "puck-keyboard": PuckKeyboardTrial,
+    "puck-haptic": PuckHapticTrial,
     "s2afc": S2afcTrial,
     "moa": MoaTrial,
     "d2afc": D2afcTrial,
+    "hand-span": HandSpanTrial,
     "production": ProductionTrial,
 }
 

@@ -10,6 +10,7 @@ HEADER = "session.json"
 LOG = "events.jsonl"
 TABLE = "trials.csv"
 TABLE_PENDING = ".trials-pending"
+STREAMS = "streams"
 LOCK = ".lock"
 REPLACED = "replaced"
 MAX_ID_LENGTH = 40
@@ -73,8 +74,16 @@ def natural_order(text: str) -> list[tuple[int, str]]:
     return [(int(part) if index % 2 else -1, part) for index, part in enumerate(parts)]
 
 
-def frames_file(folder: Path, sitting: int) -> Path:
-    return folder / "streams" / f"frames_sitting-{sitting}.csv"
+def stream_file(folder: Path, kind: str, sitting: int) -> Path:
+    return folder / STREAMS / f"{kind}_sitting-{sitting}.csv"
+
+
+def depth_file(folder: Path, sitting: int, number: int) -> Path:
+    return folder / STREAMS / f"hands_sitting-{sitting}_{number}.npz"
+
+
+def check_file(data: Path, experiment: str | None) -> Path:
+    return data / "checks" / f"{experiment or 'screen'}.json"
 
 
 def cut_line_file(folder: Path, byte: int) -> Path:

@@ -1,11 +1,15 @@
 """When, and with which software, something was made."""
 
 import platform
+import sys
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
 
-_PACKAGES = ("belieflab", "psychopy-lib", "psychtoolbox", "pymunk", "numpy", "pymc", "nutpie")
+_PACKAGES = (
+    *("belieflab", "psychopy-lib", "psychtoolbox", "pymunk", "numpy", "pymc", "nutpie"),
+    *("moderngl", "openvr", "qtm-rt", *["pyrealsense2"] * (sys.platform != "darwin")),
+)
 
 
 def now() -> str:

@@ -9,6 +9,9 @@ FORMAT_VERSION = 1
 Source = Literal["human", "pilot", "simulated", "imported"]
 
 
+PRACTICE, MAIN = "practice", "main"
+
+
 class Record(BaseModel):
     """Frozen values with their units in their names. What is unknown is None, never NaN."""
 
@@ -90,6 +93,8 @@ class Response(Record):
     rt_s: float | None = None
     """From the stimulus to the start of the response."""
     void_reason: str | None = None
+    dropped_frames: int | None = None
+    """How many refreshes of the display showed an old frame while the response was awaited."""
 
 
 class Showing(Event):

@@ -5,7 +5,6 @@ from typing import Literal
 from belieflab.records.schema import Record, Response, Trial
 
 Side = Literal["left", "right"]
-PRACTICE, MAIN = "practice", "main"
 
 Path = tuple[tuple[float, float], ...]
 """(seconds from onset, value) at each change of motion. Between them the log value is linear."""
@@ -70,3 +69,20 @@ class D2afcStimulus(Record):
 
 class D2afcTrial(Choice, D2afcStimulus, Trial):
     """Which ball is closer?"""
+
+
+class SpanStimulus(Record):
+    object: str
+    true_size_m: float | None = None
+
+
+class Span(Response):
+    span_m: float | None = None
+    """The median of the frames."""
+    frames_m: tuple[float, ...] | None = None
+    hand_distance_m: float | None = None
+    depth_file: str | None = None
+
+
+class HandSpanTrial(Span, SpanStimulus, Trial):
+    """One pose: an imagined ball between the palms."""

@@ -63,7 +63,7 @@ def _agrees(cell: str | None, logged: Any) -> bool:
     if isinstance(logged, float) and cell:
         with suppress(ValueError):
             return same_value(float(cell), logged)
-    return cell == csv_cell(logged)
+    return (cell or "") == csv_cell(logged)  # A table need not have a column that is empty.
 
 
 def _row(trial: Trial) -> list[Any]:

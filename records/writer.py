@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from belieflab.records.session import Session, read_session
 from belieflab.records.table import extend_table, table_is_due, write_table
 
 FREE_SPACE_MB = 100
+TRACKED_SPACE_MB = 500  # The tracker and the headset write about 200 MB an hour.
 
 
 @contextmanager
@@ -44,14 +45,16 @@ def claim(folder: Path) -> Iterator[None]:
                 folder.parent.rmdir()
 
 
-def check_free_space(folder: Path) -> None:
-    """Refuse a disk that a session might fill."""
+def check_free_space(folder: Path, devices: Collection[str] = ()) -> int:
+    """Refuse a disk that a session might fill, or return its free megabytes."""
+    needed_mb = TRACKED_SPACE_MB if devices else FREE_SPACE_MB
     free_mb = shutil.disk_usage(folder).free / MEGABYTE
-    if free_mb < FREE_SPACE_MB:
+    if free_mb < needed_mb:
         raise UserError(
             f"The disk of {folder} has {free_mb:.0f} MB free, and a session needs "
-            f"{FREE_SPACE_MB} MB. Free some space, or choose another folder with --data."
+            f"{needed_mb} MB. Free some space, or choose another folder with --data."
         )
+    return round(free_mb)
 
 
 def create_session(folder: Path, header: Header, events: Sequence[Event] = ()) -> None:

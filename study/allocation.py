@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
-from belieflab.configs.loader import first_difference, validate
+from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Cell, Protocol
+from belieflab.configs.stored import stored_protocol
+from belieflab.experiments.registry import experiment_of
+from belieflab.experiments.runner import AnyExperiment
 from belieflab.records import names, provenance
 from belieflab.records.draws import Draws
 from belieflab.records.schema import Header, Source
@@ -43,6 +46,11 @@ def new_header(
     )
 
 
+def trial_experiment(protocol: Protocol) -> AnyExperiment:
+    """Return a protocol's experiment for nobody in particular, to hold a rig against."""
+    return experiment_of(new_header(protocol, "", 1, "pilot", 0, protocol.cells()[0]))
+
+
 def same_version(protocol: Protocol, headers: Sequence[Header], source: Source) -> list[Header]:
     """Return the earlier sessions that a new one joins, and refuse it if its protocol differs."""
     peers = [
@@ -53,7 +61,7 @@ def same_version(protocol: Protocol, headers: Sequence[Header], source: Source) 
         and header.protocol.get("version") == protocol.version
     ]
     for header in peers if source != "pilot" else ():
-        earlier = validate(type(protocol), header.protocol, f"{header.participant}'s protocol")
+        earlier = stored_protocol(header.protocol)
         if change := first_difference(
             earlier.model_dump(mode="json"), protocol.model_dump(mode="json")
         ):

@@ -1,43 +1,104 @@
 """Calibrating a rig, and saving the result in its file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
+from belieflab.configs.devices import Device
 from belieflab.configs.errors import UserError
 from belieflab.configs.files import read_text
-from belieflab.configs.rig import Screen, load_rig
-from belieflab.experiments.registry import EXPERIMENTS, experiment_of
+from belieflab.configs.rig import Rig, load_rig
+from belieflab.configs.settings import Settings
+from belieflab.experiments.puck_haptic import calibrations
+from belieflab.experiments.quick_checks import wait_for_key
+from belieflab.experiments.registry import EXPERIMENTS
 from belieflab.experiments.screen_size import measure_screen
-from belieflab.experiments.sitting import open_stage
-from belieflab.experiments.stage import Stopped
+from belieflab.experiments.setup import Desk, Needs, bare_stage, open_stage
+from belieflab.experiments.stage import Stage, Stopped
 from belieflab.records.output import write_whole
-from belieflab.study.allocation import new_header
+from belieflab.study.allocation import trial_experiment
 from belieflab.study.folder import Study
 
 
-def tasks_refused(study: Study, screen: Screen) -> Iterator[str]:
+@dataclass(frozen=True)
+class Part:
+    devices: frozenset[Device]
+    after: tuple[str, ...]
+    greeting: str
+    measure: Callable[[Stage], Settings]
+
+
+TRACKED_PARTS = {
+    "table": Part(
+        frozenset({"tracker"}),
+        (),
+        "Mark the release line across the table, and put up the band.",
+        calibrations.measure_table,
+    ),
+    "alignment": Part(
+        frozenset({"tracker", "headset", "controller"}),
+        ("table",),
+        "Switch on one controller. Put the headset down where the base stations see it.",
+        calibrations.measure_alignment,
+    ),
+    "friction": Part(
+        frozenset({"tracker"}),
+        ("table",),
+        "Clean the table and the puck, as you will for participants.",
+        calibrations.measure_friction,
+    ),
+}
+
+
+def tasks_refused(study: Study, rig: Rig) -> Iterator[str]:
     """Say now, and not with a participant waiting, which tasks a screen cannot show."""
     for name in EXPERIMENTS:
         try:
-            protocol = study.protocol(name, None, ())
-            header = new_header(protocol, "", 1, "pilot", 0, protocol.cells()[0])
-            experiment_of(header).check_screen(screen)
+            if not (protocol := study.protocol(name, None, ())).devices():
+                trial_experiment(protocol).check_rig(rig)
         except UserError as error:
             yield str(error)
 
 
-def calibrate_screen(path: Path) -> tuple[Screen, Screen]:
-    """Measure the screen and save it, keeping the file's comments. Return it before and after."""
+def calibrate_screen(path: Path) -> tuple[Rig, Rig]:
+    """Measure the screen and save it. Return the rig before and after."""
     rig = load_rig(path)
+    greeting = "Have a bank card or a ruler at hand, and a tape measure."
+    with (
+        _saving_nothing_on_failure(),
+        open_stage(rig.without_refresh_check(), Needs(), Desk(), greeting) as checked,
+    ):
+        lengths = measure_screen(checked.stage, rig.screen)
+    return rig, _save(path, "screen", lengths)
+
+
+def calibrate_tracked(name: str, path: Path, desk: Desk) -> tuple[Rig, Rig]:
+    """Measure one of the tracked parts and save it. Return the rig before and after."""
+    rig, part = load_rig(path), TRACKED_PARTS[name]
+    rig.check_calibrated(*part.after)
+    with _saving_nothing_on_failure(), bare_stage(rig, Needs(part.devices), desk) as stage:
+        wait_for_key(stage, stage.wording.ready_page(part.greeting, ""))
+        measured = part.measure(stage)
+    return rig, _save(path, "calibration", {name: measured.model_dump(mode="json")})
+
+
+@contextmanager
+def _saving_nothing_on_failure() -> Iterator[None]:
     try:
-        greeting = "Have a bank card or a ruler at hand, and a tape measure."
-        with open_stage(rig.without_refresh_check(), greeting) as checked:
-            lengths = measure_screen(checked.stage, rig.screen)
+        yield
     except Stopped as stop:
         raise UserError(f"Nothing was saved, because {stop}.") from stop
+    except UserError as error:
+        raise UserError(f"{error} Nothing was saved.") from error
+
+
+def _save(path: Path, table: str, values: Mapping[str, Any]) -> Rig:
+    """Keep the file's comments and its other settings."""
     document = tomlkit.parse(read_text(path))
-    document.setdefault("screen", tomlkit.table()).update(lengths)
+    document.setdefault(table, tomlkit.table()).update(values)
     write_whole(path, tomlkit.dumps(document).encode("utf-8"))
-    return rig.screen, load_rig(path).screen
+    return load_rig(path)

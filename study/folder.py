@@ -15,7 +15,7 @@ _MARKER_TEXT = """\
 # This file marks a belieflab study. Commands given here, or in a folder below, use:
 #
 #   protocols/      one file for each experiment: phases, trials, masses
-#   rig.toml        this PC's screen and keys
+#   rig.toml        this PC's screen, keys and devices
 #   analysis.toml   priors and sampling
 #   data/           the sessions; back this folder up
 #   results/        the report and its tables, which can always be made again

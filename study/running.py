@@ -2,24 +2,28 @@
 
 import secrets
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig, load_rig
 from belieflab.experiments.person import Person
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.runner import Mismatch, Runner
+from belieflab.experiments.runner import AnyExperiment, Mismatch, Runner
 from belieflab.experiments.scene import Clip, page
-from belieflab.experiments.sitting import open_stage, record_sitting
-from belieflab.experiments.stage import Interrupted, Stopped
+from belieflab.experiments.setup import Desk, Needs, open_stage
+from belieflab.experiments.sitting import record_sitting
+from belieflab.experiments.stage import Interrupted, Stage, Stopped
+from belieflab.experiments.streaming import streaming
 from belieflab.records import names
+from belieflab.records.checks import saved_check
 from belieflab.records.draws import Draws
-from belieflab.records.frames import FrameLog
 from belieflab.records.schema import Header, Source
 from belieflab.records.session import Session, read_session
+from belieflab.records.streams import Streams
 from belieflab.records.writer import check_free_space, claim, create_session
 from belieflab.study import allocation
 
@@ -77,39 +81,80 @@ def choose_rig(found: Path | None, named: bool, source: Source) -> Rig:
     return rig.without_refresh_check() if named else rig.windowed()
 
 
+def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
+    """Refuse a rig that will not do, or return what the stage must have."""
+    experiment.check_rig(rig)
+    return Needs(
+        experiment.protocol.devices(),
+        experiment.surroundings(rig),
+        experiment.slow_scenes(rig),
+        experiment.vr_to_world(rig),
+    )
+
+
 def hold_sitting(booking: Booking, rig: Rig, instructions: bool = True) -> None:
     """Run a booked session to its end. Whatever stops it earlier is logged, and raised again."""
+    with claim(booking.folder):
+        sit(booking, rig, instructions, Desk(), Person)
+
+
+def sit(
+    booking: Booking,
+    rig: Rig,
+    instructions: bool,
+    desk: Desk,
+    person: Callable[[AnyExperiment, Stage, Streams, bool], Person],
+) -> None:
+    """Hold a sitting of a claimed session."""
     folder, header = booking.folder, booking.header
-    with claim(folder):
-        check_free_space(folder)
-        experiment = experiment_of(header)
-        experiment.check_screen(rig.screen)
-        try:
-            runner = Runner(experiment, () if booking.new else _unfinished(folder).presented)
-        except Mismatch as error:
-            raise UserError(f"{folder} cannot be resumed. {error} Use --new-run.") from error
-        greeting = f"Participant {header.participant}" + " (pilot)" * (header.source == "pilot")
-        if not booking.new:
-            greeting += "\n\nThe session goes on where it stopped."
-        with open_stage(rig, greeting, experiment.slow_scenes()) as checked:
-            stage, rig_values = checked.stage, rig.model_dump(mode="json")
-            if booking.new:
-                create_session(folder, header.model_copy(update={"rig": rig_values}))
-            details = {
-                "rig": rig_values,
-                "checks": checked.checks,
-                "instructions_shown": instructions,
-            }
-            with (
-                record_sitting(read_session(folder), **details) as (recorder, number),
-                closing(FrameLog(folder, number)) as frames,
-            ):
-                stage.on_pause = recorder.append
-                runner.run(Person(experiment, stage, frames, instructions), recorder, number)
-            stage.on_pause = lambda _: None
-            with suppress(Interrupted, Stopped):
-                farewell = page("Thank you!", "That was the last trial. Everything is saved.", "")
-                stage.play(Clip.still(farewell, _FAREWELL_S))
+    experiment = experiment_of(header)
+    free_mb = check_free_space(folder, experiment.protocol.devices())
+    try:
+        runner = Runner(experiment, () if booking.new else _unfinished(folder).presented)
+    except Mismatch as error:
+        raise UserError(f"{folder} cannot be resumed. {error} Use --new-run.") from error
+    greeting = f"Participant {header.participant}" + " (pilot)" * (header.source == "pilot")
+    if not booking.new:
+        greeting += "\n\nThe session goes on where it stopped."
+    with open_stage(rig, needs_of(experiment, rig), desk, greeting, experiment.aside()) as checked:
+        stage, rig_values = checked.stage, rig.model_dump(mode="json")
+        checks = checked.checks | _align(experiment, stage) | {"free_mb": free_mb}
+        if (full := saved_check(folder.parent.parent, header.experiment, rig)) is not None:
+            checks["full_check"] = full
+        if booking.new:
+            stage.meanwhile(
+                lambda: create_session(folder, header.model_copy(update={"rig": rig_values}))
+            )
+        session = stage.meanwhile(lambda: read_session(folder))
+        with (
+            record_sitting(
+                session, rig=rig_values, checks=checks, instructions_shown=instructions
+            ) as (recorder, number),
+            streaming(stage, folder, number) as streams,
+        ):
+            stage.on_pause = recorder.append
+            runner.run(person(experiment, stage, streams, instructions), recorder, number)
+        stage.on_pause, stage.realign = lambda _: None, None
+        with suppress(Interrupted, Stopped):
+            farewell = page("Thank you!", "That was the last trial. Everything is saved.", "")
+            stage.play(Clip.still(farewell, _FAREWELL_S))
+
+
+def _align(experiment: AnyExperiment, stage: Stage) -> dict[str, Any]:
+    """Put a virtual room in its place, now and whenever the VR origin moves."""
+    if (headset := stage.devices.headset) is None:
+        return {}
+
+    def align() -> dict[str, Any]:
+        while True:
+            headset.origin_moved = False
+            found = experiment.align(stage)
+            if not headset.origin_moved:
+                return found
+
+    found = align()
+    stage.realign = align
+    return found
 
 
 def _unfinished(folder: Path) -> Session:

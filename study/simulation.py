@@ -7,6 +7,7 @@ from typing import Any
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Protocol
+from belieflab.configs.stored import stored_protocol
 from belieflab.experiments.registry import experiment_of
 from belieflab.experiments.runner import Runner
 from belieflab.experiments.simulated import SimulatedPerson
@@ -17,25 +18,36 @@ from belieflab.records.schema import Header
 from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import claim, create_session, remake_table
 from belieflab.study import allocation
+from belieflab.study.running import Booking
+from belieflab.study.simulated_lab import sit_in_lab
 
 
 def simulate(
-    protocol: Protocol, people: Sequence[Mapping[str, Any]], data: Path, seed: int = 0
+    protocol: Protocol,
+    people: Sequence[Mapping[str, Any]],
+    data: Path,
+    seed: int = 0,
+    devices: bool = False,
 ) -> Iterator[Path]:
     """Simulate sim01, sim02, ... and yield each session's folder as it is finished.
 
     ``people`` holds each one's fixed parameters. The same call again finishes what was
-    interrupted, and leaves the rest as it is.
+    interrupted, and leaves the rest as it is. With ``devices`` they sit in the simulated lab.
     """
+    if devices and not protocol.devices():
+        raise UserError(
+            f"This {protocol.experiment} protocol needs only a screen and keys, so there is no "
+            "device to simulate. Leave out --devices."
+        )
     headers: list[Header] = []
     for number, traits in enumerate(people, 1):
         name = f"sim{number:02}"
         cell = allocation.choose_cell(protocol, name, headers, Draws(seed, name, "cell"))
         headers.append(allocation.new_header(protocol, name, 1, "simulated", seed, cell))
-        yield _simulate_one(headers[-1], data, traits)
+        yield _simulate_one(headers[-1], data, traits, devices)
 
 
-def _simulate_one(header: Header, data: Path, traits: Mapping[str, Any]) -> Path:
+def _simulate_one(header: Header, data: Path, traits: Mapping[str, Any], devices: bool) -> Path:
     experiment = experiment_of(header)
     # Not keyed by experiment, so that one seed gives the same people in all of them.
     observer = experiment.draw_observer(traits, Draws(header.seed, header.participant, "observer"))
@@ -43,9 +55,12 @@ def _simulate_one(header: Header, data: Path, traits: Mapping[str, Any]) -> Path
     runner = Runner(experiment)
     folder = names.session_folder(data, header.participant, header.experiment, header.run)
     with claim(folder):
-        if names.holds_records(folder):
-            _check_same_simulation(folder, header)
-        else:
+        new = not names.holds_records(folder)
+        if not new:
+            _check_same_simulation(folder, header, devices)
+        if devices and (new or not read_session(folder).finished):
+            sit_in_lab(Booking(folder, header, new), experiment, observer)
+        elif new:
             create_session(folder, header)
         session = read_session(folder)
         if session.finished:
@@ -58,9 +73,17 @@ def _simulate_one(header: Header, data: Path, traits: Mapping[str, Any]) -> Path
     return folder
 
 
-def _check_same_simulation(folder: Path, header: Header) -> None:
-    making = {"source", "seed", "protocol", "observer"}
-    old, new = (h.model_dump(mode="json", include=making) for h in (read_header(folder), header))
+def _check_same_simulation(folder: Path, header: Header, devices: bool) -> None:
+    stored = read_header(folder)
+    old, new = (
+        own.model_dump(mode="json", include={"source", "seed"})
+        | {
+            "devices": with_devices,
+            "protocol": stored_protocol(own.protocol).model_dump(mode="json"),
+        }
+        | own.model_dump(mode="json", include={"observer"})
+        for own, with_devices in ((stored, stored.rig is not None), (header, devices))
+    )
     if change := first_difference(old, new):
         raise UserError(
             f"{folder} holds a different session ({change}), and sessions are never overwritten. "

@@ -25,7 +25,7 @@ from belieflab.analysis.size.network import estimate_believed_distances
 from belieflab.analysis.size.person import Key, Person
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 from belieflab.configs.errors import UserError
-from belieflab.records.size import PRACTICE
+from belieflab.records.schema import PRACTICE
 
 _TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa"}
 _PRACTICE_NAME = r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*"

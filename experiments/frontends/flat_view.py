@@ -1,35 +1,22 @@
 """A world as one eye sees it through a flat screen in front of it."""
 
-import sys
 from collections.abc import Callable
-from typing import Any
 
 import moderngl
 from PIL import Image
 
-from belieflab.configs.errors import UserError
 from belieflab.experiments.frontends.renderer import Renderer
 from belieflab.experiments.scene import Scene
-from belieflab.experiments.world import World
-from belieflab.physics.optics import Eye, frustum, pose, rotation
+from belieflab.physics.optics import Eye, from_rows, frustum, pose, rotation
 
 _SAMPLES = 4
 
 
-def window_context() -> moderngl.Context:
-    """Attach to the OpenGL context of the open window."""
-    return moderngl.create_context(require=330)
-
-
-def headless_context() -> moderngl.Context:
-    """Make a context that needs no window, and on Linux no display."""
-    backend: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
-    return moderngl.create_context(require=330, standalone=True, **backend)
-
-
-def seated_eye(world: World, across: float, up: float) -> Eye:
+def viewing_eye(scene: Scene, across: float, up: float) -> Eye:
     """Return the eye in front of a screen's centre, given the tangents of its half angles."""
-    head = pose(world.seat_m, rotation(0, -world.gaze_down_rad))
+    assert scene.world
+    seated = pose(scene.world.seat_m, rotation(0, -scene.world.gaze_down_rad))
+    head = seated if scene.head is None else from_rows(scene.head)
     return Eye(head, frustum(-across, across, -up, up))
 
 
@@ -46,17 +33,17 @@ class FlatView:
         self._size_px = size_px
         self._half_tangents = half_tangents
         self._context: moderngl.Context | None = None
-        self._rendered: tuple[World, tuple[float, float]] | None = None
+        self._rendered: object = None
 
     def render(self, scene: Scene) -> int:
         """Bring the kept picture up to date with a scene's world, and return its name in OpenGL."""
         assert scene.world
         context = self._context or self._start()
-        view = (scene.world, self._tangents(scene))
+        view = (scene.world, self._tangents(scene), scene.head)
         if view != self._rendered:
             # Balls smooth their own outlines. Only furniture needs the costly multisampling.
             target = self._multisampled if scene.world.furnishing else self._picture
-            self._renderer.draw(scene.world, seated_eye(scene.world, *view[1]), target)
+            self._renderer.draw(scene.world, viewing_eye(scene, *view[1]), target)
             if target is not self._picture:
                 context.copy_framebuffer(self._picture, target)
             self._rendered = view
@@ -77,14 +64,7 @@ class FlatView:
         return self._half_tangents()
 
     def _start(self) -> moderngl.Context:
-        try:
-            self._context = context = self._connect()
-        except Exception as error:  # moderngl raises plain exceptions.
-            raise UserError(
-                f"Scenes in 3D need OpenGL 3.3, which did not start: {error}. Update the graphics "
-                "driver. On Linux, install libegl1 and libgl1-mesa-dri."
-            ) from error
-        context.default_texture_unit = 1
+        self._context = context = self._connect()
         self._renderer = Renderer(context)
         self._picture = context.framebuffer([context.renderbuffer(self._size_px)])
         samples = min(_SAMPLES, context.max_samples)

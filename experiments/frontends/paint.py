@@ -6,7 +6,7 @@ from math import ceil, hypot
 
 from PIL import Image, ImageDraw, ImageFont
 
-from belieflab.experiments.scene import Disc, Drawing, Figure, Scene, Text
+from belieflab.experiments.scene import Disc, Drawing, Figure, Picture, Scene, Text
 
 _OVERSAMPLING = 4
 _TEXT_WIDTH = 1.15
@@ -18,6 +18,10 @@ def paint(figure: Figure, height_px: int) -> Image.Image:
     """Return a figure, centred on a clear ground, for a screen of this height."""
     if isinstance(figure, Text):
         return _paint_text(figure, height_px)
+    if isinstance(figure, Picture):
+        height = 2 * round(figure.height * height_px / 2)
+        width = 2 * round(height * figure.image.width / figure.image.height / 2)
+        return figure.image.resize((width, height), Image.Resampling.NEAREST).convert("RGBA")
     return _paint_drawing(figure, height_px)
 
 

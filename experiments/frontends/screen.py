@@ -3,7 +3,8 @@
 from functools import partial
 
 from belieflab.configs.rig import Screen
-from belieflab.experiments.frontends.flat_view import FlatView, window_context
+from belieflab.experiments.frontends.contexts import window_context
+from belieflab.experiments.frontends.flat_view import FlatView
 from belieflab.experiments.frontends.paint import paint
 from belieflab.experiments.scene import Scene
 from belieflab.hardware.window import Window
@@ -12,6 +13,8 @@ from belieflab.hardware.window import Window
 class ScreenFrontend:
     def __init__(self, window: Window, screen: Screen) -> None:
         self.window = window
+        self.missed: int | None = None
+        self._shown_s = window.now()
         self._height_px = window.size_px[1]
         self._worlds = FlatView(window_context, window.size_px, screen.half_tangents)
 
@@ -35,4 +38,7 @@ class ScreenFrontend:
     def show(self, scene: Scene) -> float:
         """Put a scene on the screen, and return when it appeared."""
         self.draw(scene)
-        return self.window.flip()
+        before_s, self._shown_s = self._shown_s, self.window.flip()
+        if refresh_hz := self.window.refresh_hz:
+            self.missed = max(round((self._shown_s - before_s) * refresh_hz) - 1, 0)
+        return self._shown_s

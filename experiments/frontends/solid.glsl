@@ -2,6 +2,7 @@
 uniform mat4 world_to_clip;
 
 #ifdef VERTEX
+uniform mat4 to_world;
 in vec3 position;
 in vec3 facing;
 in vec4 paint;  // colour, and whether it is wood
@@ -10,10 +11,10 @@ out vec3 normal;
 flat out vec4 material;
 
 void main() {
-    point = position;
-    normal = facing;
+    point = (to_world * vec4(position, 1)).xyz;
+    normal = mat3(to_world) * facing;
     material = paint;
-    gl_Position = world_to_clip * vec4(position, 1);
+    gl_Position = world_to_clip * vec4(point, 1);
 }
 
 #else

@@ -6,7 +6,8 @@ from pathlib import Path
 import imageio_ffmpeg
 
 from belieflab.configs.errors import UserError
-from belieflab.experiments.frontends.flat_view import FlatView, headless_context
+from belieflab.experiments.frontends.contexts import headless_context
+from belieflab.experiments.frontends.flat_view import FlatView
 from belieflab.experiments.frontends.paint import paint_scene
 from belieflab.experiments.scene import Clip
 

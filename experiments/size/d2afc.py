@@ -12,7 +12,8 @@ from belieflab.experiments.size.task import UNKNOWN_RT_S, VOID, SizeTask, choose
 from belieflab.experiments.stage import Stage
 from belieflab.experiments.world import World
 from belieflab.records.draws import Draws
-from belieflab.records.size import MAIN, Choice, D2afcStimulus, D2afcTrial
+from belieflab.records.schema import MAIN
+from belieflab.records.size import Choice, D2afcStimulus, D2afcTrial
 
 
 class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):

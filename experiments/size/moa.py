@@ -12,7 +12,8 @@ from belieflab.experiments.size.task import SIDES, UNKNOWN_RT_S, VOID, SizeTask,
 from belieflab.experiments.stage import Stage
 from belieflab.experiments.world import World
 from belieflab.records.draws import Draws
-from belieflab.records.size import MAIN, Adjusted, MoaStimulus, MoaTrial, other_side
+from belieflab.records.schema import MAIN
+from belieflab.records.size import Adjusted, MoaStimulus, MoaTrial, other_side
 
 
 class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):

@@ -1,21 +1,27 @@
 """S-2AFC: choices between two sizes drive Markov chains (Neupärtl 2022, section 3.2.3)."""
 
+from dataclasses import replace
 from math import atan2, pi
 from typing import Any
 
+from belieflab.configs.rig import Rig
 from belieflab.configs.size import PRACTICE_OBJECT, S2afcProtocol
-from belieflab.experiments.experiment import Schedule
-from belieflab.experiments.scene import BLACK, Clip, Scene
+from belieflab.experiments.experiment import Notice, Schedule
+from belieflab.experiments.frontends.headset import HeadsetFrontend
+from belieflab.experiments.scene import BLACK, Clip, Scene, page
+from belieflab.experiments.size import texts
 from belieflab.experiments.size.orders import limited_normal, order_without_repeats
 from belieflab.experiments.size.room import TABLE_HEIGHT_M, office
 from belieflab.experiments.size.task import SIDES, UNKNOWN_RT_S, SizeTask, choose
 from belieflab.experiments.stage import Stage
 from belieflab.experiments.world import Ball, World
 from belieflab.records.draws import Draws
-from belieflab.records.size import MAIN, Choice, S2afcStimulus, S2afcTrial
+from belieflab.records.schema import MAIN
+from belieflab.records.size import Choice, S2afcStimulus, S2afcTrial
 
 _PRACTICE_SIZES_M = (0.05, 0.2)
 _GAZE_ABOVE_TABLE_M = 0.16
+_SEATED_EYE_M = (0.85, 1.5)
 _LARGE_BELIEF = 1.4
 
 
@@ -23,7 +29,13 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
     name = "s2afc"
     protocol_type = S2afcProtocol
     response_type = Choice
-    blank = Scene(BLACK)
+    blank = Scene(BLACK, dark=True)
+
+    def adaptation(self) -> list[Notice]:
+        if self.protocol.display != "vr" or not self.protocol.adaptation_s:
+            return []
+        room = Clip.still(Scene(world=self.surroundings(None)), self.protocol.adaptation_s)
+        return [Notice("adaptation", *texts.adaptation(room.duration_s), clip=room)]
 
     def main_trials(self) -> Schedule:
         protocol = self.protocol
@@ -76,6 +88,24 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
         starts_m = [high for o in self.protocol.objects.values() for _, high in o.chain_starts_m]
         size_m = max(_LARGE_BELIEF * self.protocol.largest_m, *starts_m)
         return self._world(S2afcStimulus(object="", current_m=size_m, proposal_m=size_m))
+
+    def surroundings(self, rig: Rig | None) -> World:
+        return replace(self.fullest_world(), balls=())
+
+    def align(self, stage: Stage) -> dict[str, Any]:
+        """The balls' distance and the table's height are real only from the intended seat."""
+        headset, frontend = stage.devices.headset, stage.frontend
+        assert headset and isinstance(frontend, HeadsetFrontend)
+        body = texts.SIT
+        while True:
+            frontend.recentre()
+            stage.wait_to_go_on(page("Take your seat", body, stage.wording.go_on_hint))
+            if headset.head is not None:
+                height_m = float(headset.head[1, 3])
+                if _SEATED_EYE_M[0] <= height_m <= _SEATED_EYE_M[1]:
+                    frontend.recentre()
+                    return {"eye_height_m": round(height_m, 3)}
+                body = texts.not_seated(height_m)
 
     def _fits(self, size_m: float) -> bool:
         return self.protocol.size_m[0] <= size_m <= self.protocol.size_m[1]

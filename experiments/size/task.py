@@ -12,7 +12,7 @@ import numpy as np
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import validate
-from belieflab.configs.rig import Screen
+from belieflab.configs.rig import Rig
 from belieflab.configs.size import PRACTICE_OBJECT, DistanceProtocol, SizeProtocol
 from belieflab.experiments.experiment import (
     Experiment,
@@ -32,7 +32,8 @@ from belieflab.experiments.world import Ball, Colour, Surface, World
 from belieflab.observers.size import SizeTraits, draw_observer
 from belieflab.physics.optics import outline_reach, rotation
 from belieflab.records.draws import Draws
-from belieflab.records.size import MAIN, PRACTICE, Choice, Side
+from belieflab.records.schema import MAIN, PRACTICE
+from belieflab.records.size import Choice, Side
 
 SizeProtocolT = TypeVar("SizeProtocolT", bound=SizeProtocol)
 # Not black, on which a soccer ball's pentagons would break its outline.
@@ -54,8 +55,12 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
     def fullest_world(self) -> World:
         """Return the trial that needs the most of the screen."""
 
+    def adaptation(self) -> list[Notice]:
+        return []
+
     def schedule(self) -> Schedule:
         yield Notice("welcome", *texts.WELCOME[self.name])
+        yield from self.adaptation()
         if self.protocol.practice_trials:
             yield Notice("phase", *texts.PRACTICE)
         for trial in range(1, self.protocol.practice_trials + 1):
@@ -79,7 +84,10 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
     def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
         return draw_observer(validate(SizeTraits, traits, "--observer"), self.protocol, draws)
 
-    def check_screen(self, screen: Screen) -> None:
+    def check_rig(self, rig: Rig) -> None:
+        if self.protocol.display == "vr":
+            return
+        screen = rig.screen
         world, shown = self.fullest_world(), screen.half_tangents()
         for ball in world.balls:
             x, y, z = rotation(0, world.gaze_down_rad) @ np.subtract(ball.centre_m, world.seat_m)
@@ -92,7 +100,7 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
                     "move the balls away in the protocol."
                 )
 
-    def slow_scenes(self) -> Iterable[Scene]:
+    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
         world = self.fullest_world()
         for surface in self._surfaces.values():
             yield Scene(world=replace(world, balls=(replace(world.balls[0], surface=surface),)))

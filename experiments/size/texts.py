@@ -24,11 +24,33 @@ WELCOME = {
         f"you.\n\n{_CHOOSE}\n\nIf you are unsure, go by your first impression. "
         "Please keep your head still.",
     ),
+    "hand-span": (
+        "Hand span",
+        "Only the experimenter sees this screen. Seat the participant facing the camera, with "
+        "their hands about half a metre from it.\n\nFor each ball, ask them to hold an imagined "
+        "one between flat, parallel palms, with the edges of the hands toward the camera. Press "
+        "{key} once the pose is still.\n\nShow no ball, and do not comment on the pose.",
+    ),
 }
+SIT = "Sit upright as you will for the whole task, and look straight ahead."
 PRACTICE = (
     "Practice",
     "First a few trials with plain grey balls, to try the keys. They do not count.",
 )
+
+
+def not_seated(eye_height_m: float) -> str:
+    return (
+        f"The headset is {eye_height_m:.2f} m above the floor, which does not fit someone seated. "
+        f"If you are, the experimenter must repeat SteamVR's room set-up.\n\n{SIT}"
+    )
+
+
+def adaptation(duration_s: float) -> tuple[str, str]:
+    return "Look around", (
+        f"First take {duration_s:g} seconds to look at the room, and at the things on the table. "
+        "Everything has its real size. Please stay seated."
+    )
 
 
 def main(total: int) -> tuple[str, str]:

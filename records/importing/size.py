@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from math import isclose
 
 from belieflab.configs.errors import suggest
-from belieflab.configs.size import D2afcProtocol, MoaProtocol, S2afcProtocol, SizeProtocol
+from belieflab.configs.size import (
+    D2afcProtocol,
+    HandSpanProtocol,
+    MoaProtocol,
+    ObjectsProtocol,
+    S2afcProtocol,
+)
 from belieflab.records.importing.kind import (
     ProtocolImport,
     Values,
@@ -19,11 +25,11 @@ _BALLS = (
     *((f"{side}_size_m", f"{side}_distance_m") for side in ("left", "right", "fixed")),
     ("moved_size_m", "final_distance_m"),
 )
-_SIZES = ("current_m", "proposal_m", "true_size_m", *(size for size, _ in _BALLS))
+_SIZES = ("current_m", "proposal_m", "true_size_m", "span_m", *(size for size, _ in _BALLS))
 _DISTANCES = ("start_distance_m", *(distance for _, distance in _BALLS))
 
 
-class _SizeImport(ProtocolImport[SizeProtocol]):
+class _SizeImport(ProtocolImport[ObjectsProtocol]):
     limits = dict.fromkeys(_SIZES, (1.5, "centimetres", 0.01)) | dict.fromkeys(
         _DISTANCES, (20, "centimetres", 0.01)
     )
@@ -31,6 +37,10 @@ class _SizeImport(ProtocolImport[SizeProtocol]):
     def known_labels(self) -> dict[str, list[str]]:
         columns = (name for name in self.stimulus if name.endswith("object"))
         return {name: list(self.settings.objects) for name in columns}
+
+    def _true_size(self, values: Values) -> Values:
+        entry = self.settings.objects.get(values["object"])
+        return {"true_size_m": entry.diameter_m if entry else None}
 
     def _sizes(self, values: Values, *roles: str) -> Values:
         """Look up the size of each ball that the table gives none for."""
@@ -69,8 +79,7 @@ class S2afcImport(_SizeImport):
             isclose(chosen_m, size_m, abs_tol=_ROUNDING_M) for size_m in shown
         ):
             raise ValueError(f"chosen_m is {chosen_m:g}, which is neither of the sizes shown")
-        entry = self.settings.objects.get(values["object"])
-        return {"true_size_m": entry.diameter_m if entry else None}
+        return self._true_size(values)
 
     def check(self, rows: Sequence[Values]) -> None:
         super().check(rows)
@@ -80,6 +89,16 @@ class S2afcImport(_SizeImport):
                 f"current_m equals proposal_m in {equal} of {len(rows)} trials, so it looks like "
                 "the chain's state after the choice. It must be the state before it"
             )
+
+
+class HandSpanImport(_SizeImport):
+    name = "hand-span"
+    protocol_type = HandSpanProtocol
+    stimulus = ("object",)
+    response = "span_m"
+
+    def complete(self, values: Values) -> Values:
+        return self._true_size(values)
 
 
 class MoaImport(_SizeImport):

@@ -12,18 +12,21 @@ from pathlib import Path
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records import names, provenance
 from belieflab.records.importing.convert import Table
+from belieflab.records.importing.haptic import HapticImport
 from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.production import ProductionImport
 from belieflab.records.importing.puck import PuckImport
 from belieflab.records.importing.repeats import Batch, Mode, fresh_trials, outdated
 from belieflab.records.importing.request import Request
-from belieflab.records.importing.size import D2afcImport, MoaImport, S2afcImport
+from belieflab.records.importing.size import D2afcImport, HandSpanImport, MoaImport, S2afcImport
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
 from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import claim, create_session, remake_table
 
 _ALL: tuple[type[ImportKind], ...] = (
     PuckImport,
+    HapticImport,
+    HandSpanImport,
     S2afcImport,
     MoaImport,
     D2afcImport,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from belieflab.experiments.frontends.flat_view import headless_context
+from belieflab.experiments.frontends.contexts import headless_context
 from belieflab.experiments.frontends.renderer import Renderer
 from belieflab.experiments.world import Ball, Furnishing, Solid, Surface, World
 from belieflab.physics.optics import Eye, frustum, pose, rotation

@@ -72,7 +72,7 @@ def test_a_real_session_through_all_four_phases(desktop):
 
 @pytest.mark.parametrize("rate_hz", [20, 144])
 def test_the_puck_rests_where_the_log_says_at_any_frame_rate(desktop, rate_hz):
-    pace = f"import belieflab.experiments.sitting as s; s.UNSYNCED_FRAME_S = 1 / {rate_hz}"
+    pace = f"import belieflab.experiments.setup as s; s.UNSYNCED_FRAME_S = 1 / {rate_hz}"
     command = pilot("timing.score_s=60", "physics.friction=0.3", feedback=1)
     with desktop.start(*command, *rig(extra="refresh_hz = 999"), before=pace) as sitting:
 

@@ -1,0 +1,41 @@
+"""``belieflab check``"""
+
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Argument
+
+from belieflab.cli.console import counted, say
+from belieflab.cli.options import Config, Data, Overrides, RigFile
+from belieflab.configs.errors import UserError
+
+
+def check(
+    experiment: Annotated[
+        str | None, Argument(help="Test what this needs. Default: the screen and the keys.")
+    ] = None,
+    rig: RigFile = None,
+    data: Data = None,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Test the folder, the screen, the keys and the devices, before anyone is in the chair."""
+    from belieflab.configs.rig import load_rig
+    from belieflab.experiments.setup import Desk
+    from belieflab.records.checks import save_check
+    from belieflab.study.checking import check_rig
+    from belieflab.study.folder import Study
+
+    study = Study.of(data)
+    protocol = study.protocol(experiment, config, overrides or ()) if experiment else None
+    chosen, findings = load_rig(study.file("rig.toml", rig)), []
+    for finding in check_rig(chosen, protocol, study.data(data), Desk()):
+        findings.append(finding)
+        say(f"{'ok' if finding.passed else 'FAILED':7}{finding.check}: {finding.text}")
+    with suppress(OSError):  # A folder that cannot be written has been named above.
+        path = save_check(study.data(data), experiment, chosen, findings)
+        say(f"Saved in {path}. The sittings that follow log it.")
+    if experiment is None:
+        say("To test a headset, a tracker or a depth camera, name the experiment that uses it.")
+    if failed := [finding.check for finding in findings if not finding.passed]:
+        raise UserError(f"{counted(len(failed), 'check')} failed: {', '.join(failed)}.")

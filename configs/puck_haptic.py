@@ -1,0 +1,36 @@
+"""The protocol of haptic puck sliding. ``puck-haptic.toml`` explains each setting."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from belieflab.configs.devices import Device
+from belieflab.configs.protocol import Cell, Protocol
+from belieflab.configs.settings import Count, Name, NonNegative, Positive, Range, Settings
+
+
+class Target(Settings):
+    rings: Annotated[Count, Field(le=20)]
+    ring_width_m: Positive
+
+
+class PuckHapticProtocol(Protocol):
+    experiment: Literal["puck-haptic"]
+    display: Literal["vr"]
+    trials: Annotated[Count, Field(le=10_000)]
+    practice_trials: Annotated[int, Field(ge=0, le=100, strict=True)]
+    break_every: Annotated[int, Field(ge=0, strict=True)]
+    distance_m: Range
+    run_up_m: Positive
+    blank_s: NonNegative
+    gravity_m_s2: Positive
+    target: Target
+    conditions: Annotated[
+        dict[Name, Annotated[Positive, Field(le=20)]], Field(min_length=1, max_length=50)
+    ]
+
+    def devices(self) -> frozenset[Device]:
+        return frozenset({"headset", "tracker"})
+
+    def cells(self) -> list[Cell]:
+        return [Cell(condition=name) for name in self.conditions]

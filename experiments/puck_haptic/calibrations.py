@@ -1,0 +1,96 @@
+"""What the experimenter is asked to do to calibrate the table, the alignment and the friction."""
+
+from functools import partial
+
+from belieflab.configs.devices import AlignmentCalibration, FrictionCalibration, TableCalibration
+from belieflab.experiments.puck_haptic.touches import TOUCH, ask, puck_at_rest, take_touch
+from belieflab.experiments.puck_haptic.watch import PuckWatch
+from belieflab.experiments.scene import page
+from belieflab.experiments.stage import Stage
+from belieflab.physics.alignment import fit_alignment
+from belieflab.physics.friction import fit_friction
+from belieflab.physics.release import NoCleanSlide, estimate_release
+from belieflab.physics.table import PuckFrame, fit_table
+from belieflab.records import provenance
+
+MARKS = (
+    "in the table's near left corner, flush with both edges",
+    "on the same spot, turned half round",
+    "in the near right corner, flush with both edges",
+    "with its centre on the release line, flush with the left edge",
+    "with its centre on the release line, flush with the right edge",
+    "against the middle of the band, without stretching it",
+)
+PLACES = ("near the front edge", "on the release line", "near the band")
+SIDES = ("on the left", "in the middle", "on the right")
+LEANS = ("to the left", "away from you", "to the right", "toward you")
+SLIDES = 6
+_MAX_SPEED_M_S, _MIN_SLIDE_S = 2.0, 0.12
+
+
+def measure_table(stage: Stage) -> TableCalibration:
+    marks = [
+        ask(
+            stage,
+            f"The table: mark {number} of {len(MARKS)}",
+            f"Stand where the participant will. Lay the puck {place}.",
+            partial(puck_at_rest, stage),
+        )
+        for number, place in enumerate(MARKS, 1)
+    ]
+    return fit_table(marks, stage.rig.puck, provenance.now())
+
+
+def measure_alignment(stage: Stage) -> AlignmentCalibration:
+    places = [f"{place}, {side}" for place in PLACES for side in SIDES]
+    touches = [
+        ask(
+            stage,
+            f"The alignment: touch {index + 1} of {len(places)}",
+            f"Lay the puck {place}. {TOUCH}, and lean it well {LEANS[index % 4]}, untwisted.",
+            partial(take_touch, stage),
+        )
+        for index, place in enumerate(places)
+    ]
+    points_m, controllers = [t.point_m for t in touches], [t.controller for t in touches]
+    return fit_alignment(points_m, controllers, provenance.now())
+
+
+def measure_friction(stage: Stage) -> FrictionCalibration:
+    decelerations: list[float] = []
+    complaint = ""
+    while len(decelerations) < SLIDES:
+        title = f"The friction: slide {len(decelerations) + 1} of {SLIDES}"
+        try:
+            decelerations.append(stage.uninterrupted(partial(_one_slide, stage, title, complaint)))
+            complaint = ""
+        except NoCleanSlide as failure:
+            complaint = f"That one did not count: {failure}.\n\n"
+    return fit_friction(decelerations, provenance.now())
+
+
+def _one_slide(stage: Stage, title: str, complaint: str) -> float:
+    tracker, table = stage.devices.tracker, stage.rig.calibration.table
+    assert tracker and table
+    watch = PuckWatch(PuckFrame(table))
+
+    def show(body: str) -> None:
+        stage.frame(page(title, complaint + body, ""))
+        stage.flips_s.clear()
+        for sample in tracker.take():
+            watch.feed(sample.received_s, sample.tracker_s, sample.pose)
+
+    tracker.take()
+    while not watch.rests_behind(0.1):
+        show("Lay the puck near the front edge.")
+        watch.appear_if_back()
+    while watch.pose is not None or not watch.shot_over:
+        show("Give the puck a short, gentle push, so that it slides a long way on its own.")
+    points = watch.points()
+    release = estimate_release(points[:, 0], points[:, 1:3], forward=(0.0, 1.0))
+    if (
+        release.speed_m_s > _MAX_SPEED_M_S
+        or 2 * release.middle_m < _MIN_SLIDE_S * release.speed_m_s
+    ):
+        raise NoCleanSlide("the slide was too fast or too short to show the friction")
+    return release.deceleration_m_s2

@@ -1,0 +1,202 @@
+"""The procedure of haptic puck sliding (Neupärtl 2022, section 7.2)."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.loader import validate
+from belieflab.configs.puck_haptic import PuckHapticProtocol
+from belieflab.configs.rig import Rig
+from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
+from belieflab.experiments.puck_haptic import texts
+from belieflab.experiments.puck_haptic.court import Court, target_at
+from belieflab.experiments.puck_haptic.shot import measure_shot
+from belieflab.experiments.puck_haptic.touches import check_alignment
+from belieflab.experiments.puck_haptic.watch import PuckWatch
+from belieflab.experiments.scene import BLACK, Clip, Scene, Text
+from belieflab.experiments.stage import Stage
+from belieflab.experiments.world import World
+from belieflab.observers.haptic import HapticTraits, draw_observer
+from belieflab.physics.optics import Matrix, from_rows, pose
+from belieflab.physics.sliding import Slide
+from belieflab.physics.table import PuckFrame
+from belieflab.records.draws import Draws
+from belieflab.records.haptic import HapticStimulus, PuckHapticTrial, Push
+from belieflab.records.recording import Recording
+from belieflab.records.schema import MAIN, PRACTICE
+
+_HINT_AFTER_S = 5.0
+_UNKNOWN_S = 1.5
+_LEAD_IN_S = 1.0
+
+
+class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHapticTrial]):
+    name = "puck-haptic"
+    protocol_type = PuckHapticProtocol
+    response_type = Push
+
+    def schedule(self) -> Schedule:
+        protocol = self.protocol
+        yield Notice("welcome", *texts.WELCOME)
+        if protocol.practice_trials:
+            yield Notice("phase", *texts.PRACTICE)
+        for trial in range(1, protocol.practice_trials + 1):
+            yield self._question(PRACTICE, trial)
+        yield Notice("phase", *texts.main(protocol.trials))
+        for trial in range(1, protocol.trials + 1):
+            if protocol.break_every and trial > 1 and (trial - 1) % protocol.break_every == 0:
+                yield Notice("break", *texts.rest(trial - 1, protocol.trials))
+            yield self._question(MAIN, trial)
+
+    def collect(self, stimulus: HapticStimulus, stage: Stage) -> Push:
+        tracker, calibration, court = (
+            stage.devices.tracker,
+            stage.rig.calibration,
+            Court.of(stage.rig),
+        )
+        assert tracker and calibration.table and calibration.friction
+        watch, friction = PuckWatch(PuckFrame(calibration.table)), calibration.friction.friction
+        target = target_at(self.protocol.target, stimulus.distance_m)
+
+        def show(scene: Scene) -> float:
+            shown_s = stage.frame(scene)
+            for sample in tracker.take():
+                watch.feed(sample.received_s - stage.zero_s, sample.tracker_s, sample.pose)
+            return shown_s
+
+        def wait_for_puck(run_up_m: float, timed: bool) -> None:
+            since_s = stage.now()
+            while not watch.rests_behind(run_up_m):
+                scene = court.scene(watch.pose)
+                if stage.now() - since_s > _HINT_AFTER_S:
+                    scene = _with_hint(
+                        scene, texts.NOT_SEEN if watch.lost_s > 1 else texts.BRING_BACK
+                    )
+                show(scene)
+                watch.appear_if_back()
+                if not timed:
+                    stage.flips_s.clear()
+
+        tracker.take()
+        wait_for_puck(self.protocol.run_up_m, timed=False)
+        watch.lost_frames = 0
+        onset_s = show(court.scene(watch.pose, target))
+        while True:
+            while watch.pose is not None:
+                show(court.scene(watch.pose, target))
+            vanish_s = show(court.scene()) - onset_s
+            while not watch.shot_over:
+                show(court.scene())
+            measure = partial(
+                measure_shot, watch.points(), watch.crossed, friction * stimulus.gravity_m_s2
+            )
+            if (columns := stage.meanwhile(measure)) is not None:
+                break
+            wait_for_puck(0.0, timed=True)
+        return Push(
+            onset_s=onset_s,
+            rt_s=max((watch.moved_s or onset_s + vanish_s) - onset_s, 0.0),
+            friction=friction,
+            vanish_s=vanish_s,
+            lost_frames=watch.lost_frames,
+            **columns,
+        )
+
+    def judge(self, stimulus: HapticStimulus, response: Push) -> dict[str, Any]:
+        assert response.release_speed_m_s and response.friction
+        slide = Slide(response.release_speed_m_s, response.friction, stimulus.gravity_m_s2)
+        return {"slide_m": slide.length_m, "error_m": slide.length_m - stimulus.distance_m}
+
+    def question_clip(self, trial: PuckHapticTrial) -> Clip:
+        resting = pose((0.0, 0.0, 2 * self.protocol.run_up_m), np.eye(3))
+        scene = Court().scene(resting, target_at(self.protocol.target, trial.distance_m))
+        return Clip.still(scene, trial.vanish_s or _UNKNOWN_S)
+
+    def recorded_clip(self, trial: PuckHapticTrial, recording: Recording) -> Clip:
+        """Put the logged samples through the same watch that showed and hid the puck."""
+        stream, rig, onset_s = recording.tracker, recording.rig, trial.onset_s
+        if stream is None or rig is None or rig.calibration.table is None or onset_s is None:
+            return self.question_clip(trial)
+        court, frame = Court.of(rig), PuckFrame(rig.calibration.table)
+        target, duration_s = (
+            target_at(self.protocol.target, trial.distance_m),
+            trial.vanish_s or _UNKNOWN_S,
+        )
+        first, last = (stream.last_before(onset_s + s) for s in (-_LEAD_IN_S, duration_s))
+
+        @cache
+        def poses() -> list[Matrix | None]:
+            watch, seen = PuckWatch(frame), []
+            for row in range(first, last + 1):
+                body = None if np.isnan(stream.poses[row, 0]) else tuple(stream.poses[row])
+                watch.feed(stream.columns["time_s"][row], stream.columns["tracker_s"][row], body)
+                watch.appear_if_back()
+                seen.append(watch.pose)
+            return seen
+
+        def scene_at(time_s: float) -> Scene:
+            puck = poses()[min(stream.last_before(onset_s + time_s), last) - first]
+            return court.scene(puck, None if puck is None else target)
+
+        return Clip(duration_s, scene_at)
+
+    def outcome_clip(self, trial: PuckHapticTrial) -> Clip:
+        return Clip.still(Scene(), self.protocol.blank_s)
+
+    def describe(self, trial: PuckHapticTrial) -> str:
+        error = "" if trial.error_m is None else f" · error {trial.error_m:+.2f} m"
+        return f"distance {trial.distance_m:.2f} m · {trial.release_speed_m_s:.2f} m/s{error}"
+
+    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
+        fixed = validate(HapticTraits, traits, "--observer")
+        return draw_observer(fixed, self.protocol, self._mass_kg, draws)
+
+    def check_rig(self, rig: Rig) -> None:
+        rig.check_calibrated("table", "alignment", "friction")
+        court, target = Court.of(rig), self.protocol.target
+        needed_m = self.protocol.distance_m[1] + target.rings * target.ring_width_m
+        if needed_m > court.length_m - court.near_edge_m:
+            raise UserError(
+                f"The farthest target reaches {needed_m:.2f} m past the line, and the table only "
+                f"{court.length_m - court.near_edge_m:.2f} m. Shorten distance_m in the protocol."
+            )
+        if self.protocol.run_up_m > court.near_edge_m - court.puck_diameter_m:
+            raise UserError("The table has too little room before the line for run_up_m.")
+
+    def surroundings(self, rig: Rig | None) -> World:
+        return Court.of(rig).world()
+
+    def vr_to_world(self, rig: Rig) -> Matrix:
+        table, alignment = rig.calibration.table, rig.calibration.alignment
+        assert table and alignment
+        return from_rows(table.tracker_to_table) @ np.linalg.inv(from_rows(alignment.tracker_to_vr))
+
+    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+        scene = Court.of(rig).scene(np.eye(4), target_at(self.protocol.target, 1.0))
+        return [_with_hint(scene, hint) for hint in (texts.BRING_BACK, texts.NOT_SEEN)]
+
+    def aside(self) -> str:
+        return f"Use the puck '{self.header.condition}', of {self._mass_kg:g} kg."
+
+    def align(self, stage: Stage) -> dict[str, Any]:
+        return {"alignment_drift_m": check_alignment(stage)}
+
+    @property
+    def _mass_kg(self) -> float:
+        return self.protocol.conditions[str(self.header.condition)]
+
+    def _question(self, phase: str, trial: int) -> Question:
+        stimulus = HapticStimulus(
+            puck=self.header.condition,
+            mass_kg=self._mass_kg,
+            distance_m=self.draws.stream(phase, trial).uniform(*self.protocol.distance_m),
+            gravity_m_s2=self.protocol.gravity_m_s2,
+        )
+        return Question(phase, trial, stimulus)
+
+
+def _with_hint(scene: Scene, hint: str) -> Scene:
+    return scene.plus(Text(hint, 0.04, backing=BLACK), y=-0.45)

@@ -1,0 +1,72 @@
+"""The responder of ``simulate --devices``: an observer model that moves the simulated devices."""
+
+from functools import partial
+
+from belieflab.experiments.experiment import Notice, Observer, Question
+from belieflab.experiments.person import Person
+from belieflab.experiments.runner import AnyExperiment
+from belieflab.experiments.setup import Desk
+from belieflab.experiments.simulated import SimulatedPerson
+from belieflab.experiments.stage import Stage
+from belieflab.hardware.simulated import gestures
+from belieflab.hardware.simulated.desk import ScriptedKeyboard, UnseenWindow
+from belieflab.hardware.simulated.lab import Lab, Script
+from belieflab.observers.haptic import HapticObserver
+from belieflab.records.haptic import Push
+from belieflab.records.schema import Response, Showing, Trial
+from belieflab.records.size import Choice, Span
+from belieflab.records.streams import Streams
+
+
+def desk_in(lab: Lab) -> Desk:
+    """Return a desk that nobody sits at. The lab's clock waits for the tracker of its stage."""
+
+    def keep_in_step(stage: Stage) -> None:
+        if (tracker := stage.devices.tracker) is not None:
+            lab.tracker_heard_s = lambda: tracker.latest.tracker_s if tracker.latest else 0.0
+
+    return Desk(lab.now, partial(UnseenWindow, lab), partial(ScriptedKeyboard, lab), keep_in_step)
+
+
+class Puppet(Person):
+    """The observer decides. All that is logged comes from the devices, as with a person."""
+
+    def __init__(
+        self,
+        lab: Lab,
+        observer: Observer,
+        experiment: AnyExperiment,
+        stage: Stage,
+        streams: Streams,
+        instructions: bool,
+    ) -> None:
+        super().__init__(experiment, stage, streams, instructions)
+        self._lab, self._observer, self._mind = lab, observer, SimulatedPerson(experiment, observer)
+
+    def read(self, notice: Notice) -> None:
+        self._lab.act(gestures.going_on(self._lab))
+        super().read(notice)
+
+    def answer(self, question: Question, attempt: int) -> Response:
+        self._lab.act(self._gesture(self._mind.answer(question, attempt)))
+        return super().answer(question, attempt)
+
+    def see_outcome(self, trial: Trial) -> None:
+        self._mind.see_outcome(trial)
+        self._lab.act(gestures.going_on(self._lab, every_s=1.0))
+        super().see_outcome(trial)
+
+    def watch(self, showing: Showing) -> float:
+        self._lab.act(None)
+        return super().watch(showing)
+
+    def _gesture(self, intended: Response) -> Script:
+        rt_s = intended.rt_s or 1.0
+        if isinstance(intended, Push):
+            assert isinstance(self._observer, HapticObserver)
+            speed_m_s = intended.release_speed_m_s or 0.0
+            return gestures.shooting(self._lab, speed_m_s, self._observer.push_m, rt_s)
+        if isinstance(intended, Span):
+            return gestures.posing(self._lab, intended.span_m or 0.0, rt_s)
+        assert isinstance(intended, Choice)
+        return gestures.choosing(self._lab, str(intended.choice), rt_s)

@@ -1,0 +1,108 @@
+"""Setting up the stage: the devices, the window, and the checks that come before any record."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from belieflab.configs.devices import Device
+from belieflab.configs.rig import Rig, Screen
+from belieflab.experiments.frontends.frontend import Frontend
+from belieflab.experiments.frontends.headset import HeadsetFrontend
+from belieflab.experiments.frontends.screen import ScreenFrontend
+from belieflab.experiments.quick_checks import measure_devices, wait_for_key
+from belieflab.experiments.scene import BLACK, Scene, page
+from belieflab.experiments.stage import Stage
+from belieflab.experiments.wording import Wording
+from belieflab.experiments.world import World
+from belieflab.hardware import screen_checks
+from belieflab.hardware.devices import open_devices
+from belieflab.hardware.keyboard import Keyboard
+from belieflab.hardware.window import Window, clock
+from belieflab.physics.optics import Matrix
+
+UNSYNCED_FRAME_S = 1 / 120
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Where the experimenter sits. A simulated lab has its own."""
+
+    clock: Callable[[], float] = clock
+    window: Callable[[Screen, bool], Window] = Window
+    keyboard: Callable[[Iterable[str]], Keyboard] = Keyboard
+    on_open: Callable[[Stage], None] = lambda _: None
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a procedure asks of the stage."""
+
+    devices: frozenset[Device] = frozenset()
+    surroundings: World = field(default_factory=lambda: World(BLACK))
+    """What someone in a headset has around them while they read."""
+    slow_scenes: Iterable[Scene] = ()
+    vr_to_world: Matrix | None = None
+
+
+@dataclass(frozen=True)
+class CheckedStage:
+    stage: Stage
+    checks: dict[str, Any]
+
+
+@contextmanager
+def bare_stage(rig: Rig, needs: Needs, desk: Desk) -> Iterator[Stage]:
+    """Open what is needed, unchecked. With devices, the window is the experimenter's."""
+    screen = rig.windowed().screen if needs.devices else rig.screen
+    with ExitStack() as stack:
+        # The devices come first, so that a missing one is named at once.
+        devices = stack.enter_context(open_devices(needs.devices, rig, desk.clock))
+        window = stack.enter_context(closing(desk.window(screen, devices.headset is None)))
+        keyboard = stack.enter_context(closing(desk.keyboard(key for _, key in rig.keys)))
+        frontend: Frontend
+        if devices.headset is None:
+            frontend = ScreenFrontend(window, screen)
+        else:
+            frontend = HeadsetFrontend(window, devices.headset, needs.surroundings)
+            stack.enter_context(closing(frontend))
+            frontend.prepare(Scene())
+        for scene in needs.slow_scenes:
+            frontend.prepare(scene)
+        # A full collection of all that the libraries hold would cost several frames.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
+        stage = Stage(frontend, keyboard, rig, devices, Wording(rig.keys, needs.devices))
+        desk.on_open(stage)
+        if isinstance(frontend, HeadsetFrontend):
+            frontend.begin(needs.vr_to_world)
+        yield stack.enter_context(closing(stage))
+
+
+@contextmanager
+def open_stage(
+    rig: Rig, needs: Needs, desk: Desk, greeting: str, aside: str = ""
+) -> Iterator[CheckedStage]:
+    """Open the stage and test it. ``aside`` is for the experimenter alone."""
+    with bare_stage(rig, needs, desk) as stage:
+        if needs.devices:
+            checks = measure_devices(stage, page("One moment", "", ""))
+        else:
+            screen_checks.check_size(stage.window.size_px, rig.screen)
+            checks = {"window_px": stage.window.size_px} | check_refresh(stage)
+        wait_for_key(stage, stage.wording.ready_page(greeting, aside))
+        yield CheckedStage(stage, checks)
+
+
+def check_refresh(stage: Stage) -> dict[str, Any]:
+    """Hold the screen's rate against the rig's, and pace the frames where it does not."""
+    screen, window = stage.rig.screen, stage.window
+    refresh_hz = screen_checks.measure_refresh(window.flip)
+    if screen.check_refresh:
+        screen_checks.check_refresh(refresh_hz, screen)
+    if screen_checks.refresh_matches(refresh_hz, screen):
+        window.refresh_hz = refresh_hz
+    else:
+        window.min_frame_s = UNSYNCED_FRAME_S
+    return {"refresh_hz": refresh_hz, "refresh_waived": not screen.check_refresh}

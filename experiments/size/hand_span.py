@@ -1,0 +1,126 @@
+"""Hand span: an imagined ball between the palms (Neupärtl 2022, section 3.4.4).
+
+Only the experimenter sees the screen. They ask for a ball, and press a key once the pose is held.
+"""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from belieflab.configs.loader import validate
+from belieflab.configs.size import HandSpanProtocol
+from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
+from belieflab.experiments.scene import Clip, Scene, page
+from belieflab.experiments.size import texts
+from belieflab.experiments.size.depth_view import depth_scene
+from belieflab.experiments.stage import Stage
+from belieflab.observers.size import SizeTraits, draw_observer
+from belieflab.physics.palms import Intrinsics, NoPalms, Palms, find_palms
+from belieflab.records.draws import Draws
+from belieflab.records.recording import Recording
+from belieflab.records.schema import MAIN
+from belieflab.records.size import HandSpanTrial, Span, SpanStimulus
+
+_REPLAY_S = 1.5
+_DEPTH_UNIT_M = 1e-4
+
+
+class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
+    name = "hand-span"
+    protocol_type = HandSpanProtocol
+    response_type = Span
+
+    def schedule(self) -> Schedule:
+        objects = self.protocol.objects
+        yield Notice("welcome", *texts.WELCOME[self.name])
+        rounds = (
+            self.draws.stream("order", n).shuffled(objects) for n in range(self.protocol.rounds)
+        )
+        for trial, name in enumerate((name for order in rounds for name in order), 1):
+            yield Question(
+                MAIN, trial, SpanStimulus(object=name, true_size_m=objects[name].diameter_m)
+            )
+
+    def collect(self, stimulus: SpanStimulus, stage: Stage) -> Span:
+        camera, protocol, title = stage.devices.camera, self.protocol, f"Ask for: {stimulus.object}"
+        assert camera and stage.streams
+        onset_s = stage.frame(scene := page(title, "", ""))
+        pressed_s: float | None = None
+        taken: list[tuple[Palms, dict[str, Any]]] = []
+        while len(taken) < protocol.frames:
+            if pressed_s is None and (press := stage.released(stage.keys.respond, onset_s)):
+                pressed_s = press.down_s
+            if pressed_s is not None and stage.now() - pressed_s > protocol.max_capture_s:
+                reason = f"both palms were seen in only {len(taken)} frames"
+                return Span(onset_s=onset_s, rt_s=pressed_s - onset_s, void_reason=reason)
+            if (frame := camera.read()) is not None:
+                palms, status = _look(frame.depth_m, frame.lens)
+                hint = stage.wording.fill("When the pose is still, press {key}.")
+                if pressed_s is not None:
+                    hint = "Measuring..."
+                    taken += [(palms, _hand_region(frame.depth_m, palms))] if palms else []
+                scene = depth_scene(frame.depth_m, palms, title, status, hint)
+                lens = frame.lens
+            stage.frame(scene)
+        assert pressed_s is not None
+        gaps_m = [round(palms.gap_m, 5) for palms, _ in taken]
+        shown, region = taken[np.argsort(gaps_m)[len(gaps_m) // 2]]
+        return Span(
+            onset_s=onset_s,
+            rt_s=pressed_s - onset_s,
+            span_m=float(np.median(gaps_m)),
+            frames_m=tuple(gaps_m),
+            hand_distance_m=round(shown.distance_m, 4),
+            depth_file=stage.streams.save_depth(
+                **region, lens=astuple(lens), ends_px=shown.ends_px
+            ),
+        )
+
+    def judge(self, stimulus: SpanStimulus, response: Span) -> dict[str, Any]:
+        low_m, high_m = np.quantile(response.frames_m or [0.0], [0.1, 0.9])
+        moved = high_m - low_m > self.protocol.max_spread_m
+        return {"void_reason": "the hands moved"} if moved else {}
+
+    def question_clip(self, trial: HandSpanTrial) -> Clip:
+        span = "" if trial.span_m is None else f"{100 * trial.span_m:.1f} cm"
+        return Clip.still(page(trial.object, span, "No depth was stored."), _REPLAY_S)
+
+    def recorded_clip(self, trial: HandSpanTrial, recording: Recording) -> Clip:
+        if (name := trial.depth_file) is None:
+            return self.question_clip(trial)
+
+        @cache
+        def scene() -> Scene:
+            stored = recording.depth(name)
+            depth_m = stored["depth"] * stored["unit_m"]
+            first, second = map(tuple, stored["ends_px"])
+            palms = Palms(trial.span_m or 0.0, 0.0, (first, second), depth_m > 0)
+            return depth_scene(depth_m, palms, trial.object, f"{100 * palms.gap_m:.1f} cm", "")
+
+        return Clip(_REPLAY_S, lambda _: scene())
+
+    def outcome_clip(self, trial: HandSpanTrial) -> Clip:
+        return Clip.still(page("Saved", "The participant can lower their hands.", ""), 1.0)
+
+    def describe(self, trial: HandSpanTrial) -> str:
+        return f"{trial.object} · {100 * (trial.span_m or 0):.1f} cm"
+
+    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
+        return draw_observer(validate(SizeTraits, traits, "--observer"), self.protocol, draws)
+
+
+def _look(depth_m: Any, lens: Intrinsics) -> tuple[Palms | None, str]:
+    try:
+        palms = find_palms(depth_m, lens)
+    except NoPalms as failure:
+        return None, str(failure).capitalize()
+    return palms, f"{100 * palms.gap_m:.1f} cm"
+
+
+def _hand_region(depth_m: Any, palms: Palms) -> dict[str, Any]:
+    """Keep the hands' own pixels and no others: a face behind them is never stored."""
+    depth = np.where(palms.hands, np.round(depth_m / _DEPTH_UNIT_M), 0).astype(np.uint16)
+    return {"depth": depth, "unit_m": _DEPTH_UNIT_M}

@@ -1,0 +1,46 @@
+"""The VR controllers' buttons, through SteamVR's action manifest."""
+
+from pathlib import Path
+from typing import Any
+
+from belieflab.hardware.keyboard import KeyEvent, Press, PressTracker
+
+MANIFEST = Path(__file__).absolute().with_name("steamvr_actions.json")
+BUTTON_NAMES = {
+    "respond": "the trigger",
+    "left": "the left of the trackpad",
+    "right": "the right of the trackpad",
+    "pause": "the menu button",
+}
+_SET = "/actions/main"
+
+
+class Buttons:
+    """Presses go by their jobs, which are those of the rig's keys."""
+
+    def __init__(self, openvr: Any) -> None:
+        self.active = False
+        """Whether a controller that has these buttons is switched on."""
+        self._input = openvr.VRInput()
+        self._input.setActionManifestPath(str(MANIFEST))
+        # In place of a list, the bindings would send an empty set in silence.
+        self._sets = (openvr.VRActiveActionSet_t * 1)()
+        self._sets[0].ulActionSet = self._input.getActionSetHandle(_SET)
+        self._actions = {
+            job: self._input.getActionHandle(f"{_SET}/in/{job}") for job in BUTTON_NAMES
+        }
+        self._tracker = PressTracker()
+
+    def poll(self, now_s: float) -> list[Press]:
+        self._input.updateActionState(self._sets)
+        events, active = [], {}
+        for job, action in self._actions.items():
+            state = self._input.getDigitalActionData(action, 0)
+            active[job], down = bool(state.bActive), bool(state.bActive and state.bState)
+            if down != (job in self._tracker.held_since_s):
+                # Only a change that has just happened has a time that means anything.
+                events.append(
+                    KeyEvent(job, down, now_s + state.bChanged * min(state.fUpdateTime, 0))
+                )
+        self.active = active["respond"] and active["left"] and active["right"]
+        return self._tracker.feed(events)

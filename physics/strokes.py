@@ -1,0 +1,86 @@
+"""Cutting a puck's track into strokes, and telling which of them could be a shot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from belieflab.physics.optics import Matrix
+
+MOVING_M_S = 0.08
+MAX_GAP_S = 0.03
+"""Samples that lie further apart say nothing about the motion between them."""
+_SMOOTHING_S = 0.012
+_MIN_TRAVEL_M = 0.03
+_TURNING_S = 0.15
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """A movement in one direction. ``first``, ``fastest`` and ``last`` index the track."""
+
+    first: int
+    fastest: int
+    last: int
+    direction: Matrix
+    peak_m_s: float
+
+
+def velocities(times_s: Matrix, positions_m: Matrix) -> Matrix:
+    """Return each sample's velocity, from its neighbours on the same side of any gap."""
+    steps_s = np.diff(times_s)
+    reach, index = max(1, round(_SMOOTHING_S / np.median(steps_s))), np.arange(len(times_s))
+    piece = np.concatenate([[0], np.cumsum(steps_s > MAX_GAP_S)])
+    before = np.maximum(index - reach, np.searchsorted(piece, piece))
+    after = np.minimum(index + reach, np.searchsorted(piece, piece, side="right") - 1)
+    span_s = np.maximum(times_s[after] - times_s[before], reach * np.median(steps_s))
+    return (positions_m[after] - positions_m[before]) / span_s[:, None]
+
+
+def find_strokes(times_s: Matrix, positions_m: Matrix) -> list[Stroke]:
+    """Cut the track wherever the puck rests or turns back."""
+    velocity = velocities(times_s, positions_m)
+    speed = np.linalg.norm(velocity, axis=1)
+    moving = speed > MOVING_M_S
+    joined = moving[1:] & moving[:-1] & ((velocity[1:] * velocity[:-1]).sum(axis=1) > 0)
+    strokes = []
+    for own in np.split(np.arange(len(speed)), np.flatnonzero(~joined) + 1):
+        if len(own) > 2 and _distance(positions_m, own[0], own[-1]) >= _MIN_TRAVEL_M:
+            fastest = own[speed[own].argmax()]
+            direction = velocity[fastest] / speed[fastest]
+            strokes.append(Stroke(own[0], fastest, own[-1], direction, speed[fastest]))
+    return strokes
+
+
+def possible_shots(
+    strokes: list[Stroke], times_s: Matrix, positions_m: Matrix, forward: Matrix | None
+) -> list[Stroke]:
+    """Leave out rebounds, and the way back.
+
+    A rebound is slower than what ran into the band, while a push is faster than its wind-up. So
+    without a known direction, a stroke is out if it runs against an earlier and faster one. All
+    that follows a rebound is out too.
+    """
+    shots: list[Stroke] = []
+    for index, stroke in enumerate(strokes):
+        opposed = [s for s in strokes[:index] if s.direction @ stroke.direction < 0]
+        faster = [s for s in opposed if s.peak_m_s >= 0.95 * stroke.peak_m_s]
+        if forward is not None:
+            shots += [stroke] if stroke.direction @ forward > 0 else []
+        elif _turned_unseen(stroke, times_s, positions_m):
+            break
+        elif not faster:
+            shots.append(stroke)
+        elif times_s[stroke.first] - times_s[faster[-1].last] < _TURNING_S:
+            break
+    return shots
+
+
+def _turned_unseen(stroke: Stroke, times_s: Matrix, positions_m: Matrix) -> bool:
+    """Tell whether the puck went the other way in a gap just before a stroke, at any speed."""
+    earlier = max(int(np.searchsorted(times_s, times_s[stroke.first] - _TURNING_S)) - 1, 0)
+    back_m = (positions_m[earlier] - positions_m[stroke.first]) @ stroke.direction
+    return bool(back_m > 0.02 and np.diff(times_s[earlier : stroke.first + 1]).max() > MAX_GAP_S)
+
+
+def _distance(positions_m: Matrix, first: int, last: int) -> float:
+    return float(np.linalg.norm(positions_m[last] - positions_m[first]))

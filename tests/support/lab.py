@@ -1,0 +1,98 @@
+"""Sessions in the simulated lab, with a hand of our own on the devices."""
+
+from functools import cache, partial
+from pathlib import Path
+
+import tomlkit
+
+from belieflab.experiments.puppet import Puppet, desk_in
+from belieflab.experiments.registry import experiment_of
+from belieflab.hardware.simulated import gestures
+from belieflab.hardware.simulated.lab import Lab
+from belieflab.records import names
+from belieflab.records.draws import Draws
+from belieflab.records.session import read_header
+from belieflab.records.writer import claim
+from belieflab.study.allocation import new_header
+from belieflab.study.folder import Study
+from belieflab.study.running import Booking, sit
+from belieflab.study.simulated_lab import calibrated_rig
+
+HAPTIC = frozenset({"headset", "tracker"})
+PERFECT = {"sigma_x": 0.0, "sigma_action": 0.0, "sigma_belief": 0.0}
+
+
+@cache
+def calibrations():
+    with Lab(HAPTIC).running() as lab:
+        return calibrated_rig(lab).calibration
+
+
+def rig_of(lab):
+    if "tracker" not in lab.devices:
+        return lab.rig()
+    return lab.rig().model_copy(update={"calibration": calibrations()})
+
+
+def write_rig(rig, path="rig.toml"):
+    Path(path).write_text(tomlkit.dumps(rig.model_dump(mode="json", exclude_none=True)), "utf-8")
+    return Path(path)
+
+
+class Meddler(Puppet):
+    """Takes the script for an attempt from ``plots``, by trial and attempt, where there is one."""
+
+    def __init__(self, plots, lab, *arguments):
+        super().__init__(lab, *arguments)
+        self.plots = plots
+
+    def answer(self, question, attempt):
+        self.plot = self.plots.get((question.trial, attempt))
+        return super().answer(question, attempt)
+
+    def _gesture(self, intended):
+        usual = super()._gesture(intended)
+        return self.plot(usual) if self.plot else usual
+
+
+def sitting(lab, task, settings=(), plots=None, rig=None, opening=None, **traits):
+    """Begin or resume sim01's session, and return its folder."""
+    folder = names.session_folder(Path("data"), "sim01", task, 1)
+    protocol = Study(None).protocol(task, None, settings)
+    new = not names.holds_records(folder)
+    header = new_header(protocol, "sim01", 1, "simulated", 0, protocol.cells()[0])
+    header = header if new else read_header(folder)
+    observer = experiment_of(header).draw_observer(traits, Draws(0, "sim01", "observer"))
+    rig = rig or rig_of(lab)
+    lab.act(opening or gestures.getting_ready(lab))
+    with claim(folder):
+        person = partial(Meddler, plots or {}, lab, observer)
+        sit(Booking(folder, header, new), rig, True, desk_in(lab), person)
+    return folder
+
+
+def quitting(lab):
+    while True:
+        lab.keys.add("escape")
+        yield 0.05
+        lab.keys.clear()
+        yield 0.3
+
+
+def in_real_time(devices, script="None", eye_px=(108, 120)):
+    """Return Python that starts the lab beneath a real command, and points rig.toml at it."""
+    return f"""
+import atexit, contextlib
+from belieflab.hardware.simulated import gestures
+from belieflab.hardware.simulated.hands import HandPose
+from belieflab.hardware.simulated.lab import Lab
+from belieflab.hardware.window import clock
+stack = contextlib.ExitStack()
+atexit.register(stack.close)
+lab = stack.enter_context(Lab({set(devices)!r}, eye_px={eye_px!r}, now=clock).running())
+if "tracker" in lab.devices:
+    text = open("rig.toml", encoding="utf-8").read()
+    text = text.replace("port = 22223", f"port = {{lab.cameras.server.port}}")
+    open("rig.toml", "w", encoding="utf-8").write(text)
+{script}
+"""
