@@ -1,6 +1,7 @@
 """Setting up the stage: the devices, the window, and the checks that come before any record."""
 
 import gc
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from belieflab.hardware.window import Window, clock
 from belieflab.physics.optics import Matrix
 
 UNSYNCED_FRAME_S = 1 / 120
+_THREAD_TURN_S = 0.0005
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,9 @@ def bare_stage(rig: Rig, needs: Needs, desk: Desk) -> Iterator[Stage]:
         # A full collection of all that the libraries hold would cost several frames.
         gc.freeze()
         stack.callback(gc.unfreeze)
+        # By default a busy thread keeps the others waiting for 5 ms, which is half a VR frame.
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_THREAD_TURN_S)
         stage = Stage(frontend, keyboard, rig, devices, Wording(rig.keys, needs.devices))
         desk.on_open(stage)
         if isinstance(frontend, HeadsetFrontend):

@@ -37,18 +37,26 @@ def velocities(times_s: Matrix, positions_m: Matrix) -> Matrix:
 
 
 def find_strokes(times_s: Matrix, positions_m: Matrix) -> list[Stroke]:
-    """Cut the track wherever the puck rests or turns back."""
+    """Take the fastest movement, for as long as it keeps its direction, and so on with the rest.
+
+    A puck that meets the band aslant never stands still, so its speed alone shows no turn.
+    """
     velocity = velocities(times_s, positions_m)
     speed = np.linalg.norm(velocity, axis=1)
-    moving = speed > MOVING_M_S
-    joined = moving[1:] & moving[:-1] & ((velocity[1:] * velocity[:-1]).sum(axis=1) > 0)
-    strokes = []
-    for own in np.split(np.arange(len(speed)), np.flatnonzero(~joined) + 1):
-        if len(own) > 2 and _distance(positions_m, own[0], own[-1]) >= _MIN_TRAVEL_M:
-            fastest = own[speed[own].argmax()]
-            direction = velocity[fastest] / speed[fastest]
-            strokes.append(Stroke(own[0], fastest, own[-1], direction, speed[fastest]))
-    return strokes
+    moving = np.flatnonzero(speed > MOVING_M_S)
+    pieces, strokes = np.split(moving, np.flatnonzero(np.diff(moving) > 1) + 1), []
+    while pieces:
+        if len(piece := pieces.pop()) < 3:
+            continue
+        fastest = piece[speed[piece].argmax()]
+        direction = velocity[fastest] / speed[fastest]
+        turned = piece[velocity[piece] @ direction < np.maximum(speed[piece] / 2, MOVING_M_S)]
+        first = turned[turned < fastest].max(initial=piece[0] - 1) + 1
+        last = turned[turned > fastest].min(initial=piece[-1] + 1) - 1
+        pieces += [piece[piece < first], piece[piece > last]]
+        if last - first > 1 and _distance(positions_m, first, last) >= _MIN_TRAVEL_M:
+            strokes.append(Stroke(first, fastest, last, direction, speed[fastest]))
+    return sorted(strokes, key=lambda stroke: stroke.first)
 
 
 def possible_shots(

@@ -15,6 +15,7 @@ from belieflab.hardware.window import Window
 from belieflab.physics.optics import Matrix, pose, rotation
 
 _MIRROR_EVERY = 3
+_SAMPLES = 4
 
 
 class HeadsetFrontend:
@@ -30,7 +31,10 @@ class HeadsetFrontend:
         self._dropped = headset.dropped_frames
         with window.foreign_gl():
             self._context = headless_context() if window.headless else window_context()
-            self._stereo = Stereo(self._context, headset.size_px, surroundings, self._painter)
+            samples = 0 if window.headless else _SAMPLES  # Nobody looks through simulated lenses.
+            self._stereo = Stereo(
+                self._context, headset.size_px, surroundings, self._painter, samples
+            )
 
     def begin(self, vr_to_world: Matrix | None) -> None:
         """Wait for the first frame, and place the world: where it is told, or around the head."""

@@ -17,7 +17,6 @@ _PAGE_HEIGHT_M = 1.3  # From 1.5 m, ordinary text is then 1.6° high: some 20 pi
 _PAGE_PX = 900
 _BOARD: Colour = (22, 24, 28)
 _UNTRACKED = World((70, 70, 70))
-_SAMPLES = 4
 _KEPT_TEXTURES = 32
 
 
@@ -30,11 +29,13 @@ class Stereo:
         size_px: tuple[int, int],
         surroundings: World,
         painter: Painter,
+        samples: int,
     ) -> None:
         self._context, self._surroundings, self._painter = context, surroundings, painter
         self._renderer = Renderer(context)
-        samples = min(_SAMPLES, context.max_samples)
-        self._multisampled = context.simple_framebuffer(size_px, samples=samples)
+        self._multisampled = context.simple_framebuffer(
+            size_px, samples=min(samples, context.max_samples)
+        )
         self.textures = [context.texture(size_px, 4) for _ in range(2)]
         self.pictures = [context.framebuffer([texture]) for texture in self.textures]
         self._board = self._renderer.upload(Image.new("RGBA", (1, 1), _BOARD))

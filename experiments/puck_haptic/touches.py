@@ -9,14 +9,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from belieflab.experiments.scene import Scene, page
+from belieflab.experiments.scene import Clip, Scene, page
 from belieflab.experiments.stage import Stage, Stopped
 from belieflab.physics.alignment import MAX_DRIFT_M, drift_m
 from belieflab.physics.optics import Matrix, from_rows
 from belieflab.physics.table import OFF_TABLE_M, PuckFrame
 
 ResultT = TypeVar("ResultT")
-SETTLE_S, SAMPLE_S = 0.2, 0.5
+_SETTLE_S, _SAMPLE_S = 0.2, 0.5
 _STILL_PUCK_M, _STILL_CONTROLLER_M = 0.002, 0.005
 _TRIES = 3
 TOUCH = "Touch the middle of the puck's top with the end of the controller's handle"
@@ -51,10 +51,11 @@ def puck_at_rest(
     """Return the rigid body's mean pose."""
     tracker = stage.devices.tracker
     assert tracker
-    start_s = stage.frame(scene)
-    while stage.frame(scene) < start_s + SETTLE_S:
-        tracker.take()
-    while stage.frame(scene) < start_s + SETTLE_S + SAMPLE_S:
+    stage.play(Clip.still(scene, _SETTLE_S))
+    tracker.take()
+    until_s = stage.now() + _SAMPLE_S
+    while stage.now() < until_s:
+        stage.frame(scene)
         each_frame()
     samples = tracker.take()
     poses = [from_rows(sample.pose) for sample in samples if sample.pose]

@@ -156,4 +156,4 @@ class Lab:
         while self.tracker_heard_s and not self._real_now and time.monotonic() < until_s:
             if abs(self.tracker_heard_s() - sent_s) < 1e-5:
                 return
-            time.sleep(5e-5)
+            time.sleep(1e-5)

@@ -59,6 +59,20 @@ def test_a_push_right_into_the_band_is_no_slide_and_neither_is_its_rebound(rando
             measured(tracks.shot(random, speed, free_m=0.0)[0], random)
 
 
+@pytest.mark.parametrize("aside_rad", [0.05, 0.2, 0.4])
+def test_a_lively_rebound_off_a_band_met_aslant_is_not_taken_for_the_slide(random, aside_rad):
+    for speed in np.linspace(1.2, 4, 12):
+        out = np.concatenate([tracks.rest(0.2), tracks.push_speeds("smooth", speed, 0.2, 0)])
+        out = np.concatenate([out, speed - 1.5 * np.arange(0, 0.2 / speed, tracks.STEP_S)])
+        back = np.arange(out[-1], 0, -1.5 * tracks.STEP_S)[:9000]
+        turning = np.cos(np.linspace(0, np.pi, 600))
+        ahead = np.concatenate([out, out[-1] * turning, -back]) * np.cos(aside_rad)
+        across = np.concatenate([out, np.full(600, out[-1]), back]) * np.sin(aside_rad)
+        release = measured(ahead, random, sideways_m_s=across)
+        assert release.speed_m_s == pytest.approx(speed, rel=0.03)
+        assert release.time_s < len(out) * tracks.STEP_S
+
+
 def test_carrying_is_no_slide(random):
     for _ in range(60):
         carried = tracks.carry_speeds(random.uniform(0.1, 0.8), random.uniform(0.3, 1.5))

@@ -49,13 +49,18 @@ def rest(duration_s):
     return np.zeros(round(duration_s / STEP_S))
 
 
-def sampled(speeds, random, rate_hz=300, noise_m=2e-4, dropouts=0.05):
+def sampled(speeds, random, rate_hz=300, noise_m=2e-4, dropouts=0.05, sideways_m_s=None):
     """Return times and positions as a tracker gives them, along a random direction."""
     path_m = np.cumsum(speeds) * STEP_S
     times_s = np.arange(random.uniform(0, 1 / rate_hz), len(speeds) * STEP_S, 1 / rate_hz)
     along_m = np.interp(times_s, (np.arange(len(speeds)) + 1) * STEP_S, path_m)
     angle = random.uniform(0, 2 * np.pi)
     positions_m = np.outer(along_m, [np.cos(angle), np.sin(angle)]) + random.uniform(-1, 1, 2)
+    if sideways_m_s is not None:
+        aside_m = np.interp(
+            times_s, np.arange(len(speeds)) * STEP_S, np.cumsum(sideways_m_s) * STEP_S
+        )
+        positions_m += np.outer(aside_m, [-np.sin(angle), np.cos(angle)])
     positions_m += random.normal(0, noise_m, positions_m.shape)
     positions_m[random.random(len(times_s)) < dropouts] = np.nan
     return times_s, positions_m
