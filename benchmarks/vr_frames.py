@@ -10,6 +10,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -36,7 +37,7 @@ from belieflab.study.allocation import new_header
 from belieflab.study.folder import Study
 from belieflab.study.running import Booking, sit
 from tests.support.desktop import xvfb
-from tests.support.lab import HAPTIC, calibrations, rig_of
+from tests.support.lab import HAPTIC, calibrations
 
 FRAME_MS = 1000 / 90
 OUR_THREADS = ("MainThread", "tracker", "streams", "stage_0", "painter_0")
@@ -85,7 +86,8 @@ def install(meter: Meter) -> None:
 
 
 def main(minutes: float, data: Path) -> None:
-    calibrations()
+    with ProcessPoolExecutor(1) as pool:  # Its windowless OpenGL must not meet our window's.
+        calibration = pool.submit(calibrations).result()
     install(meter := Meter(minutes))
     protocol = Study(None).protocol("puck-haptic", None, ["trials=1000"])
     header = new_header(protocol, "sim01", 1, "pilot", 0, protocol.cells()[0])  # Pilots are synced.
@@ -94,7 +96,11 @@ def main(minutes: float, data: Path) -> None:
     with Lab(HAPTIC, now=clock).running() as lab, claim(folder), suppress(Stopped):
         lab.act(gestures.getting_ready(lab))
         sit(
-            Booking(folder, header, True), rig_of(lab), True, Desk(), partial(Puppet, lab, observer)
+            Booking(folder, header, True),
+            lab.rig().model_copy(update={"calibration": calibration}),
+            True,
+            Desk(),
+            partial(Puppet, lab, observer),
         )
 
     rows, trials = meter.rows[: meter.count], load_trials(folder)

@@ -105,6 +105,7 @@ class Window:
         try:
             yield
         finally:
+            gl.glGetError()  # pyglet would raise another library's harmless error as its own.
             gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
             gl.glUseProgram(0)
             gl.glBindVertexArray(0)
