@@ -29,6 +29,7 @@ class Normal(Settings):
 
 class PuckPriors(Settings):
     mass_kg: Gamma
+    haptic_mass_kg: Gamma
     sigma_x: Gamma
     sigma_action: Gamma
     exponent: Normal

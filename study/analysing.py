@@ -28,7 +28,7 @@ class Analysis:
 
 
 ANALYSES = {
-    "puck": Analysis(("puck-keyboard",), analyze_pucks, puck_section),
+    "puck": Analysis(("puck-keyboard", "puck-haptic"), analyze_pucks, puck_section),
     "size": Analysis(("s2afc", "moa", "d2afc"), analyze_sizes, size_section),
 }
 

@@ -6,10 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from belieflab.analysis.puck.blocks import Block, split_into_blocks
+from belieflab.analysis.puck.blocks import Block, blocks_of
 from belieflab.analysis.puck.fits import Fit, fit_blocks
 from belieflab.analysis.puck.groups import MassGroup, PhaseGroup, group_masses, group_phases
 from belieflab.analysis.puck.model import MODELS
+from belieflab.analysis.puck.shots import shots_by_task, unusable_notes
+from belieflab.analysis.puck.tasks import HAPTIC, Task
+from belieflab.analysis.puck.voids import Voids, count_voids
 from belieflab.analysis.results import (
     WITHHELD,
     LabelledDraws,
@@ -21,14 +24,25 @@ from belieflab.analysis.results import (
 )
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 
-_ABOUT = {"analysis": "puck", "experiment": "puck-keyboard"}
+
+@dataclass(frozen=True)
+class TaskResult:
+    """All that was found in one task. Nothing is pooled across tasks."""
+
+    task: Task
+    fits: list[Fit]
+    masses: list[MassGroup]
+    phases: list[PhaseGroup]
+    voids: Voids | None
 
 
 @dataclass(frozen=True)
 class PuckResult(Result):
-    fits: list[Fit]
-    masses: list[MassGroup]
-    phases: list[PhaseGroup]
+    tasks: list[TaskResult]
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [fit for task in self.tasks for fit in task.fits]
 
 
 def analyze_pucks(
@@ -38,20 +52,27 @@ def analyze_pucks(
 ) -> PuckResult:
     """Fit the Newtonian, linear and power models to each participant's phases, and compare them.
 
-    ``trials`` needs ``participant``, ``distance_m``, ``press_s``, ``force_n`` and ``friction``. It
-    may have ``condition``, ``phase``, ``puck``, ``mass_kg``, ``gravity_m_s2`` and ``valid``.
+    ``trials`` needs ``participant``, ``distance_m`` and ``friction``; for the keyboard ``press_s``
+    and ``force_n``; and where ``experiment`` is puck-haptic, ``mass_kg`` and ``release_speed_m_s``.
+    It may have ``condition``, ``phase``, ``puck``, ``gravity_m_s2`` and ``valid``.
     """
     settings = settings or load_analysis_settings()
-    if "experiment" in trials:
-        trials = trials.loc[trials["experiment"] == _ABOUT["experiment"]]
-    blocks, unusable = split_into_blocks(trials)
+    shots = shots_by_task(trials)
+    blocks = [block for task, own in shots.items() for block in blocks_of(own, task)]
     fits, unfitted = fit_blocks(blocks, settings, progress)
-    masses, phases = group_masses(fits), group_phases(fits)
+    tasks = [
+        _gather(task, own, [fit for fit in fits if fit.block.task == task])
+        for task, own in shots.items()
+    ]
     return PuckResult(
-        estimates=estimates_table(_ABOUT | row for row in _estimates(fits, masses, phases)),
-        comparisons=comparisons_table(_ABOUT | row for row in _comparisons(fits, phases)),
+        estimates=estimates_table(
+            _about(t) | row for t in tasks for row in _estimates(t.fits, t.masses, t.phases)
+        ),
+        comparisons=comparisons_table(
+            _about(t) | row for t in tasks for row in _comparisons(t.fits, t.phases)
+        ),
         posteriors=stack_draws(_draws(fits)),
-        left_out=unfitted + unusable,
+        left_out=unfitted + [n for task, own in shots.items() for n in unusable_notes(own, task)],
         unconverged=[
             f"{fit.block.label}, {name} model: {posterior.problem}."
             for fit in fits
@@ -59,10 +80,17 @@ def analyze_pucks(
             if posterior.problem
         ],
         settings=settings,
-        fits=fits,
-        masses=masses,
-        phases=phases,
+        tasks=tasks,
     )
+
+
+def _gather(task: Task, shots: pd.DataFrame, fits: list[Fit]) -> TaskResult:
+    voids = count_voids(shots) if task == HAPTIC else None
+    return TaskResult(task, fits, group_masses(fits), group_phases(fits), voids)
+
+
+def _about(result: TaskResult) -> dict[str, Any]:
+    return {"analysis": "puck", "experiment": result.task.experiment}
 
 
 def _estimates(
@@ -100,4 +128,5 @@ def _draws(fits: Sequence[Fit]) -> Iterator[LabelledDraws]:
         for model in MODELS:
             posterior = fit.converged(model)
             for (parameter, item), draws in posterior.draws.items() if posterior else ():
-                yield model, parameter, (*_who(fit.block).values(), item), draws
+                labels = (*_who(fit.block).values(), item)
+                yield fit.block.task.file_name(model), parameter, labels, draws

@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.selection import check_one_source
-from belieflab.configs.errors import UserError
+from belieflab.analysis.puck.shots import label_of, shots_by_task, unusable_notes
+from belieflab.analysis.puck.tasks import Task
 
-NEEDED = ("participant", "distance_m", "press_s", "force_n", "friction")
-_LABELS = ("participant", "condition", "phase", "puck")
-_DEFAULTS = {"valid": True, "mass_kg": np.nan, "gravity_m_s2": 9.81, **dict.fromkeys(_LABELS, "")}
 # Below this spread of log values nothing varies: no person presses to within 1%.
 _FLAT = 0.01
 
@@ -22,22 +19,25 @@ class Block:
     """The models need only the means and sums of squares of two quantities.
 
     z is the log of the distance over the block's middle distance x0. y is the log of the mass for
-    which the press would carry a puck exactly to x0.
+    which the action would carry a puck exactly to x0.
     """
 
+    task: Task
     participant: str
     condition: str
     phase: str
     label: str
+    feedback: bool
     pucks: tuple[str, ...]
     true_mass_kg: Array
     """For each puck; NaN where it has none."""
     puck_index: np.typing.NDArray[np.intp]
     distance_m: Array
-    press_s: Array
+    action: Array
+    """For each shot: the press in s, or the impulse in N s."""
     middle_m: float
-    press_s_per_kg: Array
-    """For each shot: the press that carries one kilogram to x0."""
+    action_per_kg: Array
+    """For each shot: the action that carries one kilogram to x0."""
 
     @cached_property
     def counts(self) -> Array:
@@ -46,12 +46,12 @@ class Block:
     @cached_property
     def means(self) -> Array:
         """The mean y and the mean z of each puck, as two rows."""
-        return np.array([np.bincount(self.puck_index, row) / self.counts for row in self._y_and_z])
+        return np.array([np.bincount(self.puck_index, row) / self.counts for row in self.y_and_z])
 
     @cached_property
     def scatter(self) -> Array:
         """The 2 × 2 sums of products of y and z around each puck's means."""
-        deviations = self._y_and_z - self.means[:, self.puck_index]
+        deviations = self.y_and_z - self.means[:, self.puck_index]
         return deviations @ deviations.T
 
     @property
@@ -61,59 +61,43 @@ class Block:
     def unfit_reason(self, min_trials: int) -> str | None:
         """Say why these shots cannot be fitted, if they cannot."""
         (yy, yz), (_, zz) = self.scatter
-        if len(self.press_s) < max(min_trials, len(self.pucks) + 3):
+        if len(self.action) < max(min_trials, len(self.pucks) + 3):
             needed = max(min_trials, len(self.pucks) + 3)
-            return f"only {len(self.press_s)} valid trials, and a fit needs {needed}"
+            return f"only {len(self.action)} valid trials, and a fit needs {needed}"
         if not self._varies(yy):
-            return "the press was the same each time"
+            return f"the {self.task.action} was the same each time"
         if self.distances_vary and not self._varies(100 * (yy - yz**2 / zz)):
-            return "the presses have no noise at all, which no model allows"
+            return f"the {self.task.actions} have no noise at all, which no model allows"
         return None
 
-    @property
-    def _y_and_z(self) -> Array:
-        return np.log([self.press_s / self.press_s_per_kg, self.distance_m / self.middle_m])
+    @cached_property
+    def y_and_z(self) -> Array:
+        return np.log([self.action / self.action_per_kg, self.distance_m / self.middle_m])
 
     def _varies(self, sum_of_squares: float) -> bool:
-        return bool(sum_of_squares > _FLAT**2 * len(self.press_s))
+        return bool(sum_of_squares > _FLAT**2 * len(self.action))
 
 
 def split_into_blocks(trials: pd.DataFrame) -> tuple[list[Block], list[str]]:
-    """Return each person's phases, and a note on each person's trials that cannot be used."""
-    if missing := [name for name in NEEDED if name not in trials]:
-        raise UserError(f"The puck analysis needs the columns {', '.join(missing)}.")
-    check_one_source(trials)
-    trials = trials.assign(
-        **{name: value for name, value in _DEFAULTS.items() if name not in trials}
+    """Return each person's phases in each task, and notes on the trials that cannot be used."""
+    by_task = shots_by_task(trials).items()
+    return (
+        [block for task, shots in by_task for block in blocks_of(shots, task)],
+        [note for task, shots in by_task for note in unusable_notes(shots, task)],
     )
-    trials = trials.assign(**{name: _one_spelling(trials[name]) for name in _LABELS})
-    numbers = trials[[*NEEDED[1:], "gravity_m_s2"]].astype(float)
-    usable = trials["valid"].astype(bool) & (np.isfinite(numbers) & (numbers > 0)).all(axis=1)
-    notes = [
-        f"{participant}: {count} void or invalid trials."
-        for participant, count in trials.loc[~usable]
-        .groupby("participant", sort=False)
-        .size()
-        .items()
+
+
+def blocks_of(shots: pd.DataFrame, task: Task) -> list[Block]:
+    """Split one table of ``shots_by_task``."""
+    conditions = shots.groupby("participant")["condition"].nunique()
+    groups = shots.loc[shots["usable"]].groupby(["participant", "condition", "phase"], sort=False)
+    return [
+        _block(own, task, label_of(task, who, condition * int(conditions[who] > 1), phase))
+        for (who, condition, phase), own in groups
     ]
-    groups = trials.loc[usable].groupby(list(_LABELS[:3]), sort=False)
-    conditions = trials.groupby("participant")["condition"].nunique()
-    blocks = []
-    for (participant, condition, phase), shots in groups:
-        label = ", ".join(
-            filter(None, (participant, condition * int(conditions[participant] > 1), phase))
-        )
-        blocks.append(_block(shots, participant, condition, phase, label))
-    return blocks, notes
 
 
-def _one_spelling(column: pd.Series) -> pd.Series:
-    """Tables from two sources may write Dots and dots."""
-    text = column.astype(object).fillna("").astype(str)
-    return text.groupby(text.str.casefold().to_numpy()).transform("first")
-
-
-def _block(shots: pd.DataFrame, participant: str, condition: str, phase: str, label: str) -> Block:
+def _block(shots: pd.DataFrame, task: Task, label: str) -> Block:
     masses = shots["mass_kg"].astype(float)
     # A name that stands for several masses is several pucks.
     several = masses.groupby(shots["puck"].to_numpy()).transform("nunique").to_numpy() > 1
@@ -123,15 +107,15 @@ def _block(shots: pd.DataFrame, participant: str, condition: str, phase: str, la
     middle_m = float(np.exp(np.log(distance_m).mean()))
     deceleration = (shots["friction"] * shots["gravity_m_s2"]).to_numpy(float)
     return Block(
-        participant=participant,
-        condition=condition,
-        phase=phase,
+        task=task,
+        **{name: shots[name].iloc[0] for name in ("participant", "condition", "phase")},
         label=label,
+        feedback=bool(shots["feedback"].all()),
         pucks=tuple(map(str, pucks)),
         true_mass_kg=masses.groupby(index).max().to_numpy(),
         puck_index=index,
         distance_m=distance_m,
-        press_s=shots["press_s"].to_numpy(float),
+        action=shots["action"].to_numpy(float),
         middle_m=middle_m,
-        press_s_per_kg=np.sqrt(2 * deceleration * middle_m) / shots["force_n"].to_numpy(float),
+        action_per_kg=np.sqrt(2 * deceleration * middle_m) * shots["action_per_impulse"].to_numpy(),
     )

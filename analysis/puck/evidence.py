@@ -24,7 +24,7 @@ _NEGLIGIBLE = 18.0
 def log_evidence(
     block: Block, model: str, settings: PuckSettings, noise: Noise | None = None
 ) -> float:
-    """Return the log density of the block's log presses under a model."""
+    """Return the log density of the block's log actions under a model."""
     gamma = EXPONENTS[model]
     if noise is not None:
         return float(
@@ -64,7 +64,9 @@ def _given_noise(
     total = -(block.counts.sum() * np.log(2 * np.pi * variance) + within / variance) / 2
     for count, mean in zip(block.counts, direction @ block.means, strict=True):
         centre = mean - LOSS_SHIFT[settings.loss] * sigma_t**2
-        total = total + _integrate_mass(centre, variance / count, settings.priors.mass_kg)
+        total = total + _integrate_mass(
+            centre, variance / count, block.task.mass_prior(settings.priors)
+        )
     return total
 
 

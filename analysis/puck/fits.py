@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from belieflab.analysis.puck import model
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.evidence import log_evidence
+from belieflab.analysis.puck.tasks import Task
 from belieflab.analysis.results import Progress
 from belieflab.analysis.sampling import Posterior
 from belieflab.configs.analysis import AnalysisSettings
@@ -27,7 +28,9 @@ class Fit:
 
 
 def fit_blocks(
-    blocks: Sequence[Block], settings: AnalysisSettings, progress: Progress
+    blocks: Sequence[Block],
+    settings: AnalysisSettings,
+    progress: Progress = lambda items, *_: items,
 ) -> tuple[list[Fit], list[str]]:
     """Return the fits in the blocks' order, and why the other blocks have none."""
     source_phase = settings.puck.noise_from
@@ -38,14 +41,15 @@ def fit_blocks(
         )
     pucks = max((len(block.pucks) for block in blocks), default=1)
     fits: dict[int, Fit] = {}
-    sources: dict[tuple[str, str], Fit] = {}
+    sources: dict[tuple[Task, str, str], Fit] = {}
     notes = []
+    with_source = {block.task for block in blocks if source_phase and block.phase == source_phase}
     in_order = sorted(blocks, key=lambda block: block.phase != source_phase)
     for block in progress(in_order, "Fitting each person's phases", len(blocks)):
-        person = (block.participant, block.condition)
+        person = (block.task, block.participant, block.condition)
         reason = block.unfit_reason(settings.puck.min_trials)
         noises: dict[str, model.Noise] = {}
-        if reason is None and source_phase and block.phase != source_phase:
+        if reason is None and block.task in with_source and block.phase != source_phase:
             noises = _noises(sources.get(person))
             reason = (
                 None if noises else f"its noise is to come from '{source_phase}', which has no fit"

@@ -18,6 +18,8 @@ class MassGroup:
 
     condition: str
     phase: str
+    looks: str
+    """The puck's name, or its names if counterbalancing gave this mass several."""
     item: str
     true_kg: float | None
     people: list[dict[str, float]]
@@ -62,7 +64,7 @@ def group_masses(fits: Sequence[Fit]) -> list[MassGroup]:
         item = name if name is not None else f"{looks} ({true_kg or float('nan'):g} kg)"
         people = [posterior.summaries["mass_kg", puck] for puck, posterior in own]
         draws = np.mean([posterior.draws["mass_kg", puck] for puck, posterior in own], axis=0)
-        groups.append(MassGroup(condition, phase, item, true_kg, people, summarise(draws)))
+        groups.append(MassGroup(condition, phase, looks, item, true_kg, people, summarise(draws)))
     phases = phase_order(fits)
     return sorted(groups, key=lambda g: (phases.index(g.phase), g.condition, g.true_kg or 0))
 

@@ -46,7 +46,9 @@ def build_model(pucks: int, priors: PuckPriors) -> Any:
         exponent_prior = pm.Data("exponent_prior", np.zeros(2))
         fixed_noise = pm.Data("fixed_noise", np.zeros(2))
 
-        mass = pm.Gamma("mass", priors.mass_kg.shape, priors.mass_kg.rate, shape=pucks)
+        mass_prior = pm.Data("mass_prior", np.ones(2))
+
+        mass = pm.Gamma("mass", mass_prior[0], mass_prior[1], shape=pucks)
         free_x = pm.Gamma("sigma_x", priors.sigma_x.shape, priors.sigma_x.rate)
         free_t = pm.Gamma("sigma_action", priors.sigma_action.shape, priors.sigma_action.rate)
         sigma_x = pt.switch(fixed_noise[0] > 0, fixed_noise[0], free_x)
@@ -74,7 +76,9 @@ def fit(
         else (priors.exponent.mean, priors.exponent.sd)
     )
     spare = (0, pucks - len(block.pucks))  # A spare puck has no shots, and keeps its prior.
+    mass_prior = block.task.mass_prior(priors)
     compiled = _compiled(pucks, priors).with_data(
+        mass_prior=(mass_prior.shape, mass_prior.rate),
         counts=np.pad(block.counts, spare),
         means=np.pad(block.means, ((0, 0), spare)),
         scatter=block.scatter,
@@ -106,8 +110,8 @@ def _parameters(
         if model == "newtonian":
             parameters["mass_kg", puck] = mass
         else:
-            middle_press_s = mass * block.press_s_per_kg[block.puck_index == index].mean()
-            parameters["factor", puck] = middle_press_s / block.middle_m**gamma
+            middle_action = mass * block.action_per_kg[block.puck_index == index].mean()
+            parameters["factor", puck] = middle_action / block.middle_m**gamma
     if model == "power":
         parameters["exponent", ""] = gamma
     if noise is None:

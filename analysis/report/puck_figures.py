@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.puck import PuckResult
+from belieflab.analysis.puck import TaskResult
 from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import phase_order
-from belieflab.analysis.report.section import Plot
+from belieflab.analysis.puck.voids import Voids
 from belieflab.analysis.report.style import (
     BLUE,
     GREY,
@@ -35,99 +36,124 @@ _MOST_DOTS = 1500
 _BINS = 8
 
 
-def puck_plots(result: PuckResult, simulated: bool) -> list[Plot]:
-    gallery = Gallery(simulated)
-    fits, phases = result.fits, phase_order(result.fits)
+def add_task_plots(gallery: Gallery, result: TaskResult) -> None:
+    task, fits, phases = result.task, result.fits, phase_order(result.fits)
+    actions = task.actions
     with figure_style():
         gallery.add(
-            "presses",
-            "Presses against distance",
-            _presses(fits, phases, "condition"),
+            task.file_name(actions),
+            f"{actions.capitalize()} against distance",
+            _actions(fits, phases, "condition"),
             "Grey dots are shots, black dots their means, and lines the mean of the participants' "
             "fits. Means that bend with the solid line speak for Newtonian physics. The vertical "
-            "axis leaves out the longest 0.5% of presses.",
+            f"axis leaves out the largest 0.5% of {actions}.",
         )
         if result.masses:
             gallery.add(
-                "masses",
-                "Mass beliefs against the true masses",
+                task.file_name("masses"),
+                f"Mass beliefs against the true masses, {task.name} task",
                 _masses(result),
                 "Each blue dot is one participant, with a 95% interval; the black diamond is their "
                 "mean. Right beliefs lie on the orange line.",
             )
         if result.phases:
             gallery.add(
-                "bayes_factors",
-                "Bayes factors and exponents",
+                task.file_name("bayes_factors"),
+                f"Bayes factors and exponents, {task.name} task",
                 _evidence(result),
                 "Each dot is one participant. Left: above zero the data favour Newtonian physics, "
                 "and the grey band is unclear evidence. Right: the free exponent, with its 95% "
                 "interval.",
             )
+        if result.voids:
+            gallery.add(
+                task.file_name("voids"),
+                "Void trials against distance",
+                _voids(result.voids),
+                "The share of attempts that were void, with its 95% interval and its counts. If it "
+                "rises toward short distances, slow pushes are missing from the fits.",
+            )
         people = list(dict.fromkeys(fit.block.participant for fit in fits))
         for page, start in enumerate(range(0, len(people), _PEOPLE_PER_FIGURE), 1):
             own = people[start : start + _PEOPLE_PER_FIGURE]
             gallery.add(
-                f"participants_{page}",
-                f"Each participant's presses: {' to '.join(dict.fromkeys((own[0], own[-1])))}",
-                _presses([f for f in fits if f.block.participant in own], phases, "participant"),
+                task.file_name(f"participants_{page}"),
+                f"Each participant's {actions}: {' to '.join(dict.fromkeys((own[0], own[-1])))}",
+                _actions([f for f in fits if f.block.participant in own], phases, "participant"),
                 "As in the first figure, with one row for each participant.",
                 detail=True,
             )
-    return gallery.plots
 
 
-def _presses(fits: Sequence[Fit], phases: list[str], rows_by: str) -> Figure:
+def _voids(voids: Voids) -> Figure:
+    figure = Figure(figsize=(5.5, 3))
+    axes, bins = figure.subplots(), voids.bins
+    axes.vlines(bins["distance_m"], 100 * bins["lower"], 100 * bins["upper"], BLUE)
+    axes.plot(
+        bins["distance_m"], 100 * bins["void"] / bins["attempts"], "o", color=BLUE, clip_on=False
+    )
+    for row in bins.itertuples():
+        place = (row.distance_m, 100 * row.upper)
+        axes.annotate(
+            f"{row.void} of {row.attempts}", place, (0, 3), textcoords="offset points", ha="center"
+        )
+    axes.margins(0.12)
+    axes.set(xlabel="Distance to the target (m)", ylabel="Void attempts (%)", ylim=(0, None))
+    return figure
+
+
+def _actions(fits: Sequence[Fit], phases: list[str], rows_by: str) -> Figure:
     rows = list(dict.fromkeys(getattr(fit.block, rows_by) for fit in fits))
     row_in = 2.3 if rows_by == "condition" else 1.35
     figure = Figure(figsize=(min(WIDTH_IN, 2 + 3 * len(phases)), 0.9 + row_in * len(rows)))
     grid = figure.subplots(len(rows), len(phases), squeeze=False)
     farthest_m = max(fit.block.distance_m.max() for fit in fits)
-    longest_s = np.quantile(np.concatenate([fit.block.press_s for fit in fits]), 0.995)
+    largest = np.quantile(np.concatenate([fit.block.action for fit in fits]), 0.995)
     for row, panels in zip(rows, grid, strict=True):
         panels[0].set_ylabel(row)
         for phase, axes in zip(phases, panels, strict=True):
             own = [f for f in fits if f.block.phase == phase and getattr(f.block, rows_by) == row]
             if own:
-                _draw_presses(axes, own)
-            axes.set(xlim=(0, 1.05 * farthest_m), ylim=(0, 1.05 * longest_s))
+                _draw_actions(axes, own)
+            axes.set(xlim=(0, 1.05 * farthest_m), ylim=(0, 1.05 * largest))
             axes.locator_params(nbins=5)
             axes.set_title(phase if row == rows[0] else "", y=1)
             axes.label_outer()
     figure.supxlabel("Distance to the target (m)")
-    figure.supylabel("Press (s)")
+    task = fits[0].block.task
+    figure.supylabel(f"{task.action.capitalize()} ({task.unit})")
     keys = [Line2D([], [], color=c, linestyle=s, label=name) for name, c, s in _RULES.values()]
     figure.legend(handles=keys, loc="outside upper left", ncols=2)
     return figure
 
 
-def _draw_presses(axes: Axes, fits: Sequence[Fit]) -> None:
+def _draw_actions(axes: Axes, fits: Sequence[Fit]) -> None:
     distance_m = np.concatenate([fit.block.distance_m for fit in fits])
-    press_s = np.concatenate([fit.block.press_s for fit in fits])
-    shown = slice(None, None, ceil(len(press_s) / _MOST_DOTS))
-    axes.plot(distance_m[shown], press_s[shown], ".", color=GREY, markersize=3, alpha=0.4, mew=0)
+    action = np.concatenate([fit.block.action for fit in fits])
+    shown = slice(None, None, ceil(len(action) / _MOST_DOTS))
+    axes.plot(distance_m[shown], action[shown], ".", color=GREY, markersize=3, alpha=0.4, mew=0)
     line_m = np.linspace(distance_m.min(), distance_m.max(), 40)
     for model, (_, colour, style) in _RULES.items():
         own = [fit for fit in fits if fit.converged(model)]
         if own:
-            curves = [_intended_press(fit, model, line_m) for fit in own]
-            mean_s = np.average(curves, axis=0, weights=[len(fit.block.press_s) for fit in own])
-            axes.plot(line_m, mean_s, style, color=colour, linewidth=1.8)
-    bins = np.array_split(np.argsort(distance_m), min(_BINS, ceil(len(press_s) / 5)))
-    means = [(distance_m[index].mean(), press_s[index].mean()) for index in bins]
+            curves = [_intention(fit, model, line_m) for fit in own]
+            mean = np.average(curves, axis=0, weights=[len(fit.block.action) for fit in own])
+            axes.plot(line_m, mean, style, color=colour, linewidth=1.8)
+    bins = np.array_split(np.argsort(distance_m), min(_BINS, ceil(len(action) / 5)))
+    means = [(distance_m[index].mean(), action[index].mean()) for index in bins]
     axes.plot(*zip(*means, strict=True), "o", color=INK, markersize=3.2)
 
 
-def _intended_press(fit: Fit, model: str, distance_m: Array) -> Array:
+def _intention(fit: Fit, model: str, distance_m: Array) -> Array:
     block, summaries = fit.block, fit.posteriors[model].summaries
     parameter = "mass_kg" if model == "newtonian" else "factor"
     mean = np.average([summaries[parameter, p]["mean"] for p in block.pucks], weights=block.counts)
     if model == "linear":
         return mean * distance_m
-    return mean * block.press_s_per_kg.mean() * np.sqrt(distance_m / block.middle_m)
+    return mean * block.action_per_kg.mean() * np.sqrt(distance_m / block.middle_m)
 
 
-def _masses(result: PuckResult) -> Figure:
+def _masses(result: TaskResult) -> Figure:
     phases = list(dict.fromkeys(group.phase for group in result.masses))
     by_phase = [[group for group in result.masses if group.phase == phase] for phase in phases]
     figure = Figure(figsize=(min(WIDTH_IN, 3 + 0.9 * len(result.masses)), 4.2))
@@ -141,8 +167,8 @@ def _masses(result: PuckResult) -> Figure:
             )
             if group.true_kg:
                 axes.hlines(group.true_kg, place - 0.42, place + 0.42, VERMILION, linewidth=2)
-        labels = [f"{group.item}\n{group.condition}".strip() for group in groups]
-        axes.set_xticks(range(len(groups)), labels, rotation=40, ha="right", rotation_mode="anchor")
+        labels = [f"{fill(g.looks, 10)}\n{fill(g.condition, 10)}".strip() for g in groups]
+        axes.set_xticks(range(len(groups)), labels, fontsize=8)
         axes.set(title=phase, xlim=(-0.6, len(groups) - 0.4))
     panels[0].set(ylabel="Mass (kg)", ylim=(0, None))
     keys = [
@@ -154,7 +180,7 @@ def _masses(result: PuckResult) -> Figure:
     return figure
 
 
-def _evidence(result: PuckResult) -> Figure:
+def _evidence(result: TaskResult) -> Figure:
     figure = Figure(figsize=(WIDTH_IN, 3.8))
     evidence, exponents = figure.subplots(1, 2)
     for place, group in enumerate(result.phases):

@@ -1,15 +1,23 @@
 """The puck analysis in words and tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median, stdev
 
-from belieflab.analysis.puck import PuckResult
+from belieflab.analysis.puck import PuckResult, TaskResult
 from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import PhaseGroup
-from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, puck_plots
+from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, Task
+from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, add_task_plots
 from belieflab.analysis.report.section import Finding, Section, Table, with_interval
+from belieflab.analysis.report.style import Gallery
 
 _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
+_ACTIONS = {
+    KEYBOARD: "With the keyboard the action is the press: the impulse over the force F.",
+    HAPTIC: "In the haptic task the action is the impulse: the puck's true mass times its release "
+    "speed. Practice trials are left out.",
+}
 
 
 def puck_section(result: PuckResult, simulated: bool) -> Section:
@@ -17,19 +25,45 @@ def puck_section(result: PuckResult, simulated: bool) -> Section:
     if not result.fits:
         nothing = Finding("Nothing could be fitted.", "What was left out says why.")
         return Section(title, [nothing], method=_method(result))
-    findings = [_rule_finding(group) for group in result.phases]
-    findings += _mass_findings(result) + _noise_finding(result) + _odd_finding(result)
-    tables = [table for table in (_rule_table(result), _mass_table(result)) if table.rows]
-    return Section(title, findings, puck_plots(result, simulated), tables, _method(result))
+    findings, tables, gallery = [], [], Gallery(simulated)
+    for own in result.tasks:
+        found = [_rule_finding(group, own.task) for group in own.phases]
+        found += _mass_findings(own) + _noise_finding(own) + _odd_finding(own) + _void_finding(own)
+        prefix = f"{own.task.name.capitalize()} task. " * (len(result.tasks) > 1)
+        findings += [replace(one, headline=prefix + one.headline) for one in found]
+        tables += [
+            replace(table, title=prefix + table.title)
+            for table in (_rule_table(own), _mass_table(own))
+            if table.rows
+        ]
+        if own.fits:
+            add_task_plots(gallery, own)
+    return Section(title, findings, gallery.plots, tables, _method(result))
 
 
-def _rule_finding(group: PhaseGroup) -> Finding:
+def _void_finding(result: TaskResult) -> list[Finding]:
+    if not (voids := result.voids) or not (void := voids.bins["void"].sum()):
+        return []
+    text = f"Reasons: {'; '.join(f'{why} ({count})' for why, count in voids.reasons.items())}."
+    headline = f"{void} of {voids.bins['attempts'].sum()} attempts were void"
+    if not voids.depend_on_distance:
+        return [Finding(f"{headline}, with no clear link to the distance.", text)]
+    text += (
+        f" Being void correlates with distance by {voids.correlation:.2f}. If weak or strong "
+        "pushes were the ones voided, the rest understate the exponent and the noise, which "
+        "favours the Newtonian rule."
+    )
+    end = "short" if voids.correlation < 0 else "long"
+    return [Finding(f"{headline}, more of them at {end} distances.", text)]
+
+
+def _rule_finding(group: PhaseGroup, task: Task) -> Finding:
     newtonian, linear, unclear = _tally(group)
     people = len(group.people)
     who = "all" if people in (newtonian, linear) else "most"
     who = "the participant" if people == 1 else f"{who} participants"
     if 2 * sum(map(_flat, group.people)) > people:
-        verdict = "presses did not clearly rise with distance, so neither rule is supported"
+        verdict = f"{task.actions} did not clearly rise with distance, so neither rule is supported"
     elif 2 * newtonian > people:
         verdict = f"Newtonian physics describes {who} better than a linear rule"
     elif 2 * linear > people:
@@ -39,30 +73,31 @@ def _rule_finding(group: PhaseGroup) -> Finding:
     text = f"Clearly Newtonian: {newtonian}; clearly linear: {linear}; unclear: {unclear}."
     if group.exponent:
         text += (
-            f" Presses grew with distance to the power {group.exponent['mean']:.2f} "
+            f" {task.actions.capitalize()} grew with distance to the power "
+            f"{group.exponent['mean']:.2f} "
             "(Newtonian: 0.5, linear: 1)."
         )
     return Finding(f"{_in_phase(group.phase)}, {verdict}.", text)
 
 
-def _mass_findings(result: PuckResult) -> list[Finding]:
+def _mass_findings(result: TaskResult) -> list[Finding]:
     findings = []
     for phase in dict.fromkeys(group.phase for group in result.masses):
         groups = [group for group in result.masses if group.phase == phase]
         errors = [abs(g.mean["mean"] / g.true_kg - 1) for g in groups if g.true_kg]
         beliefs = [
-            f"{group.mean['mean']:.2f} kg for {group.item or 'the puck'}"
+            f"{group.mean['mean']:.2f} kg for {group.looks or 'the puck'}"
             + _aside(f"truly {group.true_kg:g}" if group.true_kg else "", group.condition)
             for group in groups
         ]
-        headline = "the presses imply these masses:"
+        headline = f"the {result.task.actions} imply these masses:"
         if len(errors) == len(groups):
             headline = f"mean mass beliefs were off the truth by up to {max(errors):.0%}:"
         findings.append(Finding(f"{_in_phase(phase)}, {headline}", "; ".join(beliefs) + "."))
     return findings
 
 
-def _noise_finding(result: PuckResult) -> list[Finding]:
+def _noise_finding(result: TaskResult) -> list[Finding]:
     totals = [
         posterior.summaries["sigma_total", ""]["mean"]
         for fit in result.fits
@@ -71,23 +106,26 @@ def _noise_finding(result: PuckResult) -> list[Finding]:
     if not totals:
         return []
     text = (
-        f"Over people and phases the SD of the log press ran from {min(totals):.2f} to "
+        f"Over people and phases the SD of the log {result.task.action} ran from "
+        f"{min(totals):.2f} to "
         f"{max(totals):.2f}. The data fix only this total: its split into perceptual and motor "
         "noise comes from the prior."
     )
-    return [Finding(f"Presses scattered by about {median(totals):.0%} around their aim.", text)]
+    actions = result.task.actions.capitalize()
+    return [Finding(f"{actions} scattered by about {median(totals):.0%} around their aim.", text)]
 
 
-def _odd_finding(result: PuckResult) -> list[Finding]:
+def _odd_finding(result: TaskResult) -> list[Finding]:
+    headline = f"Some {result.task.actions} did not clearly rise with distance."
     odd = [fit.block.label for fit in result.fits if _flat([fit])]
     text = (
         f"This holds for participant {'; '.join(odd)}. There may be too few trials, or the task "
         "may have been misunderstood. Their Bayes factors say only which rule fits less badly."
     )
-    return [Finding("Some presses did not clearly rise with distance.", text)] if odd else []
+    return [Finding(headline, text)] if odd else []
 
 
-def _rule_table(result: PuckResult) -> Table:
+def _rule_table(result: TaskResult) -> Table:
     header = [
         "Phase",
         "People",
@@ -114,11 +152,11 @@ def _rule_table(result: PuckResult) -> Table:
     return Table("Newtonian over linear", [*header, "Mean exponent"], rows, note)
 
 
-def _mass_table(result: PuckResult) -> Table:
+def _mass_table(result: TaskResult) -> Table:
     header = ["Phase", "Condition", "Puck", "People", "True mass (kg)", "Mean belief (kg)"]
     rows = [
         [
-            *(group.phase, group.condition, group.item, str(len(group.people))),
+            *(group.phase, group.condition, group.looks, str(len(group.people))),
             f"{group.true_kg:g}" if group.true_kg else "none",
             with_interval(group.mean),
             f"{stdev(p['mean'] for p in group.people):.2f}" if len(group.people) > 1 else "",
@@ -139,13 +177,14 @@ def _method(result: PuckResult) -> list[str]:
         noise = f"fixed at each person's value in the {settings.noise_from} phase"
     return [
         "The model is that of Neupärtl (2022, section 4.3.2). A person sees the distance x with "
-        "log-normal noise and intends a press of m √(2 μ g x) / F (Newtonian, with their belief m "
-        "about the mass), of k x (linear), or of k times a free power of x. The press is "
+        "log-normal noise and intends an impulse of m √(2 μ g x) (Newtonian, with their belief m "
+        "about the mass), of k x (linear), or of k times a free power of x. The action is "
         f"log-normal, with the intention as its {_LOSS_CENTRES[settings.loss]}. Noise is {noise}.",
+        *(_ACTIONS[own.task] for own in result.tasks),
         "Each participant's phase is fitted on its own with PyMC and nutpie. Bayes factors are "
-        "computed by numerical integration, with the same prior on the press at the middle "
+        "computed by numerical integration, with the same prior on the action at the middle "
         "distance under both rules. 'Clearly' means a Bayes factor of 3 or more, from "
-        "presses that clearly rise with distance. The table counts every Bayes factor by its sign.",
+        "actions that clearly rise with distance. The table counts every Bayes factor by its sign.",
     ]
 
 

@@ -14,6 +14,7 @@ from belieflab.analysis.libraries import az
 from belieflab.analysis.puck import analyze_pucks
 from belieflab.analysis.puck.blocks import split_into_blocks
 from belieflab.analysis.puck.evidence import log_evidence, pooled_odds
+from belieflab.analysis.report.puck_text import puck_section
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
@@ -188,8 +189,10 @@ def test_one_persons_fit_does_not_depend_on_the_others():
 def test_a_person_in_two_conditions_counts_once_and_labels_ignore_case():
     second = shots().assign(condition="B", phase="Feedback")
     result = analyze_pucks(pd.concat([shots().assign(condition="A"), second]))
-    assert [len(group.people) for group in result.phases] == [1]
-    assert np.log(result.phases[0].pooled_odds) == pytest.approx(2 * result.comparisons.log_bf[0])
+    assert [len(group.people) for group in result.tasks[0].phases] == [1]
+    assert np.log(result.tasks[0].phases[0].pooled_odds) == pytest.approx(
+        2 * result.comparisons.log_bf[0]
+    )
 
 
 def test_simulated_and_real_trials_are_not_pooled():
@@ -197,6 +200,59 @@ def test_simulated_and_real_trials_are_not_pooled():
         analyze_pucks(
             pd.concat([shots().assign(source="human"), shots("b").assign(source="simulated")])
         )
+
+
+def pushes(participant="a", belief_kg=0.28, count=120):
+    """Simulated pushes of a real 0.35 kg puck. Slow ones are void, and practice is far off."""
+    random = np.random.default_rng(2)
+    distance_m = random.uniform(0.4, 2, count)
+    impulse = (
+        belief_kg * np.sqrt(2 * 0.2 * 9.81 * distance_m) * random.lognormal(-0.005, 0.1, count)
+    )
+    practice = np.arange(count) < 10
+    columns = {"participant": participant, "experiment": "puck-haptic", "condition": "heavy"}
+    return pd.DataFrame(
+        columns
+        | {"puck": "real", "mass_kg": 0.35, "friction": 0.2, "distance_m": distance_m}
+        | {"phase": np.where(practice, "practice", "main"), "valid": True, "void_reason": None}
+        | {"release_speed_m_s": impulse / 0.35 * np.where(practice, 5, 1)}
+    )
+
+
+def test_the_haptic_task_is_fitted_on_impulses_and_never_pooled_with_the_keyboard():
+    keyboard = shots(phase="main").assign(experiment="puck-keyboard", condition="heavy", valid=True)
+    result = analyze_pucks(pd.concat([keyboard, pushes()]))
+    masses = result.estimates.query("parameter == 'mass_kg'").groupby("experiment")["mean"]
+    assert masses.min().to_dict() == pytest.approx(
+        {"puck-keyboard": 2, "puck-haptic": 0.28}, rel=0.1
+    )
+    assert masses.max()["puck-haptic"] == pytest.approx(0.28, rel=0.03)
+    assert set(result.estimates.phase) == {"main"}
+    assert list(result.comparisons.experiment) == ["puck-keyboard"] * 2 + ["puck-haptic"] * 2
+    assert means(result, "newtonian", "mass_kg")[:2] == means(
+        analyze_pucks(keyboard), "newtonian", "mass_kg"
+    )
+    assert {"newtonian", "haptic_newtonian"} < set(result.posteriors)
+
+
+def test_the_haptic_task_has_its_own_mass_prior():
+    firm = load_analysis_settings(overrides=["puck.priors.haptic_mass_kg={shape=4e5, rate=1e6}"])
+    result = analyze_pucks(pushes(), firm)
+    assert means(result, "newtonian", "mass_kg") == pytest.approx([0.4], rel=0.01)
+
+
+def test_the_haptic_report_speaks_of_impulses_and_warns_of_voided_slow_pushes():
+    trials = pushes()
+    slow = trials.release_speed_m_s < 1.25
+    trials.loc[slow, ["valid", "void_reason", "release_speed_m_s"]] = False, "too slow", np.nan
+    section = puck_section(analyze_pucks(trials), simulated=True)
+    words = " ".join(f"{one.headline} {one.text}" for one in section.findings)
+    assert f"{slow.sum()} of 110 attempts were void, more of them at short distances" in words
+    plots = {plot.name: plot for plot in section.plots}
+    assert b"Impulse (N s)" in plots["haptic_impulses"].svg
+    assert "haptic_voids" in plots
+    texts = [words, *(f"{p.title} {p.caption} {p.svg.decode()}" for p in section.plots)]
+    assert not any("press" in text.lower() for text in texts)
 
 
 def import_shots(trials):

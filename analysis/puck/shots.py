@@ -1,0 +1,79 @@
+"""A table of trials, put into the one form that the rest of the analysis reads."""
+
+import numpy as np
+import pandas as pd
+
+from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, Task
+from belieflab.analysis.selection import check_one_source
+from belieflab.configs.errors import UserError
+
+PRACTICE = "practice"
+_LABELS = ("participant", "condition", "phase", "puck")
+_DEFAULTS = {
+    **{"valid": True, "feedback": False, "gravity_m_s2": 9.81},
+    **dict.fromkeys(("mass_kg", "error_m", "trial"), np.nan),
+    **dict.fromkeys((*_LABELS[1:], "void_reason"), ""),
+}
+
+
+def shots_by_task(trials: pd.DataFrame) -> dict[Task, pd.DataFrame]:
+    """Return each task's attempts. A table that names no experiment is from the keyboard.
+
+    They gain the columns ``action``, in the task's unit; ``action_per_impulse``, which turns N s
+    into that unit; and ``usable``. The haptic task's practice is left out.
+    """
+    if "experiment" not in trials:
+        trials = trials.assign(experiment=KEYBOARD.experiment)
+    trials = trials.loc[trials["experiment"].isin(TASKS)]
+    check_one_source(trials)
+    return {
+        task: _tidy(own, task)
+        for task in TASKS.values()
+        if len(own := trials.loc[trials["experiment"] == task.experiment])
+    }
+
+
+def unusable_notes(shots: pd.DataFrame, task: Task) -> list[str]:
+    counts = shots.loc[~shots["usable"]].groupby("participant", sort=False).size()
+    return [
+        f"{label_of(task, participant)}: {count} void or invalid trials."
+        for participant, count in counts.items()
+    ]
+
+
+def label_of(task: Task, participant: str, *parts: str) -> str:
+    return ", ".join(filter(None, (participant, task.name * (task == HAPTIC), *parts)))
+
+
+def one_spelling(column: pd.Series) -> pd.Series:
+    """Tables from two sources may write Dots and dots."""
+    text = column.astype(object).fillna("").astype(str)
+    first: dict[str, str] = {}
+    return text.map({name: first.setdefault(name.casefold(), name) for name in text.unique()})
+
+
+def _tidy(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
+    needed = ["distance_m", *task.columns, "friction"]
+    if missing := [name for name in ("participant", *needed) if name not in trials]:
+        raise UserError(
+            f"The puck analysis needs the columns {', '.join(missing)} for {task.experiment}."
+        )
+    shots = trials.reset_index(drop=True).assign(
+        **{name: value for name, value in _DEFAULTS.items() if name not in trials}
+    )
+    shots = shots.assign(**{name: one_spelling(shots[name]) for name in (*_LABELS, "void_reason")})
+    numbers = shots[[*needed, "gravity_m_s2"]].astype(float)
+    if task == HAPTIC:
+        action, per_impulse = numbers["mass_kg"] * numbers["release_speed_m_s"], 1.0
+    else:
+        action, per_impulse = numbers["press_s"], 1 / numbers["force_n"]
+    order = shots.groupby(list(_LABELS[:3])).cumcount() + 1
+    shots = shots.assign(
+        action=action,
+        action_per_impulse=per_impulse,
+        usable=shots["valid"].astype(bool) & (np.isfinite(numbers) & (numbers > 0)).all(axis=1),
+        feedback=shots["feedback"].astype("boolean").fillna(False).astype(bool),
+        trial=shots["trial"].astype(float).fillna(order),
+        error_m=shots["error_m"].astype(float),
+    )
+    return shots.loc[shots["phase"].str.casefold() != PRACTICE] if task == HAPTIC else shots

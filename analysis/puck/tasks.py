@@ -1,0 +1,29 @@
+"""The two ways to shoot a puck, and what counts as the action in each."""
+
+from dataclasses import dataclass
+
+from belieflab.configs.analysis import Gamma, PuckPriors
+
+
+@dataclass(frozen=True)
+class Task:
+    experiment: str
+    name: str
+    action: str
+    actions: str
+    unit: str
+    columns: tuple[str, str]
+    """What a shot needs beside its distance and the friction."""
+
+    def mass_prior(self, priors: PuckPriors) -> Gamma:
+        return priors.haptic_mass_kg if self == HAPTIC else priors.mass_kg
+
+    def file_name(self, name: str) -> str:
+        return f"haptic_{name}" if self == HAPTIC else name
+
+
+KEYBOARD = Task("puck-keyboard", "keyboard", "press", "presses", "s", ("press_s", "force_n"))
+HAPTIC = Task(
+    "puck-haptic", "haptic", "impulse", "impulses", "N s", ("mass_kg", "release_speed_m_s")
+)
+TASKS = {task.experiment: task for task in (KEYBOARD, HAPTIC)}
