@@ -8,10 +8,14 @@ at the middle distance x0 under their belief m about the mass, scaled by their o
     press     ~ LogNormal(mean intention, sigma_action)
 
 γ is ½ for a Newtonian observer and 1 for a linear one.
+
+They learn. Each slide of a puck closes a share of the gap, in log units, between their first guess
+and the belief that they settle on. Collisions give them a mass through the balance of momentum,
+m_new |Δv_new| = m_known |Δv_known|, with each speed seen in log-normal noise.
 """
 
-from collections.abc import Mapping
-from math import exp, sqrt
+from collections.abc import Mapping, Sequence
+from math import exp, log, sqrt
 from statistics import fmean
 from typing import Annotated, Literal, Self
 
@@ -21,13 +25,14 @@ from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
 from belieflab.configs.settings import NonNegative, Positive, Settings
 from belieflab.physics.sliding import speed_to_reach
 from belieflab.records.draws import Draws
-from belieflab.records.puck import PuckResponse, PuckStimulus
+from belieflab.records.puck import Collision, PuckResponse, PuckStimulus
 from belieflab.records.schema import Record
 
 Model = Literal["newtonian", "linear", "power"]
 Noise = Annotated[NonNegative, Field(le=2)]
 _EXPONENTS = {"newtonian": 0.5, "linear": 1.0}
-_GUESSED_MASS_KG = 1.5
+_GUESSED_MASS_KG, _GUESS_SIGMA = 1.5, 0.5
+Beliefs = dict[str, dict[str, float]]
 
 
 class PuckTraits(Settings):
@@ -40,7 +45,7 @@ class PuckTraits(Settings):
     mass_kg: Positive | None = None
     """One belief about every puck."""
     sigma_belief: Noise = 0.05
-    """How far beliefs about known masses stray from the truth, in log units."""
+    """How far the beliefs that feedback leads to stray from the truth, in log units."""
 
     @model_validator(mode="after")
     def _check_exponent(self) -> Self:
@@ -50,20 +55,51 @@ class PuckTraits(Settings):
         return self
 
 
+class LearnerTraits(PuckTraits):
+    """What else can be fixed in a task with feedback and collisions."""
+
+    learning_rate: Annotated[Positive, Field(le=1)] = 0.5
+    sigma_speed: Noise = 0.2
+    naive_exponent: Annotated[NonNegative, Field(le=3)] | None = None
+    """The exponent in the phases before any feedback, where it differs."""
+
+
+class Turn(PuckStimulus):
+    """A stimulus as an observer meets it: after some slides of its puck. Those are not logged."""
+
+    _slides_seen: int = 0
+
+    @classmethod
+    def after(cls, slides_seen: int, stimulus: PuckStimulus) -> Self:
+        turn = cls(**dict(stimulus))
+        turn._slides_seen = slides_seen
+        return turn
+
+
 class PuckObserver(Record):
     model: Model
     exponent: float
     sigma_x: float
     sigma_action: float
     middle_distance_m: float
-    mass_kg: dict[str, dict[str, float]]
-    """The belief in each phase about each puck."""
+    mass_kg: Beliefs
+    """The belief in each phase about each puck. With feedback, the one that they settle on."""
+    first_guess_kg: Beliefs
+    """The belief as each phase's shots begin."""
+    learning_rate: float
+    sigma_speed: float
+    phase_exponents: dict[str, float]
 
-    def respond(self, phase: str, stimulus: PuckStimulus, draws: Draws) -> PuckResponse:
+    def respond(self, phase: str, stimulus: Turn, draws: Draws) -> PuckResponse:
+        settled_kg, first_kg = (
+            own[phase][str(stimulus.puck)] for own in (self.mass_kg, self.first_guess_kg)
+        )
+        gap_left = (1 - self.learning_rate) ** stimulus._slides_seen
+        belief_kg = settled_kg * (first_kg / settled_kg) ** gap_left
         percept_m = draws.log_normal(stimulus.distance_m, self.sigma_x)
         speed_m_s = speed_to_reach(self.middle_distance_m, stimulus.friction, stimulus.gravity_m_s2)
-        middle_press_s = self.mass_kg[phase][str(stimulus.puck)] * speed_m_s / stimulus.force_n
-        intention_s = middle_press_s * (percept_m / self.middle_distance_m) ** self.exponent
+        stretch = (percept_m / self.middle_distance_m) ** self.phase_exponents[phase]
+        intention_s = belief_kg * speed_m_s / stimulus.force_n * stretch
         median_s = intention_s * exp(-(self.sigma_action**2) / 2)
         return PuckResponse(
             press_s=draws.log_normal(median_s, self.sigma_action), rt_s=draws.log_normal(0.8, 0.25)
@@ -71,9 +107,10 @@ class PuckObserver(Record):
 
 
 def draw_observer(
-    traits: PuckTraits,
+    traits: LearnerTraits,
     protocol: PuckKeyboardProtocol,
     masses_kg: Mapping[str, float],
+    collisions: Mapping[str, Sequence[Collision]],
     draws: Draws,
 ) -> PuckObserver:
     """Draw one person, with noise like that of the thesis's participants."""
@@ -83,32 +120,76 @@ def draw_observer(
         "sigma_x": draws.stream("sigma_x").log_normal(0.05, 0.2),
         "sigma_action": draws.stream("sigma_action").log_normal(0.2, 0.25),
     }
+    drawn |= traits.model_dump(include=set(drawn), exclude_none=True)
+    naive, exponents = traits.naive_exponent, {}
+    for phase in protocol.phases:
+        naive = None if phase.feedback and phase.trials else naive
+        exponents[phase.name] = drawn["exponent"] if naive is None else naive
+    first_guess_kg, mass_kg = _draw_beliefs(traits, protocol, masses_kg, collisions, draws)
     return PuckObserver(
         model=model,
         middle_distance_m=sqrt(protocol.distance_m[0] * protocol.distance_m[1]),
-        mass_kg=_draw_beliefs(traits, protocol, masses_kg, draws),
-        **drawn | traits.model_dump(include=set(drawn), exclude_none=True),
+        mass_kg=mass_kg,
+        first_guess_kg=first_guess_kg,
+        learning_rate=traits.learning_rate,
+        sigma_speed=traits.sigma_speed,
+        phase_exponents=exponents,
+        **drawn,
     )
 
 
 def _draw_beliefs(
-    traits: PuckTraits,
+    traits: LearnerTraits,
     protocol: PuckKeyboardProtocol,
     masses_kg: Mapping[str, float],
+    collisions: Mapping[str, Sequence[Collision]],
     draws: Draws,
-) -> dict[str, dict[str, float]]:
-    """A puck that has been seen to move is known; any other is taken for an average known one."""
-    guess_kg = draws.stream("guess").log_normal(_GUESSED_MASS_KG, 0.3)
+) -> tuple[Beliefs, Beliefs]:
+    """Return the beliefs at each phase's first shot, and those that it leads to.
+
+    A puck that has not been seen to move is taken for an average known one.
+    """
+    naive_kg = draws.stream("guess").log_normal(_GUESSED_MASS_KG, _GUESS_SIGMA)
     known_kg: dict[str, float] = {}
-    beliefs = {}
+    slid: set[str] = set()
+    first, settled = {}, {}
     for phase in protocol.phases:
-        compared = phase.collisions_each > 0 and any(p in known_kg for p in phase.collide_with)
-        if (phase.feedback and phase.trials) or compared:
+        unknown_kg = fmean(known_kg.values()) if known_kg else naive_kg
+        for puck in (puck for puck in phase.pucks if puck not in slid):
+            seen = [
+                _mass_from(
+                    one, puck, known_kg, traits.sigma_speed, draws.stream(phase.name, one.number)
+                )
+                for one in collisions[phase.name]
+            ]
+            if estimates := [log(mass_kg) for mass_kg in seen if mass_kg]:
+                # The earlier belief lingers, with the weight of one collision.
+                known_kg[puck] = exp(fmean([log(known_kg.get(puck, unknown_kg)), *estimates]))
+        first[phase.name] = {p: traits.mass_kg or known_kg.get(p, unknown_kg) for p in phase.pucks}
+        if phase.feedback and phase.trials:
+            slid.update(phase.pucks)
             for puck in phase.pucks:
                 stream = draws.stream("belief", puck)
                 known_kg[puck] = stream.log_normal(masses_kg[puck], traits.sigma_belief)
-        unknown_kg = fmean(known_kg.values()) if known_kg else guess_kg
-        beliefs[phase.name] = {
-            puck: traits.mass_kg or known_kg.get(puck, unknown_kg) for puck in phase.pucks
+        settled[phase.name] = {
+            p: traits.mass_kg or known_kg.get(p, unknown_kg) for p in phase.pucks
         }
-    return beliefs
+    return first, settled
+
+
+def _mass_from(
+    collision: Collision, puck: str, known_kg: Mapping[str, float], sigma: float, draws: Draws
+) -> float | None:
+    """Return the mass that a collision suggests for a puck, if it met a known one."""
+    velocities = {
+        collision.left_puck: (collision.left_before_m_s, collision.left_after_m_s),
+        collision.right_puck: (collision.right_before_m_s, collision.right_after_m_s),
+    }
+    changes = {
+        name: abs(draws.log_normal(after, sigma) - draws.log_normal(before, sigma))
+        for name, (before, after) in velocities.items()
+    }
+    partner = next((name for name in changes if name != puck and name in known_kg), None)
+    if puck not in changes or partner is None:
+        return None
+    return known_kg[partner] * changes[partner] / changes[puck]

@@ -1,5 +1,6 @@
 """The procedure of keyboard puck sliding (Neupärtl 2022, section 4.2)."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from belieflab.experiments.puck_keyboard import texts, trials
 from belieflab.experiments.puck_keyboard.scenes import Rink
 from belieflab.experiments.scene import Clip, Scene
 from belieflab.experiments.stage import Stage
-from belieflab.observers.puck import PuckTraits, draw_observer
+from belieflab.observers.puck import LearnerTraits, Turn, draw_observer
 from belieflab.records.draws import Draws
 from belieflab.records.puck import (
     Collision,
@@ -33,12 +34,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
     def schedule(self) -> Schedule:
         protocol = self.protocol
         # Drawn first, so that impossible settings are found before anyone sits down.
-        collisions = {
-            phase.name: trials.draw_collisions(
-                phase, protocol.collisions, self._masses_kg, self.draws.stream(phase.name, "watch")
-            )
-            for phase in protocol.phases
-        }
+        collisions = self._collisions
         phases = [phase for phase in protocol.phases if phase.trials or collisions[phase.name]]
 
         yield Notice("welcome", texts.WELCOME_TITLE, texts.WELCOME)
@@ -51,8 +47,11 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
             if phase.trials:
                 body = texts.phase_text(phase, protocol.scene.rings)
                 yield Notice("phase", title, body, self._rink.portraits(phase.pucks))
+            slides: Counter[str | None] = Counter()
             for trial in range(1, phase.trials + 1):
-                yield Question(phase.name, trial, self._stimulus(phase, trial))
+                stimulus = self._stimulus(phase, trial)
+                yield Question(phase.name, trial, Turn.after(slides[stimulus.puck], stimulus))
+                slides[stimulus.puck] += phase.feedback
                 if (
                     protocol.break_every
                     and trial % protocol.break_every == 0
@@ -104,8 +103,8 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         return f"distance {trial.distance_m:.2f} m · press {trial.press_s:.3f} s{error}"
 
     def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
-        fixed = validate(PuckTraits, traits, "--observer")
-        return draw_observer(fixed, self.protocol, self._masses_kg, draws)
+        fixed = validate(LearnerTraits, traits, "--observer")
+        return draw_observer(fixed, self.protocol, self._masses_kg, self._collisions, draws)
 
     @cached_property
     def _rink(self) -> Rink:
@@ -114,6 +113,16 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
     @cached_property
     def _masses_kg(self) -> dict[str, float]:
         return trials.assigned_masses(self.protocol, self.header)
+
+    @cached_property
+    def _collisions(self) -> dict[str, list[Collision]]:
+        settings, masses_kg = self.protocol.collisions, self._masses_kg
+        return {
+            phase.name: trials.draw_collisions(
+                phase, settings, masses_kg, self.draws.stream(phase.name, "watch")
+            )
+            for phase in self.protocol.phases
+        }
 
     def _stimulus(self, phase: Phase, trial: int) -> PuckStimulus:
         puck = trials.puck_in(phase, trial, self.header)

@@ -7,14 +7,45 @@ import pytest
 from belieflab.records import load_trials
 from tests.support.commands import each, phase_sizes, refusal, simulated
 
+EXACT = {"sigma_x": 0, "sigma_action": 0, "sigma_belief": 0}
 
-def test_a_perfect_newtonian_hits_every_bullseye():
-    folder = simulated(
-        Path("data"), phase_sizes(feedback=12), sigma_x=0, sigma_action=0, sigma_belief=0
-    )[0]
-    trials = load_trials(folder)
-    assert list(trials.error_m) == pytest.approx([0] * 12, abs=1e-9)
+
+def test_a_perfect_newtonian_hits_the_bullseye_once_they_have_seen_the_puck_slide():
+    folder = simulated(Path("data"), phase_sizes(feedback=12), learning_rate=1, **EXACT)[0]
+    trials = load_trials(folder).query("trial not in (1, 5)")
+    assert list(trials.error_m) == pytest.approx([0] * 10, abs=1e-9)
     assert set(trials.score) == {4}
+
+
+def log_belief_errors(trials):
+    """A slide grows with the square of the believed mass."""
+    return np.log(trials.slide_m / trials.distance_m).to_numpy() / 2
+
+
+def test_each_slide_closes_a_share_of_the_gap_and_a_hidden_one_closes_none():
+    sizes = phase_sizes(feedback=16, no_feedback=4)
+    trials = load_trials(simulated(Path("data"), sizes, learning_rate=0.25, **EXACT)[0])
+    for puck, kept in {"dots": 0.75, "diamond": 0.75, "rings": 1}.items():
+        errors = log_belief_errors(trials[trials.puck == puck])
+        assert abs(errors[0]) > 0.05
+        assert errors == pytest.approx(errors[0] * kept ** np.arange(len(errors)))
+
+
+@pytest.mark.parametrize("each", [0, 1, 12])
+def test_collisions_outweigh_the_earlier_guess_by_their_number(each):
+    sizes = phase_sizes(feedback=8, no_feedback=1, collisions=1, collisions_each=each)
+    trials = load_trials(simulated(Path("data"), sizes, sigma_speed=0, **EXACT)[0])
+    before, after = log_belief_errors(trials[trials.puck == "rings"])
+    assert abs(before) > 0.3
+    assert after == pytest.approx(before / (1 + 2 * each), abs=1e-6)
+
+
+def test_a_naive_rule_lasts_until_the_first_feedback():
+    sizes = phase_sizes(prior=3, feedback=1, no_feedback=3)
+    trials = load_trials(simulated(Path("data"), sizes, naive_exponent=1, **EXACT)[0])
+    for phase, exponent in {"prior": 1, "no-feedback": 0.5}.items():
+        own = np.log(trials.loc[trials.phase == phase, ["distance_m", "press_s"]])
+        assert np.polyfit(own.distance_m, own.press_s, 1)[0] == pytest.approx(exponent)
 
 
 @pytest.mark.parametrize(
