@@ -19,6 +19,10 @@ class Grid:
     """At the middle of each cell."""
 
     @property
+    def middles(self) -> list[Array]:
+        return [(edges[1:] + edges[:-1]) / 2 for edges in self.edges]
+
+    @property
     def log_integral(self) -> float:
         return float(logsumexp(self.log_density) + sum(np.log(e[1] - e[0]) for e in self.edges))
 

@@ -10,8 +10,9 @@ with warnings.catch_warnings():
     warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
     import arviz as az
     import nutpie
+    import pyarrow  # type: ignore[import-untyped]
     import pymc as pm
     import pytensor
     import pytensor.tensor as pt
 
-__all__ = ["az", "nutpie", "pm", "pt", "pytensor"]
+__all__ = ["az", "nutpie", "pm", "pt", "pyarrow", "pytensor"]

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from belieflab.analysis.libraries import az
 from belieflab.analysis.report.page import Chapter, render_report
 from belieflab.records.output import csv_bytes, write_whole
 
 REPORT = "report.html"
-_TABLES = ("estimates.csv", "comparisons.csv")
+CACHE = "cache"
+_TABLES = ("estimates.csv", "comparisons.csv", "statistics.csv")
 
 
 def check_writable(out: Path) -> None:
@@ -29,9 +29,8 @@ def write_outputs(
     # First away and last back, so that a report never stands beside another run's tables.
     (out / REPORT).unlink(missing_ok=True)
     results = {chapter.analysis: chapter.result for chapter in chapters}
-    estimates = pd.concat([result.estimates for result in results.values()])
-    comparisons = pd.concat([result.comparisons for result in results.values()])
-    for name, table in zip(_TABLES, (estimates, comparisons), strict=True):
+    parts = ((one.estimates, one.comparisons, one.statistics) for one in results.values())
+    for name, table in zip(_TABLES, map(pd.concat, zip(*parts, strict=True)), strict=True):
         write_whole(out / name, csv_bytes([table.columns, *table.itertuples(index=False)]))
     for analysis in known_analyses:
         for old in (
@@ -42,7 +41,7 @@ def write_outputs(
     for analysis, result in results.items():
         for model, draws in result.posteriors.items():
             path = out / "posteriors" / f"{analysis}_{model}.nc"
-            az.InferenceData(posterior=draws).to_netcdf(str(path), compress=False)
+            draws.to_netcdf(path, group="posterior", engine="h5netcdf")
     for chapter in chapters:
         for plot in chapter.section.plots:
             (out / "figures" / f"{chapter.analysis}_{plot.name}.svg").write_bytes(plot.svg)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,13 @@ COMPARISON_COLUMNS = (
     *("analysis", "experiment", "participant", "condition", "phase", "model_a", "model_b"),
     *("log_bf", "pooled_odds", "elpd_diff", "elpd_se"),
 )
+STATISTIC_COLUMNS = (
+    *("analysis", "experiment", "model", "participant", "condition", "phase", "item", "statistic"),
+    *("value", "lower", "upper", "p", "n"),
+)
 WITHHELD = dict.fromkeys(("mean", "lower", "upper"), np.nan)
 
+Row = dict[str, Any]
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 """Passes items on, given a label and their number."""
 LabelledDraws = tuple[str, str, tuple[str, ...], Any]
@@ -38,8 +43,14 @@ class Result:
     left_out: list[str]
     """What was not fitted, and why."""
     unconverged: list[str]
-    """Fits whose estimates are withheld, and why."""
+    """Fits that failed, or whose estimates are withheld, and why."""
     settings: AnalysisSettings
+    statistics: pd.DataFrame = field(default_factory=lambda: statistics_table(()), kw_only=True)
+    """Descriptive figures, tests and checks of the models."""
+
+
+def no_progress(items: Iterable[Any], label: str, total: int) -> Iterable[Any]:
+    return items
 
 
 def estimates_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
@@ -48,6 +59,15 @@ def estimates_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
 
 def comparisons_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return _table(rows, COMPARISON_COLUMNS, first_number="log_bf")
+
+
+def statistic(name: str, value: Any, **cells: Any) -> Row:
+    """Return a row for ``statistics_table``."""
+    return {"statistic": name, "value": float(value), **cells}
+
+
+def statistics_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    return _table(rows, STATISTIC_COLUMNS, first_number="value")
 
 
 def stack_draws(labelled: Iterable[LabelledDraws]) -> dict[str, xr.Dataset]:

@@ -1,14 +1,20 @@
-"""Sampling a PyMC model with nutpie until it has converged."""
+"""Sampling a PyMC model with nutpie until it has converged.
+
+The libraries take seconds to load, so that waits until a fit is needed.
+"""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from threading import Lock
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
+from belieflab.analysis.convergence import r_hat_and_ess
 from belieflab.analysis.grid import Array
-from belieflab.analysis.libraries import az, nutpie, pytensor
 from belieflab.configs.analysis import Sampling
 from belieflab.records.draws import Draws
 
@@ -19,6 +25,7 @@ MAX_R_HAT = 1.01
 MIN_ESS = 400
 # How many times longer each attempt runs, and the acceptance rate that sets its step size.
 ATTEMPTS = ((1, 0.85), (3, 0.97), (8, 0.995))
+_COMPILING = Lock()
 
 
 @dataclass(frozen=True)
@@ -32,10 +39,30 @@ class Posterior:
 
 def compile_model(model: Any) -> Any:
     """Compile a model once, for any values of its data containers."""
+    from belieflab.analysis.libraries import nutpie, pytensor
+
     # Lab PCs have no C++ compiler, and where there is one it only makes this slower.
-    with pytensor.config.change_flags(cxx=""), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*(BLAS|Loop fusion failed)")
+    # Without one, PyTensor fuses no loop of over 32 operands, which is NumPy's limit and not
+    # numba's. Lifting it cuts the time of compiling and of sampling to under half.
+    fusion_limit = "pytensor.tensor.rewriting.elemwise.elemwise_max_operands_fct"
+    with (
+        pytensor.config.change_flags(cxx=""),
+        patch(fusion_limit, lambda node: 1024, create=True),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", message=".*BLAS")
         return nutpie.compile_pymc_model(model)
+
+
+def compile_once(build: Callable[..., Any], *arguments: Hashable) -> Any:
+    """Return the compiled ``build(*arguments)``. Other threads that need it wait for the first."""
+    with _COMPILING:
+        return _compiled(build, *arguments)
+
+
+def generator(settings: Sampling, *key: str) -> np.random.Generator:
+    """Return a generator that does not depend on which other fits there are."""
+    return np.random.default_rng(int(Draws(settings.seed, *key).uniform(0, 2**52)))
 
 
 def sample(
@@ -43,27 +70,41 @@ def sample(
     report: Callable[[Mapping[str, Array]], dict[Parameter, Array]],
     settings: Sampling,
     key: tuple[str, ...],
+    in_one_batch: bool = False,
 ) -> Posterior:
     """Sample, and sample longer if need be.
 
     ``report`` turns the model's variables into the parameters that are summarised and checked.
     ``key`` seeds the fit, so that it does not depend on which other fits there are.
+
+    ``in_one_batch`` is for a model whose variables all have a first axis of independent copies,
+    one for each chain. These then advance together in one run of nutpie. In a small model most of
+    the time is nutpie's own for each draw, which the batch pays only once.
     """
+    from belieflab.analysis.libraries import nutpie
+
     seeds = Draws(settings.seed, *key)
     for length, target_accept in ATTEMPTS:
+        # Left to block, nutpie answers Ctrl-C with half a trace, which must not pass for a fit.
         trace = nutpie.sample(
             compiled,
-            chains=settings.chains,
+            chains=1 if in_one_batch else settings.chains,
             tune=settings.tune * length,
             draws=settings.draws * length,
             target_accept=target_accept,
             seed=int(seeds.uniform(0, 2**31)),
-            save_warmup=False,
             progress_bar=False,
-        )
-        draws = report({name: values.to_numpy() for name, values in trace.posterior.items()})
+            return_raw_trace=True,
+            blocking=False,
+        ).wait()
+        values, statistics = trace.get_arrow_trace()
+        kept = settings.draws * length
+        variables = {n: _last(values, n, kept, shape) for n, shape in compiled.shapes.items()}
+        if in_one_batch:
+            variables = {name: own[0].swapaxes(0, 1) for name, own in variables.items()}
+        draws = report(variables)
         summaries = {parameter: summarise(values) for parameter, values in draws.items()}
-        problem = diagnose(summaries, int(trace.sample_stats["diverging"].sum()))
+        problem = diagnose(summaries, int(_last(statistics, "diverging", kept).sum()))
         if problem is None:
             break
     thinned = {parameter: values[:, ::length].copy() for parameter, values in draws.items()}
@@ -72,8 +113,7 @@ def sample(
 
 def summarise(draws: Array) -> dict[str, float]:
     """Return the mean, the central 95% interval and the diagnostics of (chain, draw) values."""
-    with np.errstate(invalid="ignore", divide="ignore"):  # A chain that never moved gives NaN.
-        r_hat, ess = float(az.rhat(draws)), float(az.ess(draws))
+    r_hat, ess = r_hat_and_ess(draws)
     return interval(draws) | {"r_hat": r_hat, "ess": ess}
 
 
@@ -93,3 +133,17 @@ def diagnose(summaries: Mapping[Parameter, Mapping[str, float]], divergences: in
         if not summary["ess"] >= MIN_ESS:
             return f"the effective sample size of {name} is {summary['ess']:.0f}"
     return None
+
+
+@lru_cache(maxsize=8)
+def _compiled(build: Callable[..., Any], *arguments: Hashable) -> Any:
+    return compile_model(build(*arguments))
+
+
+def _last(chains: list[Any], name: str, draws: int, shape: tuple[int, ...] = ()) -> Array:
+    """Read the draws after tuning from nutpie's own tables, which is far quicker than by ArviZ."""
+    from belieflab.analysis.libraries import pyarrow
+
+    columns = (pyarrow.array(chain.column(name)) for chain in chains)
+    flat = ((column.flatten() if shape else column).to_numpy(False) for column in columns)
+    return np.stack([values.reshape(-1, *shape)[-draws:] for values in flat])

@@ -43,7 +43,7 @@ def analyze(
     settings = load_analysis_settings(study.file("analysis.toml", config), overrides or ())
     sessions = read_sessions(study.data(data), skip_damaged)
     check_versions_exist(sessions, version or ())
-    say(f"Read {counted(len(sessions), 'session')}. Loading the models...")
+    say(f"Read {counted(len(sessions), 'session')}. Analysing...")
 
     from belieflab.study import analysing
 
@@ -51,14 +51,14 @@ def analyze(
     report, chapters = analysing.analyze(
         sessions, out or study.results(), settings, choose, progress, only or ()
     )
+    notes = []
     for chapter in chapters:
         say(f"\n{chapter.section.title}" + " (simulated data)" * chapter.selection.simulated)
         for finding in chapter.section.findings:
             say(f"- {finding.headline} {finding.text}")
-        for line in chapter.result.unconverged:
-            warn(f"Not converged, and withheld: {line}")
-        for line in chapter.selection.left_out + chapter.result.left_out:
-            warn(f"Left out: {line}")
-        for line in chapter.selection.cautions:
-            warn(line)
+        left_out = chapter.selection.left_out + chapter.result.left_out
+        notes += [f"Withheld: {line}" for line in chapter.result.unconverged]
+        notes += [f"Left out: {line}" for line in left_out] + chapter.selection.cautions
+    for note in dict.fromkeys(notes):  # Two analyses may read the same sessions.
+        warn(note)
     say(f"\nThe report is {report.resolve()}")

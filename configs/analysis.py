@@ -39,7 +39,12 @@ class PuckSettings(Settings):
     min_trials: Annotated[Count, Field(ge=5)]
     loss: Literal["quadratic", "absolute", "zero-one"]
     noise_from: str
+    student_nu: Annotated[Positive, Field(ge=1, le=100)]
     priors: PuckPriors
+
+
+class CollisionSettings(Settings):
+    sigma_speed: Annotated[Positive, Field(ge=0.01, le=1)]
 
 
 class SizePriors(Settings):
@@ -57,6 +62,7 @@ class SizeSettings(Settings):
 class AnalysisSettings(Settings):
     sampling: Sampling
     puck: PuckSettings
+    collisions: CollisionSettings
     size: SizeSettings
 
 

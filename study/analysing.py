@@ -2,33 +2,65 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from belieflab.analysis.output import check_writable, write_outputs
+import pandas as pd
+
+from belieflab.analysis.cache import Job, caching, keep_only, run_job
+from belieflab.analysis.collisions import analyze_collisions
+from belieflab.analysis.output import CACHE, check_writable, write_outputs
 from belieflab.analysis.puck import analyze_pucks
+from belieflab.analysis.report.collisions_text import collisions_section
 from belieflab.analysis.report.page import Chapter
 from belieflab.analysis.report.puck_text import puck_section
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.report.size_text import size_section
-from belieflab.analysis.results import Result
+from belieflab.analysis.results import Progress, Result
 from belieflab.analysis.selection import Selection
 from belieflab.analysis.size import analyze_sizes
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
+from belieflab.experiments.puck_keyboard.shown import collisions_of
 from belieflab.records.session import Session
 from belieflab.records.writer import remake_table_if_due
+
+Tables = tuple[pd.DataFrame, ...]
+
+
+def _trials(selection: Selection) -> Tables:
+    return (selection.trials(),)
+
+
+def _trials_and_collisions(selection: Selection) -> Tables:
+    """Return nothing if no session has collisions."""
+    real = {s.header.participant for s in selection.sessions if s.header.source != "pilot"}
+    rows = []
+    for session in selection.sessions:
+        header = session.header
+        apart = header.source == "pilot" and header.participant in real
+        about = header.model_dump(include={"condition", "run"})
+        about["participant"] = header.participant + " (pilot)" * apart
+        about["assumed"] = header.imported is not None
+        rows += [about | collision.model_dump() for collision in collisions_of(session)]
+    return (selection.trials(), pd.DataFrame(rows)) if rows else ()
 
 
 @dataclass(frozen=True)
 class Analysis:
     experiments: tuple[str, ...]
     fit: Callable[..., Result]
+    """Takes the tables, the settings and a progress function."""
     describe: Callable[[Any, bool], Section]
+    tables: Callable[[Selection], Tables] = _trials
 
 
 ANALYSES = {
     "puck": Analysis(("puck-keyboard", "puck-haptic"), analyze_pucks, puck_section),
+    "collisions": Analysis(
+        ("puck-keyboard",), analyze_collisions, collisions_section, _trials_and_collisions
+    ),
     "size": Analysis(("s2afc", "moa", "d2afc"), analyze_sizes, size_section),
 }
 
@@ -38,7 +70,7 @@ def analyze(
     out: Path,
     settings: AnalysisSettings,
     select: Callable[[Sequence[Session]], Selection],
-    progress: Callable[..., Any],
+    progress: Progress,
     only: Sequence[str] = (),
 ) -> tuple[Path, list[Chapter]]:
     """Run the analyses and write their files. Return the report's path and its contents."""
@@ -56,14 +88,31 @@ def analyze(
     ]
     for name in [name for name, selection in selections.items() if not selection.sessions]:
         skipped += selections.pop(name).left_out
+    tables = {name: ANALYSES[name].tables(selection) for name, selection in selections.items()}
+    for name in [name for name, own in tables.items() if not own]:
+        del selections[name]
+        skipped += [f"No session holds what the {name} analysis needs."] * (name in only)
+    skipped = list(dict.fromkeys(skipped))
     if not selections:
         raise UserError(f"There is nothing to analyse. {' '.join(skipped)}")
     check_writable(out)
     for session in sessions:
         remake_table_if_due(session.folder)
-    chapters = []
-    for name, selection in selections.items():
-        result = ANALYSES[name].fit(selection.trials(), settings, progress)
-        section = ANALYSES[name].describe(result, selection.simulated)
-        chapters.append(Chapter(name, selection, result, section))
+    keep_only(out / CACHE, (session.header.participant for session in sessions))
+    with caching(out / CACHE):
+        chapters = [
+            _chapter(name, selection, tables[name], settings, progress)
+            for name, selection in selections.items()
+        ]
     return write_outputs(out, chapters, skipped, ANALYSES), chapters
+
+
+def _chapter(
+    name: str, selection: Selection, tables: Tables, settings: AnalysisSettings, progress: Progress
+) -> Chapter:
+    result = ANALYSES[name].fit(*tables, settings, progress)
+    # Figures take longer than cached fits, so they are kept too. Whether a fit fails is the one
+    # thing that the tables and the settings leave open.
+    inputs = (tables, settings, selection.simulated, result.unconverged)
+    describe = partial(ANALYSES[name].describe, result, selection.simulated)
+    return Chapter(name, selection, result, run_job(Job(None, (name,), describe, inputs)))

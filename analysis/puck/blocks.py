@@ -1,6 +1,6 @@
 """One person's shots in one phase: the unit that is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -55,8 +55,19 @@ class Block:
         return deviations @ deviations.T
 
     @property
+    def mean_action_per_kg(self) -> Array:
+        """For each puck."""
+        return np.bincount(self.puck_index, self.action_per_kg) / self.counts
+
+    @property
     def distances_vary(self) -> bool:
         return self._varies(self.scatter[1, 1])
+
+    def first(self, count: int) -> "Block":
+        """Return only the first shots with each puck."""
+        turn = pd.Series(self.puck_index).groupby(self.puck_index).cumcount().to_numpy()
+        shots = ("puck_index", "distance_m", "action", "action_per_kg")
+        return replace(self, **{name: getattr(self, name)[turn < count] for name in shots})
 
     def unfit_reason(self, min_trials: int) -> str | None:
         """Say why these shots cannot be fitted, if they cannot."""

@@ -1,4 +1,4 @@
-"""Marginal likelihoods of the Newtonian and linear models, by quadrature: no sampling error.
+"""Marginal likelihoods and mean masses under both rules, by quadrature: no sampling error.
 
 Given the noise, each puck's mass is a one-dimensional integral, done by Gauss-Hermite quadrature
 around its mode. The two noise parameters are integrated on a grid in the total noise s, which the
@@ -6,33 +6,46 @@ data pin down, and in the share of s² that is perceptual, which they do not.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, gammaln, log_expit, logsumexp, wrightomega
+from scipy.special import gammaln, log_expit, logsumexp, softmax, wrightomega
 
 from belieflab.analysis.grid import Array, zoomed_grid
 from belieflab.analysis.puck.blocks import Block
-from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT, Noise
+from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT, Noise, split_noise
 from belieflab.configs.analysis import Gamma, PuckSettings
 
 _NODES, _WEIGHTS = np.polynomial.hermite.hermgauss(12)
-_GRID_POINTS = 48
+_GRID_POINTS = 40
 _NEGLIGIBLE = 18.0
 
 
-def log_evidence(
+@dataclass(frozen=True)
+class Integral:
+    log_evidence: float
+    """The log density of the block's log actions."""
+    mean_kg: Array
+    """The posterior mean of m, for each puck."""
+    variance_kg2: Array
+
+
+def integrate(
     block: Block, model: str, settings: PuckSettings, noise: Noise | None = None
-) -> float:
-    """Return the log density of the block's log actions under a model."""
+) -> Integral:
     gamma = EXPONENTS[model]
-    if noise is not None:
-        return float(
-            _given_noise(block, gamma, settings, *np.array([noise.sigma_x, noise.sigma_action]))
-        )
-    limits = [(np.log(1e-4), np.log(30.0)), (-40.0, 40.0)]
-    joint = partial(_joint, block, gamma, settings)
-    return zoomed_grid(joint, limits, (_GRID_POINTS, _GRID_POINTS), _NEGLIGIBLE).log_integral
+    if noise is None:
+        limits = [_total_limits(block, gamma), (-40.0, 40.0)]
+        joint = partial(_joint, block, gamma, settings)
+        grid = zoomed_grid(joint, limits, (_GRID_POINTS, _GRID_POINTS), _NEGLIGIBLE)
+        sigmas = split_noise(gamma, *np.ix_(*grid.middles))
+        weights = softmax(grid.log_density)
+    else:
+        sigmas, weights = (np.array(noise.sigma_x), np.array(noise.sigma_action)), np.array(1.0)
+    log_density, means, squares = _given_noise(block, gamma, settings, *sigmas)
+    mean, square = (np.array([(weights * own).sum() for own in part]) for part in (means, squares))
+    return Integral(float(log_density) if noise else grid.log_integral, mean, square - mean**2)
 
 
 def pooled_odds(log_bayes_factors: Sequence[float]) -> float:
@@ -42,45 +55,75 @@ def pooled_odds(log_bayes_factors: Sequence[float]) -> float:
         return float(np.exp(logsumexp(log_expit(log_bf)) - logsumexp(log_expit(-log_bf))))
 
 
+def newtonian_share(log_bayes_factors: Sequence[float]) -> dict[str, float]:
+    """Estimate the share of Newtonian people in the population, from a uniform prior.
+
+    Each person follows one rule, so the likelihood of a share θ is Π (θ BF + 1 - θ).
+    """
+    log_bf, edges = np.asarray(log_bayes_factors)[:, None], np.linspace(0, 1, 2001)
+    share = (edges[1:] + edges[:-1]) / 2
+    weights = softmax(np.logaddexp(np.log(share) + log_bf, np.log1p(-share)).sum(axis=0))
+    lower, upper = np.interp([0.025, 0.975], np.append(0, weights.cumsum()), edges)
+    return {"mean": float(weights @ share), "lower": float(lower), "upper": float(upper)}
+
+
+def _total_limits(block: Block, gamma: float) -> tuple[float, float]:
+    """Bound log s. Far below the scatter around each puck's mean, the likelihood is nil."""
+    direction = np.array([1.0, -gamma])
+    scatter = np.sqrt(direction @ block.scatter @ direction / len(block.action))
+    return float(np.log(max(scatter / 8, 1e-4))), float(np.log(30.0))
+
+
 def _joint(
     block: Block, gamma: float, settings: PuckSettings, log_total: Array, logit_share: Array
 ) -> Array:
-    sigma_x = np.exp(log_total) * np.sqrt(expit(logit_share)) / gamma
-    sigma_t = np.exp(log_total) * np.sqrt(expit(-logit_share))
+    sigma_x, sigma_t = split_noise(gamma, log_total, logit_share)
     priors = settings.priors
+    prior = log_prior(np.log(sigma_x), priors.sigma_x)
+    prior += log_prior(np.log(sigma_t), priors.sigma_action)
     # From (log s, logit share) to (log σx, log σt) the Jacobian is ½.
-    prior = _log_prior(np.log(sigma_x), priors.sigma_x) + _log_prior(
-        np.log(sigma_t), priors.sigma_action
-    )
-    return prior - np.log(2) + _given_noise(block, gamma, settings, sigma_x, sigma_t)
+    return prior - np.log(2) + _given_noise(block, gamma, settings, sigma_x, sigma_t)[0]
 
 
 def _given_noise(
     block: Block, gamma: float, settings: PuckSettings, sigma_x: Array, sigma_t: Array
-) -> Array:
+) -> tuple[Array, Array, Array]:
+    """Return the log density of the data, and each puck's posterior means of m and of m²."""
     variance = gamma**2 * sigma_x**2 + sigma_t**2
     direction = np.array([1.0, -gamma])
     within = direction @ block.scatter @ direction
     total = -(block.counts.sum() * np.log(2 * np.pi * variance) + within / variance) / 2
-    for count, mean in zip(block.counts, direction @ block.means, strict=True):
-        centre = mean - LOSS_SHIFT[settings.loss] * sigma_t**2
-        total = total + _integrate_mass(
-            centre, variance / count, block.task.mass_prior(settings.priors)
-        )
-    return total
+    shift, prior = LOSS_SHIFT[settings.loss] * sigma_t**2, block.task.mass_prior(settings.priors)
+    log_integrals, means, squares = np.stack(
+        [
+            _integrate_mass(mean - shift, variance / count, prior)
+            for count, mean in zip(block.counts, direction @ block.means, strict=True)
+        ],
+        axis=1,
+    )
+    return total + log_integrals.sum(axis=0), means, squares
 
 
 def _integrate_mass(centre: Array, variance: Array, prior: Gamma) -> Array:
-    """Return log ∫ p(u) exp(-(u - centre)² / (2 variance)) du, where u is the log mass."""
+    """Return log ∫ p(u) exp(-(u - centre)² / (2 variance)) du, and the means of m and m² under it.
+
+    u is the log of the mass m.
+    """
     shifted = centre + prior.shape * variance
     pull = wrightomega(shifted + np.log(prior.rate * variance))
     mode, width = shifted - pull, np.sqrt(2 * variance / (1 + pull))
-    u = mode[..., None] + width[..., None] * _NODES
-    integrand = _log_prior(u, prior) - (u - centre[..., None]) ** 2 / (2 * variance[..., None])
-    return np.log(width) + logsumexp(integrand + _NODES**2 + np.log(_WEIGHTS), axis=-1)
+    steps, mode_kg = np.multiply.outer(_NODES, width), np.exp(mode)
+    growth = np.expm1(steps)
+    # At the mode the terms that are linear in the step cancel.
+    fall = prior.rate * mode_kg * (growth - steps) + steps**2 / (2 * variance)
+    weights = np.exp(((_NODES**2 + np.log(_WEIGHTS)) - fall.T).T)
+    total, mass = weights.sum(axis=0), mode_kg * (1 + growth)
+    peak = log_prior(mode, prior) - (mode - centre) ** 2 / (2 * variance)
+    moments = ((weights * mass**power).sum(axis=0) / total for power in (1, 2))
+    return np.array([peak + np.log(width * total), *moments])
 
 
-def _log_prior(log_value: Array, prior: Gamma) -> Array:
+def log_prior(log_value: Array, prior: Gamma) -> Array:
     """Return the log density of the logarithm of a gamma variable."""
     scaled = log_value + np.log(prior.rate)
     return prior.shape * scaled - np.exp(scaled) - gammaln(prior.shape)

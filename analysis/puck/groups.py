@@ -1,15 +1,20 @@
 """Means over people. Their intervals describe these people, not the population they came from."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isnan
 
 import numpy as np
 
-from belieflab.analysis.puck.evidence import pooled_odds
-from belieflab.analysis.puck.fits import Fit
-from belieflab.analysis.sampling import Posterior, summarise
+from belieflab.analysis.grid import Array
+from belieflab.analysis.puck.blocks import Block
+from belieflab.analysis.puck.evidence import newtonian_share, pooled_odds
+from belieflab.analysis.puck.fits import STUDENT, Fit
+from belieflab.analysis.puck.model import LOSS_SHIFT
+from belieflab.analysis.sampling import summarise
+
+ALL_PHASES = "all phases"
 
 
 @dataclass(frozen=True)
@@ -24,77 +29,120 @@ class MassGroup:
     true_kg: float | None
     people: list[dict[str, float]]
     mean: dict[str, float]
+    variants: dict[str, Array]
+    """Each person's mean belief under each loss, and under Student-t noise."""
 
 
 @dataclass(frozen=True)
 class PhaseGroup:
-    """The people whose rules were compared in one phase."""
+    """The people whose rules were compared in one phase, or in a span of phases."""
 
     phase: str
     people: list[list[Fit]]
-    """Each person's fits: several if they took part in several conditions."""
+    """Each person's fits: several if they took part in several conditions or phases."""
     exponent: dict[str, float] | None
 
     @property
+    def fits(self) -> list[Fit]:
+        return [fit for fits in self.people for fit in fits]
+
+    @property
     def log_bfs(self) -> list[float]:
-        return [sum(fit.log_bf or 0.0 for fit in fits) for fits in self.people]
+        return self.log_bfs_under(self.fits[0].loss)
 
     @property
     def pooled_odds(self) -> float:
         return pooled_odds(self.log_bfs)
 
+    @property
+    def newtonian_share(self) -> dict[str, float]:
+        """Unlike the rest, this is about the population."""
+        return newtonian_share(self.log_bfs)
 
-def group_masses(fits: Sequence[Fit]) -> list[MassGroup]:
+    def log_bfs_under(self, variant: str) -> list[float]:
+        return [sum(fit.log_bf_under(variant) for fit in fits) for fits in self.people]
+
+
+def group_masses(fits: Sequence[Fit], phases: Sequence[str]) -> list[MassGroup]:
     """Average mass beliefs by true mass, since counterbalancing gives one mass several looks."""
     by_puck = defaultdict(list)
     for fit in fits:
-        if posterior := fit.converged("newtonian"):
+        if fit.converged("newtonian"):
             block = fit.block
             for puck, mass in zip(block.pucks, block.true_mass_kg, strict=True):
                 true_kg = None if isnan(mass) else float(mass)
-                by_puck[block.condition, block.phase, puck, true_kg].append((puck, posterior))
-    members: dict[tuple[str, str, str | None, float | None], list[tuple[str, Posterior]]]
+                by_puck[block.condition, block.phase, puck, true_kg].append((puck, fit))
+    masses_of = Counter(key[:3] for key in by_puck)
+    members: dict[tuple[str, str, str | None, float | None], list[tuple[str, Fit]]]
     members = defaultdict(list)
     for (condition, phase, puck, true_kg), own in by_puck.items():
-        rotated = sum(key[:3] == (condition, phase, puck) for key in by_puck) > 1
+        rotated = masses_of[condition, phase, puck] > 1
         members[condition, phase, None if rotated else puck, true_kg] += own
-    groups = []
-    for (condition, phase, name, true_kg), own in members.items():
-        looks = " or ".join(sorted({puck for puck, _ in own}))
-        item = name if name is not None else f"{looks} ({true_kg or float('nan'):g} kg)"
-        people = [posterior.summaries["mass_kg", puck] for puck, posterior in own]
-        draws = np.mean([posterior.draws["mass_kg", puck] for puck, posterior in own], axis=0)
-        groups.append(MassGroup(condition, phase, looks, item, true_kg, people, summarise(draws)))
-    phases = phase_order(fits)
+    groups = [_mass_group(*key, own) for key, own in members.items()]
     return sorted(groups, key=lambda g: (phases.index(g.phase), g.condition, g.true_kg or 0))
 
 
-def group_phases(fits: Sequence[Fit]) -> list[PhaseGroup]:
+def group_phases(fits: Sequence[Fit], phases: Sequence[str]) -> list[PhaseGroup]:
     groups = []
-    for phase in phase_order(fits):
-        people = defaultdict(list)
-        for fit in fits:
-            if fit.block.phase == phase and fit.log_bf is not None:
-                people[fit.block.participant].append(fit)
+    for phase in phases:
+        people = _compared(fit for fit in fits if fit.block.phase == phase)
         exponents = (
-            [
-                posterior.draws["exponent", ""]
-                for fit in own
-                if (posterior := fit.converged("power"))
-            ]
-            for own in people.values()
+            [power.draws["exponent", ""] for fit in own if (power := fit.converged("power"))]
+            for own in people
         )
         draws = [np.mean(own, axis=0) for own in exponents if own]
         if people:
             exponent = summarise(np.mean(draws, axis=0)) if draws else None
-            groups.append(PhaseGroup(phase, list(people.values()), exponent))
+            groups.append(PhaseGroup(phase, people, exponent))
     return groups
 
 
-def phase_order(fits: Sequence[Fit]) -> list[str]:
+def group_spans(groups: Sequence[PhaseGroup]) -> list[PhaseGroup]:
+    """Take the phases from the first feedback on together, and all phases, as the thesis does.
+
+    A span supposes that each person keeps to one rule throughout.
+    """
+    start = next((i for i, group in enumerate(groups) if group.fits[0].block.feedback), 0)
+    spans = {f"from {groups[start].phase} on": groups[start:]} if start else {}
+    return [
+        PhaseGroup(name, _compared(fit for group in span for fit in group.fits), None)
+        for name, span in (spans | {ALL_PHASES: groups}).items()
+        if len(span) > 1
+    ]
+
+
+def phase_order(blocks: Iterable[Block]) -> list[str]:
     """Order the phases as the person with the most of them met them."""
     by_person = defaultdict(list)
-    for fit in fits:
-        by_person[fit.block.participant].append(fit.block.phase)
+    for block in blocks:
+        by_person[block.participant].append(block.phase)
     fullest_first = sorted(by_person.values(), key=len, reverse=True)
     return list(dict.fromkeys(phase for phases in fullest_first for phase in phases))
+
+
+def _compared(fits: Iterable[Fit]) -> list[list[Fit]]:
+    people = defaultdict(list)
+    for fit in fits:
+        if fit.log_bf is not None:
+            people[fit.block.participant].append(fit)
+    return list(people.values())
+
+
+def _mass_group(
+    condition: str, phase: str, name: str | None, true_kg: float | None, own: list[tuple[str, Fit]]
+) -> MassGroup:
+    looks = " or ".join(sorted({puck for puck, _ in own}))
+    item = name if name is not None else f"{looks} ({true_kg or float('nan'):g} kg)"
+    posteriors = [(fit.posteriors["newtonian"], ("mass_kg", puck)) for puck, fit in own]
+    people = [posterior.summaries[key] for posterior, key in posteriors]
+    mean = summarise(np.mean([posterior.draws[key] for posterior, key in posteriors], axis=0))
+    variants = {
+        variant: np.array(
+            [
+                fit.integrals["newtonian", variant].mean_kg[fit.block.pucks.index(p)]
+                for p, fit in own
+            ]
+        )
+        for variant in (*LOSS_SHIFT, STUDENT)
+    }
+    return MassGroup(condition, phase, looks, item, true_kg, people, mean, variants)

@@ -15,6 +15,10 @@ class Task:
     columns: tuple[str, str]
     """What a shot needs beside its distance and the friction."""
 
+    @property
+    def axis_label(self) -> str:
+        return f"{self.action.capitalize()} ({self.unit})"
+
     def mass_prior(self, priors: PuckPriors) -> Gamma:
         return priors.haptic_mass_kg if self == HAPTIC else priors.mass_kg
 

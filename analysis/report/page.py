@@ -37,7 +37,7 @@ class Chapter:
     def diagnostics(self) -> str:
         own = self.result.estimates.dropna(subset=["participant", "mean", "r_hat"])
         if own.empty:
-            return "No estimate that is reported comes from Markov chains."
+            return "None of this analysis's own estimates comes from Markov chains."
         return (
             f"Over the {len(own):,} estimates from Markov chains, the highest r_hat is "
             f"{own['r_hat'].max():.3f} (limit {MAX_R_HAT}), the lowest effective sample size is "

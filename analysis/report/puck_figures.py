@@ -1,6 +1,8 @@
 """The figures of the puck analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from math import ceil
 from textwrap import fill
 from typing import Any
@@ -14,19 +16,17 @@ from matplotlib.ticker import MaxNLocator
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck import TaskResult
 from belieflab.analysis.puck.fits import Fit
-from belieflab.analysis.puck.groups import phase_order
-from belieflab.analysis.puck.voids import Voids
+from belieflab.analysis.puck.groups import MassGroup, PhaseGroup
 from belieflab.analysis.report.style import (
     BLUE,
     GREY,
     INK,
     VERMILION,
     WIDTH_IN,
-    Gallery,
-    figure_style,
+    Drawing,
 )
 
-_RULES: dict[str, tuple[str, str, Any]] = {
+RULES: dict[str, tuple[str, str, Any]] = {
     "newtonian": ("Newtonian fit", BLUE, "-"),
     "linear": ("Linear fit", VERMILION, "--"),
 }
@@ -36,70 +36,56 @@ _MOST_DOTS = 1500
 _BINS = 8
 
 
-def add_task_plots(gallery: Gallery, result: TaskResult) -> None:
-    task, fits, phases = result.task, result.fits, phase_order(result.fits)
-    actions = task.actions
-    with figure_style():
-        gallery.add(
-            task.file_name(actions),
-            f"{actions.capitalize()} against distance",
-            _actions(fits, phases, "condition"),
-            "Grey dots are shots, black dots their means, and lines the mean of the participants' "
-            "fits. Means that bend with the solid line speak for Newtonian physics. The vertical "
-            f"axis leaves out the largest 0.5% of {actions}.",
-        )
-        if result.masses:
-            gallery.add(
-                task.file_name("masses"),
-                f"Mass beliefs against the true masses, {task.name} task",
-                _masses(result),
-                "Each blue dot is one participant, with a 95% interval; the black diamond is their "
-                "mean. Right beliefs lie on the orange line.",
-            )
-        if result.phases:
-            gallery.add(
-                task.file_name("bayes_factors"),
-                f"Bayes factors and exponents, {task.name} task",
-                _evidence(result),
-                "Each dot is one participant. Left: above zero the data favour Newtonian physics, "
-                "and the grey band is unclear evidence. Right: the free exponent, with its 95% "
-                "interval.",
-            )
-        if result.voids:
-            gallery.add(
-                task.file_name("voids"),
-                "Void trials against distance",
-                _voids(result.voids),
-                "The share of attempts that were void, with its 95% interval and its counts. If it "
-                "rises toward short distances, slow pushes are missing from the fits.",
-            )
-        people = list(dict.fromkeys(fit.block.participant for fit in fits))
-        for page, start in enumerate(range(0, len(people), _PEOPLE_PER_FIGURE), 1):
-            own = people[start : start + _PEOPLE_PER_FIGURE]
-            gallery.add(
-                task.file_name(f"participants_{page}"),
-                f"Each participant's {actions}: {' to '.join(dict.fromkeys((own[0], own[-1])))}",
-                _actions([f for f in fits if f.block.participant in own], phases, "participant"),
-                "As in the first figure, with one row for each participant.",
-                detail=True,
-            )
-
-
-def _voids(voids: Voids) -> Figure:
-    figure = Figure(figsize=(5.5, 3))
-    axes, bins = figure.subplots(), voids.bins
-    axes.vlines(bins["distance_m"], 100 * bins["lower"], 100 * bins["upper"], BLUE)
-    axes.plot(
-        bins["distance_m"], 100 * bins["void"] / bins["attempts"], "o", color=BLUE, clip_on=False
+def belief_drawings(result: TaskResult) -> Iterator[Drawing]:
+    task = result.task
+    yield Drawing(
+        task.actions,
+        f"{task.actions.capitalize()} against distance",
+        partial(_actions, _without_draws(result.fits), result.phase_names, "condition"),
+        "Grey dots are shots, black dots their means, and lines the mean of the participants' "
+        "fits. Means that bend with the solid line speak for Newtonian physics. The vertical "
+        f"axis leaves out the largest 0.5% of {task.actions}.",
     )
-    for row in bins.itertuples():
-        place = (row.distance_m, 100 * row.upper)
-        axes.annotate(
-            f"{row.void} of {row.attempts}", place, (0, 3), textcoords="offset points", ha="center"
+    if result.masses:
+        yield Drawing(
+            "masses",
+            "Mass beliefs against the true masses",
+            partial(_masses, result.masses),
+            "Each blue dot is one participant, with a 95% interval; the black diamond is their "
+            "mean. Right beliefs lie on the orange line.",
         )
-    axes.margins(0.12)
-    axes.set(xlabel="Distance to the target (m)", ylabel="Void attempts (%)", ylim=(0, None))
-    return figure
+    if result.phases:
+        groups = [replace(g, people=list(map(_without_draws, g.people))) for g in result.phases]
+        yield Drawing(
+            "bayes_factors",
+            "Bayes factors and exponents",
+            partial(_evidence, groups),
+            "Each dot is one participant. Left: above zero the data favour Newtonian physics, "
+            "and the grey band is unclear evidence. Right: the free exponent, with its 95% "
+            "interval.",
+        )
+
+
+def participant_drawings(result: TaskResult) -> Iterator[Drawing]:
+    people = list(dict.fromkeys(fit.block.participant for fit in result.fits))
+    for page, start in enumerate(range(0, len(people), _PEOPLE_PER_FIGURE), 1):
+        own = people[start : start + _PEOPLE_PER_FIGURE]
+        fits = _without_draws([fit for fit in result.fits if fit.block.participant in own])
+        span = " to ".join(dict.fromkeys((own[0], own[-1])))
+        yield Drawing(
+            f"participants_{page}",
+            f"Each participant's {result.task.actions}: {span}",
+            partial(_actions, fits, result.phase_names, "participant"),
+            "Shots and fits against distance, with one row for each participant.",
+            detail=True,
+        )
+
+
+def _without_draws(fits: Sequence[Fit]) -> list[Fit]:
+    return [
+        replace(fit, posteriors={name: replace(p, draws={}) for name, p in fit.posteriors.items()})
+        for fit in fits
+    ]
 
 
 def _actions(fits: Sequence[Fit], phases: list[str], rows_by: str) -> Figure:
@@ -121,8 +107,8 @@ def _actions(fits: Sequence[Fit], phases: list[str], rows_by: str) -> Figure:
             axes.label_outer()
     figure.supxlabel("Distance to the target (m)")
     task = fits[0].block.task
-    figure.supylabel(f"{task.action.capitalize()} ({task.unit})")
-    keys = [Line2D([], [], color=c, linestyle=s, label=name) for name, c, s in _RULES.values()]
+    figure.supylabel(task.axis_label)
+    keys = [Line2D([], [], color=c, linestyle=s, label=name) for name, c, s in RULES.values()]
     figure.legend(handles=keys, loc="outside upper left", ncols=2)
     return figure
 
@@ -133,7 +119,7 @@ def _draw_actions(axes: Axes, fits: Sequence[Fit]) -> None:
     shown = slice(None, None, ceil(len(action) / _MOST_DOTS))
     axes.plot(distance_m[shown], action[shown], ".", color=GREY, markersize=3, alpha=0.4, mew=0)
     line_m = np.linspace(distance_m.min(), distance_m.max(), 40)
-    for model, (_, colour, style) in _RULES.items():
+    for model, (_, colour, style) in RULES.items():
         own = [fit for fit in fits if fit.converged(model)]
         if own:
             curves = [_intention(fit, model, line_m) for fit in own]
@@ -153,10 +139,10 @@ def _intention(fit: Fit, model: str, distance_m: Array) -> Array:
     return mean * block.action_per_kg.mean() * np.sqrt(distance_m / block.middle_m)
 
 
-def _masses(result: TaskResult) -> Figure:
-    phases = list(dict.fromkeys(group.phase for group in result.masses))
-    by_phase = [[group for group in result.masses if group.phase == phase] for phase in phases]
-    figure = Figure(figsize=(min(WIDTH_IN, 3 + 0.9 * len(result.masses)), 4.2))
+def _masses(masses: Sequence[MassGroup]) -> Figure:
+    phases = list(dict.fromkeys(group.phase for group in masses))
+    by_phase = [[group for group in masses if group.phase == phase] for phase in phases]
+    figure = Figure(figsize=(min(WIDTH_IN, 3 + 0.9 * len(masses)), 4.2))
     widths = list(map(len, by_phase))
     panels = figure.subplots(1, len(phases), sharey=True, squeeze=False, width_ratios=widths)[0]
     for phase, groups, axes in zip(phases, by_phase, panels, strict=True):
@@ -180,10 +166,10 @@ def _masses(result: TaskResult) -> Figure:
     return figure
 
 
-def _evidence(result: TaskResult) -> Figure:
+def _evidence(groups: Sequence[PhaseGroup]) -> Figure:
     figure = Figure(figsize=(WIDTH_IN, 3.8))
     evidence, exponents = figure.subplots(1, 2)
-    for place, group in enumerate(result.phases):
+    for place, group in enumerate(groups):
         colours = [BLUE if log_bf > 0 else VERMILION for log_bf in group.log_bfs]
         evidence.scatter(_spread(place, len(colours)), group.log_bfs, 16, colours, zorder=3)
         powers = (fit.converged("power") for fits in group.people for fit in fits)
@@ -196,8 +182,8 @@ def _evidence(result: TaskResult) -> Figure:
     exponents.set_ylabel("Exponent of distance")
     exponents.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
     for axes in (evidence, exponents):
-        axes.set_xticks(range(len(result.phases)), [group.phase for group in result.phases])
-        axes.set(xlabel="Phase", xlim=(-0.6, len(result.phases) - 0.4))
+        axes.set_xticks(range(len(groups)), [group.phase for group in groups])
+        axes.set(xlabel="Phase", xlim=(-0.6, len(groups) - 0.4))
     return figure
 
 

@@ -1,16 +1,21 @@
 """The puck analysis in words and tables."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median, stdev
 
 from belieflab.analysis.puck import PuckResult, TaskResult
-from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import PhaseGroup
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, Task
-from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, add_task_plots
-from belieflab.analysis.report.section import Finding, Section, Table, with_interval
-from belieflab.analysis.report.style import Gallery
+from belieflab.analysis.report.puck_behaviour import (
+    behaviour_drawings,
+    behaviour_findings,
+    behaviour_tables,
+)
+from belieflab.analysis.report.puck_checks import check_drawings, check_findings, check_tables
+from belieflab.analysis.report.puck_figures import belief_drawings, participant_drawings
+from belieflab.analysis.report.puck_verdicts import in_phase, is_flat, odds_text, tally, verdict
+from belieflab.analysis.report.section import Finding, Section, Statistics, Table, with_interval
+from belieflab.analysis.report.style import draw_all
 
 _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
 _ACTIONS = {
@@ -25,51 +30,41 @@ def puck_section(result: PuckResult, simulated: bool) -> Section:
     if not result.fits:
         nothing = Finding("Nothing could be fitted.", "What was left out says why.")
         return Section(title, [nothing], method=_method(result))
-    findings, tables, gallery = [], [], Gallery(simulated)
-    for own in result.tasks:
-        found = [_rule_finding(group, own.task) for group in own.phases]
-        found += _mass_findings(own) + _noise_finding(own) + _odd_finding(own) + _void_finding(own)
+    findings, tables, drawings = [], [], []
+    for own in (own for own in result.tasks if own.fits):
+        experiment = result.statistics["experiment"] == own.task.experiment
+        found = Statistics(result.statistics.loc[experiment])
         prefix = f"{own.task.name.capitalize()} task. " * (len(result.tasks) > 1)
-        findings += [replace(one, headline=prefix + one.headline) for one in found]
+        findings += [replace(one, headline=prefix + one.headline) for one in _findings(own, found)]
         tables += [
-            replace(table, title=prefix + table.title)
-            for table in (_rule_table(own), _mass_table(own))
-            if table.rows
+            replace(one, title=prefix + one.title) for one in _tables(own, found) if one.rows
         ]
-        if own.fits:
-            add_task_plots(gallery, own)
-    return Section(title, findings, gallery.plots, tables, _method(result))
+        drawings += [
+            replace(one, name=own.task.file_name(one.name), title=prefix + one.title)
+            for part in (belief_drawings, behaviour_drawings, check_drawings, participant_drawings)
+            for one in part(own)
+        ]
+    return Section(title, findings, draw_all(drawings, simulated), tables, _method(result))
 
 
-def _void_finding(result: TaskResult) -> list[Finding]:
-    if not (voids := result.voids) or not (void := voids.bins["void"].sum()):
-        return []
-    text = f"Reasons: {'; '.join(f'{why} ({count})' for why, count in voids.reasons.items())}."
-    headline = f"{void} of {voids.bins['attempts'].sum()} attempts were void"
-    if not voids.depend_on_distance:
-        return [Finding(f"{headline}, with no clear link to the distance.", text)]
-    text += (
-        f" Being void correlates with distance by {voids.correlation:.2f}. If weak or strong "
-        "pushes were the ones voided, the rest understate the exponent and the noise, which "
-        "favours the Newtonian rule."
-    )
-    end = "short" if voids.correlation < 0 else "long"
-    return [Finding(f"{headline}, more of them at {end} distances.", text)]
+def _findings(result: TaskResult, found: Statistics) -> list[Finding]:
+    return [
+        *(_rule_finding(group, result.task) for group in result.phases),
+        *_mass_findings(result),
+        *behaviour_findings(result, found),
+        *_noise_finding(result),
+        *check_findings(result, found),
+        *_odd_finding(result),
+    ]
+
+
+def _tables(result: TaskResult, found: Statistics) -> list[Table]:
+    beliefs = [_rule_table(result), _mass_table(result)]
+    return [*beliefs, *behaviour_tables(result, found), *check_tables(result, found)]
 
 
 def _rule_finding(group: PhaseGroup, task: Task) -> Finding:
-    newtonian, linear, unclear = _tally(group)
-    people = len(group.people)
-    who = "all" if people in (newtonian, linear) else "most"
-    who = "the participant" if people == 1 else f"{who} participants"
-    if 2 * sum(map(_flat, group.people)) > people:
-        verdict = f"{task.actions} did not clearly rise with distance, so neither rule is supported"
-    elif 2 * newtonian > people:
-        verdict = f"Newtonian physics describes {who} better than a linear rule"
-    elif 2 * linear > people:
-        verdict = f"a linear rule describes {who} better than Newtonian physics"
-    else:
-        verdict = "the evidence between Newtonian physics and a linear rule is mixed"
+    newtonian, linear, unclear = tally(group)
     text = f"Clearly Newtonian: {newtonian}; clearly linear: {linear}; unclear: {unclear}."
     if group.exponent:
         text += (
@@ -77,7 +72,7 @@ def _rule_finding(group: PhaseGroup, task: Task) -> Finding:
             f"{group.exponent['mean']:.2f} "
             "(Newtonian: 0.5, linear: 1)."
         )
-    return Finding(f"{_in_phase(group.phase)}, {verdict}.", text)
+    return Finding(f"{in_phase(group.phase)}, {verdict(group)}.", text)
 
 
 def _mass_findings(result: TaskResult) -> list[Finding]:
@@ -93,7 +88,7 @@ def _mass_findings(result: TaskResult) -> list[Finding]:
         headline = f"the {result.task.actions} imply these masses:"
         if len(errors) == len(groups):
             headline = f"mean mass beliefs were off the truth by up to {max(errors):.0%}:"
-        findings.append(Finding(f"{_in_phase(phase)}, {headline}", "; ".join(beliefs) + "."))
+        findings.append(Finding(f"{in_phase(phase)}, {headline}", "; ".join(beliefs) + "."))
     return findings
 
 
@@ -117,7 +112,7 @@ def _noise_finding(result: TaskResult) -> list[Finding]:
 
 def _odd_finding(result: TaskResult) -> list[Finding]:
     headline = f"Some {result.task.actions} did not clearly rise with distance."
-    odd = [fit.block.label for fit in result.fits if _flat([fit])]
+    odd = [fit.block.label for fit in result.fits if is_flat([fit])]
     text = (
         f"This holds for participant {'; '.join(odd)}. There may be too few trials, or the task "
         "may have been misunderstood. Their Bayes factors say only which rule fits less badly."
@@ -140,16 +135,19 @@ def _rule_table(result: TaskResult) -> Table:
             str(sum(log_bf > 0 for log_bf in group.log_bfs)),
             str(sum(log_bf < 0 for log_bf in group.log_bfs)),
             f"{sum(group.log_bfs):.1f}",
-            _odds(group.pooled_odds),
+            odds_text(group.pooled_odds),
+            with_interval(group.newtonian_share),
             with_interval(group.exponent),
         ]
-        for group in result.phases
+        for group in (*result.phases, *result.spans)
     ]
     note = (
         "Summed log BF assumes that everyone follows the same rule. Pooled odds turn the mean of "
-        "the participants' posterior probabilities into odds. Brackets hold 95% intervals."
+        "the participants' posterior probabilities into odds. The share is that of Newtonian "
+        "people in the population. A row for several phases supposes that each person keeps to one "
+        "rule in them. Brackets hold 95% intervals."
     )
-    return Table("Newtonian over linear", [*header, "Mean exponent"], rows, note)
+    return Table("Newtonian over linear", [*header, "Newtonian share", "Mean exponent"], rows, note)
 
 
 def _mass_table(result: TaskResult) -> Table:
@@ -185,32 +183,12 @@ def _method(result: PuckResult) -> list[str]:
         "computed by numerical integration, with the same prior on the action at the middle "
         "distance under both rules. 'Clearly' means a Bayes factor of 3 or more, from "
         "actions that clearly rise with distance. The table counts every Bayes factor by its sign.",
+        "The check for outliers repeats the comparison with Student-t noise of "
+        f"{settings.student_nu:g} degrees of freedom on the log action. The product-space method "
+        "(Lodewyckx et al. 2011) repeats it by sampling. The learning curve is fitted with two "
+        "levels and one change point.",
     ]
-
-
-def _tally(group: PhaseGroup) -> tuple[int, int, int]:
-    """Count clear cases. Flat presses are nearer to 0.5 than to 1, but no sign of physics."""
-    log_bfs = [bf for bf, fits in zip(group.log_bfs, group.people, strict=True) if not _flat(fits)]
-    newtonian = sum(log_bf >= CLEAR_LOG_BF for log_bf in log_bfs)
-    linear = sum(log_bf <= -CLEAR_LOG_BF for log_bf in log_bfs)
-    return newtonian, linear, len(group.people) - newtonian - linear
-
-
-def _flat(fits: Sequence[Fit]) -> bool:
-    """Tell whether an exponent's interval reaches down to 0."""
-    powers = (fit.converged("power") for fit in fits)
-    return any(power.summaries["exponent", ""]["lower"] <= 0 for power in powers if power)
-
-
-def _in_phase(phase: str) -> str:
-    return f"In the {phase} phase" if phase else "Over all trials"
 
 
 def _aside(*parts: str) -> str:
     return f" ({', '.join(filter(None, parts))})" if any(parts) else ""
-
-
-def _odds(odds: float) -> str:
-    larger = max(odds, 1 / max(odds, 1e-300))
-    size = "over 1000" if larger >= 1000 else f"{larger:.3g}"
-    return f"{size} for {'Newtonian' if odds >= 1 else 'linear'}"

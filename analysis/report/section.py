@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import isnan
+
+import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     note: str = ""
+    detail: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,3 +47,35 @@ def with_interval(summary: Mapping[str, float] | None, scale: float = 1.0) -> st
         return ""
     mean, lower, upper = (scale * summary[part] for part in ("mean", "lower", "upper"))
     return f"{mean:z.2f} [{lower:z.2f}, {upper:z.2f}]"
+
+
+class Statistics:
+    """Looks up the rows about groups in a table of statistics. What is absent is NaN."""
+
+    _LABELS = ("statistic", "phase", "model", "condition", "item")
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        own = table.loc[table["participant"].isna()].fillna(dict.fromkeys(self._LABELS, ""))
+        self.rows = {
+            tuple(row[name] for name in self._LABELS): row for row in own.to_dict("records")
+        }
+
+    def __call__(
+        self,
+        name: str,
+        phase: str,
+        model: str = "",
+        condition: str = "",
+        item: str = "",
+        cell: str = "value",
+    ) -> float:
+        return self.rows.get((name, phase, model, condition, item), {}).get(cell, float("nan"))
+
+
+def spelled(value: float, spec: str) -> str:
+    """Spell a number, or nothing."""
+    return "" if isnan(value) else format(value, spec)
+
+
+def p_text(p: float) -> str:
+    return "" if isnan(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -2,13 +2,15 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from belieflab.analysis.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Plot
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -58,3 +60,30 @@ class Gallery:
         file = io.BytesIO()
         figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
         self.plots.append(Plot(name, title, caption, file.getvalue(), detail))
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A figure still to be drawn, perhaps in another process, to which its data are copied."""
+
+    name: str
+    title: str
+    draw: Callable[[], Figure]
+    caption: str
+    detail: bool = False
+
+
+def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
+    plots = []
+    for plot in in_processes([partial(_draw, drawing, simulated) for drawing in drawings]):
+        if isinstance(plot, Failure):
+            raise plot.error
+        plots.append(plot)
+    return plots
+
+
+def _draw(drawing: Drawing, simulated: bool) -> Plot:
+    gallery = Gallery(simulated)
+    with figure_style():
+        gallery.add(drawing.name, drawing.title, drawing.draw(), drawing.caption, drawing.detail)
+    return gallery.plots[0]

@@ -7,17 +7,18 @@ guesses. Given the two sizes that were shown, the choices are independent, so no
 """
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.grid import Array
-from belieflab.analysis.libraries import pm, pt
-from belieflab.analysis.sampling import Parameter, Posterior, compile_model, sample
-from belieflab.configs.analysis import AnalysisSettings, SizePriors
+from belieflab.analysis.parallel import Failure
+from belieflab.analysis.sampling import Parameter, Posterior, compile_once, sample, summarise
+from belieflab.configs.analysis import AnalysisSettings, Sampling, SizePriors
 
 # Chains start within this of a rough guess. Far from it every choice looks like a lapse, and the
 # likelihood is too flat to lead back.
@@ -30,6 +31,8 @@ def log_odds(step: Any, middle: Any, mu: Any, sigma: Any) -> Any:
 
 
 def build_model(objects: int, priors: SizePriors) -> Any:
+    from belieflab.analysis.libraries import pm, pt
+
     with pm.Model() as model:
         which = pm.Data("which", np.zeros(2, dtype=np.int32))
         step, middle = pm.Data("step", np.zeros(2)), pm.Data("middle", np.zeros(2))
@@ -63,22 +66,20 @@ def fit_choices(
     true_m = by_object["true_size_m"].first().fillna(rough_m)
     spare = (0, objects - len(names))  # A spare object has no trials, and keeps its prior.
     step, middle = _steps(trials)
-    compiled = _compiled(objects, settings.size.priors).with_data(
-        which=pd.Index(names).get_indexer(trials["object"]),
-        step=step,
-        middle=middle,
-        log_true=np.pad(np.log(true_m[list(names)].to_numpy()), spare),
-        rough=np.pad(np.log(rough_m[list(names)].to_numpy()), spare),
-    )
-
-    def report(draws: Mapping[str, Array]) -> dict[Parameter, Array]:
-        parameters = {("lapse", ""): draws["lapse"]}
-        for index, name in enumerate(names):
-            parameters["size_m", name] = np.exp(draws["mu"][..., index])
-            parameters["size_sigma", name] = draws["sigma"][..., index]
-        return parameters
-
-    return sample(compiled, report, settings.sampling, (person, "choices"))
+    data = {
+        "which": pd.Index(names).get_indexer(trials["object"]),
+        "step": step,
+        "middle": middle,
+        "log_true": np.pad(np.log(true_m[list(names)].to_numpy()), spare),
+        "rough": np.pad(np.log(rough_m[list(names)].to_numpy()), spare),
+    }
+    call = partial(_sample, data, list(names), settings.size.priors, settings.sampling, person)
+    [posterior] = run_jobs([Job(person, ("size", "choices"), call)])
+    if not isinstance(posterior, Failure):
+        return posterior
+    unknown = np.full((settings.sampling.chains, settings.sampling.draws, objects), np.nan)
+    draws = _parameters(names, {"lapse": unknown[..., 0], "mu": unknown, "sigma": unknown})
+    return Posterior(draws, {key: summarise(own) for key, own in draws.items()}, str(posterior))
 
 
 def gain_over_guessing(trials: pd.DataFrame, posterior: Posterior, name: str) -> float:
@@ -91,9 +92,19 @@ def gain_over_guessing(trials: pd.DataFrame, posterior: Posterior, name: str) ->
     return float(np.log(lapse + 2 * (1 - lapse) * barker).sum())
 
 
-@lru_cache(maxsize=4)
-def _compiled(objects: int, priors: SizePriors) -> Any:
-    return compile_model(build_model(objects, priors))
+def _sample(
+    data: dict[str, Array], names: list[str], priors: SizePriors, sampling: Sampling, person: str
+) -> Posterior:
+    compiled = compile_once(build_model, len(data["rough"]), priors).with_data(**data)
+    return sample(compiled, partial(_parameters, names), sampling, (person, "choices"))
+
+
+def _parameters(names: Sequence[str], draws: Mapping[str, Array]) -> dict[Parameter, Array]:
+    parameters = {("lapse", ""): draws["lapse"]}
+    for index, name in enumerate(names):
+        parameters["size_m", name] = np.exp(draws["mu"][..., index])
+        parameters["size_sigma", name] = draws["sigma"][..., index]
+    return parameters
 
 
 def _steps(trials: pd.DataFrame) -> tuple[Array, Array]:

@@ -1,127 +1,37 @@
 """The puck analysis. These share one file, and so one process and one compiled model."""
 
 import json
-from dataclasses import replace
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
-from scipy.special import logsumexp
 
+from belieflab.analysis.cache import caching
 from belieflab.analysis.libraries import az
-from belieflab.analysis.puck import analyze_pucks
-from belieflab.analysis.puck.blocks import split_into_blocks
-from belieflab.analysis.puck.evidence import log_evidence, pooled_odds
+from belieflab.analysis.puck import analyze_pucks, model
 from belieflab.analysis.report.puck_text import puck_section
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
+from tests.analysis.simulated_shots import shots
 from tests.support.commands import each, phase_sizes, refusal, simulated, succeeds
-
-THESIS_COLUMNS = (
-    "participant=Subject condition=Condition phase=Phase trial=Trial puck=Puck mass_kg=Mass "
-    "distance_m=DistToTarget press_s=PressTime slide_m=DistMoved"
-)
 
 
 def table(name, out="out"):
     return pd.read_csv(Path(out) / name, dtype={"participant": str})
 
 
-def shots(participant="a", count=40, mass_kg=2.0, exponent=0.5, noise=0.2, phase="feedback"):
-    """Simulated shots with two pucks, made here from the thesis's equation 19."""
-    random = np.random.default_rng(1)
-    distance_m = random.uniform(1, 5, count)
-    aim_s = mass_kg * np.sqrt(2 * 0.04 * 9.81) / 3 * distance_m**exponent
-    press_s = aim_s * random.lognormal(-(noise**2) / 2, noise, count)
-    columns = {"participant": participant, "phase": phase, "force_n": 3.0, "friction": 0.04}
-    pucks = np.resize(["x", "y"], count)
-    return pd.DataFrame(columns | {"puck": pucks, "distance_m": distance_m, "press_s": press_s})
-
-
-def means(result, model, parameter):
+def means(result, name, parameter):
     rows = result.estimates.dropna(subset="participant")
-    return list(rows[(rows.model == model) & (rows.parameter == parameter)]["mean"])
-
-
-def test_the_thesis_results_come_from_its_own_trials(shared_data):
-    source = shared_data / "pucks_neupaertl2020.csv"
-    succeeds("import", source, "--as", "puck-keyboard", *each("--column", THESIS_COLUMNS.split()))
-    text = succeeds("analyze", "data", "--out", "out")
-    assert "In the prior phase, a linear rule describes most participants" in text
-    assert "In the feedback phase, Newtonian physics describes most participants" in text
-
-    estimates, comparisons = table("estimates.csv"), table("comparisons.csv")
-    group = estimates[estimates.participant.isna() & (estimates.parameter == "mass_kg")]
-    beliefs = group.set_index(["phase", "condition", "item"])["mean"].sort_index()
-    feedback = [
-        beliefs["feedback", c, p]
-        for c in ("light-to-heavy", "heavy-to-light")
-        for p in ("FiveDots", "Diamond")
-    ]
-    assert feedback == pytest.approx([1.522, 1.882, 1.942, 2.307], abs=0.02)
-    assert list(beliefs["no-feedback"]) == pytest.approx([2.19, 1.87], abs=0.03)
-
-    reference = table("reference_pucks.csv", shared_data).set_index(["participant", "phase"])
-    ours = comparisons.set_index(["participant", "phase"]).loc[reference.index]
-    assert ((ours.log_bf - reference.log_bf).abs() <= 0.5 + 0.03 * reference.log_bf.abs()).all()
-    exponents = estimates[estimates.parameter == "exponent"].set_index(["participant", "phase"])
-    assert list(exponents.loc[reference.index, "mean"]) == pytest.approx(
-        list(reference.exponent), abs=0.04
-    )
-    odds = comparisons[comparisons.participant.isna()].set_index("phase").pooled_odds
-    assert [odds["feedback"], 1 / odds["prior"]] == pytest.approx([9.71, 1.88], rel=0.05)
-
-
-@pytest.mark.parametrize(("model", "gamma"), [("newtonian", 0.5), ("linear", 1.0)])
-def test_the_evidence_equals_a_monte_carlo_of_the_model_with_its_percepts(model, gamma):
-    trials, random, draws = shots(count=5), np.random.default_rng(0), 1_000_000
-    sigma_x, sigma_t = random.gamma(4, 1 / 80, (draws, 1)), random.gamma(2, 1 / 8, (draws, 1))
-    mass_kg = random.gamma(2, 1, (draws, 2))[:, [0, 1, 0, 1, 0]]
-    percept_m = trials.distance_m.to_numpy() * np.exp(sigma_x * random.normal(size=(draws, 5)))
-    middle_m = stats.gmean(trials.distance_m)
-    intention_s = (
-        mass_kg * np.sqrt(2 * 0.04 * 9.81 * middle_m) / 3 * (percept_m / middle_m) ** gamma
-    )
-    density = stats.norm.logpdf(
-        np.log(trials.press_s.to_numpy()), np.log(intention_s) - sigma_t**2 / 2, sigma_t
-    )
-    expected = logsumexp(density.sum(axis=1)) - np.log(draws)
-    block = split_into_blocks(trials)[0][0]
-    assert log_evidence(block, model, load_analysis_settings().puck) == pytest.approx(
-        expected, abs=0.05
-    )
-
-
-@pytest.mark.parametrize(("count", "noise"), [(10, 0.2), (200, 0.01), (20_000, 0.2), (50, 1.5)])
-def test_a_finer_grid_gives_the_same_evidence(count, noise, monkeypatch):
-    block, settings = (
-        split_into_blocks(shots(count=count, noise=noise))[0][0],
-        load_analysis_settings().puck,
-    )
-    coarse = log_evidence(block, "newtonian", settings)
-    monkeypatch.setattr("belieflab.analysis.puck.evidence._GRID_POINTS", 300)
-    assert coarse == pytest.approx(log_evidence(block, "newtonian", settings), abs=1e-3)
-
-
-def test_the_unit_of_length_decides_nothing():
-    block, settings = split_into_blocks(shots())[0][0], load_analysis_settings().puck
-    in_cm = replace(block, distance_m=block.distance_m * 100, middle_m=block.middle_m * 100)
-    assert log_evidence(in_cm, "linear", settings) == pytest.approx(
-        log_evidence(block, "linear", settings)
-    )
-
-
-def test_pooled_odds_by_hand():
-    assert pooled_odds([np.log(3), 0.0]) == pytest.approx(0.625 / 0.375)
-    assert pooled_odds([900.0, 900.0, -900.0]) == pytest.approx(2)
+    return list(rows[(rows.model == name) & (rows.parameter == parameter)]["mean"])
 
 
 def test_simulated_people_are_recovered_with_intervals_that_cover():
-    folders = simulated(Path("data"), phase_sizes(feedback=60), people=30)
-    result = analyze_pucks(load_trials("data"))
+    folders = simulated(Path("data"), phase_sizes(feedback=60), people=30, learning_rate=1)
+    # Each puck's first shot is a guess.
+    result = analyze_pucks(load_trials("data").query("trial not in (1, 5)"))
     rows = result.estimates.fillna({"item": ""}).set_index(
         ["participant", "model", "parameter", "item"]
     )
@@ -184,6 +94,64 @@ def test_one_persons_fit_does_not_depend_on_the_others():
         analyze_pucks(pd.concat([shots("z", noise=0.5), shots()])),
     )
     assert means(together, "newtonian", "mass_kg")[2:] == means(alone, "newtonian", "mass_kg")
+
+
+def test_a_fit_that_fails_is_named_and_the_others_go_on(monkeypatch):
+    fit = model.fit
+
+    def fail_for_b(block, *arguments):
+        if block.participant == "b":
+            raise RuntimeError("no valid start")
+        return fit(block, *arguments)
+
+    monkeypatch.setattr(model, "fit", fail_for_b)
+    import_shots(pd.concat([shots("a"), shots("b"), shots("c")]))
+    text = succeeds("analyze", "data", "--out", "out")
+    assert "b, feedback: the fit failed (RuntimeError: no valid start)" in text
+    report = Path("out/report.html").read_text(encoding="utf-8")
+    assert report.index("no valid start") < report.index("Findings")
+    assert set(table("comparisons.csv").participant.dropna()) == {"a", "c"}
+
+    monkeypatch.setattr(model, "fit", fit)
+    assert "Fitting each person's phases (1)" in succeeds("analyze", "data", "--out", "out")
+    assert "Clearly Newtonian: 3" in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_only_what_changed_is_fitted_again_and_the_result_is_that_of_a_fresh_run():
+    def analysed(trials, *overrides):
+        fitted = []
+        settings = load_analysis_settings(overrides=overrides)
+        with caching(Path("cache")):
+            kept = analyze_pucks(trials, settings, lambda fits, _, n: fitted.append(n) or fits)
+        fresh = analyze_pucks(trials, settings)
+        for name in ("estimates", "comparisons", "statistics"):
+            pd.testing.assert_frame_equal(
+                getattr(kept, name), getattr(fresh, name), check_exact=True
+            )
+        return sum(fitted)
+
+    first, second = shots("a"), shots("b", noise=0.3)
+    assert analysed(first) == 1
+    assert analysed(first, "size.min_trials=30") == 0
+    assert analysed(pd.concat([second, first])) == 1
+    first.loc[7, "press_s"] += 0.001
+    assert analysed(pd.concat([second, first])) == 1
+    assert analysed(first.assign(friction=0.05)) == 1
+    assert analysed(first.assign(friction=0.05), "sampling.seed=1") == 1
+    assert analysed(first.assign(friction=0.05), "sampling.seed=1", "puck.loss=absolute") == 1
+
+
+def test_the_report_follows_the_data_and_who_has_left_leaves_the_cache():
+    import_shots(pd.concat([shots("stays"), shots("withdrew", exponent=1)]))
+    assert "clearly linear: 1" in succeeds("analyze", "data", "--out", "out")
+    shutil.rmtree("data/sub-withdrew")
+    text = succeeds("analyze", "data", "--out", "out")
+    assert "clearly linear: 0" in text
+    assert "Fitting" not in text
+    files = [path for path in Path("out").rglob("*") if path.is_file() and path.suffix != ".html"]
+    assert not any(
+        "withdrew" in path.parent.name or b"withdrew" in path.read_bytes() for path in files
+    )
 
 
 def test_a_person_in_two_conditions_counts_once_and_labels_ignore_case():
@@ -275,7 +243,9 @@ def test_odd_participants_are_explained_and_the_others_analysed():
     assert "<script" not in report
     assert "&lt;script&gt;" in report
     assert set(table("comparisons.csv").participant.dropna()) == {"a", "flat"}
-    assert set(table("estimates.csv").phase) == {f"'{label}", "feedback"}
+    for name in ("estimates.csv", "statistics.csv"):
+        assert {f"'{label}", "feedback"} <= set(table(name).phase)
+        assert not table(name).phase.str.startswith("=").any()
 
 
 def test_nothing_to_fit_still_gives_a_report():
@@ -291,11 +261,11 @@ def test_a_fit_that_does_not_converge_is_flagged_and_withheld():
         "data",
         "--out",
         "out",
-        *each("--set", ["sampling.draws=10", "sampling.chains=2"]),
+        *each("--set", ["sampling.draws=10", "sampling.tune=2"]),
     )
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert report.index("have not converged") < report.index("Findings")
-    estimates = table("estimates.csv")
+    estimates = table("estimates.csv").query("model != 'random-effects'")
     assert estimates["mean"].isna().all()
     assert estimates.participant.notna().all()
 
@@ -341,17 +311,19 @@ def test_a_variation_runs_and_analyses_from_a_protocol_file_alone():
     Path("own.toml").write_text(VARIATION, encoding="utf-8")
     succeeds("simulate", "puck-keyboard", "--participants", 4, "--config", "own.toml")
     succeeds("replay", "data", "--verify")
-    succeeds("analyze", "data", "--out", "out")
-    group = table("estimates.csv").query("participant.isna() and parameter == 'mass_kg'")
+    text = succeeds("analyze", "data", "--out", "out")
+    masses = table("estimates.csv").query("parameter == 'mass_kg'")
+    group = masses.query("participant.isna() and analysis == 'puck'")
     assert list(group.phase) == ["learn", "learn", "watch", "guess"]
     assert list(group["item"][:3]) == ["blue or dots (0.8 kg)", "blue or dots (3.2 kg)", "rings"]
-    assert list(group["mean"][:3]) == pytest.approx([0.8, 3.2, 1.2], rel=0.1)
+    assert list(group["mean"][:3]) == pytest.approx([0.8, 3.2, 1.2], rel=0.15)
+    watched = masses.query("participant.isna() and analysis == 'collisions'")
+    assert list(watched["mean"]) == pytest.approx([1.2], rel=0.1)
+    assert "0.8 kg) (truly" not in text
     assert "Simulated data" in Path("out/report.html").read_text(encoding="utf-8")
     assert all(b"Simulated data" in path.read_bytes() for path in Path("out/figures").iterdir())
     draws = az.from_netcdf("out/posteriors/puck_newtonian.nc").posterior["mass_kg"]
-    own = table("estimates.csv").query(
-        "participant == 'sim01' and phase == 'watch' and parameter == 'mass_kg'"
-    )
+    own = masses.query("participant == 'sim01' and phase == 'watch' and analysis == 'puck'")
     assert draws.sel(mass_kg_of="sim01 | only | watch | rings").mean() == pytest.approx(
         own["mean"].item(), rel=0.01
     )

@@ -1,0 +1,160 @@
+"""Fits kept on disk, each under a digest of its inputs and of the code that made it.
+
+    FOLDER/sub-<id>/    all that was computed from that participant's trials alone
+    FOLDER/group/       all that was computed from several people's
+
+A fit has one file, which the next version of that fit replaces. Nothing is kept outside
+``with caching(folder)``.
+"""
+
+import io
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+import numpy as np
+
+from belieflab.analysis.packing import Arrays, fingerprint, pack, unpack
+from belieflab.analysis.parallel import Failure, in_threads
+from belieflab.analysis.results import Progress, no_progress
+from belieflab.records.output import write_whole
+
+ValueT = TypeVar("ValueT")
+_GROUP = "group"
+_OUR_CODE = ("analysis", "configs", "observers", "physics", "records")
+_LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "pymc", "pytensor", "numba", "nutpie")
+_folder: ContextVar[Path | None] = ContextVar("cache", default=None)
+
+
+def _code_version() -> str:
+    roots = [Path(str(files(f"belieflab.{name}"))) for name in _OUR_CODE]
+    sources = [path.read_bytes() for root in roots for path in sorted(root.rglob("*.py"))]
+    return fingerprint([sources, [version(name) for name in _LIBRARIES]])
+
+
+# Read on import: in a notebook, the files may change later while the old code goes on running.
+CODE_VERSION = _code_version()
+
+
+@dataclass(frozen=True)
+class Job(Generic[ValueT]):
+    """A call of one of our functions, whose result follows from its arguments alone.
+
+    The result is made of numbers, text, arrays, lists, tuples, dicts and our dataclasses.
+    """
+
+    participant: str | None
+    """None for a group."""
+    name: tuple[str, ...]
+    """Tells this fit from the participant's others."""
+    call: partial[ValueT]
+    inputs: Any = None
+    """What decides the result, where that is less to hash than the arguments."""
+
+    def key(self) -> str:
+        function, arguments = self.call.func, (self.call.args, self.call.keywords)
+        inputs = arguments if self.inputs is None else self.inputs
+        return fingerprint([CODE_VERSION, function.__module__, function.__qualname__, inputs])
+
+
+@contextmanager
+def caching(folder: Path) -> Iterator[None]:
+    """Keep the fits that are made inside this block, and use those that are there."""
+    token = _folder.set(folder)
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def run_jobs(
+    jobs: Sequence[Job[ValueT]],
+    progress: Progress = no_progress,
+    label: str = "Fitting",
+    spread: Callable[[Sequence[Callable[[], ValueT]]], Iterator[ValueT | Failure]] = in_threads,
+) -> list[ValueT | Failure]:
+    """Return each job's result: from the cache, or else computed on all cores and kept.
+
+    A failure is never kept, so the next run tries again.
+    """
+    results = [_load(job) for job in jobs]
+    if due := [index for index, result in enumerate(results) if result is None]:
+        fresh = progress(spread([jobs[index].call for index in due]), label, len(due))
+        for index, result in zip(due, fresh, strict=True):
+            results[index] = result
+            if not isinstance(result, Failure):
+                _store(jobs[index], result)
+    return results
+
+
+def run_job(job: Job[ValueT]) -> ValueT:
+    """Return one result from the cache, or else compute it here and keep it. Errors are raised."""
+    if (result := _load(job)) is None:
+        _store(job, result := job.call())
+    return result
+
+
+def forget(folder: Path, participant: str) -> None:
+    """Delete all that a cache holds of a participant, their pilots and the group's results too."""
+    _remove(_home(folder, participant), folder / _GROUP)
+
+
+def keep_only(folder: Path, participants: Iterable[str]) -> None:
+    """Forget everyone else."""
+    homes = {_home(folder, participant) for participant in participants}
+    if gone := set(folder.glob("sub-*")) - homes:
+        _remove(folder / _GROUP, *gone)
+    for home in homes:  # Someone without a fit may still be in the group's figures.
+        home.mkdir(parents=True, exist_ok=True)
+
+
+def _remove(*folders: Path) -> None:
+    for folder in filter(Path.exists, folders):
+        shutil.rmtree(folder)
+
+
+def _home(folder: Path, participant: str | None) -> Path:
+    if participant is None:
+        return folder / _GROUP
+    name = participant.removesuffix(" (pilot)").casefold()
+    return folder / f"sub-{''.join(c if c.isalnum() else quote(c, safe='') for c in name)}"
+
+
+def _file(folder: Path, job: Job[Any]) -> Path:
+    return _home(folder, job.participant) / f"{fingerprint([job.participant, job.name])[:16]}.npz"
+
+
+def _load(job: Job[Any]) -> Any:
+    if (folder := _folder.get()) is None:
+        return None
+    # A file that is missing, cut or altered is a fit to make again. Its checksums reveal damage,
+    # which NumPy and zipfile report with errors of many kinds.
+    with (
+        suppress(Exception),
+        np.load(io.BytesIO(_file(folder, job).read_bytes()), allow_pickle=False) as stored,
+    ):
+        key, count, tree = json.loads(stored["index"].tobytes())
+        if key == job.key():
+            return unpack(tree, [stored[f"arr_{index}"] for index in range(count)])
+    return None
+
+
+def _store(job: Job[ValueT], result: ValueT) -> None:
+    if (folder := _folder.get()) is None:
+        return
+    arrays: Arrays = []
+    tree = pack(result, arrays)
+    index = json.dumps([job.key(), len(arrays), tree]).encode("ascii")
+    np.savez(content := io.BytesIO(), *arrays, index=np.frombuffer(index, np.uint8))
+    path = _file(folder, job)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, content.getvalue())

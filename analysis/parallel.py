@@ -1,0 +1,53 @@
+"""Independent calls on all cores. One that fails does not stop the others."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass
+from multiprocessing import get_context
+from typing import TypeVar
+
+ValueT = TypeVar("ValueT")
+# Each process loads the scientific libraries anew, at a cost in seconds and in memory.
+_CALLS_PER_PROCESS = 6
+_MOST_PROCESSES = 6
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: BaseException
+
+    def __str__(self) -> str:
+        return f"the fit failed ({type(self.error).__name__}: {self.error})"
+
+
+def in_threads(calls: Sequence[Callable[[], ValueT]]) -> Iterator[ValueT | Failure]:
+    """Yield each call's result in order. For nutpie and NumPy, which let other threads run.
+
+    Threads share one compiled model, and see the caller's cache.
+    """
+    pool = ThreadPoolExecutor(os.cpu_count())
+    yield from _results(pool, [pool.submit(copy_context().run, call) for call in calls])
+
+
+def in_processes(calls: Sequence[Callable[[], ValueT]]) -> Iterator[ValueT | Failure]:
+    """Yield each call's result in order. For work in Python itself, such as drawing.
+
+    A call is a ``partial`` of a module's function. Workers start by spawn on every system, as they
+    must on Windows. Calls that are too few to repay that run in this process, one at a time.
+    """
+    workers = min(os.cpu_count() or 1, _MOST_PROCESSES, len(calls) // _CALLS_PER_PROCESS)
+    pool = (
+        ProcessPoolExecutor(workers, get_context("spawn")) if workers > 1 else ThreadPoolExecutor(1)
+    )
+    yield from _results(pool, [pool.submit(call) for call in calls])
+
+
+def _results(pool: Executor, futures: list[Future[ValueT]]) -> Iterator[ValueT | Failure]:
+    try:
+        for future in futures:
+            error = future.exception()
+            yield future.result() if error is None else Failure(error)
+    finally:
+        pool.shutdown(cancel_futures=True)  # Ctrl-C waits only for the calls that have begun.

@@ -1,0 +1,37 @@
+"""The collisions of a session: those in its log, or for an imported table the protocol's."""
+
+from belieflab.configs.loader import validate
+from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
+from belieflab.experiments.puck_keyboard.trials import draw_collisions
+from belieflab.records.draws import Draws
+from belieflab.records.puck import Collision, PuckKeyboardTrial
+from belieflab.records.session import Session
+
+
+def collisions_of(session: Session) -> list[Collision]:
+    """A table holds no collisions, so draw those that its protocol would have shown.
+
+    Its pucks need not have the protocol's names. The new ones are those shot in the phase, and the
+    known ones those shot with feedback in the protocol's earlier phases.
+    """
+    header = session.header
+    if not header.imported:
+        return [event for event in session.events if isinstance(event, Collision)]
+    protocol = validate(PuckKeyboardProtocol, header.protocol, "the session's protocol")
+    trials = [trial for trial in session.trials if isinstance(trial, PuckKeyboardTrial)]
+    known_kg: dict[str, float] = {}
+    collisions = []
+    for phase in protocol.phases:
+        own = [trial for trial in trials if trial.phase == phase.name]
+        masses_kg = {trial.puck: trial.mass_kg for trial in own if trial.puck and trial.mass_kg}
+        if phase.collide_with:
+            pucks = {"pucks": sorted(masses_kg.keys() - known_kg), "collide_with": sorted(known_kg)}
+            collisions += draw_collisions(
+                phase.model_copy(update=pucks),
+                protocol.collisions,
+                known_kg | masses_kg,
+                Draws(header.participant, phase.name, "assumed"),
+            )
+        if phase.feedback:
+            known_kg |= masses_kg
+    return collisions

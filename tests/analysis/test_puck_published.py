@@ -1,0 +1,128 @@
+"""Chapter 4 of the thesis from its own trials. The tests share one run of the command."""
+
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from belieflab.analysis.puck import analyze_pucks
+from belieflab.configs.analysis import load_analysis_settings
+from belieflab.records import load_trials
+from tests.support.commands import each, succeeds
+
+COLUMNS = (
+    "participant=Subject condition=Condition phase=Phase trial=Trial puck=Puck mass_kg=Mass "
+    "distance_m=DistToTarget press_s=PressTime slide_m=DistMoved"
+)
+PHASES = ["prior", "feedback", "no-feedback", "collisions"]
+SPANS = ["from feedback on", "all phases"]
+CONDITIONS = ["light-to-heavy", "heavy-to-light"]
+
+
+@pytest.fixture(scope="module")
+def study(shared_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("published")
+    source, columns = shared_data / "pucks_neupaertl2020.csv", each("--column", COLUMNS.split())
+    succeeds("import", source, "--as", "puck-keyboard", "--data", folder / "data", *columns)
+    succeeds("analyze", folder / "data", "--out", folder)
+    return folder
+
+
+def table(folder, name):
+    return pd.read_csv(folder / f"{name}.csv", dtype={"participant": str})
+
+
+def of_groups(folder, name, cell, **where):
+    rows = table(folder, name).query("participant.isna()")
+    for column, value in where.items():
+        rows = rows[rows[column].fillna("") == value]
+    return rows.set_index("phase")[cell]
+
+
+def test_mass_beliefs(study):
+    expected = {
+        "light-to-heavy": [1.521, 1.880, 1.867, 2.77],
+        "heavy-to-light": [1.940, 2.305, 2.185, 1.40],
+    }
+    for condition, masses_kg in expected.items():
+        where = {"model": "newtonian", "parameter": "mass_kg", "condition": condition}
+        beliefs = of_groups(study, "estimates", "mean", **where)[PHASES[1:]]
+        assert list(beliefs) == pytest.approx(masses_kg, abs=0.005)
+
+
+def test_bayes_factors_and_exponents(study):
+    odds, log_bf = (of_groups(study, "comparisons", cell) for cell in ("pooled_odds", "log_bf"))
+    found = [odds["feedback"], 1 / odds["prior"], *odds[SPANS]]
+    assert found == pytest.approx([10.1, 1.96, 14.7, 4.3], rel=0.02)
+    assert list(log_bf[PHASES]) == pytest.approx([-85, 842, 174, 163], abs=1)
+    exponents = of_groups(study, "estimates", "mean", parameter="exponent")
+    assert list(exponents[PHASES]) == pytest.approx([0.93, 0.57, 0.67, 0.69], abs=0.006)
+    linear = of_groups(study, "statistics", "value", statistic="people_favouring_linear", model="")
+    assert linear["prior"] == 10
+    sampled = of_groups(
+        study, "statistics", "value", statistic="pooled_odds", model="product-space"
+    )
+    assert list(sampled) == pytest.approx(list(odds[PHASES]), rel=0.03)
+
+
+def test_each_person_against_the_reference(study, shared_data):
+    who = ["participant", "phase"]
+    reference = table(shared_data, "reference_pucks").set_index(who)
+    ours = table(study, "comparisons").set_index(who).loc[reference.index]
+    assert ((ours.log_bf - reference.log_bf).abs() <= 0.5 + 0.03 * reference.log_bf.abs()).all()
+    exponents = table(study, "estimates").query("parameter == 'exponent'").set_index(who)["mean"]
+    assert list(exponents[reference.index]) == pytest.approx(list(reference.exponent), abs=0.04)
+
+
+def test_odds_with_the_noise_fixed(study):
+    settings = load_analysis_settings(overrides=["puck.noise_from=feedback"])
+    comparisons = analyze_pucks(load_trials(study / "data"), settings).comparisons
+    odds = comparisons.query("participant.isna()").set_index("phase").pooled_odds
+    assert list(odds[SPANS]) == pytest.approx([5.4, 2.7], rel=0.05)
+
+
+def test_behaviour(study):
+    def value(name, **where):
+        return of_groups(study, "statistics", "value", statistic=name, **where)
+
+    assert list(value("r_distance")[PHASES[:3]]) == pytest.approx([0.482, 0.644, 0.599], abs=5e-4)
+    assert list(value("action_sd")["prior"]) == pytest.approx([0.297, 0.413, 0.569], abs=5e-4)
+    assert list(value("mean_abs_error_m")) == pytest.approx([0.928, 2.87, 1.63], rel=0.002)
+    assert value("first_trials_abs_error_m")["feedback"] == pytest.approx(1.76, abs=0.005)
+    assert value("likeliest_trial")["feedback"] == 6
+    for name, step, expected in [
+        ("ks_d_action", "feedback against no-feedback", [0.156, 0.0538]),
+        ("mann_whitney_u_action", "no-feedback against collisions", [158580, 490620]),
+        ("mann_whitney_u_abs_error", "no-feedback against collisions", [339300, 441330]),
+    ]:
+        found = [value(name, condition=condition)[step] for condition in CONDITIONS]
+        assert found == pytest.approx(expected, rel=0.002)
+
+
+def test_residuals_under_each_loss(study):
+    rho = table(study, "statistics").query("statistic == 'residual_rho' and phase == 'feedback'")
+    assert list(rho.value) == pytest.approx(
+        [0.0976, 0.124, 0.167, -0.686, -0.643, -0.55], abs=0.006
+    )
+
+
+def test_the_report_states_the_findings_and_that_the_collisions_are_assumed(study):
+    report = (study / "report.html").read_text(encoding="utf-8")
+    assert "In the prior phase, a linear rule describes most participants" in report
+    assert "In the feedback phase, Newtonian physics describes most participants" in report
+    assert "the quadratic loss puts mass beliefs nearest the truth" in report
+    assert "beliefs about FiveRings moved closer to its true mass" in report
+    assert "The collisions that people saw are not in these data" in report
+
+
+def test_a_second_run_in_a_new_process_gives_the_same_files_without_loading_the_sampler(study):
+    files = [*study.glob("*.csv"), *study.glob("figures/*")]
+    before = [path.read_bytes() for path in files]
+    command = [sys.executable, "-X", "importtime", "-m", "belieflab.cli", "analyze", study / "data"]
+    env = os.environ | {"PYTHONHASHSEED": "7"}
+    done = subprocess.run([*command, "--out", study], env=env, capture_output=True, check=True)
+    assert b"belieflab.analysis.cache" in done.stderr
+    assert b"pymc" not in done.stderr
+    assert [path.read_bytes() for path in files] == before
