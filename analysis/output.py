@@ -9,7 +9,7 @@ from belieflab.analysis.report.page import Chapter, render_report
 from belieflab.records.output import csv_bytes, write_whole
 
 REPORT = "report.html"
-CACHE = "cache"
+CACHE = "cached-fits"
 _TABLES = ("estimates.csv", "comparisons.csv", "statistics.csv")
 
 

@@ -1,5 +1,7 @@
 """``belieflab analyze``"""
 
+import atexit
+import gc
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +36,11 @@ def analyze(
     ] = False,
 ) -> None:
     """Fit the models, and write the report, the tables and the figures."""
+    # The libraries make millions of lasting objects. Searching them for cycles, while they load
+    # and again at exit, would take a fifth of a small study's time.
+    gc.set_threshold(200_000, 50, 50)
+    atexit.register(gc.freeze)
+
     from belieflab.analysis.selection import check_versions_exist, select
     from belieflab.configs.analysis import load_analysis_settings
     from belieflab.records.session import read_sessions

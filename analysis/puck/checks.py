@@ -101,14 +101,21 @@ def _noise(fits: Sequence[Fit]) -> Iterator[Row]:
 
 
 def _masses(groups: Sequence[MassGroup]) -> Iterator[Row]:
-    for variant in (*LOSS_SHIFT, STUDENT):
-        model = STUDENT if variant == STUDENT else with_loss("newtonian", variant)
+    """An error's p-value is that of a paired test against the loss with the least error."""
+    models = {loss: with_loss("newtonian", loss) for loss in LOSS_SHIFT} | {STUDENT: STUDENT}
+    errors = {
+        variant: np.abs([kg - g.true_kg for g in groups if g.true_kg for kg in g.variants[variant]])
+        for variant in models
+    }
+    best = min(LOSS_SHIFT, key=lambda loss: errors[loss].sum())
+    for variant, model in models.items():
         for group in groups:
             about = {"model": model, "condition": group.condition, "item": group.item}
             yield statistic("mass_kg", group.variants[variant].mean(), n=len(group.people), **about)
-        errors = [kg - g.true_kg for g in groups if g.true_kg for kg in g.variants[variant]]
-        if errors:
-            yield statistic("mass_abs_error_kg", np.abs(errors).mean(), model=model, n=len(errors))
+        if len(own := errors[variant]):
+            tested = variant != best and len(own) > 2
+            p = stats.ttest_rel(own, errors[best]).pvalue if tested else np.nan
+            yield statistic("mass_abs_error_kg", own.mean(), model=model, p=p, n=len(own))
 
 
 def _whose(fit: Fit) -> Row:

@@ -1,4 +1,4 @@
-"""The shots themselves in the report: errors, learning, distributions and void trials."""
+"""The shots themselves in the report: errors, learning and distributions."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -13,7 +13,6 @@ from matplotlib.ticker import MaxNLocator
 from belieflab.analysis.puck import TaskResult
 from belieflab.analysis.puck.behaviour import EDGE_TRIALS, THIRDS
 from belieflab.analysis.puck.learning import ChangePoint
-from belieflab.analysis.puck.voids import Voids
 from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF
 from belieflab.analysis.report.section import Finding, Statistics, Table, p_text, spelled
 from belieflab.analysis.report.style import BLUE, GREY, INK, PALETTE, VERMILION, WIDTH_IN, Drawing
@@ -33,8 +32,6 @@ def behaviour_findings(result: TaskResult, found: Statistics) -> Iterator[Findin
         )
     for phase, change in result.learning.items():
         yield _learning_finding(phase, change)
-    if result.voids and result.voids.reasons:
-        yield _void_finding(result.voids)
 
 
 def behaviour_tables(result: TaskResult, found: Statistics) -> Iterator[Table]:
@@ -92,14 +89,6 @@ def behaviour_drawings(result: TaskResult) -> Iterator[Drawing]:
             "Left: the mean over participants, and the two levels that fit it best. Right: where "
             "the second level begins.",
         )
-    if result.voids:
-        yield Drawing(
-            "voids",
-            "Void trials against distance",
-            partial(_voids, result.voids),
-            "The share of attempts that were void, with its 95% interval and its counts. If it "
-            "rises toward short distances, slow pushes are missing from the fits.",
-        )
     labels = {"action": result.task.axis_label, "error_m": "Error, past the target (m)"}
     labels = {name: label for name, label in labels.items() if result.shots[name].nunique() > 1}
     yield Drawing(
@@ -128,20 +117,6 @@ def _learning_finding(phase: str, change: ChangePoint) -> Finding:
         f"trial runs from {trial['lower']:.0f} to {trial['upper']:.0f}."
     )
     return Finding(f"The error{where} {way} to a new level at trial {change.likeliest}.", text)
-
-
-def _void_finding(voids: Voids) -> Finding:
-    text = f"Reasons: {'; '.join(f'{why} ({count})' for why, count in voids.reasons.items())}."
-    headline = f"{voids.bins['void'].sum()} of {voids.bins['attempts'].sum()} attempts were void"
-    if not voids.depend_on_distance:
-        return Finding(f"{headline}, with no clear link to the distance.", text)
-    text += (
-        f" Being void correlates with distance by {voids.correlation:.2f}. If the weakest or the "
-        "strongest pushes were voided, the rest understate the exponent and the noise, which "
-        "favours the Newtonian rule."
-    )
-    end = "short" if voids.correlation < 0 else "long"
-    return Finding(f"{headline}, more of them at {end} distances.", text)
 
 
 def _learning(change: ChangePoint) -> Figure:
@@ -178,21 +153,4 @@ def _distributions(shots: pd.DataFrame, labels: dict[str, str], phases: Sequence
                     keys[phase] = axes.stairs(shares, edges, color=colour, linestyle=line, lw=1.4)
             axes.set(title=condition, ylabel="Shots (%)")
     figure.legend(list(keys.values()), list(keys), loc="outside upper left", ncols=4)
-    return figure
-
-
-def _voids(voids: Voids) -> Figure:
-    figure = Figure(figsize=(5.5, 3))
-    axes, bins = figure.subplots(), voids.bins
-    axes.vlines(bins["distance_m"], 100 * bins["lower"], 100 * bins["upper"], BLUE)
-    axes.plot(
-        bins["distance_m"], 100 * bins["void"] / bins["attempts"], "o", color=BLUE, clip_on=False
-    )
-    for row in bins.itertuples():
-        place = (row.distance_m, 100 * row.upper)
-        axes.annotate(
-            f"{row.void} of {row.attempts}", place, (0, 3), textcoords="offset points", ha="center"
-        )
-    axes.margins(0.12)
-    axes.set(xlabel="Distance to the target (m)", ylabel="Void attempts (%)", ylim=(0, None))
     return figure

@@ -15,13 +15,14 @@ from belieflab.analysis.puck.groups import MassGroup
 from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT
 from belieflab.analysis.puck.predictive import OUTLIER_SDS
 from belieflab.analysis.puck.tasks import Task
-from belieflab.analysis.report.puck_figures import RULES
-from belieflab.analysis.report.puck_verdicts import in_phase, odds_text, verdict
+from belieflab.analysis.report.puck_figures import RULES, stacked
+from belieflab.analysis.report.puck_verdicts import conclusion, in_phase, odds_text, verdict
 from belieflab.analysis.report.section import Finding, Statistics, Table, spelled
 from belieflab.analysis.report.style import BLUE, GREY, INK, MARKERS, PALETTE, WIDTH_IN, Drawing
 
 # A chain of a few thousand steps should come this close to the exact probability.
 _LARGEST_GAP = 0.1
+_LEVEL = 0.05
 
 
 def check_findings(result: TaskResult, found: Statistics) -> Iterator[Finding]:
@@ -35,9 +36,12 @@ def check_findings(result: TaskResult, found: Statistics) -> Iterator[Finding]:
         }
         if not any(map(isnan, errors.values())):
             listed = "; ".join(f"{loss} {error:.3f} kg" for loss, error in errors.items())
+            best = min(errors, key=errors.__getitem__)
+            rivals = (with_loss("newtonian", loss) for loss in errors if loss != best)
+            clear = all(found("mass_abs_error_kg", phase, one, cell="p") < _LEVEL for one in rivals)
+            winner = f"the {best} loss puts" if clear else "no loss clearly puts"
             yield Finding(
-                f"{in_phase(phase)}, the {min(errors, key=errors.__getitem__)} loss puts mass "
-                "beliefs nearest the truth.",
+                f"{in_phase(phase)}, {winner} mass beliefs nearest the truth.",
                 f"Mean absolute errors: {listed}. The losses fit the {result.task.actions} equally "
                 "well and only rescale the masses, so this presumes that beliefs are right.",
             )
@@ -159,9 +163,9 @@ def _taught_phases(result: TaskResult) -> list[str]:
 
 def _student_finding(result: TaskResult, found: Statistics) -> Finding:
     changes = [
-        f"{in_phase(group.phase)}, {robust}."
+        f"{in_phase(group.phase)}, {verdict(group, STUDENT)}."
         for group in result.phases
-        if (robust := verdict(group, STUDENT)) != verdict(group)
+        if conclusion(group, STUDENT) != conclusion(group)
     ]
     sides, gain = (
         sum(found(name, phase, STUDENT) for phase in result.checks)
@@ -237,7 +241,7 @@ def _losses(masses: Sequence[MassGroup]) -> Figure:
         axes.plot(places, beliefs, marker, color=colour, markersize=4, alpha=0.7, label=loss)
     middles = np.arange(len(masses))
     axes.hlines([group.true_kg or 0 for group in masses], middles - 0.4, middles + 0.4, INK)
-    axes.set_xticks(middles, [f"{g.looks}\n{g.condition}\n{g.phase}".strip() for g in masses])
+    axes.set_xticks(middles, [stacked(g.looks, g.condition, g.phase, width=16) for g in masses])
     axes.set_ylabel("Mass (kg)")
     figure.legend(loc="outside upper left", ncols=3)
     return figure

@@ -81,6 +81,11 @@ def participant_drawings(result: TaskResult) -> Iterator[Drawing]:
         )
 
 
+def stacked(*names: str, width: int) -> str:
+    """Put names below each other, each once: a condition may be called after its puck."""
+    return "\n".join(fill(name, width) for name in dict.fromkeys(names) if name)
+
+
 def _without_draws(fits: Sequence[Fit]) -> list[Fit]:
     return [
         replace(fit, posteriors={name: replace(p, draws={}) for name, p in fit.posteriors.items()})
@@ -142,7 +147,7 @@ def _intention(fit: Fit, model: str, distance_m: Array) -> Array:
 def _masses(masses: Sequence[MassGroup]) -> Figure:
     phases = list(dict.fromkeys(group.phase for group in masses))
     by_phase = [[group for group in masses if group.phase == phase] for phase in phases]
-    figure = Figure(figsize=(min(WIDTH_IN, 3 + 0.9 * len(masses)), 4.2))
+    figure = Figure(figsize=(min(WIDTH_IN, 5 + 0.7 * len(masses)), 4.2))
     widths = list(map(len, by_phase))
     panels = figure.subplots(1, len(phases), sharey=True, squeeze=False, width_ratios=widths)[0]
     for phase, groups, axes in zip(phases, by_phase, panels, strict=True):
@@ -153,10 +158,10 @@ def _masses(masses: Sequence[MassGroup]) -> Figure:
             )
             if group.true_kg:
                 axes.hlines(group.true_kg, place - 0.42, place + 0.42, VERMILION, linewidth=2)
-        labels = [f"{fill(g.looks, 10)}\n{fill(g.condition, 10)}".strip() for g in groups]
+        labels = [stacked(group.looks, group.condition, width=10) for group in groups]
         axes.set_xticks(range(len(groups)), labels, fontsize=8)
         axes.set(title=phase, xlim=(-0.6, len(groups) - 0.4))
-    panels[0].set(ylabel="Mass (kg)", ylim=(0, None))
+    panels[0].set(ylabel="Mass (kg)", ylim=(0, 1.05 * panels[0].get_ylim()[1]))
     keys = [
         Line2D([], [], color=BLUE, marker="o", markersize=4, label="A participant's belief"),
         Line2D([], [], color=INK, marker="D", linestyle="", label="Mean belief"),

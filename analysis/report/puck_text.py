@@ -14,8 +14,9 @@ from belieflab.analysis.report.puck_behaviour import (
 from belieflab.analysis.report.puck_checks import check_drawings, check_findings, check_tables
 from belieflab.analysis.report.puck_figures import belief_drawings, participant_drawings
 from belieflab.analysis.report.puck_verdicts import in_phase, is_flat, odds_text, tally, verdict
+from belieflab.analysis.report.puck_voids import void_drawings, void_findings
 from belieflab.analysis.report.section import Finding, Section, Statistics, Table, with_interval
-from belieflab.analysis.report.style import draw_all
+from belieflab.analysis.report.style import Drawing, draw_all
 
 _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
 _ACTIONS = {
@@ -27,11 +28,8 @@ _ACTIONS = {
 
 def puck_section(result: PuckResult, simulated: bool) -> Section:
     title = "Puck sliding: Newtonian or linear?"
-    if not result.fits:
-        nothing = Finding("Nothing could be fitted.", "What was left out says why.")
-        return Section(title, [nothing], method=_method(result))
     findings, tables, drawings = [], [], []
-    for own in (own for own in result.tasks if own.fits):
+    for own in result.tasks:
         experiment = result.statistics["experiment"] == own.task.experiment
         found = Statistics(result.statistics.loc[experiment])
         prefix = f"{own.task.name.capitalize()} task. " * (len(result.tasks) > 1)
@@ -41,21 +39,35 @@ def puck_section(result: PuckResult, simulated: bool) -> Section:
         ]
         drawings += [
             replace(one, name=own.task.file_name(one.name), title=prefix + one.title)
-            for part in (belief_drawings, behaviour_drawings, check_drawings, participant_drawings)
-            for one in part(own)
+            for one in _drawings(own)
         ]
     return Section(title, findings, draw_all(drawings, simulated), tables, _method(result))
 
 
 def _findings(result: TaskResult, found: Statistics) -> list[Finding]:
+    if not result.fits:
+        nothing = Finding("Nothing could be fitted.", "What was left out says why.")
+        return [nothing, *void_findings(result)]
     return [
         *(_rule_finding(group, result.task) for group in result.phases),
         *_mass_findings(result),
         *behaviour_findings(result, found),
+        *void_findings(result),
         *_noise_finding(result),
         *check_findings(result, found),
         *_odd_finding(result),
     ]
+
+
+def _drawings(result: TaskResult) -> list[Drawing]:
+    parts = (
+        belief_drawings,
+        void_drawings,
+        behaviour_drawings,
+        check_drawings,
+        participant_drawings,
+    )
+    return [one for part in (parts if result.fits else [void_drawings]) for one in part(result)]
 
 
 def _tables(result: TaskResult, found: Statistics) -> list[Table]:

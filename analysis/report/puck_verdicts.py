@@ -10,16 +10,23 @@ from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF
 
 def verdict(group: PhaseGroup, variant: str | None = None) -> str:
     """Judge by the fitted loss, or by another variant of the model."""
+    people = len(group.people)
+    who = "all participants" if people in tally(group, variant)[:2] else "most participants"
+    return conclusion(group, variant).format(
+        who="the participant" if people == 1 else who, actions=group.fits[0].block.task.actions
+    )
+
+
+def conclusion(group: PhaseGroup, variant: str | None = None) -> str:
+    """Return the verdict with its details left blank."""
     newtonian, linear, _ = tally(group, variant)
     people = len(group.people)
-    who = "the participant" if people == 1 else "most participants"
     if 2 * sum(map(is_flat, group.people)) > people:
-        actions = group.fits[0].block.task.actions
-        return f"{actions} did not clearly rise with distance, so neither rule is supported"
+        return "{actions} did not clearly rise with distance, so neither rule is supported"
     if 2 * newtonian > people:
-        return f"Newtonian physics describes {who} better than a linear rule"
+        return "Newtonian physics describes {who} better than a linear rule"
     if 2 * linear > people:
-        return f"a linear rule describes {who} better than Newtonian physics"
+        return "a linear rule describes {who} better than Newtonian physics"
     return "the evidence between Newtonian physics and a linear rule is mixed"
 
 

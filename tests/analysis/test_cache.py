@@ -5,6 +5,7 @@ import subprocess
 import sys
 from functools import partial
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ from belieflab.analysis.cache import Job, caching, forget, keep_only, run_job, r
 from belieflab.analysis.packing import fingerprint, unpack
 from belieflab.analysis.report.section import Plot
 from belieflab.analysis.sampling import Posterior
+from belieflab.analysis.size import analyze_sizes
+from belieflab.records import load_trials
+from tests.support.commands import simulated_task
 
 FOLDER = Path("cache")
 
@@ -133,3 +137,21 @@ def test_nothing_is_kept_unless_asked():
     run_jobs([job(calls, 1), job(calls, 1)])
     assert calls == [1, 1]
     assert not list(Path().iterdir())
+
+
+def test_a_size_fit_that_fails_is_withheld_and_one_that_works_is_kept(calls, monkeypatch):
+    def sample(data, names, *_):
+        calls.append(names)
+        if len(calls) == 1:
+            raise RuntimeError("no valid start")
+        keys = [("lapse", ""), *product(("size_m", "size_sigma"), names)]
+        return Posterior(dict.fromkeys(keys, np.full((4, 750), 0.1)), {}, None)
+
+    monkeypatch.setattr("belieflab.analysis.size.choices._sample", sample)
+    simulated_task("s2afc", "data")
+    trials = load_trials("data")
+    failed = analyze_sizes(trials)
+    assert "the fit failed (RuntimeError: no valid start)" in failed.unconverged[0]
+    assert failed.estimates.query("model == 'choices'")["mean"].isna().all()
+    assert [analyze_sizes(trials).unconverged for _ in range(2)] == [[], []]
+    assert len(calls) == 2

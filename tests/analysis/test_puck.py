@@ -223,6 +223,15 @@ def test_the_haptic_report_speaks_of_impulses_and_warns_of_voided_slow_pushes():
     assert not any("press" in text.lower() for text in texts)
 
 
+@pytest.mark.parametrize(
+    ("phase", "words"), [("main", "120 of 120"), ("practice", "Nothing could")]
+)
+def test_a_haptic_session_without_one_usable_push_still_gets_a_report(phase, words):
+    trials = pushes().assign(phase=phase, valid=False, void_reason="lost", release_speed_m_s=None)
+    section = puck_section(analyze_pucks(trials), simulated=True)
+    assert words in section.findings[-1].headline
+
+
 def import_shots(trials):
     trials.to_csv("shots.csv", index=False)
     succeeds("import", "shots.csv", "--as", "puck-keyboard")
