@@ -1,68 +1,110 @@
 """The puck analysis in words and tables."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median, stdev
 
-from belieflab.analysis.puck import PuckResult
-from belieflab.analysis.puck.fits import Fit
+from belieflab.analysis.puck import PuckResult, TaskResult
 from belieflab.analysis.puck.groups import PhaseGroup
-from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, puck_plots
-from belieflab.analysis.report.section import Finding, Section, Table, with_interval
+from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, Task
+from belieflab.analysis.report.puck_behaviour import (
+    behaviour_drawings,
+    behaviour_findings,
+    behaviour_tables,
+)
+from belieflab.analysis.report.puck_checks import check_drawings, check_findings, check_tables
+from belieflab.analysis.report.puck_figures import belief_drawings, participant_drawings
+from belieflab.analysis.report.puck_verdicts import in_phase, is_flat, odds_text, tally, verdict
+from belieflab.analysis.report.puck_voids import void_drawings, void_findings
+from belieflab.analysis.report.section import Finding, Section, Statistics, Table, with_interval
+from belieflab.analysis.report.style import Drawing, draw_all
 
 _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
+_ACTIONS = {
+    KEYBOARD: "With the keyboard the action is the press: the impulse over the force F.",
+    HAPTIC: "In the haptic task the action is the impulse: the puck's true mass times its release "
+    "speed. Practice trials are left out.",
+}
 
 
 def puck_section(result: PuckResult, simulated: bool) -> Section:
     title = "Puck sliding: Newtonian or linear?"
+    findings, tables, drawings = [], [], []
+    for own in result.tasks:
+        experiment = result.statistics["experiment"] == own.task.experiment
+        found = Statistics(result.statistics.loc[experiment])
+        prefix = f"{own.task.name.capitalize()} task. " * (len(result.tasks) > 1)
+        findings += [replace(one, headline=prefix + one.headline) for one in _findings(own, found)]
+        tables += [
+            replace(one, title=prefix + one.title) for one in _tables(own, found) if one.rows
+        ]
+        drawings += [
+            replace(one, name=own.task.file_name(one.name), title=prefix + one.title)
+            for one in _drawings(own)
+        ]
+    return Section(title, findings, draw_all(drawings, simulated), tables, _method(result))
+
+
+def _findings(result: TaskResult, found: Statistics) -> list[Finding]:
     if not result.fits:
         nothing = Finding("Nothing could be fitted.", "What was left out says why.")
-        return Section(title, [nothing], method=_method(result))
-    findings = [_rule_finding(group) for group in result.phases]
-    findings += _mass_findings(result) + _noise_finding(result) + _odd_finding(result)
-    tables = [table for table in (_rule_table(result), _mass_table(result)) if table.rows]
-    return Section(title, findings, puck_plots(result, simulated), tables, _method(result))
+        return [nothing, *void_findings(result)]
+    return [
+        *(_rule_finding(group, result.task) for group in result.phases),
+        *_mass_findings(result),
+        *behaviour_findings(result, found),
+        *void_findings(result),
+        *_noise_finding(result),
+        *check_findings(result, found),
+        *_odd_finding(result),
+    ]
 
 
-def _rule_finding(group: PhaseGroup) -> Finding:
-    newtonian, linear, unclear = _tally(group)
-    people = len(group.people)
-    who = "all" if people in (newtonian, linear) else "most"
-    who = "the participant" if people == 1 else f"{who} participants"
-    if 2 * sum(map(_flat, group.people)) > people:
-        verdict = "presses did not clearly rise with distance, so neither rule is supported"
-    elif 2 * newtonian > people:
-        verdict = f"Newtonian physics describes {who} better than a linear rule"
-    elif 2 * linear > people:
-        verdict = f"a linear rule describes {who} better than Newtonian physics"
-    else:
-        verdict = "the evidence between Newtonian physics and a linear rule is mixed"
+def _drawings(result: TaskResult) -> list[Drawing]:
+    parts = (
+        belief_drawings,
+        void_drawings,
+        behaviour_drawings,
+        check_drawings,
+        participant_drawings,
+    )
+    return [one for part in (parts if result.fits else [void_drawings]) for one in part(result)]
+
+
+def _tables(result: TaskResult, found: Statistics) -> list[Table]:
+    beliefs = [_rule_table(result), _mass_table(result)]
+    return [*beliefs, *behaviour_tables(result, found), *check_tables(result, found)]
+
+
+def _rule_finding(group: PhaseGroup, task: Task) -> Finding:
+    newtonian, linear, unclear = tally(group)
     text = f"Clearly Newtonian: {newtonian}; clearly linear: {linear}; unclear: {unclear}."
     if group.exponent:
         text += (
-            f" Presses grew with distance to the power {group.exponent['mean']:.2f} "
+            f" {task.actions.capitalize()} grew with distance to the power "
+            f"{group.exponent['mean']:.2f} "
             "(Newtonian: 0.5, linear: 1)."
         )
-    return Finding(f"{_in_phase(group.phase)}, {verdict}.", text)
+    return Finding(f"{in_phase(group.phase)}, {verdict(group)}.", text)
 
 
-def _mass_findings(result: PuckResult) -> list[Finding]:
+def _mass_findings(result: TaskResult) -> list[Finding]:
     findings = []
     for phase in dict.fromkeys(group.phase for group in result.masses):
         groups = [group for group in result.masses if group.phase == phase]
         errors = [abs(g.mean["mean"] / g.true_kg - 1) for g in groups if g.true_kg]
         beliefs = [
-            f"{group.mean['mean']:.2f} kg for {group.item or 'the puck'}"
+            f"{group.mean['mean']:.2f} kg for {group.looks or 'the puck'}"
             + _aside(f"truly {group.true_kg:g}" if group.true_kg else "", group.condition)
             for group in groups
         ]
-        headline = "the presses imply these masses:"
+        headline = f"the {result.task.actions} imply these masses:"
         if len(errors) == len(groups):
             headline = f"mean mass beliefs were off the truth by up to {max(errors):.0%}:"
-        findings.append(Finding(f"{_in_phase(phase)}, {headline}", "; ".join(beliefs) + "."))
+        findings.append(Finding(f"{in_phase(phase)}, {headline}", "; ".join(beliefs) + "."))
     return findings
 
 
-def _noise_finding(result: PuckResult) -> list[Finding]:
+def _noise_finding(result: TaskResult) -> list[Finding]:
     totals = [
         posterior.summaries["sigma_total", ""]["mean"]
         for fit in result.fits
@@ -71,23 +113,26 @@ def _noise_finding(result: PuckResult) -> list[Finding]:
     if not totals:
         return []
     text = (
-        f"Over people and phases the SD of the log press ran from {min(totals):.2f} to "
+        f"Over people and phases the SD of the log {result.task.action} ran from "
+        f"{min(totals):.2f} to "
         f"{max(totals):.2f}. The data fix only this total: its split into perceptual and motor "
         "noise comes from the prior."
     )
-    return [Finding(f"Presses scattered by about {median(totals):.0%} around their aim.", text)]
+    actions = result.task.actions.capitalize()
+    return [Finding(f"{actions} scattered by about {median(totals):.0%} around their aim.", text)]
 
 
-def _odd_finding(result: PuckResult) -> list[Finding]:
-    odd = [fit.block.label for fit in result.fits if _flat([fit])]
+def _odd_finding(result: TaskResult) -> list[Finding]:
+    headline = f"Some {result.task.actions} did not clearly rise with distance."
+    odd = [fit.block.label for fit in result.fits if is_flat([fit])]
     text = (
         f"This holds for participant {'; '.join(odd)}. There may be too few trials, or the task "
         "may have been misunderstood. Their Bayes factors say only which rule fits less badly."
     )
-    return [Finding("Some presses did not clearly rise with distance.", text)] if odd else []
+    return [Finding(headline, text)] if odd else []
 
 
-def _rule_table(result: PuckResult) -> Table:
+def _rule_table(result: TaskResult) -> Table:
     header = [
         "Phase",
         "People",
@@ -102,23 +147,26 @@ def _rule_table(result: PuckResult) -> Table:
             str(sum(log_bf > 0 for log_bf in group.log_bfs)),
             str(sum(log_bf < 0 for log_bf in group.log_bfs)),
             f"{sum(group.log_bfs):.1f}",
-            _odds(group.pooled_odds),
+            odds_text(group.pooled_odds),
+            with_interval(group.newtonian_share),
             with_interval(group.exponent),
         ]
-        for group in result.phases
+        for group in (*result.phases, *result.spans)
     ]
     note = (
         "Summed log BF assumes that everyone follows the same rule. Pooled odds turn the mean of "
-        "the participants' posterior probabilities into odds. Brackets hold 95% intervals."
+        "the participants' posterior probabilities into odds. The share is that of Newtonian "
+        "people in the population. A row for several phases supposes that each person keeps to one "
+        "rule in them. Brackets hold 95% intervals."
     )
-    return Table("Newtonian over linear", [*header, "Mean exponent"], rows, note)
+    return Table("Newtonian over linear", [*header, "Newtonian share", "Mean exponent"], rows, note)
 
 
-def _mass_table(result: PuckResult) -> Table:
+def _mass_table(result: TaskResult) -> Table:
     header = ["Phase", "Condition", "Puck", "People", "True mass (kg)", "Mean belief (kg)"]
     rows = [
         [
-            *(group.phase, group.condition, group.item, str(len(group.people))),
+            *(group.phase, group.condition, group.looks, str(len(group.people))),
             f"{group.true_kg:g}" if group.true_kg else "none",
             with_interval(group.mean),
             f"{stdev(p['mean'] for p in group.people):.2f}" if len(group.people) > 1 else "",
@@ -139,39 +187,20 @@ def _method(result: PuckResult) -> list[str]:
         noise = f"fixed at each person's value in the {settings.noise_from} phase"
     return [
         "The model is that of Neupärtl (2022, section 4.3.2). A person sees the distance x with "
-        "log-normal noise and intends a press of m √(2 μ g x) / F (Newtonian, with their belief m "
-        "about the mass), of k x (linear), or of k times a free power of x. The press is "
+        "log-normal noise and intends an impulse of m √(2 μ g x) (Newtonian, with their belief m "
+        "about the mass), of k x (linear), or of k times a free power of x. The action is "
         f"log-normal, with the intention as its {_LOSS_CENTRES[settings.loss]}. Noise is {noise}.",
+        *(_ACTIONS[own.task] for own in result.tasks),
         "Each participant's phase is fitted on its own with PyMC and nutpie. Bayes factors are "
-        "computed by numerical integration, with the same prior on the press at the middle "
+        "computed by numerical integration, with the same prior on the action at the middle "
         "distance under both rules. 'Clearly' means a Bayes factor of 3 or more, from "
-        "presses that clearly rise with distance. The table counts every Bayes factor by its sign.",
+        "actions that clearly rise with distance. The table counts every Bayes factor by its sign.",
+        "The check for outliers repeats the comparison with Student-t noise of "
+        f"{settings.student_nu:g} degrees of freedom on the log action. The product-space method "
+        "(Lodewyckx et al. 2011) repeats it by sampling. The learning curve is fitted with two "
+        "levels and one change point.",
     ]
-
-
-def _tally(group: PhaseGroup) -> tuple[int, int, int]:
-    """Count clear cases. Flat presses are nearer to 0.5 than to 1, but no sign of physics."""
-    log_bfs = [bf for bf, fits in zip(group.log_bfs, group.people, strict=True) if not _flat(fits)]
-    newtonian = sum(log_bf >= CLEAR_LOG_BF for log_bf in log_bfs)
-    linear = sum(log_bf <= -CLEAR_LOG_BF for log_bf in log_bfs)
-    return newtonian, linear, len(group.people) - newtonian - linear
-
-
-def _flat(fits: Sequence[Fit]) -> bool:
-    """Tell whether an exponent's interval reaches down to 0."""
-    powers = (fit.converged("power") for fit in fits)
-    return any(power.summaries["exponent", ""]["lower"] <= 0 for power in powers if power)
-
-
-def _in_phase(phase: str) -> str:
-    return f"In the {phase} phase" if phase else "Over all trials"
 
 
 def _aside(*parts: str) -> str:
     return f" ({', '.join(filter(None, parts))})" if any(parts) else ""
-
-
-def _odds(odds: float) -> str:
-    larger = max(odds, 1 / max(odds, 1e-300))
-    size = "over 1000" if larger >= 1000 else f"{larger:.3g}"
-    return f"{size} for {'Newtonian' if odds >= 1 else 'linear'}"
