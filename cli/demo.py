@@ -11,14 +11,14 @@ from belieflab.cli.console import progress, quoted, say
 
 def demo(
     out: Annotated[Path, Option(metavar="DIR", help="Where it all goes.")] = Path("belieflab-demo"),
-    everything: Annotated[bool, Option("--all", help="The size study too.")] = False,
+    everything: Annotated[bool, Option("--all", help="The haptic and the size study too.")] = False,
 ) -> None:
     """Simulate a small cohort, verify a replay and analyse it. Needs no display."""
     from belieflab.experiments.verify import verify
     from belieflab.study.demo import ALL_STUDIES, PUCK_STUDY, simulate_cohorts
 
     cohorts = ALL_STUDIES if everything else PUCK_STUDY
-    say(f"1. Simulating {', '.join(cohorts)}. Two of the puck players follow a linear rule.")
+    say(f"1. Simulating {', '.join(cohorts)}. Two keyboard players follow a linear rule.")
     total = sum(map(len, cohorts.values()))
     sessions = list(progress(simulate_cohorts(cohorts, out / "data"), "Simulating sessions", total))
     say("2. Verifying a replay of each task.")

@@ -11,8 +11,9 @@ Cohorts = dict[str, list[dict[str, Any]]]
 """Each experiment's people, by their fixed parameters."""
 
 PUCK_STUDY: Cohorts = {"puck-keyboard": [{"model": "newtonian"}] * 6 + [{"model": "linear"}] * 2}
-SIZE_STUDY: Cohorts = {task: [{}] * 6 for task in ("s2afc", "moa", "d2afc")}
-ALL_STUDIES = PUCK_STUDY | SIZE_STUDY
+SIZE_STUDY: Cohorts = {task: [{}] * 6 for task in ("s2afc", "moa", "d2afc", "hand-span")}
+HAPTIC_STUDY: Cohorts = {"puck-haptic": [{}] * 8}
+ALL_STUDIES = PUCK_STUDY | HAPTIC_STUDY | SIZE_STUDY
 
 
 def simulate_cohorts(cohorts: Cohorts, data: Path) -> Iterator[Path]:

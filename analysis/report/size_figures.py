@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from belieflab.analysis.report.section import Plot
 from belieflab.analysis.report.size_person import PERSON_CAPTION, draw_discrimination, person_figure
+from belieflab.analysis.report.size_spans import add_span_figure
 from belieflab.analysis.report.style import (
     BLUE,
     GREY,
@@ -35,6 +36,8 @@ def size_plots(result: SizeResult, simulated: bool) -> list[Plot]:
                 "Dots are the medians of each person's belief, with 95% intervals. The pale bar "
                 "holds 95% of the belief itself. A right belief lies on the black line.",
             )
+        if result.span_pairs:
+            add_span_figure(gallery, result.span_pairs)
         if pairs := _items(people, "log_ratio_bias"):
             gallery.add(
                 "biases",

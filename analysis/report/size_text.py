@@ -6,6 +6,7 @@ from statistics import median
 
 from belieflab.analysis.report.section import Finding, Section, Table, with_interval
 from belieflab.analysis.report.size_figures import TASK_NAMES, size_plots
+from belieflab.analysis.report.size_spans import span_findings, span_table
 from belieflab.analysis.size import SizeResult
 from belieflab.analysis.size.consistency import MIN_PEOPLE
 from belieflab.analysis.size.person import Key
@@ -27,13 +28,14 @@ _METHOD = [
 def size_section(result: SizeResult, simulated: bool) -> Section:
     findings = [
         *_belief_findings(result),
+        *span_findings(result),
         *_bias_findings(result),
         *_agreement_findings(result),
         *_network_finding(result),
         *_noise_finding(result),
         *_gap_finding(result),
     ]
-    tables = [_belief_table(result), _bias_table(result), _slope_table(result)]
+    tables = [_belief_table(result), span_table(result), _bias_table(result), _slope_table(result)]
     return Section(
         "Size beliefs and distance",
         findings or [Finding("Nothing could be estimated.", "What was left out says why.")],

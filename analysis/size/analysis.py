@@ -13,7 +13,9 @@ from belieflab.analysis.results import (
     Result,
     comparisons_table,
     estimates_table,
+    no_progress,
     stack_draws,
+    statistics_table,
 )
 from belieflab.analysis.sampling import interval
 from belieflab.analysis.selection import check_one_source
@@ -23,11 +25,12 @@ from belieflab.analysis.size.consistency import TASK_OF_MODEL, Agreement, agreem
 from belieflab.analysis.size.judgements import estimate_from_judgements
 from belieflab.analysis.size.network import estimate_believed_distances
 from belieflab.analysis.size.person import Key, Person
+from belieflab.analysis.size.spans import SpanPair, estimate_spans, span_pairs, span_statistics
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records.schema import PRACTICE
 
-_TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa"}
+_TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa", "span": "hand-span"}
 _PRACTICE_NAME = r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*"
 _AVERAGED = ("size_m", "sigma_angle_rad", "log_ratio_bias")
 _TRUE_SIZES = {"object": "true_size_m"} | {
@@ -39,13 +42,14 @@ _TRUE_SIZES = {"object": "true_size_m"} | {
 class SizeResult(Result):
     people: list[Person]
     agreements: list[Agreement]
+    span_pairs: list[SpanPair]
     true_m: dict[str, float]
 
 
 def analyze_sizes(
     trials: pd.DataFrame,
     settings: AnalysisSettings | None = None,
-    progress: Progress = lambda people, *_: people,
+    progress: Progress = no_progress,
 ) -> SizeResult:
     """Estimate size beliefs and distance biases from whichever of the tasks each person has done.
 
@@ -53,7 +57,7 @@ def analyze_sizes(
     """
     settings = settings or load_analysis_settings()
     check_one_source(trials)
-    trials = trials.loc[trials["experiment"].isin(TASK_OF_MODEL.values())]
+    trials = trials.loc[trials["experiment"].isin(_TASK_OF_MODEL.values())]
     everyone = list(trials["participant"].unique())
     # Only whole names: a phase called "post-training" is the study itself.
     practice = trials["phase"].astype(str).str.fullmatch(_PRACTICE_NAME, case=False, na=False)
@@ -67,7 +71,11 @@ def analyze_sizes(
         for name in progress(everyone, "Fitting each person's size beliefs", len(everyone))
     ]
     found = agreements(people, settings.sampling.seed)
+    pairs = span_pairs(people)
+    tests = span_statistics(pairs, settings.sampling.seed)
     return SizeResult(
+        statistics=statistics_table({"analysis": "size"} | row for row in tests),
+        span_pairs=pairs,
         estimates=estimates_table({"analysis": "size"} | row for row in _rows(people, found)),
         comparisons=comparisons_table(()),
         posteriors=stack_draws(
@@ -100,6 +108,8 @@ def _analyse_person(person: Person, trials: pd.DataFrame, objects: int) -> Perso
                 person.note(task, f"the {column}s {', '.join(labels)} are pooled")
     if "s2afc" in tasks:
         estimate_beliefs(person, tasks["s2afc"], objects)
+    if "hand-span" in tasks:
+        estimate_spans(person, tasks["hand-span"])
     if "d2afc" in tasks:
         estimate_from_judgements(person, tasks["d2afc"])
     if "moa" in tasks:

@@ -8,9 +8,8 @@ import pandas as pd
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.psychometric import Psychometric
-from belieflab.analysis.sampling import interval
+from belieflab.analysis.sampling import generator, interval
 from belieflab.configs.analysis import AnalysisSettings
-from belieflab.records.draws import Draws
 
 # The least gain in log likelihood over guessing at which answers count as following the stimulus.
 MIN_GAIN = 6.0
@@ -51,7 +50,7 @@ class Key(NamedTuple):
 class Estimate:
     summary: dict[str, float]
     draws: Array | None
-    """By chain and draw; none if the estimate is withheld."""
+    """By chain and draw; none if the estimate is withheld, or is no posterior."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +70,14 @@ class Judgements:
     fit: Psychometric | None
 
 
+@dataclass(frozen=True)
+class Poses:
+    """One object's hand spans, and the frames of each."""
+
+    spans_m: Array
+    frames_m: list[Array]
+
+
 @dataclass
 class Person:
     name: str
@@ -83,6 +90,7 @@ class Person:
     discrimination: Judgements | None = None
     comparisons: dict[Pair, Judgements] = field(default_factory=dict)
     adjustments: dict[Pair, pd.DataFrame] = field(default_factory=dict)
+    poses: dict[str, Poses] = field(default_factory=dict)
 
     @property
     def draws_shape(self) -> tuple[int, int]:
@@ -90,8 +98,7 @@ class Person:
 
     def random(self, *key: str) -> np.random.Generator:
         """Return a generator that does not depend on which other fits there are."""
-        stream = Draws(self.settings.sampling.seed, self.name, *key)
-        return np.random.default_rng(int(stream.uniform(0, 2**52)))
+        return generator(self.settings.sampling, self.name, *key)
 
     def put(self, key: Key, draws: Array) -> None:
         self.estimates[key] = Estimate(interval(draws), draws)

@@ -1,6 +1,7 @@
 """Scenes in the headset, and its mirror for the experimenter."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from itertools import count
 
 import numpy as np
@@ -29,12 +30,11 @@ class HeadsetFrontend:
         """Gets each frame's time, and the head's pose in the world from which it was drawn."""
         self._headset, self._painter, self._frames = headset, Painter(), count()
         self._dropped = headset.dropped_frames
-        with window.foreign_gl():
-            self._context = headless_context() if window.headless else window_context()
-            samples = 0 if window.headless else _SAMPLES  # Nobody looks through simulated lenses.
-            self._stereo = Stereo(
-                self._context, headset.size_px, surroundings, self._painter, samples
-            )
+        self._ours = ExitStack()  # The OpenGL context is ours, but for the mirror's turns.
+        self._ours.enter_context(window.foreign_gl())
+        self._context = headless_context() if window.headless else window_context()
+        samples = 0 if window.headless else _SAMPLES  # Nobody looks through simulated lenses.
+        self._stereo = Stereo(self._context, headset.size_px, surroundings, self._painter, samples)
 
     def begin(self, vr_to_world: Matrix | None) -> None:
         """Wait for the first frame, and place the world: where it is told, or around the head."""
@@ -53,18 +53,16 @@ class HeadsetFrontend:
         self.vr_to_world = np.linalg.inv(pose((x, 0.0, z), heading))
 
     def prepare(self, scene: Scene) -> None:
-        with self.window.foreign_gl():
-            self._stereo.draw(scene, self._headset.eyes(np.eye(4)), wait=True)
+        self._stereo.draw(scene, self._headset.eyes(np.eye(4)), wait=True)
 
     def show(self, scene: Scene) -> float:
         """Return after the wait for the next frame, so that its scene is made from fresh input."""
         headset, textures = self._headset, self._stereo.textures
         head = None if headset.head is None else self.vr_to_world @ headset.head
-        with self.window.foreign_gl():
-            self._stereo.draw(scene, None if head is None else headset.eyes(head))
-            shown_s = self.window.now()
-            headset.submit((textures[0].glo, textures[1].glo))
-            self._context.finish()  # Else the driver may sit on the frame.
+        self._stereo.draw(scene, None if head is None else headset.eyes(head))
+        shown_s = self.window.now()
+        headset.submit((textures[0].glo, textures[1].glo))
+        self._context.finish()  # Else the driver may sit on the frame.
         self.on_frame(shown_s, head)
         if next(self._frames) % _MIRROR_EVERY == 0:
             self._mirror(scene)
@@ -73,6 +71,7 @@ class HeadsetFrontend:
         return shown_s
 
     def close(self) -> None:
+        self._ours.close()
         self._painter.close()
         if self.window.headless:
             self._context.release()
@@ -81,6 +80,7 @@ class HeadsetFrontend:
         """Show the middle of the left eye's view, or a page flat: nobody may be facing it."""
         window, items = self.window, scene.items
         width_px, height_px = window.size_px
+        self._ours.close()
         window.fill(BLACK)
         if scene.world is not None:
             across, up = self._headset.size_px
@@ -94,3 +94,4 @@ class HeadsetFrontend:
                 window.load(item.figure, image.copy)
                 window.draw(item.figure, item.x * height_px, item.y * height_px)
         window.flip()
+        self._ours.enter_context(window.foreign_gl())

@@ -7,7 +7,7 @@ from belieflab.analysis.selection import select
 from belieflab.configs.errors import UserError
 from belieflab.records.schema import Sitting
 from belieflab.records.session import read_session
-from tests.support.commands import simulated
+from tests.support.commands import simulated, simulated_task
 
 
 @pytest.fixture
@@ -59,3 +59,10 @@ def test_a_waived_check_and_an_unfinished_session_reach_the_report(make):
     cautions = " ".join(select([replace(make("a"), events=[waived])]).cautions)
     assert "unfinished" in cautions
     assert "without the check of the screen's refresh rate" in cautions
+
+
+def test_a_session_from_before_a_setting_existed_is_pooled_with_later_ones():
+    stored = read_session(Path(__file__).parents[1] / "records/format-1/sub-sim01/s2afc_run-1")
+    assert "adaptation_s" not in stored.header.protocol
+    (folder,) = simulated_task("s2afc", "data", ["trials_per_chain=2"])
+    assert select([stored, read_session(folder)]).cautions == []

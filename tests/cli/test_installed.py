@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from belieflab.experiments.registry import EXPERIMENTS
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -34,8 +36,10 @@ def test_a_wheel_runs_the_demo_with_no_display_and_no_compiler(tmp_path):
     assert str(tmp_path / "belieflab-demo" / "report.html") in done.stdout
     assert "--pilot" in done.stdout
     estimates = pd.read_csv("belieflab-demo/estimates.csv")
-    assert set(estimates.experiment.dropna()) == {"puck-keyboard", "s2afc", "moa", "d2afc"}
+    assert set(estimates.experiment.dropna()) == set(EXPERIMENTS)
+    assert "embodiment" in set(estimates.analysis)
     assert list(Path("site").rglob("ball.glsl"))
+    assert list(Path("site").rglob("steamvr_actions.json"))
     comparisons = pd.read_csv("belieflab-demo/comparisons.csv").dropna(subset="participant")
-    linear = comparisons[comparisons.log_bf < 0]
+    linear = comparisons.query("log_bf < 0 and analysis == 'puck'")
     assert linear.participant.value_counts().to_dict() == {"sim07": 4, "sim08": 4}

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pytest
 from hypothesis import given
@@ -330,3 +331,34 @@ def test_a_raw_psychopy_table(shared_data):
     text = succeeds(*command, "--data", "all")
     assert "invalid (response is zero or negative)" in text
     assert load_trials("all").valid.sum() == load_trials("data").valid.sum()
+
+
+def test_pushes_need_a_mass_and_a_friction_and_then_give_their_slides():
+    Path("p.csv").write_text(
+        "participant;Condition;distance_m;release_speed_m_s\nA;2;1,5;2\nA;2;1;0\n", "utf-8"
+    )
+    command = ["import", "p.csv", "--as", "puck-haptic", "--data", "data"]
+    assert "--value friction=" in refusal(*command)
+    succeeds(*command, "--value", "friction=0.25")
+    trials = load_trials("data")
+    assert (trials.condition[0], trials.mass_kg[0], list(trials.valid)) == (
+        "heavy",
+        0.35,
+        [True, False],
+    )
+    assert trials.error_m[0] == pytest.approx(4 / (2 * 0.25 * 9.81) - 1.5)
+    Path("p.csv").write_text(
+        "participant,distance_m,release_speed_m_s,friction\nB,1.5,2100,0.2\n", "utf-8"
+    )
+    assert "mass is unknown" in refusal(*command)
+    assert "millimetres a second" in refusal(*command, "--value", "mass_kg=0.3")
+
+
+def test_spans_in_centimetres_are_suspected_and_can_be_scaled():
+    Path("s.csv").write_text("participant,object,span_m\nA,Tennis,7.1\nA,soccer,20.5\n", "utf-8")
+    command = ["import", "s.csv", "--as", "hand-span", "--data", "data"]
+    assert "--scale span_m=0.01" in refusal(*command)
+    succeeds(*command, "--scale", "span_m=0.01")
+    assert load_trials("data")[["span_m", "true_size_m"]].to_numpy() == pytest.approx(
+        np.array([[0.071, 0.066], [0.205, 0.22]])
+    )

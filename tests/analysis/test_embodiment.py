@@ -1,0 +1,88 @@
+"""The keyboard against the haptic task, on simulated people."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from belieflab.analysis.embodiment import analyze_embodiment
+from belieflab.analysis.report.embodiment_text import embodiment_section
+from belieflab.records import load_trials
+from tests.support.commands import phase_sizes, simulated, simulated_task, succeeds
+
+
+def believed(folder):
+    return json.loads((folder / "session.json").read_bytes())["observer"]
+
+
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory):
+    data = tmp_path_factory.mktemp("data")
+    keyboard = simulated(data, phase_sizes(50, 12, 12), 6, model="linear", sigma_action=0.25)
+    return keyboard, simulated_task("puck-haptic", data, (), 6), load_trials(data)
+
+
+@pytest.fixture(scope="module")
+def result(cohort):
+    return analyze_embodiment(cohort[2])
+
+
+def test_each_group_gets_its_own_rule_and_only_the_phase_before_feedback_counts(result):
+    groups = result.comparisons[result.comparisons.participant.isna()].set_index("experiment")
+    assert groups.pooled_odds["puck-haptic"] > 100
+    assert groups.pooled_odds["puck-keyboard"] < 0.1
+    assert set(result.estimates.query("experiment == 'puck-keyboard'").phase) == {"prior"}
+    text = " ".join(finding.headline for finding in embodiment_section(result, True).findings)
+    assert "With a real puck, 6 of 6" in text
+    assert "Actions scattered less" in text
+
+
+def test_haptic_beliefs_are_recovered_and_the_keyboards_are_scaled_to_their_mean(cohort, result):
+    masses = result.estimates.query("parameter == 'mass_kg'").dropna(subset="participant")
+    haptic, keyboard = (
+        masses.query("experiment == @e")["mean"] for e in ("puck-haptic", "puck-keyboard")
+    )
+    assert list(haptic) == pytest.approx(
+        [believed(folder)["mass_kg"] for folder in cohort[1]], rel=0.05
+    )
+    assert keyboard.mean() == pytest.approx(haptic.mean())
+    # By hand: 0.9 N times the press is the mass times √(2 μ g x), under the matched friction.
+    shots = cohort[2].query("participant == 'sim01' and phase == 'prior'")
+    implied_kg = (
+        0.9 * shots.press_s / np.sqrt(2 * result.keyboard_friction * 9.81 * shots.distance_m)
+    )
+    assert keyboard.iloc[0] == pytest.approx(implied_kg.mean(), rel=0.03)
+
+
+def test_errors_under_ones_own_beliefs_are_what_the_noise_alone_gives(cohort, result):
+    for player, folder in zip(result.groups["haptic"], cohort[1], strict=True):
+        truth = believed(folder)
+        sigma = np.hypot(truth["sigma_x"], 2 * truth["sigma_action"])
+        missed = np.log1p(player.errors_m["newtonian"] / player.fit.block.distance_m)
+        assert missed.std() == pytest.approx(sigma, rel=0.25)
+        assert abs(missed.mean()) < 0.05
+
+
+def test_keyboard_data_that_began_with_feedback_are_left_out_with_the_reason(cohort):
+    result = analyze_embodiment(cohort[2].query("phase != 'prior' and participant == 'sim01'"))
+    assert list(result.groups) == ["haptic"]
+    assert result.left_out == ["sim01: no keyboard phase is known to have come before feedback."]
+    assert len(embodiment_section(result, True).plots) == 6
+
+
+def test_from_the_simulated_devices_to_the_believed_mass():
+    settings = [
+        "--set",
+        "trials=20",
+        "--observer",
+        "mass_kg=0.21",
+        "--observer",
+        "sigma_action=0.03",
+    ]
+    succeeds("simulate", "puck-haptic", "--participants", 1, "--devices", *settings)
+    succeeds("analyze", "data", "--out", "out", "--only", "embodiment")
+    mass = pd.read_csv("out/estimates.csv").query("parameter == 'mass_kg'").iloc[0]
+    assert mass["lower"] < 0.21 < mass["upper"] < 0.22
+    assert "With a real puck, 1 of 1" in Path("out/report.html").read_text("utf-8")
