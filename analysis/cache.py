@@ -61,9 +61,8 @@ class Job(Generic[ValueT]):
     """What decides the result, where that is less to hash than the arguments."""
 
     def key(self) -> str:
-        function, arguments = self.call.func, (self.call.args, self.call.keywords)
-        inputs = arguments if self.inputs is None else self.inputs
-        return fingerprint([CODE_VERSION, function.__module__, function.__qualname__, inputs])
+        call = self.call if self.inputs is None else partial(self.call.func, self.inputs)
+        return fingerprint([CODE_VERSION, call])
 
 
 @contextmanager

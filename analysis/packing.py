@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import fields, is_dataclass
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -14,7 +15,10 @@ Arrays = list[np.typing.NDArray[Any]]
 
 
 def fingerprint(value: Any) -> str:
-    """Return a digest that changes with any part of a value. It may hold tables and settings."""
+    """Return a digest that changes with any part of a value.
+
+    The value may hold tables, settings and calls.
+    """
     arrays: Arrays = []
     digest = sha256(json.dumps(pack(value, arrays)).encode("ascii"))
     for array in arrays:
@@ -38,6 +42,9 @@ def pack(value: Any, arrays: Arrays) -> Any:
             return [type(value).__name__, [pack(item, arrays) for item in value]]
         case dict():
             return ["dict", pack(list(value.items()), arrays)]
+        case partial(func=function, args=arguments, keywords=keywords):
+            call = [function.__module__, function.__qualname__, arguments, keywords]
+            return ["call", pack(call, arrays)]
         case BaseModel():
             return ["settings", value.model_dump_json()]
         case pd.DataFrame():
@@ -50,7 +57,7 @@ def pack(value: Any, arrays: Arrays) -> Any:
 
 
 def unpack(tree: Any, arrays: Arrays) -> Any:
-    """Undo ``pack``, but for tables and settings. No class is built but our own dataclasses."""
+    """Undo ``pack``, but for tables, settings and calls. Only our own dataclasses are built."""
     match tree:
         case ["array", index]:
             return arrays[index]

@@ -11,7 +11,7 @@ from typing import TypeVar
 ValueT = TypeVar("ValueT")
 # Each process loads the scientific libraries anew, at a cost in seconds and in memory.
 _CALLS_PER_PROCESS = 6
-_MOST_PROCESSES = 6
+_MOST_PROCESSES = 3
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,10 @@ def sample(
         problem = diagnose(summaries, int(_last(statistics, "diverging", kept).sum()))
         if problem is None:
             break
-    thinned = {parameter: values[:, ::length].copy() for parameter, values in draws.items()}
+    # Seven digits are more than sampling resolves, and draws fill most of a large study's memory.
+    thinned: dict[Parameter, Any] = {
+        parameter: values[:, ::length].astype(np.float32) for parameter, values in draws.items()
+    }
     return Posterior(thinned, summaries, problem)
 
 

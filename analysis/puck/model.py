@@ -137,7 +137,9 @@ def variables_of(
     block: Block, model: str, posterior: Posterior, noise: Noise | None, step: int = 1
 ) -> Variables:
     """Turn every ``step``-th draw of the reported parameters back into the model's variables."""
-    draws = {key: values.reshape(-1, 1)[::step] for key, values in posterior.draws.items()}
+    draws = {
+        key: values.reshape(-1, 1)[::step].astype(float) for key, values in posterior.draws.items()
+    }
     name = "mass_kg" if model == "newtonian" else "factor"
     scales = np.hstack([draws[name, puck] for puck in block.pucks])
     ones = np.ones((len(scales), 1))

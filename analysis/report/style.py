@@ -10,6 +10,7 @@ from functools import partial
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Plot
 
@@ -74,8 +75,10 @@ class Drawing:
 
 
 def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
+    """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
+    jobs = [Job(None, ("figure", one.name), partial(_draw, one, simulated)) for one in drawings]
     plots = []
-    for plot in in_processes([partial(_draw, drawing, simulated) for drawing in drawings]):
+    for plot in run_jobs(jobs, spread=in_processes):
         if isinstance(plot, Failure):
             raise plot.error
         plots.append(plot)

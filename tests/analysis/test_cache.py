@@ -69,6 +69,7 @@ def test_values_that_differ_in_any_way_have_other_fingerprints():
         table.assign(c=pd.array([True, False])),
     ]
     values += [table.rename(columns={"a": "z"}), table.assign(a=[1.0, np.nextafter(2, 3)])]
+    values += [partial(max, 1), partial(min, 1), partial(max, 2), partial(max, 1, default=0)]
     assert len(set(map(fingerprint, values))) == len(values)
     assert fingerprint(table) == fingerprint(table.copy())
 

@@ -148,6 +148,9 @@ def test_the_report_follows_the_data_and_who_has_left_leaves_the_cache():
     text = succeeds("analyze", "data", "--out", "out")
     assert "clearly linear: 0" in text
     assert "Fitting" not in text
+    succeeds("analyze", "data", "--out", "fresh")
+    for figure in Path("out/figures").iterdir():
+        assert figure.read_bytes() == Path("fresh/figures", figure.name).read_bytes()
     files = [path for path in Path("out").rglob("*") if path.is_file() and path.suffix != ".html"]
     assert not any(
         "withdrew" in path.parent.name or b"withdrew" in path.read_bytes() for path in files
