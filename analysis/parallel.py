@@ -9,9 +9,8 @@ from multiprocessing import get_context
 from typing import TypeVar
 
 ValueT = TypeVar("ValueT")
-# Each process loads the scientific libraries anew, at a cost in seconds and in memory.
+# Each process loads the scientific libraries anew, which takes seconds and about 200 MB.
 _CALLS_PER_PROCESS = 6
-_MOST_PROCESSES = 3
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,15 @@ def in_threads(calls: Sequence[Callable[[], ValueT]]) -> Iterator[ValueT | Failu
     yield from _results(pool, [pool.submit(copy_context().run, call) for call in calls])
 
 
-def in_processes(calls: Sequence[Callable[[], ValueT]]) -> Iterator[ValueT | Failure]:
+def in_processes(
+    calls: Sequence[Callable[[], ValueT]], most: int = 8
+) -> Iterator[ValueT | Failure]:
     """Yield each call's result in order. For work in Python itself, such as drawing.
 
     A call is a ``partial`` of a module's function. Workers start by spawn on every system, as they
     must on Windows. Calls that are too few to repay that run in this process, one at a time.
     """
-    workers = min(os.cpu_count() or 1, _MOST_PROCESSES, len(calls) // _CALLS_PER_PROCESS)
+    workers = min(os.cpu_count() or 1, most, len(calls) // _CALLS_PER_PROCESS)
     pool = (
         ProcessPoolExecutor(workers, get_context("spawn")) if workers > 1 else ThreadPoolExecutor(1)
     )

@@ -44,6 +44,8 @@ def check_phase(group: PhaseGroup, masses: Sequence[MassGroup], sampling: Sampli
     residuals = dict(residuals_by_loss(group.fits))
     rows = [*_student(group), *_product_space(sampled), *_noise(sampled)]
     rows += _masses([own for own in masses if own.phase == group.phase])
+    variances = np.concatenate([f.integrals["newtonian", f.loss].variance_kg2 for f in group.fits])
+    rows.append(statistic("mass_variance_kg2", variances.mean(), model="newtonian"))
     for rule, prediction in predictions.items():
         rows += [row | {"model": rule} for row in prediction.statistics]
     for variant, own in residuals.items():

@@ -29,6 +29,8 @@ class Integral:
     mean_kg: Array
     """The posterior mean of m, for each puck."""
     variance_kg2: Array
+    noise: Noise | None = None
+    """Its posterior mean, where it is normal."""
 
 
 def integrate(
@@ -45,7 +47,9 @@ def integrate(
         sigmas, weights = (np.array(noise.sigma_x), np.array(noise.sigma_action)), np.array(1.0)
     log_density, means, squares = _given_noise(block, gamma, settings, *sigmas)
     mean, square = (np.array([(weights * own).sum() for own in part]) for part in (means, squares))
-    return Integral(float(log_density) if noise else grid.log_integral, mean, square - mean**2)
+    mean_noise = Noise(*(float((weights * sigma).sum()) for sigma in sigmas))
+    log_evidence = float(log_density) if noise else grid.log_integral
+    return Integral(log_evidence, mean, square - mean**2, mean_noise)
 
 
 def pooled_odds(log_bayes_factors: Sequence[float]) -> float:

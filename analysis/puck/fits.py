@@ -147,5 +147,7 @@ def _noises(source: Fit) -> dict[str, model.Noise]:
         if (posterior := source.converged(name)) is None:
             return {}
         means = {key[0]: summary["mean"] for key, summary in posterior.summaries.items()}
-        noises[name] = model.Noise(means["sigma_x"], means["sigma_action"])
+        # Bayes factors are very sensitive to fixed noise, so the rules get the exact means.
+        exact = source.integrals[name, source.loss].noise if name in model.EXPONENTS else None
+        noises[name] = exact or model.Noise(means["sigma_x"], means["sigma_action"])
     return noises

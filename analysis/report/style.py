@@ -20,6 +20,7 @@ PALETTE = (BLUE, VERMILION, GREEN, PURPLE, "#E69F00", "#56B4E9")
 MARKERS = "os^Dv"
 INK, GREY = "#222222", "#8a8a8a"
 WIDTH_IN = 9.5
+_MOST_WORKERS = 2  # A third takes a study of 160 people over 2 GB.
 
 
 @contextmanager
@@ -78,7 +79,7 @@ def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
     """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
     jobs = [Job(None, ("figure", one.name), partial(_draw, one, simulated)) for one in drawings]
     plots = []
-    for plot in run_jobs(jobs, spread=in_processes):
+    for plot in run_jobs(jobs, spread=partial(in_processes, most=_MOST_WORKERS)):
         if isinstance(plot, Failure):
             raise plot.error
         plots.append(plot)

@@ -102,7 +102,9 @@ def test_sampling_and_the_product_space_agree_with_the_quadrature(overrides):
         [shots(count=12, exponent=0.7, noise=0.3, phase=p) for p in ("feedback", "b")]
     )
     settings = load_analysis_settings(overrides=overrides)
-    fit = fit_blocks(split_into_blocks(trials)[0], settings).fits[1]
+    source, fit = fit_blocks(split_into_blocks(trials)[0], settings).fits
+    for name, mean in vars(source.integrals["linear", fit.loss].noise).items():
+        assert source.posteriors["linear"].draws[name, ""].mean() == pytest.approx(mean, rel=0.03)
     assert bool(fit.noises) == bool(overrides)
     draws, exact = (
         fit.posteriors["newtonian"].draws["mass_kg", "x"],
