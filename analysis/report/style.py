@@ -10,6 +10,7 @@ from functools import partial
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Plot
 
@@ -19,6 +20,7 @@ PALETTE = (BLUE, VERMILION, GREEN, PURPLE, "#E69F00", "#56B4E9")
 MARKERS = "os^Dv"
 INK, GREY = "#222222", "#8a8a8a"
 WIDTH_IN = 9.5
+_MOST_WORKERS = 2  # A third takes a study of 160 people over 2 GB.
 
 
 @contextmanager
@@ -74,8 +76,10 @@ class Drawing:
 
 
 def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
+    """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
+    jobs = [Job(None, ("figure", one.name), partial(_draw, one, simulated)) for one in drawings]
     plots = []
-    for plot in in_processes([partial(_draw, drawing, simulated) for drawing in drawings]):
+    for plot in run_jobs(jobs, spread=partial(in_processes, most=_MOST_WORKERS)):
         if isinstance(plot, Failure):
             raise plot.error
         plots.append(plot)
