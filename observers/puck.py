@@ -31,7 +31,7 @@ from belieflab.records.schema import Record
 Model = Literal["newtonian", "linear", "power"]
 Noise = Annotated[NonNegative, Field(le=2)]
 _EXPONENTS = {"newtonian": 0.5, "linear": 1.0}
-_GUESSED_MASS_KG, _GUESS_SIGMA = 1.5, 0.3
+_GUESSED_MASS_KG, _GUESS_SIGMA = 1.0, 0.45
 Beliefs = dict[str, dict[str, float]]
 
 

@@ -27,7 +27,7 @@ def test_each_slide_closes_a_share_of_the_gap_and_a_hidden_one_closes_none():
     trials = load_trials(simulated(Path("data"), sizes, learning_rate=0.25, **EXACT)[0])
     for puck, kept in {"dots": 0.75, "diamond": 0.75, "rings": 1}.items():
         errors = log_belief_errors(trials[trials.puck == puck])
-        assert abs(errors[0]) > 0.05
+        assert abs(errors[0]) > 0.01
         assert errors == pytest.approx(errors[0] * kept ** np.arange(len(errors)))
 
 
