@@ -1,13 +1,6 @@
-"""A simulated person who shoots pucks (Neupärtl 2022, section 4.3.2).
+"""A simulated person who shoots pucks with a key (Neupärtl 2022, section 4.3.2).
 
-They see the distance x with log-normal noise, and intend the press that Newton's laws ask for
-at the middle distance x0 under their belief m about the mass, scaled by their own exponent γ:
-
-    percept   ~ LogNormal(median x, sigma_x)
-    intention = m √(2 μ g x0) / F · (percept / x0)^γ
-    press     ~ LogNormal(mean intention, sigma_action)
-
-γ is ½ for a Newtonian observer and 1 for a linear one.
+Their action is a press, m √(2 μ g x0) / F at the middle distance under their belief m.
 
 They learn. Each slide of a puck closes a share of the gap, in log units, between their first guess
 and the belief that they settle on. Collisions give them a mass through the balance of momentum,
@@ -15,47 +8,24 @@ m_new |Δv_new| = m_known |Δv_known|, with each speed seen in log-normal noise.
 """
 
 from collections.abc import Mapping, Sequence
-from math import exp, log, sqrt
+from math import exp, log
 from statistics import fmean
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
-from belieflab.configs.settings import NonNegative, Positive, Settings
+from belieflab.configs.settings import NonNegative, Positive
+from belieflab.observers.shooter import Noise, Shooter, ShooterTraits, draw_style
 from belieflab.physics.sliding import speed_to_reach
 from belieflab.records.draws import Draws
 from belieflab.records.puck import Collision, PuckResponse, PuckStimulus
-from belieflab.records.schema import Record
 
-Model = Literal["newtonian", "linear", "power"]
-Noise = Annotated[NonNegative, Field(le=2)]
-_EXPONENTS = {"newtonian": 0.5, "linear": 1.0}
 _GUESSED_MASS_KG, _GUESS_SIGMA = 1.0, 0.45
 Beliefs = dict[str, dict[str, float]]
 
 
-class PuckTraits(Settings):
-    """What ``--observer`` can fix. What it leaves open is drawn for each person."""
-
-    model: Model | None = None
-    exponent: Annotated[NonNegative, Field(le=3)] | None = None
-    sigma_x: Noise | None = None
-    sigma_action: Noise | None = None
-    mass_kg: Positive | None = None
-    """One belief about every puck."""
-    sigma_belief: Noise = 0.05
-    """How far the beliefs that feedback leads to stray from the truth, in log units."""
-
-    @model_validator(mode="after")
-    def _check_exponent(self) -> Self:
-        own = _EXPONENTS.get(self.model or "power")
-        if own is not None and self.exponent not in (None, own):
-            raise ValueError(f"the {self.model} model's exponent is {own:g}. Use model=power")
-        return self
-
-
-class LearnerTraits(PuckTraits):
+class LearnerTraits(ShooterTraits):
     """What else can be fixed in a task with feedback and collisions."""
 
     learning_rate: Annotated[Positive, Field(le=1)] = 0.5
@@ -76,12 +46,7 @@ class Turn(PuckStimulus):
         return turn
 
 
-class PuckObserver(Record):
-    model: Model
-    exponent: float
-    sigma_x: float
-    sigma_action: float
-    middle_distance_m: float
+class PuckObserver(Shooter):
     mass_kg: Beliefs
     """The belief in each phase about each puck. With feedback, the one that they settle on."""
     first_guess_kg: Beliefs
@@ -96,14 +61,10 @@ class PuckObserver(Record):
         )
         gap_left = (1 - self.learning_rate) ** stimulus._slides_seen
         belief_kg = settled_kg * (first_kg / settled_kg) ** gap_left
-        percept_m = draws.log_normal(stimulus.distance_m, self.sigma_x)
         speed_m_s = speed_to_reach(self.middle_distance_m, stimulus.friction, stimulus.gravity_m_s2)
-        stretch = (percept_m / self.middle_distance_m) ** self.phase_exponents[phase]
-        intention_s = belief_kg * speed_m_s / stimulus.force_n * stretch
-        median_s = intention_s * exp(-(self.sigma_action**2) / 2)
-        return PuckResponse(
-            press_s=draws.log_normal(median_s, self.sigma_action), rt_s=draws.log_normal(0.8, 0.25)
-        )
+        shooter = self.model_copy(update={"exponent": self.phase_exponents[phase]})
+        press_s = shooter.act(belief_kg * speed_m_s / stimulus.force_n, stimulus.distance_m, draws)
+        return PuckResponse(press_s=press_s, rt_s=draws.log_normal(0.8, 0.25))
 
 
 def draw_observer(
@@ -114,21 +75,13 @@ def draw_observer(
     draws: Draws,
 ) -> PuckObserver:
     """Draw one person, with noise like that of the thesis's participants."""
-    model = traits.model or ("newtonian" if traits.exponent is None else "power")
-    drawn = {
-        "exponent": _EXPONENTS.get(model, draws.stream("exponent").uniform(0.4, 1.1)),
-        "sigma_x": draws.stream("sigma_x").log_normal(0.05, 0.2),
-        "sigma_action": draws.stream("sigma_action").log_normal(0.2, 0.25),
-    }
-    drawn |= traits.model_dump(include=set(drawn), exclude_none=True)
+    drawn = draw_style(traits, protocol.distance_m, 0.2, draws)
     naive, exponents = traits.naive_exponent, {}
     for phase in protocol.phases:
         naive = None if phase.feedback and phase.trials else naive
         exponents[phase.name] = drawn["exponent"] if naive is None else naive
     first_guess_kg, mass_kg = _draw_beliefs(traits, protocol, masses_kg, collisions, draws)
     return PuckObserver(
-        model=model,
-        middle_distance_m=sqrt(protocol.distance_m[0] * protocol.distance_m[1]),
         mass_kg=mass_kg,
         first_guess_kg=first_guess_kg,
         learning_rate=traits.learning_rate,

@@ -10,9 +10,11 @@ import pandas as pd
 
 from belieflab.analysis.cache import Job, caching, keep_only, run_job
 from belieflab.analysis.collisions import analyze_collisions
+from belieflab.analysis.embodiment import analyze_embodiment
 from belieflab.analysis.output import CACHE, check_writable, write_outputs
 from belieflab.analysis.puck import analyze_pucks
 from belieflab.analysis.report.collisions_text import collisions_section
+from belieflab.analysis.report.embodiment_text import embodiment_section
 from belieflab.analysis.report.page import Chapter
 from belieflab.analysis.report.puck_text import puck_section
 from belieflab.analysis.report.section import Section
@@ -31,6 +33,11 @@ Tables = tuple[pd.DataFrame, ...]
 
 def _trials(selection: Selection) -> Tables:
     return (selection.trials(),)
+
+
+def _trials_if_haptic(selection: Selection) -> Tables:
+    haptic = any(session.header.experiment == "puck-haptic" for session in selection.sessions)
+    return _trials(selection) if haptic else ()
 
 
 def _trials_and_collisions(selection: Selection) -> Tables:
@@ -61,7 +68,10 @@ ANALYSES = {
     "collisions": Analysis(
         ("puck-keyboard",), analyze_collisions, collisions_section, _trials_and_collisions
     ),
-    "size": Analysis(("s2afc", "moa", "d2afc"), analyze_sizes, size_section),
+    "embodiment": Analysis(
+        ("puck-keyboard", "puck-haptic"), analyze_embodiment, embodiment_section, _trials_if_haptic
+    ),
+    "size": Analysis(("s2afc", "moa", "d2afc", "hand-span"), analyze_sizes, size_section),
 }
 
 

@@ -6,8 +6,8 @@ import pandas as pd
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, Task
 from belieflab.analysis.selection import check_one_source
 from belieflab.configs.errors import UserError
+from belieflab.records.schema import PRACTICE
 
-PRACTICE = "practice"
 _LABELS = ("participant", "condition", "phase", "puck")
 _DEFAULTS = {
     **{"valid": True, "feedback": False, "gravity_m_s2": 9.81},
