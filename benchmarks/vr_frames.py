@@ -13,11 +13,13 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
+from multiprocessing import Process
 from pathlib import Path
 from typing import Any
 
 import moderngl
 import numpy as np
+import openvr
 import pandas as pd
 
 from belieflab.experiments.frontends.headset import HeadsetFrontend
@@ -40,7 +42,12 @@ from tests.support.desktop import xvfb
 from tests.support.lab import HAPTIC, calibrations
 
 FRAME_MS = 1000 / 90
-OUR_THREADS = ("MainThread", "tracker", "streams", "stage_0", "painter_0")
+OTHER_THREADS = ("tracker", "streams", "stage_0", "painter_0")
+
+
+def other_threads_s() -> float:
+    threads = (thread for thread in threading.enumerate() if thread.name in OTHER_THREADS)
+    return sum(time.clock_gettime(time.pthread_getcpuclockid(t.ident or 0)) for t in threads)
 
 
 class Meter:
@@ -48,8 +55,8 @@ class Meter:
 
     def __init__(self, minutes: float) -> None:
         self.aside_s: Counter[str] = Counter()
-        self.rows = np.ones((round(minutes * 60 * 100), 5))
-        self.count = 0
+        self.rows = np.ones((round(minutes * 60 * 100), 7))
+        self.count, self.while_idle_s = 0, 0.0
         self._seconds = 60 * minutes
 
     def setting_aside(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,14 +69,25 @@ class Meter:
 
         return timed
 
+    def idling(self, wait: Callable[..., Any]) -> Callable[..., Any]:
+        """What other threads do while a finished frame waits for the headset delays nothing."""
+        others_s = self.setting_aside("meter", other_threads_s)
+
+        def timed(*arguments: Any) -> Any:
+            start_s, result = others_s(), wait(*arguments)
+            self.while_idle_s += others_s() - start_s
+            return result
+
+        return timed
+
     def frame(self) -> None:
-        threads = [thread for thread in threading.enumerate() if thread.name in OUR_THREADS]
-        if not any(thread.name == "streams" for thread in threads):
+        if not any(thread.name == "streams" for thread in threading.enumerate()):
             return
-        cpu_s = sum(time.clock_gettime(time.pthread_getcpuclockid(t.ident or 0)) for t in threads)
+        own_s, others_s = time.thread_time() - self.aside_s.total(), other_threads_s()
+        ours_s = own_s + others_s - self.while_idle_s, own_s, own_s + others_s
         pages = int(Path("/proc/self/statm").read_bytes().split()[1])
-        ours_s = cpu_s - self.aside_s.total()
-        self.rows[self.count] = clock(), ours_s, self.aside_s["eyes"], self.aside_s["mirror"], pages
+        drawing_s = self.aside_s["eyes"], self.aside_s["mirror"]
+        self.rows[self.count] = clock(), *ours_s, *drawing_s, pages
         self.count += 1
         if clock() - self.rows[0, 0] > self._seconds:
             raise Stopped("the time is up")
@@ -82,6 +100,7 @@ def install(meter: Meter) -> None:
     moderngl.Context.finish = meter.setting_aside("eyes", moderngl.Context.finish)
     HeadsetFrontend._mirror = meter.setting_aside("mirror", HeadsetFrontend._mirror)
     HeadsetFrontend.show = lambda self, scene: (show(self, scene), tick())[0]
+    openvr.IVRCompositor.waitGetPoses = meter.idling(openvr.IVRCompositor.waitGetPoses)
     SteamVr._recording_failures = lambda self, call: meter.setting_aside("lab", wrap(self, call))
 
 
@@ -104,25 +123,33 @@ def main(minutes: float, data: Path) -> None:
         )
 
     rows, trials = meter.rows[: meter.count], load_trials(folder)
-    ours_ms, eyes_ms, mirror_ms = 1000 * np.diff(rows[:, 1:4], axis=0).T
+    added_ms, own_ms, all_ms, eyes_ms, mirror_ms = 1000 * np.diff(rows[:, 1:6], axis=0).T
     print(f"{len(rows)} frames and {len(trials)} attempts, {trials.valid.sum()} of them valid")
-    for name, own_ms in (
-        ("ours", ours_ms),
-        ("eyes", eyes_ms),
-        ("mirror", mirror_ms[mirror_ms > 0]),
+    for name, spent_ms in (
+        ("added to the frame", added_ms),
+        ("of that, on the frame's own thread", own_ms),
+        ("all our threads, while waiting too", all_ms),
+        ("drawing the eyes", eyes_ms),
+        ("drawing the mirror", mirror_ms[mirror_ms > 0]),
     ):
-        median_ms, slow_ms = np.percentile(own_ms, [50, 99])
+        median_ms, slow_ms = np.percentile(spent_ms, [50, 99])
         print(
             f"{name}: median {median_ms:.2f} ms, 99th percentile {slow_ms:.2f} ms "
-            f"({slow_ms / FRAME_MS:.0%} of a frame), longest {own_ms.max():.1f} ms"
+            f"({slow_ms / FRAME_MS:.0%} of a frame), longest {spent_ms.max():.1f} ms"
         )
     frames = pd.read_csv(names.stream_file(folder, "tracker", 1)).frame
     print(f"tracker samples: {len(frames)} logged of {np.ptp(frames) + 1} sent")
-    megabytes = rows[np.linspace(len(rows) / 10, len(rows) - 1, 4, dtype=int), 4] * 4096 / 1e6
+    megabytes = rows[np.linspace(len(rows) / 10, len(rows) - 1, 4, dtype=int), 6] * 4096 / 1e6
     print(f"memory at 10, 40, 70 and 100% of the time: {megabytes.round(1).tolist()} MB")
 
 
 if __name__ == "__main__":
     with xvfb() as desktop, tempfile.TemporaryDirectory() as scratch:
         os.environ["DISPLAY"] = desktop.display
-        main(float(sys.argv[1]) if sys.argv[1:] else 10.0, Path(scratch))
+        # PsychoPy holds the display until its process ends, which must be before Xvfb does.
+        session = Process(
+            target=main, args=(float(sys.argv[1]) if sys.argv[1:] else 10.0, Path(scratch))
+        )
+        session.start()
+        session.join()
+    sys.exit(session.exitcode)

@@ -27,7 +27,9 @@ _MAX_NOISE_M = 2e-3
 _SAMPLE_WORTH = 9.0  # A sample joins the slide if it lies within about three SDs of it.
 _LONGEST_S = 1.0
 _PUSH_S, _PUSH_M = (0.04, 0.12), 0.1  # How much of the push is fitted with the slide.
+_RIDGE = 1e-12  # Keeps a fit solvable whose push has hardly any samples.
 _RUN_OUT = 0.5
+_SLOW_M_S = 0.45  # Below this, noise can hide that a stroke fades.
 _MAX_SWERVE = 0.004
 
 
@@ -215,13 +217,14 @@ def _join_push(t: Matrix, s: Matrix, about_s: float, noise_m: float) -> tuple[fl
     scores, slides, sds = [], [], []
     for powers in ((2,), (3,), (2, 3), (2, 4)):
         basis = np.concatenate([parabola, early[..., None] ** np.array(powers)], axis=2)
-        inverse = np.linalg.pinv(basis)
-        weights = inverse @ s
+        across = basis.swapaxes(1, 2)
+        covariance = np.linalg.inv(across @ basis + _RIDGE * np.eye(basis.shape[2]))
+        weights = (covariance @ (across @ s)[..., None])[..., 0]
         misfit = (((basis @ weights[..., None])[..., 0] - s) ** 2).sum(axis=1) / noise_m**2
         pushes = weights[:, 3] > 0  # A hand that brakes before it lets go has not pushed.
         scores.append(np.where(pushes, -misfit / 2 - 2 * len(powers), -np.inf))
         slides.append(weights[:, :3])
-        sds.append(2 * noise_m * np.linalg.norm(inverse[:, 2], axis=1))
+        sds.append(2 * noise_m * np.sqrt(covariance[:, 2, 2]))
     score = np.concatenate(scores)
     if not np.isfinite(score.max()):
         raise NoCleanSlide(NOT_FREE)
@@ -242,7 +245,7 @@ def _ends_like_a_slide(
     duration_s = t[last] - t[first]
     whole = slice(stroke.first, stroke.last + 1)
     closing = [stroke.last - 4, stroke.last - 2]
-    fades = np.ptp(s[closing]) / np.ptp(t[closing]) < 0.6 * start_m_s
+    fades = start_m_s < _SLOW_M_S or np.ptp(s[closing]) / np.ptp(t[closing]) < 0.6 * start_m_s
     if fades and _fit(t[whole], s[whole], 5)[1] < 1.25 * max(noise_m, _fit(t[own], s[own], 2)[1]):
         return False
     if end_m_s < _RUN_OUT * start_m_s or duration_s > _LONGEST_S / 2:

@@ -111,3 +111,11 @@ def test_a_hand_that_brakes_the_puck_is_found_out_by_the_known_friction(random):
 def test_tracks_with_nothing_to_measure(times_s, positions_m, cause):
     with pytest.raises(ValueError, match=cause):
         estimate_release(times_s, positions_m)
+
+
+def test_the_end_of_a_slow_carrying_is_no_slide(random):
+    for _ in range(250):
+        duration_s = random.uniform(0.9, 1.5)
+        carried = tracks.carry_speeds(random.uniform(0.11, 0.19) * duration_s, duration_s)
+        with pytest.raises(ValueError, match="did not slide freely"):
+            measured(np.concatenate([tracks.rest(0.3), carried, tracks.rest(0.3)]), random)
