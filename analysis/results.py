@@ -16,8 +16,8 @@ ESTIMATE_COLUMNS = (
     *("mean", "lower", "upper", "r_hat", "ess"),
 )
 COMPARISON_COLUMNS = (
-    *("analysis", "experiment", "participant", "condition", "phase", "model_a", "model_b"),
-    *("log_bf", "pooled_odds", "elpd_diff", "elpd_se"),
+    *("analysis", "experiment", "participant", "condition", "phase", "item"),
+    *("model_a", "model_b", "log_bf", "pooled_odds", "elpd_diff", "elpd_se"),
 )
 STATISTIC_COLUMNS = (
     *("analysis", "experiment", "model", "participant", "condition", "phase", "item", "statistic"),

@@ -13,6 +13,7 @@ from belieflab.records.loading import trials_frame
 from belieflab.records.session import Session
 
 _DROPPING_SHARE = 0.2
+_PRACTICE_NAME = r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*"
 
 
 @dataclass
@@ -72,6 +73,11 @@ def check_one_source(trials: pd.DataFrame) -> None:
     """Refuse a table, put together by hand, that mixes simulations with people."""
     if "source" in trials and trials["source"].eq("simulated").nunique() > 1:
         raise UserError("Simulated trials are never pooled with people's. Select one by 'source'.")
+
+
+def is_practice(phases: pd.Series) -> pd.Series:
+    """Only whole names count: a phase called "post-training" is the study itself."""
+    return phases.astype(str).str.fullmatch(_PRACTICE_NAME, case=False, na=False)
 
 
 def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:

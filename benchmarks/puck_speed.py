@@ -69,7 +69,7 @@ def time_command(trials):
         times = []
         for seed in SEEDS:
             cpu_s, wall_s = sum(os.times()[:4]), time.perf_counter()
-            options = ["--out", f"out{seed}", "--set", f"sampling.seed={seed}"]
+            options = ["--only", "puck", "--out", f"out{seed}", "--set", f"sampling.seed={seed}"]
             subprocess.run([*command, "analyze", "data", *options], **quietly)
             cpu_s, wall_s = sum(os.times()[:4]) - cpu_s, time.perf_counter() - wall_s
             ess = pd.read_csv(Path(folder, f"out{seed}", "estimates.csv"))["ess"].min()

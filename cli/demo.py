@@ -11,7 +11,7 @@ from belieflab.cli.console import progress, quoted, say
 
 def demo(
     out: Annotated[Path, Option(metavar="DIR", help="Where it all goes.")] = Path("belieflab-demo"),
-    everything: Annotated[bool, Option("--all", help="The haptic and the size study too.")] = False,
+    everything: Annotated[bool, Option("--all", help="Every task and every analysis.")] = False,
 ) -> None:
     """Simulate a small cohort, verify a replay and analyse it. Needs no display."""
     from belieflab.experiments.verify import verify
@@ -26,7 +26,7 @@ def demo(
         if folder.parent == sessions[0].parent:
             say(verify(folder))
     say("3. Analysing.")
-    analyze(out / "data", out, simulated=True)
+    analyze(out / "data", out, only=None if everything else ["puck", "collisions"], simulated=True)
     say("\nNext (in a checkout, put 'uv run' before each command):")
     say("  Shoot some pucks:   belieflab run puck-keyboard --participant me --pilot")
     say("  See your result:    belieflab analyze --pilots")

@@ -77,7 +77,7 @@ class CostPriors(Settings):
     log_sigma_a: Normal
     log_sigma_p: Normal
     lapse: Annotated[Positive, Field(ge=1)]
-    log_prior_median: Normal
+    log_prior_shift: Normal
     log_prior_sigma: Normal
 
 

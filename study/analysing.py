@@ -10,10 +10,13 @@ import pandas as pd
 
 from belieflab.analysis.cache import Job, caching, keep_only, run_job
 from belieflab.analysis.collisions import analyze_collisions
+from belieflab.analysis.costs import analyze_costs
+from belieflab.analysis.costs.series import has_series
 from belieflab.analysis.embodiment import analyze_embodiment
 from belieflab.analysis.output import CACHE, check_writable, write_outputs
 from belieflab.analysis.puck import analyze_pucks
 from belieflab.analysis.report.collisions_text import collisions_section
+from belieflab.analysis.report.costs_text import costs_section
 from belieflab.analysis.report.embodiment_text import embodiment_section
 from belieflab.analysis.report.page import Chapter
 from belieflab.analysis.report.puck_text import puck_section
@@ -38,6 +41,10 @@ def _trials(selection: Selection) -> Tables:
 def _trials_if_haptic(selection: Selection) -> Tables:
     haptic = any(session.header.experiment == "puck-haptic" for session in selection.sessions)
     return _trials(selection) if haptic else ()
+
+
+def _trials_if_produced(selection: Selection) -> Tables:
+    return (trials,) if has_series(trials := selection.trials()) else ()
 
 
 def _trials_and_collisions(selection: Selection) -> Tables:
@@ -72,6 +79,9 @@ ANALYSES = {
         ("puck-keyboard", "puck-haptic"), analyze_embodiment, embodiment_section, _trials_if_haptic
     ),
     "size": Analysis(("s2afc", "moa", "d2afc", "hand-span"), analyze_sizes, size_section),
+    "costs": Analysis(
+        ("production", "puck-keyboard"), analyze_costs, costs_section, _trials_if_produced
+    ),
 }
 
 

@@ -18,7 +18,7 @@ from belieflab.analysis.results import (
     statistics_table,
 )
 from belieflab.analysis.sampling import interval
-from belieflab.analysis.selection import check_one_source
+from belieflab.analysis.selection import check_one_source, is_practice
 from belieflab.analysis.size.adjustments import estimate_from_adjustments
 from belieflab.analysis.size.beliefs import estimate_beliefs
 from belieflab.analysis.size.consistency import TASK_OF_MODEL, Agreement, agreements
@@ -31,7 +31,6 @@ from belieflab.configs.errors import UserError
 from belieflab.records.schema import PRACTICE
 
 _TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa", "span": "hand-span"}
-_PRACTICE_NAME = r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*"
 _AVERAGED = ("size_m", "sigma_angle_rad", "log_ratio_bias")
 _TRUE_SIZES = {"object": "true_size_m"} | {
     f"{role}_object": f"{role}_size_m" for role in ("fixed", "moved", "left", "right")
@@ -59,8 +58,7 @@ def analyze_sizes(
     check_one_source(trials)
     trials = trials.loc[trials["experiment"].isin(_TASK_OF_MODEL.values())]
     everyone = list(trials["participant"].unique())
-    # Only whole names: a phase called "post-training" is the study itself.
-    practice = trials["phase"].astype(str).str.fullmatch(_PRACTICE_NAME, case=False, na=False)
+    practice = is_practice(trials["phase"])
     renamed = trials.loc[practice & (trials["phase"] != PRACTICE), "phase"].value_counts()
     trials = trials.loc[~practice]
     true_m = _true_sizes(trials)

@@ -323,7 +323,7 @@ def test_a_variation_runs_and_analyses_from_a_protocol_file_alone():
     Path("own.toml").write_text(VARIATION, encoding="utf-8")
     succeeds("simulate", "puck-keyboard", "--participants", 4, "--config", "own.toml")
     succeeds("replay", "data", "--verify")
-    text = succeeds("analyze", "data", "--out", "out")
+    text = succeeds("analyze", "data", "--out", "out", *each("--only", ["puck", "collisions"]))
     masses = table("estimates.csv").query("parameter == 'mass_kg'")
     group = masses.query("participant.isna() and analysis == 'puck'")
     assert list(group.phase) == ["learn", "learn", "watch", "guess"]

@@ -16,6 +16,7 @@ COLUMNS = (
     "participant=Subject condition=Condition phase=Phase trial=Trial puck=Puck mass_kg=Mass "
     "distance_m=DistToTarget press_s=PressTime slide_m=DistMoved"
 )
+ONLY = each("--only", ["puck", "collisions"])
 PHASES = ["prior", "feedback", "no-feedback", "collisions"]
 SPANS = ["from feedback on", "all phases"]
 CONDITIONS = ["light-to-heavy", "heavy-to-light"]
@@ -26,7 +27,7 @@ def study(shared_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
     source, columns = shared_data / "pucks_neupaertl2020.csv", each("--column", COLUMNS.split())
     succeeds("import", source, "--as", "puck-keyboard", "--data", folder / "data", *columns)
-    succeeds("analyze", folder / "data", "--out", folder)
+    succeeds("analyze", folder / "data", "--out", folder, *ONLY)
     return folder
 
 
@@ -122,7 +123,9 @@ def test_a_second_run_in_a_new_process_gives_the_same_files_without_loading_the_
     before = [path.read_bytes() for path in files]
     command = [sys.executable, "-X", "importtime", "-m", "belieflab.cli", "analyze", study / "data"]
     env = os.environ | {"PYTHONHASHSEED": "7"}
-    done = subprocess.run([*command, "--out", study], env=env, capture_output=True, check=True)
+    done = subprocess.run(
+        [*command, "--out", study, *ONLY], env=env, capture_output=True, check=True
+    )
     assert b"belieflab.analysis.cache" in done.stderr
     assert b"pymc" not in done.stderr
     assert [path.read_bytes() for path in files] == before

@@ -1,0 +1,154 @@
+"""A table of trials, cut into series of targets and responses that are fitted one by one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from belieflab.analysis.grid import Array
+from belieflab.analysis.puck.shots import one_spelling
+from belieflab.analysis.results import Row
+from belieflab.analysis.selection import check_one_source, is_practice
+from belieflab.configs.errors import UserError
+
+PRODUCTION, PUCKS = "production", "puck-keyboard"
+_COLUMNS = {PRODUCTION: ("target", "response"), PUCKS: ("distance_m", "slide_m")}
+_LABELS = ("participant", "condition", "phase", "puck")
+_MAX_RESPONSE_RATIO, _MAX_TARGET_RATIO = 8, 30
+_SHOWN_TARGETS = 15
+
+
+@dataclass(frozen=True)
+class Series:
+    experiment: str
+    participant: str
+    condition: str
+    phase: str
+    item: str
+    level: str
+    """What tells it from the person's other series, in words that all people share."""
+    target: Array
+    response: Array
+    scale: float
+    """The experiment's typical target, which all its series share."""
+
+    @property
+    def label(self) -> str:
+        return ", ".join(filter(None, (self.participant, self.level)))
+
+    @property
+    def about(self) -> Row:
+        names = ("experiment", "participant", "condition", "phase", "item")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def shown(self) -> Array:
+        """The targets for which responses are predicted."""
+        return np.geomspace(self.target.min(), self.target.max(), _SHOWN_TARGETS)
+
+    def logs(self, values: Array) -> Array:
+        """Rounding makes them, and so every draw, the same in seconds and in milliseconds."""
+        return np.log(values / self.scale).round(8) + 0.0
+
+
+def has_series(trials: pd.DataFrame) -> bool:
+    return any(len(table) for table in _tables(trials).values())
+
+
+def split_into_series(trials: pd.DataFrame, min_trials: int) -> tuple[list[Series], list[str]]:
+    """Return the series that can be fitted, and notes on what cannot."""
+    series, notes = [], []
+    for experiment, table in _tables(trials).items():
+        table, remarks = _usable(table, experiment)
+        notes += remarks
+        if table.empty:
+            continue
+        # With two digits, a new participant seldom changes the scale, and with it every fit.
+        scale = float(f"{np.quantile(table['target'], 0.5, method='lower'):.2g}")
+        table = table.assign(level=_levels(table, experiment))
+        for (who, condition, phase, puck, level), own in table.groupby(
+            [*_LABELS, "level"], sort=False
+        ):
+            target, response = own["target"].to_numpy(), own["response"].to_numpy()
+            one = Series(experiment, who, condition, phase, puck, level, target, response, scale)
+            if reason := _why_not(one, min_trials):
+                notes.append(f"{one.label}: {reason}.")
+            else:
+                series.append(one)
+    return series, notes
+
+
+def _tables(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """A table that names no experiment is a production task's. Pucks count where they were seen."""
+    if "experiment" not in trials:
+        trials = trials.assign(experiment=PRODUCTION)
+    trials = trials.loc[trials["experiment"].isin(_COLUMNS)]
+    check_one_source(trials)
+    tables = {}
+    for experiment, own in trials.groupby("experiment"):
+        needed = [*_COLUMNS[experiment], *["feedback"] * (experiment == PUCKS)]
+        if missing := [name for name in needed if name not in own]:
+            raise UserError(f"The costs analysis needs the columns {', '.join(missing)}.")
+        if experiment == PUCKS:
+            own = own.loc[own["feedback"].astype("boolean").fillna(False) & own["slide_m"].notna()]
+        tables[experiment] = own.reset_index(drop=True)
+    return tables
+
+
+def _usable(trials: pd.DataFrame, experiment: str) -> tuple[pd.DataFrame, list[str]]:
+    labels = trials.reindex(columns=_LABELS).apply(one_spelling).astype(object)
+    table = labels.assign(participant=labels["participant"].replace("", "all"))
+    for ours, theirs in zip(("target", "response"), _COLUMNS[experiment], strict=True):
+        table[ours] = pd.to_numeric(trials[theirs], errors="coerce").astype(float)
+    table["mass_kg"] = trials["mass_kg"].astype(float) if "mass_kg" in trials else np.nan
+    numbers = table[["target", "response"]]
+    valid = (np.isfinite(numbers) & (numbers > 0)).all(axis=1)
+    valid &= trials["valid"].astype(bool) if "valid" in trials else True
+    practice = is_practice(table["phase"]) & (experiment == PRODUCTION)
+    notes = [
+        f"{who}: {count} {kind} trials."
+        for kind, unused in (("void or invalid", ~valid & ~practice), ("practice", practice))
+        for who, count in table.loc[unused, "participant"].value_counts(sort=False).items()
+    ]
+    table = table.loc[valid & ~practice]
+    if experiment == PRODUCTION:
+        if (table.groupby(["participant", "condition"])["phase"].nunique() > 1).any():
+            notes.append(
+                "The differences between phases: a person's phases are pooled. To fit them apart, "
+                "import that column as the condition."
+            )
+        table = table.assign(phase="", puck="")
+    return table, notes
+
+
+def _levels(table: pd.DataFrame, experiment: str) -> pd.Series:
+    """The look of a puck is counterbalanced, so people are matched by the order of the masses."""
+    if experiment == PRODUCTION:
+        return table["condition"]
+    masses = table.groupby(list(_LABELS[:3]))["mass_kg"]
+    rank, count = masses.rank(method="dense"), masses.transform("nunique")
+    level = ("puck " + rank.map("{:.0f}".format) + " by mass").where(count > 1, table["puck"])
+    level = level.mask(count == 2, rank.map({1: "lighter puck", 2: "heavier puck"})).fillna("")
+    if table["phase"].nunique() > 1:
+        level = table["phase"] + ", " + level
+    if table.groupby("participant")["condition"].nunique().max() > 1:
+        level = table["condition"] + ", " + level
+    return level
+
+
+def _why_not(series: Series, min_trials: int) -> str | None:
+    ratio, typical = np.median(series.response / series.target), np.median(series.target)
+    if len(series.target) < min_trials:
+        return f"only {len(series.target)} valid trials, of the {min_trials} needed"
+    if np.ptp(np.quantile(series.response, [0.1, 0.9])) == 0:
+        return "nearly all responses are the same"
+    if np.mean(series.response == series.target) > 0.9:
+        return "the responses repeat the targets exactly. Check which column is the response"
+    if abs(np.log(ratio)) > np.log(_MAX_RESPONSE_RATIO):
+        return f"responses are typically {ratio:.3g} times their targets. Give both in one unit"
+    if abs(np.log(typical / series.scale)) > np.log(_MAX_TARGET_RATIO):
+        return (
+            f"the typical target is {typical:.3g}, and the study's is {series.scale:g}. Give all "
+            "in one unit, or keep different tasks in different data folders"
+        )
+    return None

@@ -1,0 +1,253 @@
+"""The costs analysis in words and tables."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from belieflab.analysis.costs import CostResult
+from belieflab.analysis.costs.describing import (
+    log_slope,
+    mean_with_interval,
+    narrowing,
+    predicted_slope,
+    relative_errors,
+)
+from belieflab.analysis.costs.fit import MODELS, OTHER_SIGMA_P, SeriesFit
+from belieflab.analysis.costs.groups import actor_gain, better_model, by_level, pairs
+from belieflab.analysis.costs.series import PRODUCTION
+from belieflab.analysis.report.costs_figures import PINNED, SYMBOLS, cost_drawings
+from belieflab.analysis.report.costs_people import people_drawings
+from belieflab.analysis.report.section import (
+    Finding,
+    Section,
+    Table,
+    p_text,
+    spelled,
+    with_interval,
+)
+from belieflab.analysis.report.style import Drawing, draw_all
+from belieflab.analysis.sampling import interval
+from belieflab.configs.analysis import CostSettings
+
+_CLEAR_LOG_BF = np.log(10)
+_MISSED_SLOPE = 0.08
+
+
+def costs_section(result: CostResult, simulated: bool) -> Section:
+    title, settings = "Costs: why do people undershoot?", result.settings.costs
+    experiments: dict[str, list[SeriesFit]] = {}
+    for fit in result.fits:
+        if any(model in fit.models for model in MODELS):
+            experiments.setdefault(fit.series.experiment, []).append(fit)
+    findings = [Finding("Nothing could be fitted.", "What was left out says why.")] * (
+        not experiments
+    )
+    tables: list[Table] = []
+    drawings: list[Drawing] = []
+    for name, fits in experiments.items():
+        model = better_model(fits)
+        fitted = [fit for fit in fits if model in fit.models]
+        rows = result.statistics.loc[result.statistics["experiment"] == name]
+        task = "the pucks with feedback" if name != PRODUCTION else "the production task"
+        lead = f"In {task}: " * (len(experiments) > 1)
+        own = [
+            *_undershoots(fits),
+            *_which_model(fits),
+            *_effort(fits),
+            _parameters(fitted, model),
+            _what_is_open(fitted, model, settings),
+            *_perceptual_noise(fits, settings),
+            *_differences(fitted, model, rows),
+        ]
+        findings += [Finding(lead + finding.headline, finding.text) for finding in own]
+        tables += [_estimates_table(lead, fits, one, one != model) for one in MODELS]
+        tables.append(_evidence_table(lead, fits))
+        drawings += people_drawings(name, lead, fitted, model)
+        drawings += cost_drawings(name, lead, fitted, model, settings.priors)
+    return Section(title, findings, draw_all(drawings, simulated), tables, _method(result))
+
+
+def _undershoots(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
+    for level, own in by_level(fits).items():
+        errors = [mean_with_interval("", fit.series.response - fit.series.target) for fit in own]
+        short = sum(error["value"] < 0 for error in errors)
+        under = sum(error.get("upper", 0) < 0 for error in errors)
+        over = sum(error.get("lower", 0) > 0 for error in errors)
+        relative = np.mean([relative_errors(fit.series).mean() for fit in own])
+        where, size = (
+            f" ({level})" * bool(level),
+            f"The mean error is {relative:+z.1%} of the target.",
+        )
+        if len(own) == 1:
+            how = "undershoots" if under else "overshoots" if over else "is on target on average"
+            yield Finding(f"{own[0].series.participant} {how}{where}.", size)
+        else:
+            yield Finding(
+                f"{short} of {len(own)} people fall short of the target on average{where}.",
+                f"{size} Clearly under it: {under}. Clearly over it: {over}.",
+            )
+
+
+def _which_model(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
+    gain, error = actor_gain(fits)
+    if not np.isfinite(gain):
+        return
+    both = [fit for fit in fits if np.isfinite(fit.actor_gain[0])]
+    winner = "actor" if gain > 0 else "thesis"
+    clear = abs(gain) > 2 * error
+    headline = (
+        f"The {winner} model predicts better."
+        if clear
+        else "Neither model clearly predicts better."
+    )
+    text = f"The actor's gain on left-out trials is {gain:+z.1f} ± {error:.1f} log units."
+    slopes = pd.DataFrame(
+        [
+            log_slope(fit.series.target, fit.series.response),
+            *(predicted_slope(fit, m) for m in MODELS),
+        ]
+        for fit in both
+    ).dropna()
+    if len(slopes):
+        text += (
+            " The slope of log responses on log targets is {:.2f} in the data, {:.2f} under "
+            "thesis and {:.2f} under actor; under 1, responses lean to the middle."
+        ).format(*slopes.mean())
+        if (slopes.mean()[1:] - slopes.mean()[0]).abs().min() > _MISSED_SLOPE:
+            text += " Neither model captures that slope."
+    checks = [own.checks for fit in both for own in fit.models.values() if own.checks]
+    if shaky := sum(one.shaky for one in checks):
+        text += f" Of the trials' scores, {shaky} are unreliable (Pareto k over 0.7)."
+    yield Finding(headline, text)
+
+
+def _effort(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
+    log_bfs = np.array([fit.log_bf_effort for fit in fits])
+    if not len(log_bfs := log_bfs[np.isfinite(log_bfs)]):
+        return
+    matters, absent = (log_bfs > _CLEAR_LOG_BF).sum(), (log_bfs < -_CLEAR_LOG_BF).sum()
+    headline = f"Effort clearly matters in {matters} of {len(log_bfs)} series."
+    yield Finding(
+        headline if matters else "Nothing clearly shows that effort matters.",
+        f"Series that are clearly better without it: {absent}. Left open, with Bayes factors under "
+        f"10: {len(log_bfs) - matters - absent}. An interval for β that excludes 1 is no evidence, "
+        "since its prior does so too.",
+    )
+
+
+def _parameters(fits: Sequence[SeriesFit], model: str) -> Finding:
+    alpha, beta, sigma, weber = (
+        _median(fits, model, name) for name in ("alpha", "beta_scaled", "sigma_a", "weber_fraction")
+    )
+    return Finding(
+        f"Under {model}, the typical motor noise is {sigma:.2f}, a Weber fraction of {weber:.2f}.",
+        f"The typical cost has α = {alpha:.2f}, and β = {beta:.2f} in units of the typical target, "
+        f"{fits[0].series.scale:g}.",
+    )
+
+
+def _what_is_open(fits: Sequence[SeriesFit], model: str, settings: CostSettings) -> Finding:
+    shares = pd.DataFrame(narrowing(fit, model, settings.priors) for fit in fits).median()
+    loose = [SYMBOLS[name] for name, share in shares.items() if share < PINNED]
+    text = "They typically narrow the prior of " + ", ".join(
+        f"{SYMBOLS[name]} by {max(share, 0):.0%}" for name, share in shares.items()
+    )
+    text += ". α and β trade off along a ridge, so judge a cost by its curve."
+    if model == "actor":
+        text += " The actor's prior median and its effort are confounded at a single noise level."
+    if loose:
+        return Finding(
+            f"The data cannot pin down {', '.join(loose)}: these lean on the priors.", text
+        )
+    return Finding("The data pin down every parameter.", text)
+
+
+def _perceptual_noise(fits: Sequence[SeriesFit], settings: CostSettings) -> Iterator[Finding]:
+    if both := [fit for fit in fits if {"thesis", OTHER_SIGMA_P} <= fit.models.keys()]:
+        moves = ", ".join(
+            f"{SYMBOLS[name.removesuffix('_scaled')]} from {_median(both, 'thesis', name):.2f} "
+            f"to {_median(both, OTHER_SIGMA_P, name):.2f}"
+            for name in ("alpha", "beta_scaled", "sigma_a")
+        )
+        how = "inferred" if settings.infer_sigma_p else f"assumed to be {settings.sigma_p:g}"
+        yield Finding(
+            f"The perceptual noise σp was {how}.",
+            f"With {settings.other_sigma_p:g} instead, the thesis model moves {moves}.",
+        )
+
+
+def _differences(fits: Sequence[SeriesFit], model: str, rows: pd.DataFrame) -> Iterator[Finding]:
+    names = {
+        "relative_error": "the relative error",
+        "sigma_a": "σa",
+        "alpha": "α",
+        "beta_scaled": "β",
+    }
+    rows = rows.loc[rows["model"].isna() | (rows["model"] == model)]
+    for (one, other), people in pairs(fits).items():
+        own = rows.loc[(rows["item"] == f"{one} - {other}") & rows["lower"].notna()]
+        own = own.loc[own["participant"].isna() == (len(people) > 1)].drop_duplicates("statistic")
+        found = own.set_index(own["statistic"].str.removeprefix("difference_")).to_dict("index")
+        found = {names[name]: found[name] for name in names if name in found}
+        clear = [name for name, row in found.items() if row["lower"] * row["upper"] > 0]
+        spelt = (
+            f"{name} {with_interval(row | {'mean': row['value']})}"
+            + f" ({p_text(row['p'])})" * (len(people) > 1)
+            for name, row in found.items()
+        )
+        yield Finding(
+            f"Within people, {one} and {other} differ in {', '.join(clear)}."
+            if clear
+            else f"Within people, {one} and {other} do not clearly differ.",
+            f"The first minus the second (n = {len(people)}): {'; '.join(spelt)}. These "
+            "intervals are not corrected for their number.",
+        )
+
+
+def _median(fits: Sequence[SeriesFit], model: str, parameter: str) -> float:
+    return float(np.median([np.median(fit.draws[model][parameter]) for fit in fits]))
+
+
+def _estimates_table(lead: str, fits: Sequence[SeriesFit], model: str, detail: bool) -> Table:
+    columns = {"alpha": "α", "beta_scaled": "β, scaled", "sigma_a": "σa", "weber_fraction": "Weber"}
+    if model == "actor":
+        columns |= {"prior_median": "Prior median", "prior_sigma": "Prior width"}
+    rows = [
+        [fit.series.label, *(with_interval(interval(fit.draws[model][name])) for name in columns)]
+        for fit in fits
+        if model in fit.draws
+    ]
+    note = "Brackets hold 95% intervals. estimates.csv also has β in the table's own unit."
+    return Table(f"{lead}The {model} model", ["Series", *columns.values()], rows, note, detail)
+
+
+def _evidence_table(lead: str, fits: Sequence[SeriesFit]) -> Table:
+    rows = [
+        [
+            *(fit.series.label, str(len(fit.series.target))),
+            f"{np.mean(fit.series.response - fit.series.target):+z.3g}",
+            spelled(log_slope(fit.series.target, fit.series.response), "z.2f"),
+            " ± ".join(filter(None, (spelled(value, "z.1f") for value in fit.actor_gain))),
+            spelled(fit.log_bf_effort, "z.1f"),
+        ]
+        for fit in fits
+    ]
+    header = ["Series", "Trials", "Mean error", "Log slope", "Actor's gain", "Log BF for effort"]
+    return Table(f"{lead}Errors and evidence", header, rows, detail=True)
+
+
+def _method(result: CostResult) -> list[str]:
+    return [
+        "A series is one participant's trials in one condition, or with one puck while they saw "
+        "it slide. In the thesis model (Neupärtl 2022, chapters 5 and 6) the percept and the "
+        "action are log-normal, with the widths σp and σa, and a person aims so that the expected "
+        "cost, β |percept − action|^α + (1 − β) action, is least. The actor model first combines a "
+        "noisy measurement with a learned log-normal prior. In both, some responses may be lapses. "
+        "The best aim is computed by numerical integration.",
+        "Targets and responses were divided by the typical target, the median of all to two "
+        "digits. Each posterior was found by sequential Monte Carlo, and then drawn by "
+        f"{result.settings.sampling.chains} Metropolis chains. The models are compared by "
+        "Pareto-smoothed leave-one-out cross-validation. The Bayes factor for effort weighs both "
+        "models against the same two with β = 1. Weber fractions are for 75% correct, from σa.",
+    ]

@@ -1,0 +1,47 @@
+"""The optimal aim by direct minimisation: Brent's method over an adaptive quadrature."""
+
+import warnings
+
+import numpy as np
+from scipy.integrate import IntegrationWarning, quad
+from scipy.optimize import minimize_scalar
+
+
+def expected_cost(log_aim, target, alpha, beta, sigma_p, sigma_a):
+    """Integrate over the log ratio z of action and percept. Given z, the percept is log-normal."""
+    mu_p, mu_a = np.log(target) + sigma_p**2, log_aim + sigma_a**2
+    mean, s = mu_a - mu_p, np.hypot(sigma_p, sigma_a)
+    left = (sigma_p * sigma_a / s) ** 2
+
+    def integrand(n):
+        percept = alpha * (mu_p - sigma_p**2 * n / s) + alpha**2 * left / 2
+        return abs(np.expm1(mean + s * n)) ** alpha * np.exp(percept - n * n / 2)
+
+    low, high = -10 - alpha * sigma_p, 10 + alpha * sigma_a
+    kinks = [n for n in (-mean / s, 0.0) if low < n < high]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", IntegrationWarning)
+        errors = quad(integrand, low, high, points=kinks, epsabs=0, epsrel=1e-11, limit=200)[0]
+    return beta * errors / np.sqrt(2 * np.pi) + (1 - beta) * np.exp(mu_a + sigma_a**2 / 2)
+
+
+def minimised_aim(target, alpha, beta, sigma_p, sigma_a):
+    """Walk down from above the target to the first minimum. NaN if the cost never rises again."""
+    given, s = (target, alpha, beta, sigma_p, sigma_a), np.hypot(sigma_p, sigma_a)
+    places = [np.log(target) + (alpha + 1) * sigma_p**2 + 2 * s]
+    costs = [expected_cost(places[0], *given)]
+    start = np.log(target) - alpha * sigma_a**2
+    while places[-1] > start - 9:
+        step = (
+            s / 8
+            if alpha < 1 and places[-1] > start - 6 * s
+            else max(s / 2, abs(start - places[-1]) / 4)
+        )
+        places.append(places[-1] - step)
+        costs.append(expected_cost(places[-1], *given))
+        if len(costs) > 2 and costs[-1] > costs[-2] * (1 + 1e-12):
+            found = minimize_scalar(
+                expected_cost, places[-3:], args=given, method="brent", tol=1e-9
+            )
+            return np.exp(found.x)
+    return np.nan
