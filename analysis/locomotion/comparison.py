@@ -1,0 +1,111 @@
+"""The simulations behind figures 3 to 6 of Straub and Rothkopf (2024)."""
+
+import warnings
+from dataclasses import dataclass
+from typing import get_args
+
+import pandas as pd
+
+from belieflab.analysis.locomotion.fits import Fit, FitWarning, fit_cba, fit_ilqg
+from belieflab.analysis.locomotion.success import Recheck, recheck_worst_cell, success_rates
+from belieflab.analysis.locomotion.walks import AGENTS, Agent, Walks, simulate_walks
+from belieflab.analysis.results import Progress, no_progress
+from belieflab.configs.locomotion import LocomotionSettings, MotorReading
+
+
+@dataclass(frozen=True)
+class RoundTrip:
+    """Constant bearing fitted to iLQG's walks, and iLQG fitted to fresh walks of that fit."""
+
+    alpha: float
+    there: Fit
+    back: Fit
+
+
+@dataclass(frozen=True, eq=False)
+class Robustness:
+    """The grid under one reading of the motor noise."""
+
+    motor_reading: MotorReading
+    rates: pd.DataFrame
+    worst: Recheck
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    settings: LocomotionSettings
+    mutual_fits: tuple[Fit, Fit]
+    """Constant bearing fitted to iLQG's walks, and the reverse."""
+    round_trips: list[RoundTrip]
+    examples: dict[tuple[Agent, float], Walks]
+    """By agent and sensory noise."""
+    chosen: Robustness
+    other: Robustness
+    noiseless_cba_miss_m: dict[float, float]
+    """By delay."""
+
+    @property
+    def success(self) -> pd.DataFrame:
+        return self.chosen.rates
+
+    @property
+    def recovery(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"alpha": trip.alpha, **trip.there.estimates}
+            | {"alpha_recovered": trip.back.estimates["alpha"]}
+            for trip in self.round_trips
+        )
+
+
+def compare_agents(settings: LocomotionSettings, progress: Progress = no_progress) -> Comparison:
+    """Fit each agent to the other, and test both against noise and delay."""
+    trials, alphas = settings.fits.trials, settings.fits.alphas
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FitWarning)  # Each fit keeps its cautions for the report.
+        mutual = (
+            fit_cba(simulate_walks("ilqg", settings, trials)),
+            fit_ilqg(simulate_walks("cba", settings, trials)),
+        )
+        due = progress(alphas, "Fitting each agent to the other", len(alphas))
+        trips = [round_trip(settings, alpha) for alpha in due]
+    readings = sorted(get_args(MotorReading), key=lambda one: one != settings.noise.motor_reading)
+    chosen, other = (_robustness(settings, reading, progress) for reading in readings)
+    misses = {
+        delay_s: _noiseless_cba_miss_m(settings, delay_s) for delay_s in settings.grid.delay_s
+    }
+    return Comparison(settings, mutual, trips, _examples(settings), chosen, other, misses)
+
+
+def round_trip(settings: LocomotionSettings, alpha: float) -> RoundTrip:
+    trials = settings.fits.trials
+    there = fit_cba(simulate_walks("ilqg", settings.changed(ilqg={"alpha": alpha}), trials))
+    back = fit_ilqg(simulate_walks("cba", settings.changed(cba=there.estimates), trials))
+    return RoundTrip(alpha, there, back)
+
+
+def _examples(settings: LocomotionSettings) -> dict[tuple[Agent, float], Walks]:
+    own = settings.examples
+    noise = {"delay_s": own.delay_s, "sigma_m": own.sigma_m}
+    return {
+        (agent, level): simulate_walks(
+            agent, settings.changed(noise=noise | {"sigma_o": level}), own.trials
+        )
+        for agent in AGENTS
+        for level in own.sigma_o
+    }
+
+
+def _robustness(
+    settings: LocomotionSettings, reading: MotorReading, progress: Progress
+) -> Robustness:
+    settings = settings.changed(noise={"motor_reading": reading})
+    rates = success_rates(settings, progress)
+    return Robustness(reading, rates, recheck_worst_cell(settings, rates))
+
+
+def _noiseless_cba_miss_m(settings: LocomotionSettings, delay_s: float) -> float:
+    still = settings.changed(
+        noise={"delay_s": delay_s, "sigma_o": 0.0, "sigma_m": 0.0},
+        task={"target_position_sd_m": 0.0, "target_velocity_sd_m_s": 0.0},
+    )
+    return float(simulate_walks("cba", still, 1).miss_m[0])

@@ -1,0 +1,80 @@
+"""Each agent's mean path in one condition, as a smooth function of its log parameters."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from belieflab.analysis.locomotion.walks import (
+    Stream,
+    converged_plans,
+    run_cba,
+    run_ilqg,
+    walker_paths_m,
+    world_of,
+)
+from belieflab.configs.errors import UserError
+from belieflab.configs.locomotion import LocomotionSettings
+from belieflab.observers.locomotion.ilqg import Plan, make_plans
+from belieflab.observers.locomotion.loop import Luck
+from belieflab.observers.locomotion.system import Array
+from belieflab.observers.locomotion.world import Interception
+
+_ALPHAS = np.logspace(-6, 1, 29)
+_FEWEST_KNOTS = 5
+
+
+@dataclass(frozen=True)
+class MeanPaths:
+    """Every path is a mean over the same draws, so that a search sees no noise."""
+
+    world: Interception
+    delay_s: float
+    c_m: float
+    seed: int
+    trials: int
+
+    @cached_property
+    def _luck(self) -> Luck:
+        return Stream.FITS.luck(self.world, self.seed, self.trials // 2).mirrored()
+
+    def cba(self, log_b_k: Array) -> Array:
+        b, k = np.exp(log_b_k)
+        states = run_cba(self.world, self.delay_s, self._luck, b, k, self.c_m)
+        return walker_paths_m(self.world.task, states).mean(axis=0)
+
+    def noiseless_cba(self, log_b_k: Array) -> Array:
+        """Return a path for each row of parameters."""
+        (b, k), luck = np.exp(log_b_k.T), Luck.none(self.world, len(log_b_k))
+        states = run_cba(self.world, self.delay_s, luck, b, k, self.c_m)
+        return walker_paths_m(self.world.task, states)
+
+    def ilqg(self, log_alpha: Array) -> Array:
+        return self._following(*converged_plans(self.world, np.exp(log_alpha)))
+
+    @cached_property
+    def ilqg_curve(self) -> CubicSpline:
+        """Interpolate the path over log α, from the largest α down as far as the plans settle."""
+        plans = make_plans(self.world, _ALPHAS)
+        first = max((at + 1 for at, plan in enumerate(plans) if not plan.converged), default=0)
+        paths_m = np.array([self._following(plan) for plan in plans[first:]])
+        if len(paths_m) < _FEWEST_KNOTS or not np.isfinite(paths_m).all():
+            raise UserError(
+                "iLQG has no settled path in this task. Bring task.duration_s nearer to the time "
+                "that the walker needs, or lower the noise."
+            )
+        return CubicSpline(np.log(_ALPHAS[first:]), paths_m)
+
+    def _following(self, plan: Plan) -> Array:
+        states = run_ilqg(self.world, self.delay_s, self._luck, plan)
+        return walker_paths_m(self.world.task, states).mean(axis=0)
+
+
+_remembered = lru_cache(maxsize=16)(MeanPaths)
+
+
+def mean_paths(settings: LocomotionSettings) -> MeanPaths:
+    """Return the condition's paths. Fits to several people in one condition share the curve."""
+    own = (settings.noise.delay_s, settings.cba.c_m, settings.seed, settings.fits.trials)
+    return _remembered(world_of(settings), *own)

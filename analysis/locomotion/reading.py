@@ -1,0 +1,89 @@
+"""From a user's table of places to walks on the task's time steps."""
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import make_interp_spline
+
+from belieflab.analysis.locomotion.walks import Walks, times_s, world_of
+from belieflab.configs.errors import UserError
+from belieflab.configs.locomotion import LocomotionSettings, Task
+from belieflab.observers.locomotion.system import Array
+from belieflab.observers.locomotion.world import TARGET_VX, TARGET_VZ, X, Z
+
+_COLUMNS = ["time_s", "x_m", "z_m"]
+_LONGEST_GAP_S = 0.3
+_END_SLACK_S = 0.05
+_START_SLACK_M = 0.3
+_MOST_SPEED_RATIO = 1.25
+
+
+def read_walks(table: pd.DataFrame, settings: LocomotionSettings) -> Walks:
+    """Take one condition's paths from the columns ``time_s``, ``x_m``, ``z_m`` and ``trial``.
+
+    ``settings.task`` describes the condition. Each trial starts at time 0 and the place (0, 0), and
+    is interpolated onto the task's steps. Without ``trial``, the table is one path.
+    """
+    if not isinstance(table, pd.DataFrame):
+        raise UserError(f"Give the paths as a pandas DataFrame, not as {type(table).__name__}.")
+    if missing := [name for name in _COLUMNS if name not in table]:
+        raise UserError(
+            f"The paths have no column {', '.join(missing)}. Rename yours to time_s, x_m and z_m, "
+            "in seconds and metres."
+        )
+    if table.empty:
+        raise UserError("The table of paths has no rows. Check how it was read or filtered.")
+    try:
+        samples = table[_COLUMNS].astype(float)
+    except (TypeError, ValueError) as error:
+        raise UserError(
+            f"time_s, x_m and z_m must be numbers with a decimal point ({error})."
+        ) from error
+    trials = table["trial"].to_numpy() if "trial" in table else np.ones(len(table), int)
+    if pd.isna(trials).any():
+        raise UserError("Some rows of the paths have no trial. Fill it in, or drop those rows.")
+    task = settings.task
+    walker_m = np.array(
+        [_resample(f"Trial {name}", own, task) for name, own in samples.groupby(trials, sort=False)]
+    )
+    start = world_of(settings).start
+    target_m = start[[X, Z]] + np.outer(times_s(task), start[[TARGET_VX, TARGET_VZ]])
+    simulated = "simulated" in table and bool(table["simulated"].eq(True).any())
+    walks = Walks(settings, walker_m, np.broadcast_to(target_m, walker_m.shape), simulated)
+    if not 1 / _MOST_SPEED_RATIO <= walks.speed_m_s / task.walker_speed_m_s <= _MOST_SPEED_RATIO:
+        raise UserError(
+            f"The paths move at {walks.speed_m_s:.3g} m/s, but task.walker_speed_m_s is "
+            f"{task.walker_speed_m_s:g}. Check that they are in metres and seconds, or change it."
+        )
+    return walks
+
+
+def _resample(name: str, samples: pd.DataFrame, task: Task) -> Array:
+    seen = samples[np.isfinite(samples).all(axis="columns")].sort_values("time_s").to_numpy()
+    time_s, place_m = seen[:, 0], seen[:, 1:]
+    if len(seen) < 2:
+        raise UserError(f"{name} has fewer than two whole samples. Drop it.")
+    if (np.diff(time_s) == 0).any():
+        raise UserError(
+            f"{name} has the same time twice. Give each walk a value of its own in the column "
+            "trial, also across participants and conditions."
+        )
+    if time_s[0] > _END_SLACK_S or time_s[-1] < task.duration_s - _END_SLACK_S:
+        raise UserError(
+            f"{name} runs from {time_s[0]:g} to {time_s[-1]:g} s, but the task from 0 to "
+            f"{task.duration_s:g} s. Count time_s from each trial's start, and shorten "
+            "task.duration_s or drop the trial."
+        )
+    in_task = (time_s[1:] > 0) & (time_s[:-1] < task.duration_s)
+    gap_s = np.diff(time_s)[in_task].max(initial=0)
+    if gap_s > max(_LONGEST_GAP_S, task.step_s) + 1e-9:
+        raise UserError(
+            f"{name} has no sample for {gap_s:g} s, and only gaps up to {_LONGEST_GAP_S} s are "
+            "bridged. Check that time_s is in seconds, or drop the trial."
+        )
+    path_m: Array = make_interp_spline(time_s, place_m, k=1)(times_s(task))
+    if np.hypot(*path_m[0]) > _START_SLACK_M:
+        raise UserError(
+            f"{name} starts at ({path_m[0, 0]:.3g}, {path_m[0, 1]:.3g}). Give places in metres "
+            "from the walker's start, for the target's too."
+        )
+    return path_m

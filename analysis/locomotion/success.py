@@ -1,0 +1,112 @@
+"""How often each agent reaches the target, over delays and levels of noise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from belieflab.analysis.locomotion.walks import (
+    Stream,
+    converged_plans,
+    hits,
+    run_cba,
+    run_ilqg,
+    world_of,
+)
+from belieflab.analysis.results import Progress, no_progress
+from belieflab.configs.locomotion import LocomotionSettings
+from belieflab.observers.locomotion.ilqg import Plan
+from belieflab.observers.locomotion.loop import Luck
+
+CELL = ["delay_s", "sigma_o", "sigma_m"]
+RECHECK_TRIALS = 5000
+_TRIALS_AT_ONCE = 2500  # More no longer fit the processor's cache.
+_TUNING_TRIALS = 200
+_TUNED_GAINS = np.geomspace(0.1, 20, 16)
+
+
+def success_rates(settings: LocomotionSettings, progress: Progress = no_progress) -> pd.DataFrame:
+    """Return a row for each agent and cell of ``settings.grid``, as in ``success.csv``.
+
+    All cells and both agents meet the same draws, so their differences are not luck, and a cell
+    does not depend on which others are in the grid.
+    """
+    grid, world = settings.grid, world_of(settings)
+    luck = Stream.GRID.luck(world, settings.seed, grid.trials)
+    sigmas = np.array(grid.sigma_m)
+    alphas = np.full_like(sigmas, settings.ilqg.alpha)
+    plans = zip(grid.sigma_m, converged_plans(replace(world, sigma_m=sigmas), alphas), strict=True)
+    label = f"Simulating the grid, motor noise {world.motor_reading}"
+    rows = [
+        row
+        for sigma_m, plan in progress(plans, label, len(sigmas))
+        for row in _cells(settings, sigma_m, plan, luck)
+    ]
+    table = pd.DataFrame(rows, columns=["agent", *CELL, "success_rate"])
+    return table.sort_values(["agent", *CELL], ignore_index=True)
+
+
+def _cells(
+    settings: LocomotionSettings, sigma_m: float, plan: Plan, luck: Luck
+) -> Iterator[tuple[str, float, float, float, float]]:
+    grid = settings.grid
+    together = max(_TRIALS_AT_ONCE // grid.trials, 1)
+    for delay_s, first in product(grid.delay_s, range(0, len(grid.sigma_o), together)):
+        levels = grid.sigma_o[first : first + together]
+        world = replace(world_of(settings), sigma_o=np.repeat(levels, grid.trials), sigma_m=sigma_m)
+        draws = luck.repeated(len(levels))
+        for agent, states in (
+            ("cba", run_cba(world, delay_s, draws, **settings.cba.model_dump())),
+            ("ilqg", run_ilqg(world, delay_s, draws, plan)),
+        ):
+            rates = hits(world.task, states).reshape(len(levels), -1).mean(axis=1)
+            for sigma_o, rate in zip(levels, rates, strict=True):
+                yield agent, delay_s, sigma_o, sigma_m, rate
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """Success rates in one cell from fresh trials, with controls that show what they rest on."""
+
+    cell: dict[str, float]
+    ilqg: float
+    perfect_sight: float
+    """iLQG with no sensory noise and no delay."""
+    eyes_shut: float
+    """iLQG's planned commands, with no feedback."""
+    cba: float
+    tuned_cba: float
+    """Constant bearing with the gains that did best in this cell, on other trials."""
+    tuned_gains: tuple[float, float]
+
+
+def recheck_worst_cell(settings: LocomotionSettings, rates: pd.DataFrame) -> Recheck:
+    """Simulate iLQG's worst cell again, since the lowest of many noisy rates is biased low."""
+    own = rates[rates["agent"] == "ilqg"].iloc[::-1]  # In a tie, the harshest cell.
+    cell = own.loc[own["success_rate"].idxmin(), CELL].to_dict()
+    settings = settings.changed(noise=cell)
+    task, world, delay_s, cba = settings.task, world_of(settings), cell["delay_s"], settings.cba
+    luck = Stream.RECHECK.luck(world, settings.seed, RECHECK_TRIALS)
+    (plan,) = converged_plans(world, np.array([settings.ilqg.alpha]))
+    gains = _tune(settings)
+    runs = (
+        lambda: run_ilqg(world, delay_s, luck, plan),
+        lambda: run_ilqg(replace(world, sigma_o=0.0), 0.0, luck, plan),
+        lambda: run_ilqg(world, delay_s, luck, replace(plan, gains=0 * plan.gains)),
+        lambda: run_cba(world, delay_s, luck, cba.b, cba.k, cba.c_m),
+        lambda: run_cba(world, delay_s, luck, *gains, cba.c_m),
+    )
+    ilqg, seeing, blind, given, tuned = (float(hits(task, run()).mean()) for run in runs)
+    return Recheck(cell, ilqg, seeing, blind, given, tuned, gains)
+
+
+def _tune(settings: LocomotionSettings) -> tuple[float, float]:
+    world, delay_s, count = world_of(settings), settings.noise.delay_s, len(_TUNED_GAINS)
+    luck = Stream.TUNING.luck(world, settings.seed, _TUNING_TRIALS).repeated(count)
+    k = np.repeat(_TUNED_GAINS, _TUNING_TRIALS)
+    runs = (run_cba(world, delay_s, luck, b, k, settings.cba.c_m) for b in _TUNED_GAINS)
+    rates = np.array([hits(world.task, run).reshape(count, -1).mean(axis=1) for run in runs])
+    best_b, best_k = np.unravel_index(rates.argmax(), rates.shape)
+    return float(_TUNED_GAINS[best_b]), float(_TUNED_GAINS[best_k])

@@ -1,0 +1,135 @@
+"""Walked paths, and simulating them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.locomotion import LocomotionSettings, Task
+from belieflab.observers.locomotion.ilqg import Plan, make_plans
+from belieflab.observers.locomotion.loop import Luck, run_loop
+from belieflab.observers.locomotion.policies import constant_bearing, model_based
+from belieflab.observers.locomotion.system import Array
+from belieflab.observers.locomotion.world import HEADING, Interception, X, Z
+
+Agent = Literal["cba", "ilqg"]
+AGENTS: dict[Agent, str] = {"ilqg": "iLQG", "cba": "constant bearing"}
+MOST_STEPS_AT_ONCE = 6_000_000
+
+
+class Stream(IntEnum):
+    """The independent draws of one seed. A fit never shares the noise of the paths it is given."""
+
+    WALKS, FITS, GRID, TUNING, RECHECK = range(5)
+
+    def luck(self, world: Interception, seed: int, trials: int) -> Luck:
+        return Luck.draw(world, trials, np.random.default_rng([seed, self]))
+
+
+@dataclass(frozen=True, eq=False)
+class Walks:
+    """The trials of one condition. Places are (trials, steps + 1, 2), as x and z in metres."""
+
+    settings: LocomotionSettings
+    walker_m: Array
+    target_m: Array
+    simulated: bool
+
+    @property
+    def time_s(self) -> Array:
+        return times_s(self.settings.task)
+
+    @property
+    def mean_m(self) -> Array:
+        return self.walker_m.mean(axis=0)
+
+    @property
+    def speed_m_s(self) -> float:
+        strides_m = np.linalg.norm(np.diff(self.walker_m, axis=1), axis=-1)
+        return float(strides_m.mean() / self.settings.task.step_s)
+
+    @property
+    def miss_m(self) -> Array:
+        """Return each trial's final distance from the target."""
+        return np.linalg.norm(self.target_m[:, -1] - self.walker_m[:, -1], axis=-1)
+
+    @property
+    def success_rate(self) -> float:
+        return float(np.mean(self.miss_m < self.settings.task.reach_m))
+
+    def table(self) -> pd.DataFrame:
+        """Return a row for each trial and moment, in the form that ``read_walks`` takes."""
+        rows = pd.MultiIndex.from_product(
+            [range(1, len(self.walker_m) + 1), self.time_s], names=["trial", "time_s"]
+        )
+        places = np.concatenate([self.walker_m, self.target_m], axis=-1).reshape(-1, 4)
+        table = pd.DataFrame(places, rows, ["x_m", "z_m", "target_x_m", "target_z_m"])
+        return table.reset_index().assign(simulated=self.simulated)
+
+
+def simulate_walks(agent: Agent, settings: LocomotionSettings, trials: int = 200) -> Walks:
+    """Simulate ``"cba"`` or ``"ilqg"`` with the settings' task, noise, parameters and seed."""
+    if agent not in AGENTS:
+        raise UserError(f"There is no agent '{agent}'. {suggest(str(agent), AGENTS)}")
+    most = MOST_STEPS_AT_ONCE // settings.task.steps
+    if not isinstance(trials, int | np.integer) or not 1 <= trials <= most:
+        raise UserError(f"trials is {trials!r}. Give a whole number from 1 to {most:,}.")
+    world, delay_s = world_of(settings), settings.noise.delay_s
+    luck = Stream.WALKS.luck(world, settings.seed, trials)
+    if agent == "cba":
+        states = run_cba(world, delay_s, luck, **settings.cba.model_dump())
+    else:
+        (plan,) = converged_plans(world, np.array([settings.ilqg.alpha]))
+        states = run_ilqg(world, delay_s, luck, plan)
+    walker_m = walker_paths_m(settings.task, states)
+    return Walks(settings, walker_m, walker_m + states[:, [X, Z]].transpose(2, 0, 1), True)
+
+
+def world_of(settings: LocomotionSettings) -> Interception:
+    noise = settings.noise
+    return Interception(settings.task, noise.sigma_o, noise.sigma_m, noise.motor_reading)
+
+
+def times_s(task: Task) -> Array:
+    return np.round(task.step_s * np.arange(task.steps + 1.0), 9)
+
+
+def run_cba(
+    world: Interception, delay_s: float, luck: Luck, b: float | Array, k: float | Array, c_m: float
+) -> Array:
+    # An unstable walker may spin past the largest float. Its place is then NaN, which is a miss.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return run_loop(world, constant_bearing(b, k, c_m), world.task.delay_steps(delay_s), luck)
+
+
+def run_ilqg(world: Interception, delay_s: float, luck: Luck, plan: Plan) -> Array:
+    delay_steps, trials = world.task.delay_steps(delay_s), luck.motor.shape[-1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        return run_loop(world, model_based(world, plan, delay_steps, trials), delay_steps, luck)
+
+
+def converged_plans(world: Interception, alphas: Array) -> list[Plan]:
+    plans = make_plans(world, alphas)
+    for alpha, plan in zip(alphas, plans, strict=True):
+        if not plan.converged:
+            raise UserError(
+                f"iLQG found no settled plan for alpha = {alpha:g} in this task. Raise alpha, or "
+                "bring task.duration_s nearer to the time that the walker needs."
+            )
+    return plans
+
+
+def walker_paths_m(task: Task, states: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        heading = states[:-1, HEADING].T
+        strides = np.stack([np.sin(heading), np.cos(heading)], axis=-1)
+    walked = task.walker_speed_m_s * task.step_s * strides.cumsum(axis=1)
+    return np.pad(walked, [(0, 0), (1, 0), (0, 0)])
+
+
+def hits(task: Task, states: Array) -> Array:
+    """Return 1 for each trial that ends within reach, and else 0."""
+    return (np.hypot(states[-1, X], states[-1, Z]) < task.reach_m).astype(float)

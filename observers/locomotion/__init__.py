@@ -1,0 +1,1 @@
+"""Walkers who intercept a moving target (Straub and Rothkopf 2024)."""

@@ -1,0 +1,65 @@
+"""What the loop, the filter and the planner need to know of an environment.
+
+    x' = step(x, u) + motor_noise(u) v                      v ~ Normal(0, 1)
+    y  = look(x) + sqrt(sight_variance(look(x)²)) w         w ~ Normal(0, I)
+
+The command u is one number. Arrays hold many trials at once, along their last axis: a state is
+(n, trials), and a matrix (rows, columns, trials).
+"""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+class System(Protocol):
+    @property
+    def steps(self) -> int:
+        """Return the number of commands in a trial."""
+
+    @property
+    def start(self) -> Array:
+        """Return the mean first state, (n,)."""
+
+    @property
+    def start_sd(self) -> Array:
+        """Return the SD of each part of the first state, (n,)."""
+
+    @property
+    def final_cost(self) -> Array:
+        """Return Q, (n, n), where ending in the state x costs xᵀ Q x."""
+
+    def step(self, state: Array, command: Array) -> Array: ...
+
+    def step_slopes(self, state: Array, command: Array) -> tuple[Array, Array]:
+        """Return the derivatives of ``step`` by the state and by the command."""
+
+    def motor_noise(self, command: Array) -> Array:
+        """Return what one SD of noise adds to the state. It is affine in the command."""
+
+    def look(self, state: Array) -> Array: ...
+
+    def look_slopes(self, state: Array) -> Array: ...
+
+    def sight_variance(self, mean_square: Array) -> Array:
+        """Return the noise variance of each seen quantity, given that quantity's mean square."""
+
+
+def times(matrix: Array, vector: Array) -> Array:
+    return np.einsum("ij...,j...->i...", matrix, vector)
+
+
+def dot(left: Array, right: Array) -> Array:
+    return np.einsum("i...,i...->...", left, right)
+
+
+def outer(left: Array, right: Array) -> Array:
+    return left[:, None] * right[None]
+
+
+def sandwich(bread: Array, filling: Array) -> Array:
+    """Return A P Aᵀ."""
+    return np.einsum("ik...,lk...->il...", np.einsum("ij...,jk...->ik...", bread, filling), bread)
