@@ -14,6 +14,7 @@ from belieflab.cli import (
     demo,
     import_tables,
     init,
+    locomotion,
     replay,
     run,
     simulate,
@@ -37,6 +38,7 @@ app.command("replay")(replay.replay)
 app.command("import")(import_tables.import_tables)
 app.command("analyze")(analyze.analyze)
 app.command("tables")(tables.tables)
+app.command("locomotion")(locomotion.locomotion)
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,6 +12,12 @@ from belieflab.analysis.locomotion.walks import AGENTS, Agent, Walks, simulate_w
 from belieflab.analysis.results import Progress, no_progress
 from belieflab.configs.locomotion import LocomotionSettings, MotorReading
 
+CLAIMED_RATE = 0.75
+"""The paper reports that iLQG's success never falls below this."""
+# The paper judges by eye whether the fits are close. These limits are ours.
+SAME_PATH_M = 0.05
+ROUND_TRIP_SLACK = 0.2
+
 
 @dataclass(frozen=True)
 class RoundTrip:
@@ -59,13 +65,10 @@ class Comparison:
 
 def compare_agents(settings: LocomotionSettings, progress: Progress = no_progress) -> Comparison:
     """Fit each agent to the other, and test both against noise and delay."""
-    trials, alphas = settings.fits.trials, settings.fits.alphas
+    alphas = settings.fits.alphas
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # Each fit keeps its cautions for the report.
-        mutual = (
-            fit_cba(simulate_walks("ilqg", settings, trials)),
-            fit_ilqg(simulate_walks("cba", settings, trials)),
-        )
+        mutual = mutual_fits(settings)
         due = progress(alphas, "Fitting each agent to the other", len(alphas))
         trips = [round_trip(settings, alpha) for alpha in due]
     readings = sorted(get_args(MotorReading), key=lambda one: one != settings.noise.motor_reading)
@@ -76,11 +79,23 @@ def compare_agents(settings: LocomotionSettings, progress: Progress = no_progres
     return Comparison(settings, mutual, trips, _examples(settings), chosen, other, misses)
 
 
+def mutual_fits(settings: LocomotionSettings) -> tuple[Fit, Fit]:
+    return _cba_from_ilqg(settings), _ilqg_from_cba(settings)
+
+
 def round_trip(settings: LocomotionSettings, alpha: float) -> RoundTrip:
-    trials = settings.fits.trials
-    there = fit_cba(simulate_walks("ilqg", settings.changed(ilqg={"alpha": alpha}), trials))
-    back = fit_ilqg(simulate_walks("cba", settings.changed(cba=there.estimates), trials))
-    return RoundTrip(alpha, there, back)
+    there = _cba_from_ilqg(settings.changed(ilqg={"alpha": alpha}))
+    return RoundTrip(alpha, there, _ilqg_from_cba(settings.changed(cba=there.estimates)))
+
+
+def _cba_from_ilqg(settings: LocomotionSettings) -> Fit:
+    return fit_cba(simulate_walks("ilqg", settings, settings.fits.trials))
+
+
+def _ilqg_from_cba(settings: LocomotionSettings) -> Fit:
+    # With the same draws both ways, the two errors of a round trip could cancel.
+    afresh = settings.changed(seed=settings.seed + 1)
+    return fit_ilqg(simulate_walks("cba", afresh, settings.fits.trials))
 
 
 def _examples(settings: LocomotionSettings) -> dict[tuple[Agent, float], Walks]:

@@ -1,12 +1,14 @@
 """The report as one HTML file that needs no other."""
 
 import json
+import re
 from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from belieflab.analysis.report.section import Section, Table
 from belieflab.analysis.results import Result
@@ -77,12 +79,33 @@ class Chapter:
 
 
 def render_report(chapters: list[Chapter], skipped: list[str]) -> str:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return _render("report.html", "analyze", chapters=chapters, skipped=skipped)
+
+
+def render_simulation(
+    command: str, section: Section, cautions: list[str], settings_text: str, files: list[str]
+) -> str:
+    """Render the report of a command that reads no sessions."""
+    values = {"cautions": cautions, "settings_text": settings_text, "files": files}
+    return _render("simulation.html", command, section=section, **values)
+
+
+def command_behind(report: Path) -> str | None:
+    """Return the command that wrote a report, if the file says so."""
+    with report.open("rb") as file:
+        found = re.search(rb'<meta name="generator" content="belieflab (\w+)">', file.read(1000))
+    return found[1].decode() if found else None
+
+
+def _render(template: str, command: str, **values: Any) -> str:
+    loader = PackageLoader("belieflab.analysis.report", "")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
     environment.filters["base64"] = lambda content: b64encode(content).decode("ascii")
-    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(
-        chapters=chapters,
-        skipped=skipped,
+    return environment.get_template(template).render(
+        command=command,
         date=provenance.now()[:10],
         versions=provenance.software_versions(),
+        **values,
     )

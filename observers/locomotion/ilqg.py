@@ -99,6 +99,7 @@ def _sweep_back(system: System, alphas: Array, states: Array, commands: Array) -
         gain, offset = -G / H, -g / H
         price = (weight, 2 * slope, dot(floor, times(S, floor)))
         S, s = sandwich(At, S) + outer(G, gain), times(At, s) + G * offset
+        S = (S + S.swapaxes(0, 1)) / 2  # Unstable dynamics would amplify a rounding asymmetry.
         rows.append((offset, gain, g**2 / H, price))
     offsets, gains, savings, prices = map(np.array, zip(*rows[::-1], strict=True))
     return _Improvement(offsets, gains, savings.sum(axis=0), prices)
