@@ -1,14 +1,13 @@
 """Iterative linear-quadratic-Gaussian control with signal-dependent noise (Todorov and Li 2005).
 
 The cost is  x_Tᵀ Q x_T + α Σ u².  Around a nominal path the dynamics are linear,
-δx' = A δx + B δu + (c + C δu) v,  and the cost to go is  δxᵀ S δx + 2 sᵀ δx.  From the end back:
+δx' = A δx + B δu + (c + C u) v,  and a deviation costs  δxᵀ S δx.  From the end back:
 
-    H = α + Bᵀ S B + Cᵀ S C        G = Bᵀ S A        g = α u + Bᵀ s + Cᵀ S c
-    δu = l + L δx                  L = -G / H        l = -g / H
-    S ← Aᵀ S A + Gᵀ L              s ← Aᵀ s + Gᵀ l
+    H = α + Cᵀ S C + Bᵀ S B        G = Bᵀ S A        δu = -G δx / H        S ← Aᵀ S A - Gᵀ G / H
 
-The terms in C are the price of the noise that a command causes. The improved commands give the next
-nominal path, until they no longer change. Several problems are solved at once, along the last axis.
+So a command has the price  α u² + (c + C u)ᵀ S (c + C u),  for its effort and its noise. The path is
+improved at those prices, which are then found anew, until nothing changes. Several problems are
+solved at once, along the last axis.
 """
 
 from dataclasses import dataclass
@@ -17,8 +16,8 @@ import numpy as np
 
 from belieflab.observers.locomotion.system import Array, System, dot, outer, sandwich, times
 
-_MOST_ITERATIONS = 500
-_MOST_HALVINGS = 30
+_MOST_ITERATIONS = 200
+_MOST_HALVINGS = 20
 _FIRST_COMMANDS = (0.02, -0.02)
 _TIE = 1 - 1e-4
 _TOLERANCE = 1e-10
@@ -40,16 +39,6 @@ class Plan:
         return self.commands[step] + self.gains[step] @ (state - self.states[step][:, None])
 
 
-@dataclass(frozen=True)
-class _Improvement:
-    offsets: Array
-    gains: Array
-    promise: Array
-    """What the full step would save if the dynamics were linear."""
-    prices: Array
-    """At each step, the coefficients of u², u and 1 in the cost of a command and its noise."""
-
-
 def make_plans(system: System, alphas: Array) -> list[Plan]:
     """Return a plan for each effort weight. The system may have a motor noise for each.
 
@@ -66,43 +55,71 @@ def _descend(system: System, alphas: Array, first_command: float) -> list[Plan]:
     commands = np.full((system.steps, len(alphas)), first_command)
     states = np.tile(system.start[:, None], (system.steps + 1, 1, len(alphas)))
     states, commands = _walk(system, states, commands, np.zeros_like(states[1:]))
+    longest, last_change = np.ones_like(alphas), np.zeros_like(commands)
     for _ in range(_MOST_ITERATIONS):
-        better = _sweep_back(system, alphas, states, commands)
-        cost = _cost(system, states, commands, better.prices)
-        converged = better.promise <= _TOLERANCE * cost + 1e-20
+        gains, prices = _feedback(system, alphas, states, commands)
+        offsets, steering, promise = _improvement(system, states, commands, prices)
+        cost = _cost(system, states, commands, prices)
+        converged = promise <= _TOLERANCE * cost + 1e-20
         if converged.all():
             break
-        size = np.where(converged, 0.0, 1.0)
+        size = np.where(converged, 0.0, longest)
         for _ in range(_MOST_HALVINGS):
-            tried = _walk(system, states, commands + size * better.offsets, better.gains)
-            enough = cost - _cost(system, *tried, better.prices) >= 0.25 * size * better.promise
+            tried = _walk(system, states, commands + size * offsets, steering)
+            enough = cost - _cost(system, *tried, prices) >= 0.25 * size * promise
             if enough.all():
                 break
             size = np.where(enough, size, size / 2)
-        states, commands = tried
+        # Path and prices can chase each other for ever. Shorter steps after a reversal end that.
+        change = tried[1] - commands
+        longest = np.where(dot(change, last_change) < 0, longest / 2, np.minimum(1.3 * longest, 1))
+        (states, commands), last_change = tried, change
     return [
-        Plan(states[..., one], commands[..., one], better.gains[..., one], cost[one], bool(done))
+        Plan(states[..., one], commands[..., one], gains[..., one], cost[one], bool(done))
         for one, done in enumerate(converged)
     ]
 
 
-def _sweep_back(system: System, alphas: Array, states: Array, commands: Array) -> _Improvement:
-    S, s = system.final_cost[..., None], system.final_cost @ states[-1]
-    floor = system.motor_noise(np.zeros_like(alphas))
-    C = system.motor_noise(np.ones_like(alphas)) - floor
-    rows = []
+def _feedback(system: System, alphas: Array, states: Array, commands: Array) -> tuple[Array, Array]:
+    """Return each step's gain, and its price as the coefficients of u², u and 1."""
+    S, c = system.final_cost[..., None], system.motor_noise(np.zeros_like(alphas))
+    C = system.motor_noise(np.ones_like(alphas)) - c
+    gains, prices = [], []
     for x, u in zip(states[-2::-1], commands[::-1], strict=True):
+        weight = alphas + dot(C, times(S, C))
+        prices.append((weight, 2 * dot(c, times(S, C)), dot(c, times(S, c))))
+        H, G, S = _riccati(S, *system.step_slopes(x, u), weight)
+        gains.append(-G / H)
+    return np.array(gains[::-1]), np.array(prices[::-1])
+
+
+def _improvement(
+    system: System, states: Array, commands: Array, prices: Array
+) -> tuple[Array, Array, Array]:
+    """Return a Newton step on the noiseless path, as offsets and gains, and what it should save.
+
+    The cost to go is  δxᵀ S δx + 2 sᵀ δx.  The curvature of the dynamics does not move the optimum,
+    but without it the steps are far too long whenever the goal is out of reach.
+    """
+    S, s = system.final_cost[..., None], system.final_cost @ states[-1]
+    offsets, gains, promise = [], [], np.zeros(commands.shape[1])
+    for x, u, (weight, slope, _) in zip(states[-2::-1], commands[::-1], prices[::-1], strict=True):
         A, B = system.step_slopes(x, u)
-        At, SB, SC = A.swapaxes(0, 1), times(S, B), times(S, C)
-        weight, slope = alphas + dot(C, SC), dot(floor, SC)
-        H, G, g = weight + dot(B, SB), times(At, SB), weight * u + slope + dot(B, s)
-        gain, offset = -G / H, -g / H
-        price = (weight, 2 * slope, dot(floor, times(S, floor)))
-        S, s = sandwich(At, S) + outer(G, gain), times(At, s) + G * offset
-        S = (S + S.swapaxes(0, 1)) / 2  # Unstable dynamics would amplify a rounding asymmetry.
-        rows.append((offset, gain, g**2 / H, price))
-    offsets, gains, savings, prices = map(np.array, zip(*rows[::-1], strict=True))
-    return _Improvement(offsets, gains, savings.sum(axis=0), prices)
+        H, G, S = _riccati(S, A, B, weight)
+        g = weight * u + slope / 2 + dot(B, s)
+        S, s = S + system.step_curvature(x, s), times(A.swapaxes(0, 1), s) - G * g / H
+        offsets.append(-g / H)
+        gains.append(-G / H)
+        promise += g**2 / H
+    return np.array(offsets[::-1]), np.array(gains[::-1]), promise
+
+
+def _riccati(S: Array, A: Array, B: Array, weight: Array) -> tuple[Array, Array, Array]:
+    """Return H, G and the S of one step earlier."""
+    At, SB = A.swapaxes(0, 1), times(S, B)
+    H, G = weight + dot(B, SB), times(At, SB)
+    S = sandwich(At, S) - outer(G, G) / H
+    return H, G, (S + S.swapaxes(0, 1)) / 2  # Unstable dynamics would amplify a rounding asymmetry.
 
 
 def _walk(system: System, nominal: Array, commands: Array, gains: Array) -> tuple[Array, Array]:

@@ -37,6 +37,9 @@ class System(Protocol):
     def step_slopes(self, state: Array, command: Array) -> tuple[Array, Array]:
         """Return the derivatives of ``step`` by the state and by the command."""
 
+    def step_curvature(self, state: Array, weights: Array) -> Array:
+        """Return the convex part of the second derivative of ``weights · step`` by the state."""
+
     def motor_noise(self, command: Array) -> Array:
         """Return what one SD of noise adds to the state. It is affine in the command."""
 

@@ -62,6 +62,13 @@ class Interception:
         by_command[TURNING] = dt
         return by_state, by_command
 
+    def step_curvature(self, state: Array, weights: Array) -> Array:
+        stride_m, heading = self.task.step_s * self.task.walker_speed_m_s, state[HEADING]
+        ahead = weights[X] * np.sin(heading) + weights[Z] * np.cos(heading)
+        curvature = np.zeros((6, *state.shape))
+        curvature[HEADING, HEADING] = stride_m * np.maximum(ahead, 0)
+        return curvature
+
     def motor_noise(self, command: Array) -> Array:
         scale = sqrt(self.task.step_s) if self.motor_reading == "sqrt-dt" else 1.0
         noise = np.zeros((6, *command.shape))

@@ -42,6 +42,9 @@ class Linear:
     def step_slopes(self, state, command):
         return A[..., None], B[:, None]
 
+    def step_curvature(self, state, weights):
+        return 0.0
+
     def motor_noise(self, command):
         return self.additive * SHAKE[:, None] + self.proportional * np.outer(B, command)
 
