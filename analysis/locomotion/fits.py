@@ -66,7 +66,7 @@ class Fit:
 def fit_cba(*walks: Walks) -> Fit:
     """Fit one ``b`` and ``k`` of constant bearing to the mean paths of one or more conditions."""
     models = [mean_paths(one.settings) for one in _checked(walks)]
-    tried = np.array(list(product(np.linspace(*_LOG_GAINS, 41)[1:-1], repeat=2)))
+    tried = np.array(list(product(_inside(_LOG_GAINS, 39), repeat=2)))
     start = _best(tried, [model.noiseless_cba(tried) for model in models], walks)
 
     def predict(log_b_k: Array) -> list[Array]:
@@ -80,7 +80,7 @@ def fit_ilqg(*walks: Walks) -> Fit:
     models = [mean_paths(one.settings) for one in _checked(walks)]
     curves = [model.ilqg_curve for model in models]
     ends = np.array([max(curve.x[0] for curve in curves), curves[0].x[-1]])
-    tried = np.linspace(*ends, 401)[1:-1]
+    tried = _inside(ends, 399)
     return _fit(
         "ilqg",
         ("alpha",),
@@ -103,6 +103,10 @@ def _checked(walks: tuple[Walks, ...]) -> tuple[Walks, ...]:
             "Lower cba.b and cba.k, or the delay."
         )
     return walks
+
+
+def _inside(ends: Array, count: int) -> Array:
+    return np.linspace(ends[0], ends[1], count + 2)[1:-1]
 
 
 def _best(tried: Array, paths_m: Sequence[Array], walks: Sequence[Walks]) -> Array:

@@ -1,6 +1,6 @@
 """Walked paths, and simulating them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal
 
@@ -18,6 +18,7 @@ from belieflab.observers.locomotion.world import HEADING, Interception, X, Z
 Agent = Literal["cba", "ilqg"]
 AGENTS: dict[Agent, str] = {"ilqg": "iLQG", "cba": "constant bearing"}
 MOST_STEPS_AT_ONCE = 6_000_000
+_LEAST_ASSUMED_SIGMA_O = 0.02
 
 
 class Stream(IntEnum):
@@ -94,7 +95,7 @@ def world_of(settings: LocomotionSettings) -> Interception:
 
 
 def times_s(task: Task) -> Array:
-    return np.round(task.step_s * np.arange(task.steps + 1.0), 9)
+    return (task.step_s * np.arange(task.steps + 1, dtype=np.float64)).round(9)
 
 
 def run_cba(
@@ -107,8 +108,12 @@ def run_cba(
 
 def run_ilqg(world: Interception, delay_s: float, luck: Luck, plan: Plan) -> Array:
     delay_steps, trials = world.task.delay_steps(delay_s), luck.motor.shape[-1]
+    assumed = world
+    if world.start_sd.any():
+        # A filter that fully trusts its eyes locks in the error of its first linearisation.
+        assumed = replace(world, sigma_o=np.maximum(world.sigma_o, _LEAST_ASSUMED_SIGMA_O))
     with np.errstate(over="ignore", invalid="ignore"):
-        return run_loop(world, model_based(world, plan, delay_steps, trials), delay_steps, luck)
+        return run_loop(world, model_based(assumed, plan, delay_steps, trials), delay_steps, luck)
 
 
 def converged_plans(world: Interception, alphas: Array) -> list[Plan]:

@@ -92,25 +92,27 @@ def _recovery(comparison: Comparison) -> Figure:
     figure = Figure(figsize=(WIDTH_IN, 3.4))
     paths, gains, back = figure.subplots(1, 3, width_ratios=[1.05, 1, 1])
     table = comparison.recovery
-    ends = np.array([table["alpha"].min() / 1.5, table["alpha"].max() * 1.5])
+    least, most = table["alpha"].min(), table["alpha"].max()
+    margin = max(1.5, 11 * (least / most) ** 0.5)  # Two decades at least, for the ticks.
+    ends = np.array([least / margin, most * margin])
     scale = ScalarMappable(LogNorm(*ends), ListedColormap(mpl.colormaps["plasma"](np.arange(220))))
-    for trip in comparison.round_trips:
-        colour = scale.cmap(scale.norm(trip.alpha))
+    colours = scale.to_rgba(table["alpha"].to_numpy())
+    for trip, colour in zip(comparison.round_trips, colours, strict=True):
         paths.plot(*trip.there.walks[0].mean_m.T, color=colour, linewidth=1)
     _arena(paths, comparison.round_trips[0].there.walks[0])
     bar = figure.colorbar(scale, ax=paths, pad=0.02)
     bar.ax.set_title("α")
     gains.plot("alpha", "b", "o-", data=table, color=VERMILION, label="Damping b (1/s)")
     gains.plot("alpha", "k", "s--", data=table, color=INK, label="Stiffness k (1/(m s))")
-    gains.set(xscale="log", xlabel="Cost of effort α", ylabel="Fitted gain", ylim=(0, None))
-    gains.legend()
+    gains.set(xscale="log", xlabel="Cost of effort α", ylabel="Fitted gain", xlim=ends)
+    gains.set_ylim(0, 1.3 * table[["b", "k"]].max(axis=None))
+    gains.legend(loc="upper right")
     band = np.outer([1 - ROUND_TRIP_SLACK, 1 + ROUND_TRIP_SLACK], ends)
     back.fill_between(ends, *band, color=GREY, alpha=0.3, linewidth=0)
     back.plot("alpha", "alpha_recovered", "o", data=table, color=BLUE, markersize=4)
     back.set(xscale="log", yscale="log", xlabel="Cost of effort α", ylabel="Recovered α")
     for axis in (gains.xaxis, back.xaxis, back.yaxis, bar.ax.yaxis):
         axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter("{x:g}" if ends[1] / ends[0] < 5 else "")
     return figure
 
 
@@ -157,8 +159,7 @@ def _success(comparison: Comparison) -> Figure:
 def _heat_map(axes: Axes, rates: pd.DataFrame, scale: ScalarMappable, marked: bool) -> None:
     """Draw cells of one size, however the levels are spaced."""
     values: Array = rates.to_numpy()
-    look = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
-    axes.imshow(values, cmap=scale.cmap, norm=scale.norm, **look)
+    axes.imshow(scale.to_rgba(values), origin="lower", aspect="auto", interpolation="nearest")
     if marked:
         rows, columns = np.nonzero(values < CLAIMED_RATE)
         axes.plot(columns, rows, ".", color=INK, markersize=3)

@@ -1,6 +1,7 @@
 """What the report says about locomotor interception."""
 
 from math import sqrt
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,7 @@ def _mutual_fits(comparison: Comparison) -> Finding:
     return Finding(
         f"Each agent reproduces the other's mean path within {100 * SAME_PATH_M:g} cm."
         if same
-        else f"The agents' mean paths stay over {100 * SAME_PATH_M:g} cm apart in at least one fit.",
+        else f"The agents' mean paths part by over {100 * SAME_PATH_M:g} cm in at least one fit.",
         f"Fitted to iLQG, constant bearing is never more than {100 * cba.largest_gap_m:.1f} cm "
         f"off. Fitted to constant bearing, iLQG is never more than {100 * ilqg.largest_gap_m:.1f} "
         f"cm off. This is at a delay of {_ms(noise.delay_s)}, with sensory noise "
@@ -174,7 +175,12 @@ def _controls(grid: Robustness) -> Finding:
 
 def _departures(settings: LocomotionSettings) -> list[Finding]:
     """Keep a reader from taking another task, or other levels, as a test of the paper."""
-    parts = {"task": True, "cba": True, "ilqg": True, "grid": {"delay_s", "sigma_o", "sigma_m"}}
+    parts: dict[str, Any] = {
+        "task": True,
+        "cba": True,
+        "ilqg": True,
+        "grid": {"delay_s", "sigma_o", "sigma_m"},
+    }
     default, given = (
         one.model_dump(include=parts) for one in (load_locomotion_settings(), settings)
     )
@@ -264,7 +270,7 @@ def _method(settings: LocomotionSettings) -> list[str]:
     spread = task.target_position_sd_m or task.target_velocity_sd_m_s
     knowledge = (
         "The target's start and velocity vary between trials, and iLQG knows only their "
-        "distribution."
+        "distribution. It keeps one linear control law around its plan for the mean target."
         if spread
         else "iLQG knows the target's start and velocity exactly, so it needs sight only to undo "
         "its own motor noise. That favours it: set task.target_velocity_sd_m_s to see how much."
@@ -287,5 +293,5 @@ def _method(settings: LocomotionSettings) -> list[str]:
         f"no reading is named, this report uses the {READINGS[settings.noise.motor_reading]}.",
         f"A mean path averages {settings.fits.trials:,} trials. A fit minimises the squared "
         "distance between two mean paths at equal times, and simulates with draws of its own. All "
-        "cells of the grid share one set of draws, so their errors are alike and do not average out.",
+        "cells of the grid share one set of draws, so their errors are alike.",
     ]

@@ -5,8 +5,8 @@ The cost is  x_Tᵀ Q x_T + α Σ u².  Around a nominal path the dynamics are l
 
     H = α + Cᵀ S C + Bᵀ S B        G = Bᵀ S A        δu = -G δx / H        S ← Aᵀ S A - Gᵀ G / H
 
-So a command has the price  α u² + (c + C u)ᵀ S (c + C u),  for its effort and its noise. The path is
-improved at those prices, which are then found anew, until nothing changes. Several problems are
+So a command has the price  α u² + (c + C u)ᵀ S (c + C u),  for its effort and its noise. The path
+is improved at those prices, which are then found anew, until nothing changes. Several problems are
 solved at once, along the last axis.
 """
 

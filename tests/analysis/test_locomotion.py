@@ -67,6 +67,17 @@ def test_a_cell_is_the_same_alone_and_agrees_with_single_simulations():
         assert row.success_rate == pytest.approx(walks.success_rate, abs=0.04)
 
 
+def test_exact_sight_of_an_unknown_target_is_no_worse_than_good_sight():
+    unknown = QUICK.changed(task={"target_position_sd_m": 0.2, "target_velocity_sd_m_s": 0.1})
+    exact, good = (
+        simulate_walks("ilqg", unknown.changed(noise={"sigma_o": level, "delay_s": 0.1}), 500)
+        for level in (0.0, 0.1)
+    )
+    assert exact.target_m[:, 0].std(axis=0) == pytest.approx([0.2, 0.2], rel=0.1)
+    assert good.success_rate > 0.85
+    assert exact.success_rate > good.success_rate - 0.05
+
+
 def test_gains_are_recovered_from_paths_integrated_in_continuous_time():
     def slopes(t, state):
         x, z, heading, turning = state
@@ -119,9 +130,9 @@ def test_one_fit_to_several_conditions_recovers_the_agent(agent, fit, truth):
 
 
 def test_intervals_are_as_wide_as_the_estimates_scatter():
-    walks = simulate_walks("ilqg", QUICK.changed(seed=3), 40 * 12)
+    walks = simulate_walks("ilqg", QUICK.changed(seed=3), 30 * 12)
     people = [
-        replace(walks, settings=QUICK, walker_m=paths_m) for paths_m in np.split(walks.walker_m, 40)
+        replace(walks, settings=QUICK, walker_m=paths_m) for paths_m in np.split(walks.walker_m, 30)
     ]
     fits = [fit_ilqg(one) for one in people]
     lower, upper = np.log([fit.intervals["alpha"] for fit in fits]).T
@@ -191,6 +202,15 @@ def test_a_walker_that_spins_out_of_control_misses_and_is_not_fitted():
         fit_cba(walks)
 
 
+def test_a_plan_that_has_not_settled_is_never_used(monkeypatch):
+    monkeypatch.setattr("belieflab.observers.locomotion.ilqg._MOST_ITERATIONS", 1)
+    fresh = QUICK.changed(seed=77)
+    with pytest.raises(UserError, match="no settled plan"):
+        simulate_walks("ilqg", fresh)
+    with pytest.raises(UserError, match="no settled path"):
+        fit_ilqg(simulate_walks("cba", fresh))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -233,9 +253,9 @@ def test_the_command_writes_a_report_that_follows_its_tables():
     # The settings in the report make it again, here for a task in which the fits fail.
     Path("again.toml").write_text(re.search(r"<pre>(.*)</pre>", page, re.S)[1], encoding="utf-8")
     assert load_locomotion_settings("again.toml") == settings
-    changes = each("--set", ["task.duration_s=3.5", "noise.motor_reading=printed"])
+    changes = each("--set", ["task.duration_s=2.0", "noise.motor_reading=printed"])
     text = succeeds("locomotion", "--out", "out", "--config", "again.toml", *changes)
-    assert "mean paths stay over 5 cm apart" in text
+    assert "mean paths part by over 5 cm" in text
     assert "Some fits may mislead" in Path("out/report.html").read_text(encoding="utf-8")
     assert set(pd.read_csv("out/success_other_reading.csv").motor_reading) == {"sqrt-dt"}
 

@@ -175,7 +175,7 @@ def test_the_slopes_are_the_derivatives(values):
 
 
 def walk_in_the_room(steer, steps=27):
-    """Walk the default task in plain arithmetic. Each state is (x, z, heading, turning, target x)."""
+    """Walk the default task by hand. Each state is (x, z, heading, turning, target x)."""
     states = [(0.0, 0.0, 0.0, 0.0, 0.0)]
     for step in range(steps):
         x, z, heading, turning, target_x = states[-1]
