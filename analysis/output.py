@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NoReturn
 
 import pandas as pd
 
-from belieflab.analysis.report.page import Chapter, render_report
+from belieflab.analysis.report.page import Chapter, command_behind, render_report
+from belieflab.configs.errors import UserError
 from belieflab.records.output import csv_bytes, write_whole
 
 REPORT = "report.html"
@@ -15,11 +17,20 @@ _TABLES = ("estimates.csv", "comparisons.csv", "statistics.csv")
 
 def check_writable(out: Path) -> None:
     """Find a folder that cannot be written, or a table that Excel holds, before the long fits."""
+    if (out / REPORT).exists() and command_behind(out / REPORT) not in ("analyze", None):
+        refuse_foreign(out / REPORT, "analyze")
     for folder in ("posteriors", "figures"):
         (out / folder).mkdir(parents=True, exist_ok=True)
     for name in (REPORT, *_TABLES):
         if (out / name).exists():
             (out / name).open("ab").close()
+
+
+def refuse_foreign(path: Path, command: str) -> NoReturn:
+    raise UserError(
+        f"{path} was not written by 'belieflab {command}', or was changed since, and would be "
+        "overwritten. Name another folder with --out, or move that file."
+    )
 
 
 def write_outputs(

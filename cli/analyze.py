@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from belieflab.cli.console import counted, progress, say, warn
 from belieflab.cli.options import Config, Overrides
+from belieflab.cli.reports import say_findings
 
 
 def analyze(
@@ -60,9 +61,7 @@ def analyze(
     )
     notes = []
     for chapter in chapters:
-        say(f"\n{chapter.section.title}" + " (simulated data)" * chapter.selection.simulated)
-        for finding in chapter.section.findings:
-            say(f"- {finding.headline} {finding.text}")
+        say_findings(chapter.section, chapter.selection.simulated)
         left_out = chapter.selection.left_out + chapter.result.left_out
         notes += [f"Withheld: {line}" for line in chapter.result.unconverged]
         notes += [f"Left out: {line}" for line in left_out] + chapter.selection.cautions

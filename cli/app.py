@@ -12,6 +12,7 @@ from belieflab.cli import (
     calibrate,
     check,
     demo,
+    design,
     import_tables,
     init,
     locomotion,
@@ -38,6 +39,7 @@ app.command("replay")(replay.replay)
 app.command("import")(import_tables.import_tables)
 app.command("analyze")(analyze.analyze)
 app.command("tables")(tables.tables)
+app.command("design")(design.design)
 app.command("locomotion")(locomotion.locomotion)
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import load_settings, validate
-from belieflab.configs.settings import Count, NonNegative, Positive, Settings
+from belieflab.configs.settings import Count, NonNegative, Positive, Settings, as_list
 
 MOST_STEPS = 300
 MOST_GRID_STEPS = 200_000_000
@@ -24,10 +24,6 @@ Speed = Annotated[NonNegative, Field(le=15)]
 Gain = Annotated[NonNegative, Field(le=1000)]
 
 
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
-
-
 def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
     if not values:
         raise ValueError("the list is empty. Give at least one value")
@@ -35,7 +31,7 @@ def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
 
 
 LevelT = TypeVar("LevelT")
-Levels = Annotated[tuple[LevelT, ...], BeforeValidator(_as_list), AfterValidator(_rising)]
+Levels = Annotated[tuple[LevelT, ...], BeforeValidator(as_list), AfterValidator(_rising)]
 """One value or several, which come out rising and without repeats."""
 
 

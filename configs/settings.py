@@ -7,6 +7,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from belieflab.configs.errors import suggest
 
 
+def as_list(given: Any) -> Any:
+    """Let a single value stand for a list of one."""
+    return given if isinstance(given, list | tuple) else [given]
+
+
 def _check_two_ends(given: Any) -> Any:
     if not isinstance(given, list | tuple) or len(given) != 2:
         raise ValueError(f"this is a range, [lowest, highest], but got {given!r:.60}")

@@ -42,7 +42,12 @@ def optimal_aim(
 
 
 def simulate_responses(
-    target: ArrayLike, alpha: float, beta: float, sigma_p: float, sigma_a: float, seed: int = 0
+    target: ArrayLike,
+    alpha: float,
+    beta: float,
+    sigma_p: float,
+    sigma_a: float,
+    seed: int | np.random.Generator = 0,
 ) -> Array:
     """Draw one response to each target under the ``thesis`` model. Without an aim it is NaN."""
     aim = optimal_aim(target, alpha, beta, sigma_p, sigma_a)

@@ -1,0 +1,36 @@
+"""``belieflab design``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from belieflab.cli.console import say
+from belieflab.cli.options import Config, Overrides
+from belieflab.cli.reports import Defaults, say_findings
+
+
+def design(
+    out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("design"),
+    config: Config = None,
+    overrides: Overrides = None,
+    defaults: Defaults = False,
+) -> None:
+    """Map the over- and undershoots that given costs predict, and simulate responses."""
+    from belieflab.configs.design import DesignSettings
+    from belieflab.configs.loader import default_text, load_settings
+
+    if defaults:
+        say(default_text("design").rstrip())
+        return
+    settings = load_settings(DesignSettings, "design", config, overrides or ())
+
+    from belieflab.analysis.costs.design import OUTPUT, aim_maps, simulated_trials
+    from belieflab.analysis.report.design_maps import design_section
+
+    OUTPUT.claim(out)
+    tables = aim_maps(settings), simulated_trials(settings)
+    section = design_section(settings, *tables)
+    report = OUTPUT.write(out, tables, section, [], settings)
+    say_findings(section, simulated=True)
+    say(f"\nThe report is {report.resolve()}")
