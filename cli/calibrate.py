@@ -1,8 +1,9 @@
 """``belieflab calibrate``"""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from belieflab.cli.console import say, warn
 from belieflab.cli.options import RigFile
@@ -10,17 +11,27 @@ from belieflab.configs.errors import UserError, suggest
 
 
 def calibrate(
-    what: Annotated[str, Argument(help="screen; or table, alignment and friction, in that order.")],
+    what: Annotated[
+        str, Argument(help="screen or gamma; or table, alignment and friction, in that order.")
+    ],
     rig: RigFile = None,
+    photometer: Annotated[
+        bool, Option("--photometer", help="For gamma: show greys, and take typed readings.")
+    ] = False,
+    readings: Annotated[
+        Path | None, Option(metavar="TABLE", help="For gamma: columns level and luminance_cd_m2.")
+    ] = None,
 ) -> None:
-    """Measure a part of the rig, and save it in the rig file."""
+    """Measure a part of the rig, and save it in the rig file. Gamma is by eye unless told."""
     from belieflab.experiments.setup import Desk
     from belieflab.study import calibration
     from belieflab.study.folder import Study
 
-    known = ["screen", *calibration.TRACKED_PARTS]
+    known = ["screen", "gamma", *calibration.TRACKED_PARTS]
     if what not in known:
         raise UserError(f"'{what}' cannot be calibrated. {suggest(what, known)}")
+    if photometer + bool(readings) > (what == "gamma"):
+        raise UserError("Give one of --photometer and --readings, and only to 'calibrate gamma'.")
     path = Study.of(None).file("rig.toml", rig)
     if path is None:
         raise UserError("There is no rig file to save to. Work in a study folder, or give --rig.")
@@ -29,15 +40,19 @@ def calibrate(
         before, after = (
             own.screen.model_dump(include={"width_m", "height_m", "eye_distance_m"}) for own in rigs
         )
+    elif what == "gamma":
+        rigs = calibration.calibrate_gamma(path, photometer, readings)
+        before, after = (own.screen.model_dump()["luminance"] or {} for own in rigs)
     else:
         rigs = calibration.calibrate_tracked(what, path, Desk())
         before, after = (own.calibration.model_dump()[what] or {} for own in rigs)
     for name, value in after.items():
         if isinstance(value, float):
             say(
-                f"{what}.{name} = {value:g}"
+                f"{'luminance' if what == 'gamma' else what}.{name} = {value:g}"
                 + (f" (it was {before[name]:g})" if before.get(name) else "")
             )
     say(f"Saved in {path}")
-    for refusal in calibration.tasks_refused(Study.of(None), rigs[1]) if what == "screen" else ():
-        warn(refusal)
+    if what in ("screen", "gamma") and rigs[1].screen.eye_distance_m:
+        for refusal in calibration.tasks_refused(Study.of(None), rigs[1]):
+            warn(refusal)

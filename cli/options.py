@@ -9,7 +9,7 @@ ExperimentName = Annotated[
     str,
     Argument(
         metavar="EXPERIMENT",
-        help="puck-keyboard, puck-haptic, s2afc, moa, d2afc or hand-span.",
+        help="puck-keyboard, puck-haptic, s2afc, moa, d2afc, hand-span or interception-timing.",
         show_default=False,
     ),
 ]

@@ -1,19 +1,33 @@
 """The lab's screen, keys and devices. ``rig.toml`` explains each setting."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from belieflab.configs.devices import Calibrations, Camera, Headset, RealPuck, RealTable, Tracker
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import load_settings
-from belieflab.configs.settings import Count, Name, Positive, Settings
+from belieflab.configs.settings import Count, Name, NonNegative, Positive, Settings
 
 KeyName = Annotated[Name, AfterValidator(str.lower)]
 Length = Annotated[Positive, Field(ge=0.05, le=10)]
 _MAX_PIXEL_STRETCH = 0.1
 _THESIS_WIDTH_M, _THESIS_EYE_DISTANCE_M = 0.615, 0.45
+
+
+class Luminance(Settings):
+    """How luminance follows the grey level. ``physics/luminance.py`` has the equation."""
+
+    gamma: Annotated[Positive, Field(ge=0.5, le=5)]
+    offset: Annotated[float, Field(ge=-0.3, le=0.5, strict=True)] = 0.0
+    black: Annotated[NonNegative, Field(le=0.9)] = 0.0
+    white_cd_m2: Positive | None = None
+    method: Literal["photometer", "visual match", "typed", "assumed"] = "typed"
+    date: str = ""
+
+
+USUAL_LUMINANCE = Luminance(gamma=2.2, method="assumed")
 
 
 class Screen(Settings):
@@ -26,6 +40,7 @@ class Screen(Settings):
     width_m: Length | None = None
     height_m: Length | None = None
     eye_distance_m: Length | None = None
+    luminance: Luminance | None = None
 
     def half_tangents(self) -> tuple[float, float]:
         """Return the tangents of half the angles that the picture fills, across and up."""
@@ -89,7 +104,8 @@ class Rig(Settings):
     def windowed(self) -> Self:
         """Return this rig with a window that fits a small laptop, and no claim on its refresh.
 
-        The window pretends to fill as much of the view as the thesis's screen did.
+        The window pretends to fill as much of the view as the thesis's screen did, and to have
+        the usual gamma.
         """
         screen = Screen(
             index=self.screen.index,
@@ -101,6 +117,7 @@ class Rig(Settings):
             width_m=_THESIS_WIDTH_M,
             height_m=_THESIS_WIDTH_M * 680 / 1024,
             eye_distance_m=_THESIS_EYE_DISTANCE_M,
+            luminance=USUAL_LUMINANCE,
         )
         return self.model_copy(update={"screen": screen})
 

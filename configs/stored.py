@@ -7,6 +7,7 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.puck_haptic import PuckHapticProtocol
 from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
 from belieflab.configs.size import D2afcProtocol, HandSpanProtocol, MoaProtocol, S2afcProtocol
+from belieflab.configs.timing import TimingProtocol
 
 PROTOCOL_TYPES: dict[str, type[Protocol]] = {
     "puck-keyboard": PuckKeyboardProtocol,
@@ -15,6 +16,7 @@ PROTOCOL_TYPES: dict[str, type[Protocol]] = {
     "moa": MoaProtocol,
     "d2afc": D2afcProtocol,
     "hand-span": HandSpanProtocol,
+    "interception-timing": TimingProtocol,
 }
 
 

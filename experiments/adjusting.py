@@ -4,10 +4,12 @@ The motion follows from the keys' time stamps alone, so it is the same at any fr
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import exp, log
 
 from belieflab.configs.size import Adjustment
+from belieflab.experiments.scene import Scene
+from belieflab.experiments.stage import Interrupted, Stage
 from belieflab.hardware.keyboard import Press
 from belieflab.records.size import Path
 
@@ -67,6 +69,29 @@ class Adjuster:
                 return
             time_s, value = time_s + duration_s, value * exp(direction * travel)
             self._knots.append((time_s, value))
+
+
+def adjust(
+    stage: Stage,
+    value: float,
+    limits: tuple[float, float],
+    settings: Adjustment,
+    scene_of: Callable[[float], Scene],
+) -> float:
+    """Let the experimenter set a value, whatever pauses come between."""
+    keys = stage.keys
+    while True:
+        since_s = stage.now()
+        adjuster = Adjuster(value, limits, {keys.farther: 1, keys.nearer: -1}, settings)
+        try:
+            while not stage.released(keys.respond, since_s):
+                value = adjuster.value_at(stage.now())
+                stage.frame(scene_of(value))
+                for press in stage.fresh(since_s):
+                    adjuster.feed(press)
+        except Interrupted:
+            continue
+        return adjuster.value_at(stage.now())
 
 
 def value_on(path: Path | list[tuple[float, float]], time_s: float) -> float:

@@ -8,9 +8,18 @@ from belieflab.experiments.size.d2afc import D2afc
 from belieflab.experiments.size.hand_span import HandSpan
 from belieflab.experiments.size.moa import Moa
 from belieflab.experiments.size.s2afc import S2afc
+from belieflab.experiments.timing.task import InterceptionTiming
 from belieflab.records.schema import Header
 
-_ALL: tuple[type[AnyExperiment], ...] = (PuckKeyboard, PuckHaptic, S2afc, Moa, D2afc, HandSpan)
+_ALL: tuple[type[AnyExperiment], ...] = (
+    PuckKeyboard,
+    PuckHaptic,
+    S2afc,
+    Moa,
+    D2afc,
+    HandSpan,
+    InterceptionTiming,
+)
 EXPERIMENTS: dict[str, type[AnyExperiment]] = {task.name: task for task in _ALL}
 
 

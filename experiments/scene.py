@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from PIL.Image import Image
 
+from belieflab.experiments.visual_field import VisualField
 from belieflab.experiments.world import Colour, World
 
 Point = tuple[float, float]
@@ -66,8 +67,10 @@ class Scene:
     items: tuple[Placed, ...] = ()
     world: World | None = None
     """A scene in three dimensions, which takes the background's place."""
+    field: VisualField | None = None
+    """A scene in degrees and contrast, for a screen. It takes the background's place too."""
     half_width_tan: float | None = None
-    """How wide a view of the world a replay shows, whatever the screen that it is shown on."""
+    """How wide a view a replay shows, whatever the screen that it is shown on."""
     head: tuple[float, ...] | None = None
     """The logged pose from which a replay sees the world, in place of the world's seat."""
     dark: bool = False

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from belieflab.configs.rig import Screen
 from belieflab.configs.size import Adjustment
-from belieflab.experiments.adjusting import Adjuster
+from belieflab.experiments.adjusting import adjust
 from belieflab.experiments.scene import GREY, WHITE, Drawing, Polygon, Scene, Text
-from belieflab.experiments.stage import Interrupted, Stage
+from belieflab.experiments.stage import Stage
 from belieflab.experiments.world import Colour
 
 CARD_M = (0.0856, 0.05398)  # ISO/IEC 7810 ID-1
@@ -35,18 +35,8 @@ def _adjust(
         f"{keys.farther.upper()} makes it larger and {keys.nearer.upper()} smaller: tap or hold. "
         f"{keys.respond.upper()} goes on."
     )
-    while True:
-        since_s = stage.now()
-        adjuster = Adjuster(value, limits, {keys.farther: 1, keys.nearer: -1}, _KEYS)
-        try:
-            while not stage.released(keys.respond, since_s):
-                value = adjuster.value_at(stage.now())
-                stage.frame(page(value).plus(Text(hint, 0.024, GREY), y=-0.44))
-                for press in stage.fresh(since_s):
-                    adjuster.feed(press)
-        except Interrupted:
-            continue
-        return adjuster.value_at(stage.now())
+    note = Text(hint, 0.024, GREY)
+    return adjust(stage, value, limits, _KEYS, lambda now: page(now).plus(note, y=-0.44))
 
 
 def _size_page(per_m: float) -> Scene:

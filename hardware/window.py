@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from belieflab.configs.errors import UserError
@@ -14,6 +16,7 @@ from belieflab.configs.rig import Screen
 
 Colour = tuple[int, int, int]
 _KEPT_PICTURES = 48
+_SLOWEST_FRAME_S = 1 / 30
 
 
 class Window:
@@ -22,6 +25,10 @@ class Window:
     headless = False
     refresh_hz: float | None = None
     """The screen's rate, once it has been measured and found to be the rig's."""
+    min_frame_s = 0.0
+    """Paces frames where the screen's refresh does not."""
+    background: Colour = (0, 0, 0)
+    """That of the last frame."""
 
     def __init__(self, screen: Screen, paced: bool = True) -> None:
         """A window that is not ``paced`` never waits for its monitor."""
@@ -52,10 +59,9 @@ class Window:
         self.focused = True
         self.key_seen = False
         """Whether the desktop has sent the window a key: a witness against a dead keyboard."""
-        self.min_frame_s = 0.0
-        """Paces frames where the screen's refresh does not."""
         self._last_flip_s = 0.0
-        self._background: Colour = (0, 0, 0)
+        self._last_frame_s = 0.0
+        self._stamp_names: tuple[int, int] | None = None
         self._pictures: OrderedDict[Hashable, Any] = OrderedDict()
         # PsychoPy has no interface to these events. They are the same in both of its pyglets.
         self._window.winHandle.push_handlers(
@@ -71,6 +77,11 @@ class Window:
         width, height = self._window.size
         return int(width), int(height)
 
+    @property
+    def frame_s(self) -> float:
+        """How long after the last frame the next is expected."""
+        return 1 / self.refresh_hz if self.refresh_hz else self._last_frame_s
+
     def load(self, key: Hashable, paint: Callable[[], Image.Image]) -> None:
         """Put a picture on the graphics card, unless it is there already. This is slow."""
         if key not in self._pictures:
@@ -84,8 +95,8 @@ class Window:
 
     def fill(self, colour: Colour) -> None:
         """Start a frame on this background."""
-        if colour != self._background:
-            self._background = colour
+        if colour != self.background:
+            self.background = colour
             self._window.setColor(colour, colorSpace="rgb255", log=False)
             self._window.clearBuffer()
 
@@ -95,6 +106,30 @@ class Window:
         if tuple(picture.pos) != (x_px, y_px):
             picture.pos = (x_px, y_px)
         picture.draw()
+
+    def stamp(self, levels: NDArray[np.uint8], left_px: int, top_px: int) -> None:
+        """Copy grey levels into the frame, unfiltered, at a place counted from its top left."""
+        from pyglet import gl
+
+        if self._stamp_names is None:
+            texture, framebuffer = gl.GLuint(), gl.GLuint()
+            gl.glGenTextures(1, texture)
+            gl.glGenFramebuffers(1, framebuffer)
+            self._stamp_names = texture.value, framebuffer.value
+        (height, width), flat = levels.shape, gl.GL_TEXTURE_2D
+        pixels = levels.astype("<u4") * np.uint32(0x010101) | np.uint32(0xFF000000)
+        kind = (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
+        gl.glBindTexture(flat, self._stamp_names[0])
+        gl.glTexParameteri(flat, gl.GL_TEXTURE_MIN_FILTER, gl.GL_NEAREST)
+        gl.glTexImage2D(flat, 0, gl.GL_RGBA8, width, height, 0, *kind, pixels.ctypes.data)
+        gl.glBindTexture(flat, 0)
+        source = gl.GL_READ_FRAMEBUFFER
+        gl.glBindFramebuffer(source, self._stamp_names[1])
+        gl.glFramebufferTexture2D(source, gl.GL_COLOR_ATTACHMENT0, flat, self._stamp_names[0], 0)
+        top = self.size_px[1] - top_px  # OpenGL counts rows from the bottom.
+        place = (left_px, top, left_px + width, top - height)
+        gl.glBlitFramebuffer(0, 0, width, height, *place, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBindFramebuffer(source, 0)
 
     @contextmanager
     def foreign_gl(self) -> Iterator[None]:
@@ -117,7 +152,7 @@ class Window:
             gl.glDisable(gl.GL_CULL_FACE)
             gl.glEnable(gl.GL_BLEND)
             gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
-            gl.glClearColor(*(channel / 255 for channel in self._background), 1.0)
+            gl.glClearColor(*(channel / 255 for channel in self.background), 1.0)
             gl.glViewport(0, 0, *self.size_px)
             gl.glScissor(0, 0, *self.size_px)
 
@@ -137,7 +172,8 @@ class Window:
         if (early_s := self._last_flip_s + self.min_frame_s - self.now()) > 0:
             time.sleep(min(early_s, self.min_frame_s))
         self._window.flip()
-        self._last_flip_s = self.now()
+        before_s, self._last_flip_s = self._last_flip_s, self.now()
+        self._last_frame_s = min(self._last_flip_s - before_s, _SLOWEST_FRAME_S)
         return self._last_flip_s
 
     def close(self) -> None:

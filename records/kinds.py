@@ -5,6 +5,7 @@ from belieflab.records.production import ProductionTrial
 from belieflab.records.puck import Collision, PuckKeyboardTrial
 from belieflab.records.schema import End, Event, Pause, Sitting, Stop, Trial
 from belieflab.records.size import D2afcTrial, HandSpanTrial, MoaTrial, S2afcTrial
+from belieflab.records.timing import SpeedComparison, TimingTrial
 
 TRIAL_TYPES: dict[str, type[Trial]] = {
     "puck-keyboard": PuckKeyboardTrial,
@@ -13,7 +14,9 @@ TRIAL_TYPES: dict[str, type[Trial]] = {
     "moa": MoaTrial,
     "d2afc": D2afcTrial,
     "hand-span": HandSpanTrial,
+    "interception-timing": TimingTrial,
     "production": ProductionTrial,
+    "speed-2afc": SpeedComparison,
 }
 
 

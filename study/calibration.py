@@ -16,10 +16,12 @@ from belieflab.configs.settings import Settings
 from belieflab.experiments.puck_haptic import calibrations
 from belieflab.experiments.quick_checks import wait_for_key
 from belieflab.experiments.registry import EXPERIMENTS
+from belieflab.experiments.screen_gamma import match_greys, read_photometer
 from belieflab.experiments.screen_size import measure_screen
 from belieflab.experiments.setup import Desk, Needs, bare_stage, open_stage
 from belieflab.experiments.stage import Stage, Stopped
 from belieflab.records.output import write_whole
+from belieflab.study import gamma
 from belieflab.study.allocation import trial_experiment
 from belieflab.study.folder import Study
 
@@ -74,6 +76,23 @@ def calibrate_screen(path: Path) -> tuple[Rig, Rig]:
     ):
         lengths = measure_screen(checked.stage, rig.screen)
     return rig, _save(path, "screen", lengths)
+
+
+def calibrate_gamma(path: Path, photometer: bool, readings: Path | None) -> tuple[Rig, Rig]:
+    """Measure the luminance curve and save it. Return the rig before and after."""
+    rig = load_rig(path)
+    greeting = (
+        "Set the screen and the room's light as they will be for participants, and let the screen "
+        "warm up for half an hour. Switch off night light and automatic brightness."
+    )
+    with _saving_nothing_on_failure():
+        if readings is not None:
+            found = gamma.from_readings(*gamma.load_readings(readings))
+        else:
+            with open_stage(rig.without_refresh_check(), Needs(), Desk(), greeting) as checked:
+                measured = (read_photometer if photometer else match_greys)(checked.stage)
+            found = (gamma.from_readings if photometer else gamma.from_matches)(*measured)
+    return rig, _save(path, "screen", {"luminance": found.model_dump(exclude_none=True)})
 
 
 def calibrate_tracked(name: str, path: Path, desk: Desk) -> tuple[Rig, Rig]:

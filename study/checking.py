@@ -93,6 +93,7 @@ def _fits(rig: Rig, protocol: Protocol) -> str:
         for name, own in rig.calibration
         if own and "tracker" in protocol.devices()
     ]
-    return f"It has what {protocol.experiment} needs." + f" Calibrated: {', '.join(dates)}." * bool(
-        dates
-    )
+    if (curve := rig.screen.luminance) is not None and not protocol.devices():
+        dates.append(f"gamma {curve.date[:10]} ({curve.method})")
+    calibrated = f" Calibrated: {', '.join(dates)}." if dates else ""
+    return f"It has what {protocol.experiment} needs.{calibrated}"

@@ -6,6 +6,7 @@ from math import ceil, hypot
 
 from PIL import Image, ImageDraw, ImageFont
 
+from belieflab.experiments.frontends.field_view import replay_view
 from belieflab.experiments.scene import Disc, Drawing, Figure, Picture, Scene, Text
 
 _OVERSAMPLING = 4
@@ -30,7 +31,13 @@ def paint_scene(
 ) -> Image.Image:
     """Return a whole frame, with no need of a screen. ``world`` is the scene's rendered world."""
     width, height = size_px
+    patch = None
+    if scene.field is not None:
+        view = replay_view(scene, size_px)
+        patch, scene = view.patch(scene.field), view.flatten(scene)
     frame = world or Image.new("RGB", size_px, scene.background)
+    if patch is not None:
+        frame.paste(Image.fromarray(patch.levels), (patch.left, patch.top))
     for item in scene.items:
         image = paint(item.figure, height)
         left = round((width - image.width) / 2 + item.x * height)

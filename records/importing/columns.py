@@ -12,7 +12,7 @@ from belieflab.records.importing.summaries import is_summary_word
 from belieflab.records.kinds import TRIAL_TYPES
 
 TextRow = tuple[int, dict[str, str]]
-_NOT_READ = ("experiment", "path", "frames_m", "depth_file")
+_NOT_READ = ("experiment", "path", "frames_m", "depth_file", "phases_rad")
 
 
 def our_columns(kind: ImportKind) -> list[str]:

@@ -107,5 +107,7 @@ def fresh_trials(new: Batch, own: Sequence[Batch], chance_share: float) -> list[
 
 def _key(trial: Trial) -> Key:
     """Return what makes a trial the same one, however the file that held it was saved."""
-    values = trial.model_dump(exclude={"participant", "run", "source", "path"}).values()
+    values = trial.model_dump(
+        exclude={"participant", "run", "source", "path", "phases_rad"}
+    ).values()
     return tuple(f"{round(v, 9):.9g}" if isinstance(v, float) else v for v in values)

@@ -19,6 +19,7 @@ from belieflab.records.importing.puck import PuckImport
 from belieflab.records.importing.repeats import Batch, Mode, fresh_trials, outdated
 from belieflab.records.importing.request import Request
 from belieflab.records.importing.size import D2afcImport, HandSpanImport, MoaImport, S2afcImport
+from belieflab.records.importing.timing import SpeedComparisonImport, TimingImport
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
 from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import claim, create_session, remake_table
@@ -30,7 +31,9 @@ _ALL: tuple[type[ImportKind], ...] = (
     S2afcImport,
     MoaImport,
     D2afcImport,
+    TimingImport,
     ProductionImport,
+    SpeedComparisonImport,
 )
 KINDS: dict[str, type[ImportKind]] = {kind.name: kind for kind in _ALL}
 

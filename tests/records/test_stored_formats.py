@@ -20,6 +20,7 @@ from tests.support.commands import succeeds
         ("d2afc", 16),
         ("puck-haptic", 1),
         ("hand-span", 3),
+        ("interception-timing", 16),
     ],
 )
 def test_format_1_opens_whole_and_verifies(task, trials):

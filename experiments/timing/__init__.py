@@ -1,0 +1,1 @@
+"""Interception timing (Tank and Stocker 2014)."""

@@ -1,0 +1,164 @@
+"""The procedure of interception timing (Tank and Stocker 2014, section 3)."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from math import atan, degrees, floor, radians, tan, tau
+from typing import Any
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.loader import validate
+from belieflab.configs.rig import Rig
+from belieflab.configs.timing import Phase, TimingProtocol
+from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
+from belieflab.experiments.frontends.field_view import curve_of
+from belieflab.experiments.scene import BLACK, Clip, Scene
+from belieflab.experiments.stage import Stage
+from belieflab.experiments.timing import texts
+from belieflab.experiments.timing.scenes import Screens
+from belieflab.hardware.keyboard import Press
+from belieflab.observers.timing import TimingTraits, draw_observer
+from belieflab.records.draws import Draws
+from belieflab.records.timing import TimedPress, TimingStimulus, TimingTrial, timing_outcome
+
+_MIN_PX_PER_CYCLE = 4
+
+
+class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, TimingTrial]):
+    name = "interception-timing"
+    protocol_type = TimingProtocol
+    response_type = TimedPress
+
+    def schedule(self) -> Schedule:
+        protocol = self.protocol
+        phases = [phase for phase in protocol.phases if phase.repeats]
+        yield Notice("welcome", texts.WELCOME_TITLE, texts.WELCOME)
+        for number, phase in enumerate(phases, 1):
+            total, title = protocol.trials_in(phase), texts.phase_title(phase, number, len(phases))
+            yield Notice("phase", title, texts.phase_text(phase, total))
+            for trial, stimulus in enumerate(self._stimuli(phase), 1):
+                yield Question(phase.name, trial, stimulus)
+                if protocol.break_every and trial % protocol.break_every == 0 and trial < total:
+                    yield Notice("break", texts.BREAK_TITLE, texts.break_text(trial, total))
+
+    def collect(self, stimulus: TimingStimulus, stage: Stage) -> TimedPress:
+        timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
+        stage.frontend.prepare(screens.drifting(0.0))
+        if (
+            stage.window.background == BLACK
+        ):  # A page came before, so the eyes are used to the dark.
+            stage.play(Clip.still(screens.blank, timing.adaptation_s))
+        stage.play(Clip.still(screens.fixation, timing.fixation_s))
+        stage.flips_s.clear()
+
+        onset_s = shown_s = stage.frame(screens.drifting(0.0))
+        frame_s = stage.window.frame_s
+        # Each frame is drawn for the moment at which it will appear.
+        while (due_s := shown_s + frame_s - onset_s) < timing.motion_s - frame_s / 2:
+            if early := _press(stage, onset_s):
+                return TimedPress(onset_s=onset_s, rt_s=early.down_s - onset_s)
+            shown_s = stage.frame(screens.drifting(due_s))
+        press = _press(stage, onset_s)
+        vanished_s = stage.frame(screens.waiting)
+        while (press := press or _press(stage, onset_s)) is None:
+            stage.frame(screens.waiting)
+        return TimedPress(
+            onset_s=onset_s,
+            rt_s=press.down_s - onset_s,
+            response_s=press.down_s - vanished_s,
+            shown_s=vanished_s - onset_s,
+        )
+
+    def judge(self, stimulus: TimingStimulus, response: TimedPress) -> dict[str, Any]:
+        if (response_s := response.response_s or 0.0) <= 0:
+            return {"void_reason": "the press came before the stripes vanished"}
+        if response_s > self.protocol.timing.max_response_s:
+            return {"void_reason": "the press came far too late"}
+        radius_deg = self.protocol.layout.ring_radius_deg
+        return timing_outcome(stimulus.speed_deg_s, stimulus.distance_deg, response_s, radius_deg)
+
+    def question_clip(self, trial: TimingTrial) -> Clip:
+        timing, screens = self.protocol.timing, Screens(self.protocol, trial)
+        shown_s = trial.shown_s or min(trial.rt_s or timing.motion_s, timing.motion_s)
+        waited_s = min(max(trial.response_s or 0.0, 0.0), timing.max_response_s)
+        return (
+            Clip.still(screens.fixation, timing.fixation_s)
+            .then(Clip(shown_s, screens.drifting))
+            .then(Clip.still(screens.waiting, waited_s))
+        )
+
+    def outcome_clip(self, trial: TimingTrial) -> Clip:
+        timing, screens = self.protocol.timing, Screens(self.protocol, trial)
+        scene = screens.blank
+        if trial.feedback and trial.error_deg is not None:
+            scene = screens.feedback(trial.error_deg, bool(trial.hit))
+        return Clip.still(scene, timing.feedback_s).then(Clip.still(screens.blank, timing.blank_s))
+
+    def describe(self, trial: TimingTrial) -> str:
+        return (
+            f"{trial.speed_deg_s:.3g}°/s · contrast {trial.contrast:g} · "
+            f"press at {trial.response_s:.2f} s · error {trial.error_s:+.2f} s"
+        )
+
+    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
+        return draw_observer(validate(TimingTraits, traits, "--observer"), self.protocol, draws)
+
+    def check_rig(self, rig: Rig) -> None:
+        protocol, screen = self.protocol, rig.screen
+        layout, grating, (across, up) = protocol.layout, protocol.grating, screen.half_tangents()
+        radius_deg = max(layout.ring_radius_deg, grating.radius_deg)
+        room = min(
+            across / tan(radians(layout.distance_deg / 2 + radius_deg)),
+            up / tan(radians(max(radius_deg, layout.fixation_below_deg) + 0.5)),
+        )
+        px_per_cycle = 1 / degrees(atan(2 * across / screen.width_px)) / grating.finest_cycles_deg
+        flicker_hz = max(protocol.speeds_deg_s) * grating.finest_cycles_deg
+        if room < 1:
+            raise UserError(
+                f"This screen cannot show the ring and the grating of {self.name} whole. Seat the "
+                f"participant at most {floor(100 * room * (screen.eye_distance_m or 0))} cm from "
+                "it and correct screen.eye_distance_m, or use a larger screen."
+            )
+        if px_per_cycle < _MIN_PX_PER_CYCLE:
+            raise UserError(
+                f"The finest stripes of {self.name} would have {px_per_cycle:.1f} pixels a cycle, "
+                f"and need {_MIN_PX_PER_CYCLE}. Seat the participant further away and correct "
+                "screen.eye_distance_m, or lower grating.harmonics."
+            )
+        if flicker_hz >= screen.refresh_hz / 2:
+            raise UserError(
+                f"The finest, fastest stripes of {self.name} pass at {flicker_hz:.0f} Hz, and at "
+                f"{screen.refresh_hz:g} frames a second would seem to move backward. Use a faster "
+                "screen, or lower speeds_deg_s or grating.harmonics."
+            )
+        if (most := curve_of(screen).max_contrast()) < protocol.contrasts[-1]:
+            raise UserError(
+                f"This screen reaches a contrast of {floor(100 * most) / 100:g}, and {self.name} "
+                f"asks for {protocol.contrasts[-1]:g}. Lower that, or darken the room and run "
+                "'belieflab calibrate gamma' again."
+            )
+
+    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+        phase = next(phase for phase in self.protocol.phases if phase.repeats)
+        screens = Screens(self.protocol, next(self._stimuli(phase)))
+        return screens.drifting(0.0), screens.feedback(0.0, True), screens.feedback(0.0, False)
+
+    def _stimuli(self, phase: Phase) -> Iterator[TimingStimulus]:
+        """Shuffle each round of all speeds and contrasts, so a session cut short is balanced."""
+        protocol = self.protocol
+        cells = list(product(protocol.speeds_deg_s, phase.contrasts))
+        for repeat in range(phase.repeats):
+            draws = self.draws.stream(phase.name, "round", repeat)
+            for speed_deg_s, contrast in draws.shuffled(cells):
+                harmonics = range(protocol.grating.harmonics)
+                yield TimingStimulus(
+                    speed_deg_s=speed_deg_s,
+                    contrast=contrast,
+                    distance_deg=protocol.layout.distance_deg,
+                    feedback=contrast in phase.feedback_contrasts,
+                    training=phase.training,
+                    phases_rad=tuple(round(draws.uniform(0.0, tau), 3) for _ in harmonics),
+                )
+
+
+def _press(stage: Stage, since_s: float) -> Press | None:
+    return next((press for press in stage.fresh(since_s) if press.key == stage.keys.respond), None)
