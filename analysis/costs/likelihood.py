@@ -12,6 +12,7 @@ a σ0 of 0 stands for the thesis's model.
 from math import exp, isnan, log, pi, sqrt
 
 import numpy as np
+from scipy.special import softmax
 
 from belieflab.analysis.costs.curve import compiled, falling_branch, log_aim
 from belieflab.analysis.grid import Array
@@ -20,8 +21,9 @@ COLUMNS = ("alpha", "beta", "sigma_p", "sigma_a", "lapse", "prior_median", "prio
 LAPSE_DEGREES = 3
 _KNOTS = 49
 _STRAIGHT = 0.01
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+_FEW = np.array(np.polynomial.hermite_e.hermegauss(5)) / [[1], [sqrt(2 * pi)]]
+_EVEN = np.linspace(-4, 4, 33)
+_MANY = np.array([_EVEN, softmax(-(_EVEN**2) / 2)])
 
 
 def lapse_density(log_response: Array) -> Array:
@@ -86,21 +88,22 @@ def densities(row: Array, log_target: Array, log_response: Array, lapses: Array)
         else:
             # The nodes go where the measurement lies given this response. On a straight piece that
             # is exact, however small the motor noise.
-            reach = (centre(x + 3 * blur) - centre(x - 3 * blur)) / 6
+            below, above = centre(x - 3 * blur), centre(x + 3 * blur)
+            reach, bend = (above - below) / 6, above + below - 2 * (y - miss)
             spread = sigma_a**2 + reach**2
-            shift, scale = reach * miss / spread, sigma_a / sqrt(spread)
-            if isnan(shift):
-                shift, scale = 0.0, 1.0
+            shift, scale, rule = reach * miss / spread, sigma_a / sqrt(spread), _FEW
+            if isnan(shift):  # The aim vanishes somewhere near.
+                shift, scale, rule = 0.0, 1.0, _FEW if isnan(below) and isnan(above) else _MANY
+            elif abs(bend) > sigma_a:
+                scale, rule = min(2 * scale, 1.0), _MANY
             aimed = 0.0
-            for node in range(len(_NODES)):
-                noise = shift + scale * _NODES[node]
-                miss, tilt = y - centre(x + blur * noise), _NODES[node] ** 2 - noise**2
+            for node in range(rule.shape[1]):
+                noise, share = shift + scale * rule[0, node], scale * rule[1, node]
+                miss, tilt = y - centre(x + blur * noise), rule[0, node] ** 2 - noise**2
                 if isnan(miss):
-                    aimed += _WEIGHTS[node] * scale * exp(tilt / 2) * lapses[i]
+                    aimed += share * exp(tilt / 2) * lapses[i]
                 else:
-                    aimed += (
-                        _WEIGHTS[node] * scale * height * exp((tilt - (miss / sigma_a) ** 2) / 2)
-                    )
+                    aimed += share * height * exp((tilt - (miss / sigma_a) ** 2) / 2)
         result[i] = lapse * lapses[i] + (1 - lapse) * aimed
     return result
 

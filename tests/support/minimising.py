@@ -7,7 +7,7 @@ from scipy.integrate import IntegrationWarning, quad
 from scipy.optimize import minimize_scalar
 
 
-def expected_cost(log_aim, target, alpha, beta, sigma_p, sigma_a):
+def expected_cost(log_aim, target, alpha, beta, sigma_p, sigma_a, tolerance=1e-11):
     """Integrate over the log ratio z of action and percept. Given z, the percept is log-normal."""
     mu_p, mu_a = np.log(target) + sigma_p**2, log_aim + sigma_a**2
     mean, s = mu_a - mu_p, np.hypot(sigma_p, sigma_a)
@@ -21,7 +21,7 @@ def expected_cost(log_aim, target, alpha, beta, sigma_p, sigma_a):
     kinks = [n for n in (-mean / s, 0.0) if low < n < high]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", IntegrationWarning)
-        errors = quad(integrand, low, high, points=kinks, epsabs=0, epsrel=1e-11, limit=200)[0]
+        errors = quad(integrand, low, high, points=kinks, epsabs=0, epsrel=tolerance, limit=200)[0]
     return beta * errors / np.sqrt(2 * np.pi) + (1 - beta) * np.exp(mu_a + sigma_a**2 / 2)
 
 
@@ -45,3 +45,11 @@ def minimised_aim(target, alpha, beta, sigma_p, sigma_a):
             )
             return np.exp(found.x)
     return np.nan
+
+
+def random_case(random):
+    """Draw a target, α from 0.1 to 8, β from 0.5 to 1, and two noises from 0.01 to 1."""
+    target, alpha, sigma_p, sigma_a = np.exp(
+        random.uniform(np.log([0.2, 0.1, 0.01, 0.01]), np.log([6, 8, 1, 1]))
+    )
+    return target, alpha, random.uniform(0.5, 1), sigma_p, sigma_a
