@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from belieflab.analysis.costs import optimal_aim, simulate_responses
-from belieflab.analysis.costs.fit import Variant, in_table_units
+from belieflab.analysis.costs.fit import Variant, average, in_table_units
 from belieflab.analysis.costs.fitting import sample_variant
 from belieflab.analysis.costs.likelihood import LAPSE_DEGREES
 from belieflab.analysis.parallel import in_threads
@@ -19,32 +19,33 @@ NAMES = ("alpha", "beta", "sigma_a")
 
 
 def fitted(model, target, response, scale, truth, random):
-    variant, logs = (
-        Variant(model == "actor", True, SIGMA_P),
-        np.log([target / scale, response / scale]),
+    given = (*np.log([target / scale, response / scale]), SETTINGS.costs.priors, SETTINGS.sampling)
+    variants = [Variant(model == "actor", effort, SIGMA_P) for effort in (True, False)]
+    fits = [sample_variant(own, *given, random) for own in variants[: 1 + ("averaged" in model)]]
+    draws, *without = (
+        in_table_units(f.posterior, own, scale) for f, own in zip(fits, variants, strict=False)
     )
-    posterior = sample_variant(
-        variant, *logs, SETTINGS.costs.priors, SETTINGS.sampling, random
-    ).posterior
-    draws = in_table_units(posterior, variant, scale)
+    if without:
+        draws = average(draws, without[0], fits[0].log_evidence - fits[1].log_evidence, random)
     return [
         {
             "parameter": name,
             "error": draws[name].mean() - value,
+            "spread": np.sqrt(((draws[name] - value) ** 2).mean()),
             "rank": (draws[name] < value).mean(),
-            "converged": posterior.problem is None,
+            "converged": not any(fit.posterior.problem for fit in fits),
         }
         for name, value in truth.items()
     ]
 
 
-def as_in_the_thesis(alpha, beta, seed):
+def as_in_the_thesis(model, alpha, beta, seed):
     random, levels = np.random.default_rng(seed), np.linspace(1.2, 4.8, 10)
     levels = levels[np.isfinite(optimal_aim(levels, alpha, beta, SIGMA_P, 0.3))]
     target = np.resize(levels, TRIALS)
     response = simulate_responses(target, alpha, beta, SIGMA_P, 0.3, random)
     truth = dict(zip(NAMES, (alpha, beta, 0.3), strict=True))
-    return fitted("thesis", target, response, np.median(target), truth, random)
+    return fitted(model, target, response, np.median(target), truth, random)
 
 
 def from_the_priors(model, seed):
@@ -82,13 +83,15 @@ def report(title, one_set, count):
     for name, own in rows.loc[rows.converged].groupby("parameter"):
         half, most = (own["rank"].between(0.5 - p / 2, 0.5 + p / 2).mean() for p in (0.5, 0.95))
         print(
-            f"  {name}: RMS error {np.sqrt((own.error**2).mean()):.4f}; 50% intervals cover "
-            f"{half:.0%}, 95% intervals {most:.1%}"
+            f"  {name}: RMS error of the mean {np.sqrt((own.error**2).mean()):.4f}, of the draws "
+            f"{own.spread.median():.4f} (median; {own.spread.min():.4f} to {own.spread.max():.4f})."
+            f" 50% intervals cover {half:.0%}, 95% intervals {most:.1%}"
         )
 
 
 if __name__ == "__main__":
     for costs in ((0.5, 0.95), (8.0, 0.95), (0.5, 0.7)):
-        report(f"alpha and beta {costs}", partial(as_in_the_thesis, *costs), SETS)
+        for name in ("thesis", "thesis_averaged"):
+            report(f"{name}, alpha and beta {costs}", partial(as_in_the_thesis, name, *costs), SETS)
     for name in ("thesis", "actor"):
         report(f"{name}, drawn from the priors", partial(from_the_priors, name), PRIOR_SETS)

@@ -11,10 +11,12 @@ import pandas as pd
 from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.costs.describing import series_comparisons, series_statistics
 from belieflab.analysis.costs.fit import (
+    AVERAGED,
     MODELS,
     QUANTILES,
     ModelFit,
     SeriesFit,
+    average,
     in_table_units,
     variants,
 )
@@ -32,7 +34,7 @@ from belieflab.analysis.results import (
     stack_draws,
     statistics_table,
 )
-from belieflab.analysis.sampling import interval
+from belieflab.analysis.sampling import generator, interval
 from belieflab.configs.analysis import AnalysisSettings, CostSettings, load_analysis_settings
 
 _ABOUT = {"analysis": "costs"}
@@ -83,7 +85,7 @@ def analyze_costs(
     labelled = (
         (model, parameter, (fit.series.experiment, fit.series.label), draws.astype(np.float32))
         for fit in fits
-        for model in MODELS
+        for model in (*MODELS, *AVERAGED.values())
         for parameter, draws in fit.draws.get(model, {}).items()
     )
     return CostResult(
@@ -125,9 +127,19 @@ def _fit_all(
                 ]
             else:
                 good[name] = result
-        draws = {n: in_table_units(own.posterior, models[n], one.scale) for n, own in good.items()}
-        fits.append(SeriesFit(one, good, draws))
+        fits.append(_together(one, good, settings))
     return fits, withheld, problems
+
+
+def _together(series: Series, good: dict[str, ModelFit], settings: AnalysisSettings) -> SeriesFit:
+    models = variants(settings.costs)
+    draws = {n: in_table_units(own.posterior, models[n], series.scale) for n, own in good.items()}
+    for model in MODELS:
+        if {model, plain := f"{model}_no_effort"} <= good.keys():
+            log_bf = good[model].log_evidence - good[plain].log_evidence
+            random = generator(settings.sampling, series.label, AVERAGED[model])
+            draws[AVERAGED[model]] = average(draws[model], draws[plain], log_bf, random)
+    return SeriesFit(series, good, draws)
 
 
 def _fit(*given: Any) -> ModelFit:
@@ -138,12 +150,10 @@ def _fit(*given: Any) -> ModelFit:
 
 def _estimates(fit: SeriesFit, settings: CostSettings) -> Iterator[Row]:
     for model, own in fit.draws.items():
-        about, summaries = (
-            fit.series.about | {"model": model},
-            fit.models[model].posterior.summaries,
-        )
+        about, sampled = fit.series.about | {"model": model}, fit.models.get(model)
         for parameter, draws in own.items():
-            diagnostics = summaries[_SOURCES.get(parameter, parameter), ""]
+            source = (_SOURCES.get(parameter, parameter), "")
+            diagnostics = sampled.posterior.summaries[source] if sampled else {}
             yield about | {"parameter": parameter} | diagnostics | interval(draws)
-        if (fixed := variants(settings)[model].sigma_p) is not None:
+        if sampled and (fixed := variants(settings)[model].sigma_p) is not None:
             yield about | {"parameter": "sigma_p"} | dict.fromkeys(WITHHELD, fixed)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import logit, polygamma
 
-from belieflab.analysis.costs.fit import MODELS, QUANTILES, SeriesFit
+from belieflab.analysis.costs.fit import AVERAGED, MODELS, QUANTILES, SeriesFit
 from belieflab.analysis.costs.series import Series
 from belieflab.analysis.grid import Array
 from belieflab.analysis.results import Row, statistic
@@ -38,8 +38,8 @@ def series_statistics(fit: SeriesFit, priors: CostPriors) -> Iterator[Row]:
             yield own | statistic("predicted_log_slope", predicted_slope(fit, model))
             yield own | statistic("elpd", checks.elpd.sum(), n=len(checks.elpd))
             yield own | statistic("elpd_unreliable_trials", checks.shaky)
-            for parameter, share in narrowing(fit, model, priors).items():
-                yield own | statistic(f"narrowing_{parameter}", share)
+        for parameter, share in narrowing(fit, model, priors).items():
+            yield about | statistic(f"narrowing_{parameter}", share, model=AVERAGED[model])
 
 
 def relative_errors(series: Series) -> Array:
@@ -84,8 +84,11 @@ def narrowing(fit: SeriesFit, model: str, priors: CostPriors) -> dict[str, float
         "prior_sigma": priors.log_prior_sigma.sd,
     }
     shares = {}
-    for name, draws in fit.draws[model].items():
-        if name in prior_sds:
-            values = logit(draws.clip(max=1 - 1e-7)) if name == "beta_scaled" else np.log(draws)
-            shares[name.removesuffix("_scaled")] = float(1 - values.std() / prior_sds[name])
+    for name, draws in fit.averaged(model).items():
+        if name == "beta_scaled":  # The question here is how much effort, if there is any.
+            shares["beta"] = float(
+                1 - logit(fit.draws[model][name].clip(max=1 - 1e-7)).std() / prior_sds[name]
+            )
+        elif name in prior_sds:
+            shares[name] = float(1 - np.log(draws).std() / prior_sds[name])
     return shares

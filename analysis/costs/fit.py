@@ -12,6 +12,7 @@ from belieflab.analysis.sampling import Posterior
 from belieflab.configs.analysis import CostSettings
 
 MODELS = ("thesis", "actor")
+AVERAGED = {model: f"{model}_averaged" for model in MODELS}
 OTHER_SIGMA_P = "thesis_other_sigma_p"
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
@@ -60,6 +61,10 @@ class SeriesFit:
     draws: dict[str, dict[str, Array]]
     """By model and parameter, in the table's unit."""
 
+    def averaged(self, model: str) -> dict[str, Array]:
+        """Return a model's draws with the question of effort left open, if both fits converged."""
+        return self.draws.get(AVERAGED[model], {})
+
     def predicted(self, model: str) -> Array:
         checks = self.models[model].checks
         assert checks
@@ -96,3 +101,15 @@ def in_table_units(posterior: Posterior, variant: Variant, scale: float) -> dict
     if variant.actor:
         draws["prior_median"] *= scale
     return draws | {"weber_fraction": weber_fraction(draws["sigma_a"])}
+
+
+def average(
+    effort: dict[str, Array], without: dict[str, Array], log_bf: float, random: np.random.Generator
+) -> dict[str, Array]:
+    """Mix a model's draws with and without effort, which are equally likely beforehand.
+
+    A steep cost of errors leads to much the same undershoot as effort does. The prior of β leaves
+    next to no room for that explanation, so by itself the model with effort would be too sure.
+    """
+    chosen = random.random(effort["alpha"].shape) < expit(log_bf)
+    return {name: np.where(chosen, draws, without.get(name, 1.0)) for name, draws in effort.items()}

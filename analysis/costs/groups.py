@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from belieflab.analysis.costs.describing import mean_with_interval, relative_errors
-from belieflab.analysis.costs.fit import MODELS, SeriesFit
+from belieflab.analysis.costs.fit import AVERAGED, MODELS, SeriesFit
 from belieflab.analysis.costs.series import PRODUCTION
 from belieflab.analysis.results import Row, statistic
 from belieflab.analysis.sampling import interval
@@ -29,7 +29,7 @@ def group_rows(level: Sequence[SeriesFit]) -> Iterator[Row]:
     series = level[0].series
     place = "condition" if series.experiment == PRODUCTION else "item"
     about = {"experiment": series.experiment, place: series.level}
-    for model in MODELS:
+    for model in (*MODELS, *AVERAGED.values()):
         people = [fit.draws[model] for fit in level if model in fit.draws]
         for parameter in people[0] if len(people) > 1 else ():
             draws = np.mean([own[parameter] for own in people], axis=0)
@@ -46,8 +46,9 @@ def actor_gain(fits: Sequence[SeriesFit]) -> tuple[float, float]:
 def better_model(fits: Sequence[SeriesFit]) -> str:
     """The thesis's model is the simpler, so it stands unless the actor is clearly better."""
     gain, error = actor_gain(fits)
-    alone = not any("thesis" in fit.models for fit in fits)
-    return "actor" if gain > 2 * error or alone else "thesis"
+    alone = not any(fit.averaged("thesis") for fit in fits)
+    clear = gain > 2 * error and any(fit.averaged("actor") for fit in fits)
+    return "actor" if clear or alone else "thesis"
 
 
 def group_comparisons(fits: Sequence[SeriesFit]) -> Iterator[Row]:
@@ -79,7 +80,7 @@ def paired_rows(fits: Sequence[SeriesFit]) -> Iterator[Row]:
         about = {"experiment": fits[0].series.experiment, "item": f"{one} - {other}"}
         errors = [[relative_errors(fit.series).mean() for fit in pair] for pair in people]
         yield about | mean_with_interval("difference_relative_error", -np.diff(errors)[:, 0])
-        for model in MODELS:
+        for model in (*MODELS, *AVERAGED.values()):
             fitted = [(a, b) for a, b in people if model in a.draws and model in b.draws]
             for parameter in COMPARED if fitted else ():
                 name, own, means = f"difference_{parameter}", about | {"model": model}, []

@@ -32,7 +32,7 @@ def cost_drawings(
     people = pd.DataFrame(
         {
             **{"participant": fit.series.participant, "level": fit.series.level or "All trials"},
-            **{parameter: np.median(draws) for parameter, draws in fit.draws[model].items()},
+            **{parameter: np.median(draws) for parameter, draws in fit.averaged(model).items()},
             "error": 100 * relative_errors(fit.series).mean(),
             **dict(zip(("gain", "gain_se"), fit.actor_gain, strict=True)),
             "log_bf": fit.log_bf_effort,
@@ -40,7 +40,7 @@ def cost_drawings(
         for fit in fits
     )
     pooled = [
-        np.concatenate([fit.draws[model][p].ravel() for fit in fits])
+        np.concatenate([fit.averaged(model)[p].ravel() for fit in fits])
         for p in ("alpha", "beta_scaled")
     ]
     edges = (

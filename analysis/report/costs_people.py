@@ -66,7 +66,9 @@ def _responses_of(fit: SeriesFit) -> _Responses:
 
 
 def _curve_of(fit: SeriesFit, model: str) -> Array:
-    alpha, beta = (fit.draws[model][name].reshape(-1, 1)[::4] for name in ("alpha", "beta_scaled"))
+    alpha, beta = (
+        fit.averaged(model)[name].reshape(-1, 1)[::4] for name in ("alpha", "beta_scaled")
+    )
     return np.quantile(cost(1.0, _ACTIONS, alpha, beta), QUANTILES, axis=0)
 
 

@@ -13,7 +13,7 @@ from belieflab.analysis.costs.describing import (
     predicted_slope,
     relative_errors,
 )
-from belieflab.analysis.costs.fit import MODELS, OTHER_SIGMA_P, SeriesFit
+from belieflab.analysis.costs.fit import AVERAGED, MODELS, OTHER_SIGMA_P, SeriesFit
 from belieflab.analysis.costs.groups import actor_gain, better_model, by_level, pairs
 from belieflab.analysis.costs.series import PRODUCTION
 from belieflab.analysis.report.costs_figures import PINNED, SYMBOLS, cost_drawings
@@ -38,7 +38,7 @@ def costs_section(result: CostResult, simulated: bool) -> Section:
     title, settings = "Costs: why do people undershoot?", result.settings.costs
     experiments: dict[str, list[SeriesFit]] = {}
     for fit in result.fits:
-        if any(model in fit.models for model in MODELS):
+        if any(map(fit.averaged, MODELS)):
             experiments.setdefault(fit.series.experiment, []).append(fit)
     findings = [Finding("Nothing could be fitted.", "What was left out says why.")] * (
         not experiments
@@ -47,7 +47,7 @@ def costs_section(result: CostResult, simulated: bool) -> Section:
     drawings: list[Drawing] = []
     for name, fits in experiments.items():
         model = better_model(fits)
-        fitted = [fit for fit in fits if model in fit.models]
+        fitted = [fit for fit in fits if fit.averaged(model)]
         rows = result.statistics.loc[result.statistics["experiment"] == name]
         task = "the pucks with feedback" if name != PRODUCTION else "the production task"
         lead = f"In {task}: " * (len(experiments) > 1)
@@ -131,14 +131,15 @@ def _effort(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
     yield Finding(
         headline if matters else "Nothing clearly shows that effort matters.",
         f"Series that are clearly better without it: {absent}. Left open, with Bayes factors under "
-        f"10: {len(log_bfs) - matters - absent}. An interval for β that excludes 1 is no evidence, "
-        "since its prior does so too.",
+        f"10: {len(log_bfs) - matters - absent}. A steep cost of errors makes people undershoot "
+        "too, so all estimates below average over fits with and without effort.",
     )
 
 
 def _parameters(fits: Sequence[SeriesFit], model: str) -> Finding:
     alpha, beta, sigma, weber = (
-        _median(fits, model, name) for name in ("alpha", "beta_scaled", "sigma_a", "weber_fraction")
+        _median(fits, AVERAGED[model], name)
+        for name in ("alpha", "beta_scaled", "sigma_a", "weber_fraction")
     )
     return Finding(
         f"Under {model}, the typical motor noise is {sigma:.2f}, a Weber fraction of {weber:.2f}.",
@@ -173,7 +174,7 @@ def _perceptual_noise(fits: Sequence[SeriesFit], settings: CostSettings) -> Iter
         how = "inferred" if settings.infer_sigma_p else f"assumed to be {settings.sigma_p:g}"
         yield Finding(
             f"The perceptual noise σp was {how}.",
-            f"With {settings.other_sigma_p:g} instead, the thesis model moves {moves}.",
+            f"At {settings.other_sigma_p:g} instead, the thesis model with effort moves {moves}.",
         )
 
 
@@ -184,7 +185,7 @@ def _differences(fits: Sequence[SeriesFit], model: str, rows: pd.DataFrame) -> I
         "alpha": "α",
         "beta_scaled": "β",
     }
-    rows = rows.loc[rows["model"].isna() | (rows["model"] == model)]
+    rows = rows.loc[rows["model"].isna() | (rows["model"] == AVERAGED[model])]
     for (one, other), people in pairs(fits).items():
         own = rows.loc[(rows["item"] == f"{one} - {other}") & rows["lower"].notna()]
         own = own.loc[own["participant"].isna() == (len(people) > 1)].drop_duplicates("statistic")
@@ -214,11 +215,14 @@ def _estimates_table(lead: str, fits: Sequence[SeriesFit], model: str, detail: b
     if model == "actor":
         columns |= {"prior_median": "Prior median", "prior_sigma": "Prior width"}
     rows = [
-        [fit.series.label, *(with_interval(interval(fit.draws[model][name])) for name in columns)]
+        [
+            fit.series.label,
+            *(with_interval(interval(fit.averaged(model)[name])) for name in columns),
+        ]
         for fit in fits
-        if model in fit.draws
+        if fit.averaged(model)
     ]
-    note = "Brackets hold 95% intervals. estimates.csv also has β in the table's own unit."
+    note = f"Brackets hold 95% intervals. In estimates.csv these rows are {AVERAGED[model]}."
     return Table(f"{lead}The {model} model", ["Series", *columns.values()], rows, note, detail)
 
 

@@ -142,6 +142,13 @@ def test_seconds_and_milliseconds_give_one_answer_and_beta_is_in_the_tables_unit
     np.testing.assert_allclose(predicted.q50, true_median, rtol=0.08)
 
 
+def test_a_steep_cost_of_errors_is_not_passed_off_as_effort():
+    alpha = analyze_costs(trials(7.0, 1.0, 0.3)).estimates.query("parameter == 'alpha'")
+    alpha = alpha.set_index("model")
+    assert alpha.upper["thesis"] < 3
+    assert alpha.lower["thesis_averaged"] < 7 < alpha.upper["thesis_averaged"]
+
+
 def test_a_study_with_two_conditions_and_some_odd_participants():
     label = "=<script>"
     parts = [
