@@ -1,13 +1,14 @@
 """The settings of the analyses. ``analysis.toml`` explains each."""
 
 from collections.abc import Sequence
+from math import exp
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from belieflab.configs.loader import load_settings
-from belieflab.configs.settings import Count, Positive, Range, Settings
+from belieflab.configs.settings import Count, NonNegative, Positive, Range, Settings
 
 
 def _check_alphas(ends: tuple[float, float]) -> tuple[float, float]:
@@ -89,12 +90,38 @@ class CostSettings(Settings):
     priors: CostPriors
 
 
+class TimingPriors(Settings):
+    log_prior_exponent: Normal
+    log_prior_knee_deg_s: Normal
+    log_prior_flat_deg_s: Normal
+    log_sigma: Normal
+    contrast_exponent: Normal
+    contrast_curvature: Normal
+    speed_exponent: Normal
+    log_lateness: Normal
+    time_cost: Normal
+    log_motor_weber: Normal
+    logit_lapse: Normal
+
+    @property
+    def usual_knee_deg_s(self) -> float:
+        return exp(self.log_prior_knee_deg_s.mean)
+
+
+class TimingSettings(Settings):
+    min_trials: Annotated[Count, Field(ge=20)]
+    time_cost: Annotated[NonNegative, Field(le=100)]
+    motor_weber: Annotated[NonNegative, Field(le=0.5)]
+    priors: TimingPriors
+
+
 class AnalysisSettings(Settings):
     sampling: Sampling
     puck: PuckSettings
     collisions: CollisionSettings
     size: SizeSettings
     costs: CostSettings
+    timing: TimingSettings
 
 
 def load_analysis_settings(

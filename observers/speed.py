@@ -2,11 +2,11 @@
 
     u    = log(1 + v / v0)                        the scale on which speed is measured
     m    ~ Normal(u, g(contrast) h(v))            the measurement
-    p(v) ∝ 1 / (v² + b²)^d + r,  0 < v < 100°/s   the prior
+    p(v) ∝ 1 / (v² + b²)^d + r                   the prior, up to 100°/s
     t̂    = (l E[v|m] - η / 2) / ((1 + w²) E[v²|m])
     t    ~ Normal(s t̂, w s t̂)                     the press
 
-The equations take NumPy or PyTensor as ``xp``, so simulating, predicting and fitting share them.
+Simulating, predicting and fitting share these equations.
 """
 
 from typing import Any, NamedTuple
@@ -18,9 +18,12 @@ Array = NDArray[np.float64]
 
 V0_DEG_S = 0.3
 MAX_SPEED_DEG_S = 100.0
+SLOWEST_TIMED_DEG_S = 0.5
+"""A grating that is timed is taken to move. Without this bound a steep prior makes some faint ones
+seem still, and then t̂ is negative: the loss is least for giving up at once."""
 MIDDLE_SPEED_DEG_S, MIDDLE_CONTRAST = 6.0, 0.3
 SOONEST_S = 0.05
-"""Where the closed form is less, the observer gives up on a grating that seems all but still."""
+"""No press comes sooner, whatever the closed form says."""
 _REACH = 5.5  # Widths on each side of a stimulus, over which its measurements are integrated.
 _MEASUREMENTS = 120
 
@@ -28,40 +31,40 @@ _MEASUREMENTS = 120
 class Perception(NamedTuple):
     """The prior and the widths."""
 
-    prior_exponent: Any
+    prior_exponent: float
     """d"""
-    prior_knee_deg_s: Any
+    prior_knee_deg_s: float
     """b, below which the prior is flat."""
-    prior_flat_deg_s: Any
+    prior_flat_deg_s: float
     """The speed at which the power law has fallen to r, and past which the prior is flat again."""
-    sigma: Any
+    sigma: float
     """The width at the middle speed and contrast."""
-    contrast_exponent: Any
+    contrast_exponent: float
     """Positive if the width grows as contrast falls."""
-    contrast_curvature: Any
-    speed_exponent: Any
+    contrast_curvature: float
+    speed_exponent: float
 
-    def width(self, u: Any, contrast: Any, xp: Any = np) -> Any:
-        """Return g(contrast) h(v)."""
-        fainter = xp.log(MIDDLE_CONTRAST / contrast)
-        g = self.sigma * xp.exp(
+    def width(self, u: Any, contrast: Any) -> Any:
+        """Return g(contrast) h(v). Below the speeds at which it can be measured, h is constant."""
+        fainter = np.log(MIDDLE_CONTRAST / contrast)
+        g = self.sigma * np.exp(
             (self.contrast_exponent + self.contrast_curvature * fainter) * fainter
         )
-        return g * xp.exp(self.speed_exponent * (u - to_scale(MIDDLE_SPEED_DEG_S)))
+        return g * np.exp(self.speed_exponent * (np.maximum(u, _SLOW_U) - _MIDDLE_U))
 
-    def log_prior(self, speed_deg_s: Any, xp: Any = np) -> Any:
+    def log_prior(self, speed_deg_s: Array) -> Array:
         """Return log(p(v) / r)."""
         knee = self.prior_knee_deg_s**2
         ratio = (self.prior_flat_deg_s**2 + knee) / (speed_deg_s**2 + knee)
-        return xp.log1p(xp.exp(self.prior_exponent * xp.log(ratio)))
+        return np.log1p(np.exp(self.prior_exponent * np.log(ratio)))
 
 
 class Action(NamedTuple):
-    scale: Any
+    scale: float
     """s, which feedback sets."""
-    time_cost: Any
+    time_cost: float
     """η, in deg² per second."""
-    motor_weber: Any
+    motor_weber: float
     """w"""
 
 
@@ -85,42 +88,47 @@ class Speeds(NamedTuple):
     u: Array
     deg_s: Array
     log_step: Array
+    powers: Array
+    """1, v and v² for each."""
 
     @staticmethod
-    def spaced(count: int) -> "Speeds":
-        """Space them evenly in u, but four times as closely near 0, where the prior bends."""
-        top = to_scale(MAX_SPEED_DEG_S) + 0.45
-        even = (np.arange(count) + 0.5) * top / count
-        u = even + 0.45 * np.expm1(-even / 0.6)
-        return Speeds(u, V0_DEG_S * np.expm1(u), u + np.log1p(-0.75 * np.exp(-even / 0.6)))
+    def spaced(count: int, slowest_deg_s: float = SLOWEST_TIMED_DEG_S) -> "Speeds":
+        """Space them evenly in u, but four times as closely near the slowest, where the prior peaks."""
+        bottom = to_scale(slowest_deg_s)
+        even = (np.arange(count) + 0.5) * (to_scale(MAX_SPEED_DEG_S) - bottom + 0.45) / count
+        u = bottom + even + 0.45 * np.expm1(-even / 0.6)
+        deg_s, log_step = V0_DEG_S * np.expm1(u), u + np.log1p(-0.75 * np.exp(-even / 0.6))
+        return Speeds(u, deg_s, log_step, deg_s[:, None] ** np.arange(3))
 
 
 def to_scale(speed_deg_s: Any) -> Any:
     return np.log1p(speed_deg_s / V0_DEG_S)
 
 
+_SLOW_U, _MIDDLE_U = to_scale(0.5), to_scale(MIDDLE_SPEED_DEG_S)
 FINE = Speeds.spaced(200)
 # Two real people of Stocker and Simoncelli (2006), fitted and averaged, and the paper's η and w.
-USUAL_PERCEPTION = Perception(2.9, 0.135, 17.0, 0.255, 0.175, 0.0, -0.1)
+USUAL_PERCEPTION = Perception(2.8, 0.1, 18.0, 0.25, 0.17, 0.0, -0.13)
 USUAL_ACTION = Action(1.0, 6.0, 0.07)
 
 
 def posterior_speed(
-    perception: Perception, measured: Any, contrast: Any, speeds: Speeds = FINE, xp: Any = np
-) -> tuple[Any, Any]:
+    perception: Perception, measured: Array, contrast: Array, speeds: Speeds = FINE
+) -> tuple[Array, Array]:
     """Return E[v|m] and E[v²|m], by contrast and measurement."""
-    width = perception.width(speeds.u, contrast[:, None, None], xp)
-    log_weight = perception.log_prior(speeds.deg_s, xp) + speeds.log_step - xp.log(width)
+    width = perception.width(speeds.u, contrast[:, None, None])
+    log_weight = perception.log_prior(speeds.deg_s) + speeds.log_step - np.log(width)
     log_mass = log_weight - (measured[:, None] - speeds.u) ** 2 * (0.5 / width**2)
-    mass = xp.exp(log_mass - log_mass.max(axis=-1, keepdims=True))
-    sums = xp.dot(mass, speeds.deg_s[:, None] ** np.arange(3))
+    # Numbers near underflow are slow, and too small to matter.
+    mass = np.exp(np.maximum(log_mass - log_mass.max(axis=-1, keepdims=True), -100))
+    sums = mass @ speeds.powers
     return sums[..., 1] / sums[..., 0], sums[..., 2] / sums[..., 0]
 
 
-def best_time_s(mean: Any, square: Any, distance_deg: Any, action: Action, xp: Any = np) -> Any:
+def best_time_s(mean: Array, square: Array, distance_deg: Array | float, action: Action) -> Array:
     """Return t̂, at which the expected (l - v t)² + η t is least, from E[v|m] and E[v²|m]."""
     time_s = (distance_deg * mean - action.time_cost / 2) / ((1 + action.motor_weber**2) * square)
-    return xp.maximum(time_s, SOONEST_S)
+    return np.maximum(time_s, SOONEST_S)
 
 
 def press_moments(perception: Perception, action: Action, stimuli: Stimuli) -> Moments:

@@ -22,9 +22,11 @@ from belieflab.analysis.report.page import Chapter
 from belieflab.analysis.report.puck_text import puck_section
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.report.size_text import size_section
+from belieflab.analysis.report.timing_text import timing_section
 from belieflab.analysis.results import Progress, Result
 from belieflab.analysis.selection import Selection
 from belieflab.analysis.size import analyze_sizes
+from belieflab.analysis.timing import analyze_timing
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
 from belieflab.experiments.puck_keyboard.shown import collisions_of
@@ -82,6 +84,7 @@ ANALYSES = {
     "costs": Analysis(
         ("production", "puck-keyboard"), analyze_costs, costs_section, _trials_if_produced
     ),
+    "timing": Analysis(("interception-timing", "speed-2afc"), analyze_timing, timing_section),
 }
 
 
