@@ -3,9 +3,9 @@
 python -m benchmarks.timing_recovery [PEOPLE]
 """
 
+import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -29,9 +29,9 @@ def main(people: int) -> None:
     for name, own in (("usual people", trials), ("people with no effect of contrast", null)):
         p = contrast_effect(own).dropna(subset="participant")["p"]
         print(f"p < 0.05 for {(p < 0.05).sum()} of {len(p)} {name}")
-    start_s = time.process_time()
+    start_s = sum(os.times()[:4])
     result = analyze_timing(trials)
-    print(f"{(time.process_time() - start_s) / people:.1f} CPU-seconds a person in this process")
+    print(f"{(sum(os.times()[:4]) - start_s) / people:.1f} CPU-seconds a person")
     print("Withheld:", result.unconverged or "none")
     found = result.estimates.join(truth.rename("true"), on=["participant", "parameter"])
     found = found.dropna(subset=["true", "mean"])

@@ -93,7 +93,7 @@ class Speeds(NamedTuple):
 
     @staticmethod
     def spaced(count: int, slowest_deg_s: float = SLOWEST_TIMED_DEG_S) -> "Speeds":
-        """Space them evenly in u, but four times as closely near the slowest, where the prior peaks."""
+        """Space them evenly in u, but closer near the slowest, where the prior peaks."""
         bottom = to_scale(slowest_deg_s)
         even = (np.arange(count) + 0.5) * (to_scale(MAX_SPEED_DEG_S) - bottom + 0.45) / count
         u = bottom + even + 0.45 * np.expm1(-even / 0.6)

@@ -94,6 +94,6 @@ def _fits(rig: Rig, protocol: Protocol) -> str:
         if own and "tracker" in protocol.devices()
     ]
     if (curve := rig.screen.luminance) is not None and not protocol.devices():
-        dates.append(f"gamma {curve.date[:10]} ({curve.method})")
+        dates.append(f"gamma ({curve.method}) {curve.date[:10]}".strip())
     calibrated = f" Calibrated: {', '.join(dates)}." if dates else ""
     return f"It has what {protocol.experiment} needs.{calibrated}"

@@ -13,7 +13,7 @@ Cohorts = dict[str, list[dict[str, Any]]]
 PUCK_STUDY: Cohorts = {"puck-keyboard": [{"model": "newtonian"}] * 6 + [{"model": "linear"}] * 2}
 SIZE_STUDY: Cohorts = {task: [{}] * 6 for task in ("s2afc", "moa", "d2afc", "hand-span")}
 HAPTIC_STUDY: Cohorts = {"puck-haptic": [{}] * 8}
-TIMING_STUDY: Cohorts = {"interception-timing": [{"prior_flat_deg_s": v} for v in (7, 17, 40)]}
+TIMING_STUDY: Cohorts = {"interception-timing": [{"prior_flat_deg_s": v} for v in (7, 45)]}
 ALL_STUDIES = PUCK_STUDY | HAPTIC_STUDY | SIZE_STUDY | TIMING_STUDY
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ MODEL_NAMES = {
     COMPARISONS: "Predicted from comparisons",
     USUAL: "Usual observer, nothing fitted",
 }
-_MODEL_LOOKS = {PRESSES: (INK, "-"), COMPARISONS: (PURPLE, "--")}
+_MODEL_LOOKS: dict[str, tuple[str, Any]] = {PRESSES: (INK, "-"), COMPARISONS: (PURPLE, "--")}
 
 
 @dataclass(frozen=True)
@@ -194,7 +195,7 @@ def _comparisons(people: Sequence[tuple[str, Following]]) -> Figure:
     return figure
 
 
-def _look(index: int, count: int) -> dict[str, object]:
+def _look(index: int, count: int) -> dict[str, Any]:
     few = (VERMILION, GREEN, BLUE)[:: 2 if count == 2 else 1]
     colour = few[index] if count <= 3 else colormaps["viridis"](0.9 * (1 - index / (count - 1)))
     return {"color": colour, "marker": MARKERS[index % len(MARKERS)], "markersize": 3.5}

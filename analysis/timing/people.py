@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from belieflab.analysis.cache import Job
+from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.timing.choices import fit_choices
 from belieflab.analysis.timing.effects import CELL
@@ -86,7 +87,7 @@ def _fit(
     name: str,
     model: str,
     trials: pd.DataFrame,
-    stimuli: tuple[Stimuli, Stimuli],
+    stimuli: tuple[tuple[Array, ...], ...],
     settings: TimingSettings,
     sampling: Sampling,
 ) -> Fit:

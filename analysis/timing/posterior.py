@@ -33,7 +33,7 @@ class Target:
     log_likelihood: Callable[[Values], float]
 
     def values(self, standard: Array) -> Values:
-        named = {}
+        named: Values = {}
         for name, z in zip(self.parameters, standard.tolist(), strict=True):
             prior, (scale, _, rest) = getattr(self.priors, name), name.partition("_")
             value = prior.mean + prior.sd * z
@@ -91,7 +91,7 @@ def sample_posterior(
 def _modes(
     surprise: Callable[[Array], float], count: int, random: np.random.Generator
 ) -> list[Array]:
-    """Return the ends of the best of several descents, the best first. There can be several modes."""
+    """Return the ends of the best of several descents, the best first. They may differ."""
     starts = random.normal(size=(_STARTS, count)) * (np.arange(_STARTS) > 0)[:, None]
     limits = [(-_SEARCH_SDS, _SEARCH_SDS)] * count
     found = [

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from belieflab.analysis.report.timing_text import timing_section
 from belieflab.analysis.timing import analyze_timing, contrast_effect
 from belieflab.analysis.timing.choices import Choices, fit_choices
 from belieflab.analysis.timing.effects import CELL, MOMENTS
@@ -14,7 +15,6 @@ from belieflab.analysis.timing.following import following
 from belieflab.analysis.timing.posterior import Target, sample_posterior
 from belieflab.analysis.timing.predictions import pooled, predict, some_draws
 from belieflab.analysis.timing.presses import Presses
-from belieflab.analysis.report.timing_text import timing_section
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.observers.speed import USUAL_PERCEPTION
 from belieflab.observers.timing import stimuli_of
@@ -31,6 +31,12 @@ PRIORS = load_analysis_settings().timing.priors
 def short(draws, chains=2):
     overrides = [f"sampling.chains={chains}", "sampling.tune=100", f"sampling.draws={draws}"]
     return load_analysis_settings(None, overrides).sampling
+
+
+@pytest.fixture
+def one_attempt(monkeypatch):
+    """Chains this short do not converge, and need not be run again."""
+    monkeypatch.setattr("belieflab.analysis.timing.posterior.ATTEMPTS", ((1, None),))
 
 
 def as_trials(table, name):
@@ -67,6 +73,7 @@ def test_the_sampler_finds_a_known_skewed_posterior():
     assert found.draws["time_cost", ""].std() == pytest.approx(2.0, rel=0.06)
 
 
+@pytest.mark.usefixtures("one_attempt")
 def test_two_equal_modes_are_not_passed_off_as_one():
     def log_likelihood(values):
         return -((abs(values["contrast_exponent"]) - 0.2) ** 2) / 2e-6
@@ -152,9 +159,13 @@ def test_a_simulated_person_is_recovered_and_predicted_while_others_are_left_out
     [
         ["phases.main.repeats=1"],
         ["phases.main.repeats=0"],
+        [
+            *("phases.training-1.repeats=0", "phases.training-2.repeats=0", "speeds_deg_s=[4,8]"),
+            *("phases.main.repeats=6", "phases.main.feedback_contrasts=[]"),
+        ],
         ["phases.main.repeats=6", "phases.main.contrasts=[0.3]", "speeds_deg_s=[5]"],
     ],
-    ids=["a short pilot", "only training", "one stimulus"],
+    ids=["a short pilot", "only training", "no feedback", "one stimulus"],
 )
 def test_thin_designs_still_get_a_report(design):
     simulated_task(TASK, "data", design)
@@ -164,6 +175,7 @@ def test_thin_designs_still_get_a_report(design):
     assert timing_section(result, True).findings
 
 
+@pytest.mark.usefixtures("one_attempt")
 def test_a_fit_that_has_not_converged_is_withheld():
     simulated_task(TASK, "data", ["phases.main.repeats=5", "speeds_deg_s=[4,8]"])
     overrides = [
@@ -178,6 +190,7 @@ def test_a_fit_that_has_not_converged_is_withheld():
     assert "presses" not in set(result.statistics.model)
 
 
+@pytest.mark.usefixtures("one_attempt")
 def test_two_real_people_are_followed_and_predicted_to_press_later_at_low_contrast(shared_data):
     theirs = ["participant=subject", "ref_speed_deg_s=ref_speed", "test_speed_deg_s=test_speed"]
     columns = each("--column", [*theirs, "test_faster=test_seen_faster"])
