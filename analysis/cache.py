@@ -11,7 +11,7 @@ import io
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -30,9 +30,12 @@ from belieflab.records.output import write_whole
 
 ValueT = TypeVar("ValueT")
 _GROUP = "group"
-_OUR_CODE = ("analysis", "configs", "observers", "physics", "records")
+_OUR_CODE = ("analysis", "configs", "experiments", "observers", "physics", "records", "study")
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "pymc", "pytensor", "numba", "nutpie")
 _folder: ContextVar[Path | None] = ContextVar("cache", default=None)
+Spread = Callable[[Sequence[Callable[[], Any]]], Iterator[Any]]
+"""Makes calls, and yields each one's result or ``Failure`` in order."""
+_elsewhere: ContextVar[Spread | None] = ContextVar("elsewhere", default=None)
 
 
 def _code_version() -> str:
@@ -65,21 +68,21 @@ class Job(Generic[ValueT]):
         return fingerprint([CODE_VERSION, call])
 
 
-@contextmanager
-def caching(folder: Path) -> Iterator[None]:
+def caching(folder: Path) -> AbstractContextManager[None]:
     """Keep the fits that are made inside this block, and use those that are there."""
-    token = _folder.set(folder)
-    try:
-        yield
-    finally:
-        _folder.reset(token)
+    return _setting(_folder, folder)
+
+
+def elsewhere(spread: Spread | None) -> AbstractContextManager[None]:
+    """Make the fits of this block in another place, such as a cluster, or with None on this PC."""
+    return _setting(_elsewhere, spread)
 
 
 def run_jobs(
     jobs: Sequence[Job[ValueT]],
     progress: Progress = no_progress,
     label: str = "Fitting",
-    spread: Callable[[Sequence[Callable[[], ValueT]]], Iterator[ValueT | Failure]] = in_threads,
+    spread: Spread = in_threads,
 ) -> list[ValueT | Failure]:
     """Return each job's result: from the cache, or else computed on all cores and kept.
 
@@ -87,6 +90,7 @@ def run_jobs(
     """
     results = [_load(job) for job in jobs]
     if due := [index for index, result in enumerate(results) if result is None]:
+        spread = _elsewhere.get() or spread
         fresh = progress(spread([jobs[index].call for index in due]), label, len(due))
         for index, result in zip(due, fresh, strict=True):
             results[index] = result
@@ -114,6 +118,15 @@ def keep_only(folder: Path, participants: Iterable[str]) -> None:
         _remove(folder / _GROUP, *gone)
     for home in homes:  # Someone without a fit may still be in the group's figures.
         home.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def _remove(*folders: Path) -> None:

@@ -11,6 +11,7 @@ from typing import TypeVar
 ValueT = TypeVar("ValueT")
 # Each process loads the scientific libraries anew, which takes seconds and about 200 MB.
 _CALLS_PER_PROCESS = 6
+_MOST_PROCESSES = 61  # The limit on Windows.
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def in_threads(calls: Sequence[Callable[[], ValueT]]) -> Iterator[ValueT | Failu
 
 
 def in_processes(
-    calls: Sequence[Callable[[], ValueT]], most: int = 8
+    calls: Sequence[Callable[[], ValueT]], most: int = _MOST_PROCESSES
 ) -> Iterator[ValueT | Failure]:
     """Yield each call's result in order. For work in Python itself, such as drawing.
 

@@ -38,7 +38,7 @@ class StandaloneOutput:
     ) -> Path:
         """Write the tables, the figures and the report, in place of those of an earlier run."""
         self.claim(out)
-        settings_text = tomlkit.dumps(settings.model_dump(mode="json"))
+        settings_text = tomlkit.dumps(settings.model_dump(mode="json", exclude_none=True))
         files = [*self.columns, "figures"]
         page = render_simulation(self.command, section, cautions, settings_text, files)
         # First away and last back, so that a report never stands beside another run's tables.

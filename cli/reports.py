@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 Defaults = Annotated[
     bool, Option("--defaults", help="Print the commented default settings, and stop.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Fit on a Dask cluster, in place of this PC.")
+]
 
 
 def say_findings(section: "Section", simulated: bool) -> None:

@@ -28,6 +28,8 @@ class ShooterTraits(Settings):
     """What ``--observer`` can fix. What it leaves open is drawn for each person."""
 
     model: Model | None = None
+    linear_share: Annotated[NonNegative, Field(le=1)] = 0.0
+    """The chance that a person is linear, where no model or exponent is fixed."""
     exponent: Annotated[NonNegative, Field(le=3)] | None = None
     sigma_x: Noise | None = None
     sigma_action: Noise | None = None
@@ -38,6 +40,8 @@ class ShooterTraits(Settings):
 
     @model_validator(mode="after")
     def _check_exponent(self) -> Self:
+        if self.linear_share and (self.model or self.exponent is not None):
+            raise ValueError("linear_share draws each person's rule. Leave out model and exponent")
         own = _EXPONENTS.get(self.model or "power")
         if own is not None and self.exponent not in (None, own):
             raise ValueError(f"the {self.model} model's exponent is {own:g}. Use model=power")
@@ -62,7 +66,8 @@ def draw_style(
     traits: ShooterTraits, distance_m: tuple[float, float], sigma_action: float, draws: Draws
 ) -> dict[str, Any]:
     """Draw a shooter's fields, with motor noise around ``sigma_action``."""
-    model = traits.model or ("newtonian" if traits.exponent is None else "power")
+    rule = "linear" if draws.stream("rule").uniform() < traits.linear_share else "newtonian"
+    model = traits.model or (rule if traits.exponent is None else "power")
     drawn = {
         "exponent": _EXPONENTS.get(model, draws.stream("exponent").uniform(0.4, 1.1)),
         "sigma_x": draws.stream("sigma_x").log_normal(0.05, 0.2),

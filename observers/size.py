@@ -44,6 +44,8 @@ class SizeTraits(Settings):
     """What ``--observer`` can fix. What it leaves open is drawn for each person."""
 
     size_m: dict[str, Annotated[Positive, Field(le=2)]] = Field(default_factory=dict)
+    bias: dict[str, Annotated[Positive, Field(ge=0.2, le=5)]] = Field(default_factory=dict)
+    """The believed size over the true one, around which people are drawn."""
     size_sigma: Annotated[Positive, Field(le=1)] | None = None
     sigma_bias: Share = 0.15
     sigma_angle_rad: Annotated[NonNegative, Field(le=0.05)] | None = None
@@ -120,13 +122,13 @@ class SizeObserver(Record):
 
 def draw_observer(traits: SizeTraits, protocol: ObjectsProtocol, draws: Draws) -> SizeObserver:
     """Draw one person. Each object has its own stream, so all tasks give the same beliefs."""
-    for name in traits.size_m:
+    for name in traits.size_m | traits.bias:
         if name not in protocol.objects:
             raise UserError(
                 f"In --observer: no object is '{name}'. {suggest(name, protocol.objects)}"
             )
     drawn_m = {
-        name: entry.diameter_m * exp(draws.stream("bias", name).normal(0, traits.sigma_bias))
+        name: entry.diameter_m * traits.bias.get(name, 1.0) * exp(draws.stream("bias", name).normal(0, traits.sigma_bias))
         for name, entry in protocol.objects.items()
     }
     threshold_rad = draws.stream("sigma_angle").log_normal(0.0025, 0.15)

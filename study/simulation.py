@@ -39,15 +39,23 @@ def simulate(
             f"This {protocol.experiment} protocol needs only a screen and keys, so there is no "
             "device to simulate. Leave out --devices."
         )
+    for header, traits in zip(cohort(protocol, len(people), seed), people, strict=True):
+        yield simulate_one(header, data, traits, devices)
+
+
+def cohort(protocol: Protocol, count: int, seed: int) -> list[Header]:
+    """Return the headers of sim01, sim02, ... However many are taken, they are balanced."""
     headers: list[Header] = []
-    for number, traits in enumerate(people, 1):
+    for number in range(1, count + 1):
         name = f"sim{number:02}"
         cell = allocation.choose_cell(protocol, name, headers, Draws(seed, name, "cell"))
         headers.append(allocation.new_header(protocol, name, 1, "simulated", seed, cell))
-        yield _simulate_one(headers[-1], data, traits, devices)
+    return headers
 
 
-def _simulate_one(header: Header, data: Path, traits: Mapping[str, Any], devices: bool) -> Path:
+def simulate_one(
+    header: Header, data: Path, traits: Mapping[str, Any], devices: bool = False
+) -> Path:
     experiment = experiment_of(header)
     # Not keyed by experiment, so that one seed gives the same people in all of them.
     observer = experiment.draw_observer(traits, Draws(header.seed, header.participant, "observer"))

@@ -10,7 +10,7 @@ from functools import partial
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from belieflab.analysis.cache import Job, run_jobs
+from belieflab.analysis.cache import Job, elsewhere, run_jobs
 from belieflab.analysis.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Plot
 
@@ -78,8 +78,10 @@ class Drawing:
 def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
     """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
     jobs = [Job(None, ("figure", one.name), partial(_draw, one, simulated)) for one in drawings]
+    with elsewhere(None):  # Other machines have other fonts.
+        drawn = run_jobs(jobs, spread=partial(in_processes, most=_MOST_WORKERS))
     plots = []
-    for plot in run_jobs(jobs, spread=partial(in_processes, most=_MOST_WORKERS)):
+    for plot in drawn:
         if isinstance(plot, Failure):
             raise plot.error
         plots.append(plot)

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from belieflab.analysis.parallel import Failure, in_threads
 from belieflab.analysis.results import (
     Progress,
     Result,
@@ -64,10 +66,15 @@ def analyze_sizes(
     true_m = _true_sizes(trials)
     objects = trials["object"].nunique() if "object" in trials else 0
     own = dict(list(trials.groupby("participant")))
-    people = [
-        _analyse_person(Person(name, settings, true_m=true_m), own.get(name, trials[:0]), objects)
-        for name in progress(everyone, "Fitting each person's size beliefs", len(everyone))
+    calls = [
+        partial(_analyse_person, Person(name, settings, true_m=true_m), own.get(name, trials[:0]), objects)
+        for name in everyone
     ]
+    people = []
+    for person in progress(in_threads(calls), "Fitting each person's size beliefs", len(calls)):
+        if isinstance(person, Failure):
+            raise person.error
+        people.append(person)
     found = agreements(people, settings.sampling.seed)
     pairs = span_pairs(people)
     tests = span_statistics(pairs, settings.sampling.seed)

@@ -1,0 +1,51 @@
+"""``belieflab plan``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from belieflab.cli.console import progress, say, warn
+from belieflab.cli.options import Config, ExperimentName, Overrides
+from belieflab.cli.reports import Scheduler, say_findings
+from belieflab.configs.errors import UserError
+
+
+def plan(
+    experiment: ExperimentName,
+    participants: Annotated[str, Option(metavar="N,N,...", help="The sizes to try: 8,16,24.")],
+    repeats: Annotated[int, Option(metavar="N", min=1, help="Simulated studies of each size.")] = 20,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("plan"),
+    config: Config = None,
+    overrides: Overrides = None,
+    observer: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="The effect, such as linear_share=0.25 or bias.soccer=1.1."),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
+    scheduler: Scheduler = None,
+) -> None:
+    """Simulate and fit whole studies, to see how many participants you need."""
+    from belieflab.configs.analysis import load_analysis_settings
+    from belieflab.configs.loader import apply_pairs
+    from belieflab.study.folder import Study
+
+    try:
+        sizes = [int(size) for size in participants.replace(",", " ").split() or [""]]
+    except ValueError:
+        raise UserError(f"--participants takes whole numbers, as in 8,16,24: got {participants}.") from None
+    study = Study.of(None)
+    protocol = study.protocol(experiment, config, overrides or ())
+    for remark in protocol.remarks():
+        warn(remark)
+    traits = apply_pairs({}, observer or (), "--observer")
+    settings = load_analysis_settings(study.file("analysis.toml"))
+
+    from belieflab.analysis.cluster import on_cluster
+    from belieflab.study.planning.plan import plan as make_plan
+
+    say("You can stop this with Ctrl-C. The same command goes on from there.")
+    with on_cluster(scheduler, say):
+        report, section = make_plan(protocol, traits, sizes, repeats, seed, settings, out, progress)
+    say_findings(section, simulated=True)
+    say(f"\nThe report is {report.resolve()}")

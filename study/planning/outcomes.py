@@ -1,0 +1,155 @@
+"""What one simulated person adds to a planned study: their estimates, beside the truth."""
+
+from collections.abc import Callable, Iterator, Mapping
+from math import isnan, log
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from belieflab.analysis.cache import caching
+from belieflab.analysis.collisions import CollisionResult
+from belieflab.analysis.power import Answer, Estimate, Outcome, Question
+from belieflab.analysis.puck.analysis import PuckResult
+from belieflab.analysis.report.puck_verdicts import tally
+from belieflab.analysis.results import Result, no_progress
+from belieflab.analysis.selection import select
+from belieflab.analysis.size.analysis import SizeResult
+from belieflab.analysis.timing.analysis import TimingResult
+from belieflab.analysis.timing.predictions import predict
+from belieflab.analysis.timing.statistics import pair_name
+from belieflab.configs.analysis import AnalysisSettings
+from belieflab.experiments.registry import experiment_of
+from belieflab.records.draws import Draws
+from belieflab.records.schema import Header
+from belieflab.records.session import read_session
+from belieflab.study.analysing import ANALYSES
+from belieflab.study.simulation import simulate_one
+
+Found = Iterator[Estimate | Answer]
+Traits = Mapping[str, Any]
+_HALFWAY_EXPONENT = 0.75
+
+
+def outcome_of(header: Header, traits: Traits, settings: AnalysisSettings) -> Outcome:
+    """Take one person through the experiment, and through the analyses that real data would get."""
+    found: list[Estimate | Answer] = []
+    problems = []
+    with TemporaryDirectory() as scratch, caching(Path(scratch, "fits")):
+        session = read_session(simulate_one(header, Path(scratch), traits))
+        for name, read in _READERS.items():
+            analysis = ANALYSES[name]
+            if header.experiment in analysis.experiments and (tables := analysis.tables(select([session]))):
+                result = analysis.fit(*tables, settings, no_progress)
+                found += read(result, session.header, traits)
+                problems += result.unconverged
+    return Outcome(
+        [one for one in found if isinstance(one, Estimate)],
+        [one for one in found if isinstance(one, Answer)],
+        converged=not problems,
+    )
+
+
+def _pucks(result: PuckResult, header: Header, traits: Traits) -> Found:
+    observer = header.observer or {}
+
+    def exponent(phase: str) -> float:
+        return observer.get("phase_exponents", {}).get(phase, observer["exponent"])
+
+    for row in _own_rows(result):
+        phase, parameter = row["phase"], row["parameter"]
+        if (row["model"], parameter) == ("newtonian", "mass_kg"):
+            yield _estimate(row, phase, _believed_kg(observer, phase, row["item"]))
+        elif parameter == "exponent":
+            yield _estimate(row, phase, exponent(phase))
+        elif (row["model"], parameter) == ("power", "sigma_action"):
+            yield _estimate(row, phase, observer[parameter])
+    for group in (group for task in result.tasks for group in task.phases):
+        newtonian, linear, _ = tally(group)
+        question = Question(
+            f"Which rule do most people follow in the {group.phase} phase?",
+            *("Newtonian", "linear", "neither"),
+            by_majority=True,
+        )
+        truth = float(np.sign(_HALFWAY_EXPONENT - exponent(group.phase)))
+        yield Answer(question, truth, float(newtonian - linear))
+
+
+def _transfer(result: CollisionResult, header: Header, traits: Traits) -> Found:
+    for (phase, puck), watchers in result.groups.items():
+        for one, _ in watchers:
+            if one.before is None or one.after is None:
+                continue
+            fits = (one.before, one.after)
+            true_kg = [_believed_kg(header.observer or {}, fit.block.phase, puck) for fit in fits]
+            found_kg = [(one.belief(fit) or {})["mean"] for fit in fits]
+            truth, score = (abs(a - one.true_kg) - abs(b - one.true_kg) for a, b in (true_kg, found_kg))
+            question = Question(
+                f"Where does the {phase} phase move beliefs about {puck}?",
+                *("toward the truth", "away from the truth", "nowhere"),
+            )
+            yield Answer(question, truth, score)
+
+
+def _sizes(result: SizeResult, header: Header, traits: Traits) -> Found:
+    observer = header.observer or {}
+    usual = experiment_of(header).draw_observer({**traits, "sigma_bias": 0.0}, Draws(0))
+    own, typical = (
+        {name: log(believed[name] / true_m) for name, true_m in result.true_m.items() if name in believed}
+        for believed in (observer["size_m"], usual.model_dump()["size_m"])
+    )
+    for row in _own_rows(result):
+        parameter, item = row["parameter"], row["item"]
+        if row["model"] in ("samples", "network"):
+            continue
+        if parameter in ("size_m", "size_sigma"):
+            yield _estimate(row, item, observer[parameter][item])
+        if parameter == "size_m":
+            question = Question(f"How large is '{item}' believed to be?", "too large", "too small", "right")
+            yield Answer(question, typical[item], log(row["mean"] / result.true_m[item]))
+        elif parameter == "sigma_angle_rad":
+            yield _estimate(row, "", observer[parameter])
+        elif parameter == "log_ratio_bias":
+            larger, smaller = next((a, b) for a in own for b in own if f"{a}/{b}" == item)
+            yield _estimate(row, item, own[larger] - own[smaller])
+            question = Question(
+                f"How large is '{larger}' believed to be, beside '{smaller}'?",
+                *("too large", "too small", "right"),
+            )
+            yield Answer(question, typical[larger] - typical[smaller], row["mean"])
+
+
+def _timing(result: TimingResult, header: Header, traits: Traits) -> Found:
+    observer, [person] = header.observer or {}, result.people
+    for row in _own_rows(result):
+        if row["parameter"] in observer:
+            yield _estimate(row, "", observer[row["parameter"]])
+    ends, rows = (result.contrasts[0], result.contrasts[-1]), result.statistics
+    effects = rows.loc[(rows["statistic"] == "contrast_effect") & rows["model"].isna()]
+    for score in effects.loc[effects["item"] == pair_name(*ends), "value"]:
+        truth = predict([observer], person.shown, person.trained).log_ratios(*ends).to_numpy().mean()
+        question = Question("When do people press at the lowest contrast?", "later", "sooner", "alike")
+        yield Answer(question, float(truth), score)
+
+
+def _own_rows(result: Result) -> list[dict[str, Any]]:
+    return result.estimates.dropna(subset=["participant", "mean"]).to_dict("records")
+
+
+def _estimate(row: Mapping[str, Any], about: str, truth: float) -> Estimate:
+    covers = None if isnan(row["lower"]) else bool(row["lower"] <= truth <= row["upper"])
+    return Estimate(row["parameter"], about, truth, row["mean"], row["upper"] - row["lower"], covers)
+
+
+def _believed_kg(observer: Traits, phase: str, puck: str) -> float:
+    beliefs = observer["mass_kg"]
+    return beliefs[phase][puck] if isinstance(beliefs, dict) else beliefs
+
+
+_READERS: dict[str, Callable[[Any, Header, Traits], Found]] = {
+    "puck": _pucks,
+    "collisions": _transfer,
+    "size": _sizes,
+    "timing": _timing,
+}
