@@ -13,6 +13,7 @@ from belieflab.configs.errors import UserError
 
 if TYPE_CHECKING:
     from belieflab.configs.rig import Rig
+    from belieflab.records.schema import Source
     from belieflab.records.session import Session
     from belieflab.study.running import Booking
 
@@ -26,12 +27,15 @@ def run(
     overrides: Overrides = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: a new one, logged.")] = None,
     condition: Annotated[
-        str | None, Option(metavar="NAME", help="Default: the one with the fewest people.")
+        str | None, Option(metavar="NAME", help="Override the allocation. This is logged.")
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
     new_run: Annotated[bool, Option("--new-run", help="Add a session for a known ID.")] = False,
     pilot: Annotated[bool, Option("--pilot", help="Try it in a window; not analysed.")] = False,
     skip_intro: Annotated[bool, Option("--skip-intro", help="Leave out the instructions.")] = False,
+    out_of_order: Annotated[
+        bool, Option("--out-of-order", help="Override the study's order of tasks. This is logged.")
+    ] = False,
 ) -> None:
     """Run a session with a person."""
     from belieflab.experiments.registry import experiment_type
@@ -54,8 +58,9 @@ def run(
         protocol = study.protocol(experiment, config, overrides or ())
         for remark in protocol.remarks():
             warn(remark)
+        kind: Source = "pilot" if pilot else "human"
         booking = running.book_new(
-            folder, protocol, participant, "pilot" if pilot else "human", seed, condition, warn
+            folder, protocol, participant, kind, seed, condition, warn, out_of_order
         )
     source = booking.header.source
     if pilot and source != "pilot":

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from belieflab.configs.errors import UserError
@@ -13,6 +14,10 @@ TABLE_PENDING = ".trials-pending"
 STREAMS = "streams"
 LOCK = ".lock"
 REPLACED = "replaced"
+INCOMING = ".incoming"
+NOTES = "notes.csv"
+WITHDRAWN = "withdrawn"
+OUTPUTS = ".outputs"
 MAX_ID_LENGTH = 40
 
 
@@ -36,11 +41,45 @@ def clean_participant_id(text: str) -> str:
 def known_spelling(data: Path, participant: str) -> str:
     """Spell an ID as the data folder already does: on Windows, P07 and p07 are one folder."""
     known = (folder.name.removeprefix("sub-") for folder in sorted(data.glob("sub-*")))
-    return next((name for name in known if name.casefold() == participant.casefold()), participant)
+    return next((name for name in known if same_person(name, participant)), participant)
+
+
+def same_person(first: str, second: str) -> bool:
+    return first.casefold() == second.casefold()
+
+
+def participant_folder(data: Path, participant: str) -> Path:
+    return data / f"sub-{participant}"
+
+
+def data_folder(session: Path) -> Path:
+    """Return the folder whose notes speak of a session."""
+    parent = session.parent if len(session.parts) > 2 else session.resolve().parent
+    return parent.parent if parent.name.startswith("sub-") else parent
+
+
+def replaced_folder(data: Path, session: Path) -> Path:
+    """Return a free place, where no analysis looks, for a session that gives way to another."""
+    places = (data / REPLACED / str(n) / session.parent.name / session.name for n in count(1))
+    return next(place for place in places if not place.exists())
+
+
+def withdrawal_file(data: Path, participant: str) -> Path:
+    return data / WITHDRAWN / f"sub-{participant}.txt"
+
+
+def withdrawn(data: Path) -> list[str]:
+    """List the IDs of those who have withdrawn."""
+    marks = (data / WITHDRAWN).glob("sub-*.txt")
+    return sorted((mark.stem.removeprefix("sub-") for mark in marks), key=natural_order)
+
+
+def has_withdrawn(data: Path, participant: str) -> bool:
+    return any(same_person(name, participant) for name in withdrawn(data))
 
 
 def session_folder(data: Path, participant: str, experiment: str, run: int) -> Path:
-    return data / f"sub-{participant}" / f"{experiment}_run-{run}"
+    return participant_folder(data, participant) / f"{experiment}_run-{run}"
 
 
 def next_run(data: Path, participant: str, experiment: str) -> int:

@@ -26,6 +26,24 @@ class ImportOrigin(Record):
     options: dict[str, Any]
 
 
+class Allocation(Record):
+    """How a person came by their session, and where the experimenter overrode the study."""
+
+    by: Literal["list", "fewest", "earlier run", "hand"]
+    list: int | None = None
+    place: int | None = None
+    due_condition: str | None = None
+    """What a condition that was chosen by hand would otherwise have been."""
+    skipped_tasks: tuple[str, ...] = ()
+    """Those that come earlier in the study's order, and were not finished."""
+
+    @property
+    def overrides(self) -> tuple[str, ...]:
+        hand = f"the condition was chosen by hand, where {self.due_condition} was due"
+        order = f"it began before {' and '.join(self.skipped_tasks)}, against the study's order"
+        return (hand,) * (self.by == "hand") + (order,) * bool(self.skipped_tasks)
+
+
 class Header(Record):
     """The contents of ``session.json``: all that is fixed when a session begins."""
 
@@ -39,6 +57,7 @@ class Header(Record):
     seed: int | None = None
     condition: str | None = None
     counterbalance: dict[str, int] = {}
+    allocation: Allocation | None = None
     protocol: dict[str, Any]
     rig: dict[str, Any] | None = None
     observer: dict[str, Any] | None = None

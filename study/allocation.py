@@ -1,7 +1,7 @@
 """Which condition a new participant gets, and whether their protocol is still the study's."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
@@ -12,8 +12,11 @@ from belieflab.experiments.registry import experiment_of
 from belieflab.experiments.runner import AnyExperiment
 from belieflab.records import names, provenance
 from belieflab.records.draws import Draws
-from belieflab.records.schema import Header, Source
+from belieflab.records.notes import Notes
+from belieflab.records.schema import Allocation, Header, Source
 from belieflab.records.session import read_header
+from belieflab.study.folder import Study
+from belieflab.study.places import LIST, free_places, key_of
 
 
 def read_headers(data: Path, experiment: str) -> tuple[list[Header], list[str]]:
@@ -72,6 +75,46 @@ def same_version(protocol: Protocol, headers: Sequence[Header], source: Source) 
     return peers
 
 
+def allocate(
+    study: Study,
+    protocol: Protocol,
+    participant: str,
+    peers: Sequence[Header],
+    notes: Notes,
+    draws: Draws,
+    condition: str | None,
+    warn: Callable[[str], None],
+) -> tuple[Cell, Allocation]:
+    """Give a person the next free place on the study's list, or without a list the emptiest cell.
+
+    A returning person keeps their cell. Someone whose sessions are all excluded fills none.
+    """
+    _check_condition(protocol, condition)
+    own = [_cell(peer) for peer in peers if names.same_person(peer.participant, participant)]
+    if own and condition in (None, own[-1].condition):
+        return own[-1], Allocation(by="earlier run")
+    others = [
+        peer
+        for peer in peers
+        if not notes.exclusion_of(peer) and not names.same_person(peer.participant, participant)
+    ]
+    settings, cells = study.settings(), {key_of(cell): cell for cell in protocol.cells()}
+    if study.root and settings.seed is not None and len(cells) > 1:
+        filled = list({peer.participant.casefold(): _cell(peer) for peer in others}.values())
+        free = free_places(study.root / LIST, protocol, settings.seed, settings.pc, filled, warn)
+        place = next(place for place in free if condition in (None, place.condition))
+        due, cell = cells[free[0].key], cells[place.key]
+        record = Allocation(by="list", list=place.list, place=place.place)
+    else:
+        due = choose_cell(protocol, participant, others, draws.stream())
+        cell = choose_cell(protocol, participant, others, draws.stream(), condition)
+        record = Allocation(by="fewest")
+    if condition is not None:
+        due = own[-1] if own else due
+        record = record.model_copy(update={"by": "hand", "due_condition": due.condition})
+    return cell, record
+
+
 def choose_cell(
     protocol: Protocol,
     participant: str,
@@ -80,18 +123,22 @@ def choose_cell(
     condition: str | None = None,
 ) -> Cell:
     """Draw among the emptiest cells of the emptiest condition. A returning person keeps theirs."""
-    cells = protocol.cells()
-    conditions = dict.fromkeys(cell.condition for cell in cells if cell.condition)
-    if condition is not None and condition not in conditions:
-        hint = suggest(condition, conditions) if conditions else "This experiment has none."
-        raise UserError(f"There is no condition '{condition}'. {hint}")
-    cells = draws.shuffled(cell for cell in cells if condition in (None, cell.condition))
-    taken = {
-        peer.participant: Cell(condition=peer.condition, counterbalance=peer.counterbalance)
-        for peer in peers
-    }
+    _check_condition(protocol, condition)
+    cells = draws.shuffled(c for c in protocol.cells() if condition in (None, c.condition))
+    taken = {peer.participant: _cell(peer) for peer in peers}
     if taken.get(participant) in cells:
         return taken[participant]
     per_condition = Counter(cell.condition for cell in taken.values())
     filled = list(taken.values())
     return min(cells, key=lambda cell: (per_condition[cell.condition], filled.count(cell)))
+
+
+def _check_condition(protocol: Protocol, condition: str | None) -> None:
+    conditions = dict.fromkeys(cell.condition for cell in protocol.cells() if cell.condition)
+    if condition is not None and condition not in conditions:
+        hint = suggest(condition, conditions) if conditions else "This experiment has none."
+        raise UserError(f"There is no condition '{condition}'. {hint}")
+
+
+def _cell(header: Header) -> Cell:
+    return Cell(condition=header.condition, counterbalance=header.counterbalance)

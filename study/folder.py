@@ -1,25 +1,19 @@
 """The study folder: where commands find their protocols, rig and data without flags."""
 
 import re
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import default_text, load_settings
+from belieflab.configs.loader import default_text, load_settings, read_toml, validate
 from belieflab.configs.protocol import Protocol
 from belieflab.experiments.registry import EXPERIMENTS, experiment_type
+from belieflab.study.places import LIST, write_first_lists
+from belieflab.study.settings import TEMPLATE, StudySettings
 
 MARKER = "study.toml"
-_MARKER_TEXT = """\
-# This file marks a belieflab study. Commands given here, or in a folder below, use:
-#
-#   protocols/      one file for each experiment: phases, trials, masses
-#   rig.toml        this PC's screen, keys and devices
-#   analysis.toml   priors and sampling
-#   data/           the sessions; back this folder up
-#   results/        the report and its tables, which can always be made again
-"""
 
 
 @dataclass(frozen=True)
@@ -45,6 +39,11 @@ class Study:
         if given is not None and (given / MARKER).is_file():
             return given / "data"
         return given or (self.root or Path()) / "data"
+
+    def settings(self) -> StudySettings:
+        if self.root is None:
+            return StudySettings()
+        return validate(StudySettings, read_toml(self.root / MARKER), str(self.root / MARKER))
 
     def results(self) -> Path:
         return (self.root or Path()) / "results"
@@ -72,17 +71,22 @@ class Study:
 
 def init_study(root: Path) -> list[Path]:
     """Write the files that a study folder lacks, and return them. Nothing is overwritten."""
-    texts = {MARKER: _MARKER_TEXT} | {f"{n}.toml": default_text(n) for n in ("rig", "analysis")}
+    texts = {MARKER: TEMPLATE.format(seed=secrets.randbelow(2**31))}
+    texts |= {f"{n}.toml": default_text(n) for n in ("rig", "analysis")}
     for name in EXPERIMENTS:
         texts[f"protocols/{name}.toml"] = _switch_on_counterbalancing(default_text(name))
     missing = {root / name: text for name, text in texts.items() if not (root / name).exists()}
-    if not missing:
-        raise UserError(f"{root} is a study folder already, and nothing in it is missing.")
     (root / "data").mkdir(parents=True, exist_ok=True)
     for path, text in missing.items():
         path.parent.mkdir(exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    return list(missing)
+    written, study = list(missing), Study(root)
+    if not (root / LIST).exists() and (seed := study.settings().seed) is not None:
+        write_first_lists(root / LIST, (study.protocol(n, None, ()) for n in EXPERIMENTS), seed)
+        written.append(root / LIST)
+    if not written:
+        raise UserError(f"{root} is a study folder already, and nothing in it is missing.")
+    return written
 
 
 def _switch_on_counterbalancing(text: str) -> str:

@@ -1,0 +1,26 @@
+"""The study's order of tasks."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+from belieflab.records import names
+from belieflab.records.session import Session, read_session
+
+
+def tasks_left(order: Sequence[str], sessions: Sequence[Session]) -> list[str]:
+    """Return the tasks that none of one person's sessions has finished. Pilots do not count."""
+    done = {s.header.experiment for s in sessions if s.finished and s.header.source != "pilot"}
+    return [task for task in order if task not in done]
+
+
+def tasks_skipped(order: Sequence[str], data: Path, participant: str, task: str) -> list[str]:
+    """Return the tasks that should come before this one, and that the person has not finished."""
+    if task not in order:
+        return []
+    sessions = []
+    for folder in names.find_sessions(names.participant_folder(data, participant)):
+        with suppress(UserError):  # What cannot be read does not count as finished.
+            sessions.append(read_session(folder, skip_damaged=True))
+    return tasks_left(order[: order.index(task)], sessions)

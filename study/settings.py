@@ -1,0 +1,47 @@
+"""``study.toml``: what holds for a study as a whole."""
+
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from belieflab.configs.errors import suggest
+from belieflab.configs.settings import Settings
+from belieflab.configs.stored import PROTOCOL_TYPES
+
+TEMPLATE = """\
+# This file marks a belieflab study. Commands given here, or in a folder below, use:
+#
+#   protocols/      one file for each experiment: phases, trials, masses
+#   rig.toml        this PC's screen, keys and devices
+#   analysis.toml   priors and sampling
+#   allocation.csv  the random list of conditions
+#   data/           the sessions and notes; back this folder up
+#   results/        the report and its tables, which can always be made again
+
+# The tasks that each participant does, in their order, such as ["s2afc", "moa", "d2afc"].
+# 'run' starts none of them before the earlier ones are finished.
+order = []
+
+# To test on a second PC, copy the whole study folder to it, and write 2 there.
+pc = 1
+
+# allocation.csv is drawn from this. Keep it as it is, and the same on both PCs.
+seed = {seed}
+"""
+
+
+class StudySettings(Settings):
+    order: tuple[str, ...] = ()
+    pc: Annotated[int, Field(ge=1, le=2, strict=True)] = 1
+    seed: Annotated[int, Field(strict=True)] | None = None
+    """A study without one has no allocation list."""
+
+    @field_validator("order")
+    @classmethod
+    def _check_tasks(cls, order: tuple[str, ...]) -> tuple[str, ...]:
+        for name in order:
+            if name not in PROTOCOL_TYPES:
+                raise ValueError(f"there is no task '{name}'. {suggest(name, PROTOCOL_TYPES)}")
+            if order.count(name) > 1:
+                raise ValueError(f"'{name}' is there twice. List each task once")
+        return order
