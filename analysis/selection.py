@@ -10,7 +10,8 @@ import pandas as pd
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.stored import stored_protocol
 from belieflab.records.loading import trials_frame
-from belieflab.records.session import Session
+from belieflab.records.notes import Notes
+from belieflab.records.session import Session, respelled
 
 _DROPPING_SHARE = 0.2
 _PRACTICE_NAME = r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*"
@@ -21,18 +22,21 @@ class Selection:
     sessions: list[Session]
     left_out: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
+    excluded: list[Session] = field(default_factory=list)
 
     @property
     def simulated(self) -> bool:
         return self.sessions[0].header.source == "simulated"
 
     def trials(self) -> pd.DataFrame:
-        """Return the trials. A pilot under a real participant's ID stays a person apart."""
-        trials = trials_frame(self.sessions)
-        pilot = trials["source"] == "pilot"
-        both = pilot & trials["participant"].isin(trials.loc[~pilot, "participant"])
-        trials["participant"] = trials["participant"].mask(both, lambda ids: ids + " (pilot)")
-        return trials
+        return trials_frame([respelled(one, self.name_of(one)) for one in self.sessions])
+
+    def name_of(self, session: Session) -> str:
+        """A pilot under a real participant's ID stays a person apart."""
+        name = session.header.participant
+        real = (s.header.participant for s in self.sessions if s.header.source != "pilot")
+        return name + " (pilot)" * (session.header.source == "pilot" and name in real)
 
     def drop(self, unwanted: Callable[[Session], bool], reason: str) -> None:
         if dropped := [
@@ -47,9 +51,13 @@ def select(
     pilots: bool = False,
     simulated: bool = False,
     versions: Sequence[str] = (),
+    notes: Notes | None = None,
 ) -> Selection:
-    """Take people's sessions, or else simulated ones: never both, and one protocol version."""
-    selection = Selection(list(sessions))
+    """Take people's sessions, or else simulated ones: never both, and one protocol version.
+
+    What the notes exclude is left out.
+    """
+    selection = Selection(list(sessions), notes=notes or Notes())
     if not pilots:
         selection.drop(lambda s: s.header.source == "pilot", "pilots, which need --pilots")
     if simulated:
@@ -57,6 +65,7 @@ def select(
     elif any(session.header.source != "simulated" for session in selection.sessions):
         reason = "simulated, and never pooled with people (--simulated analyses them alone)"
         selection.drop(lambda s: s.header.source == "simulated", reason)
+    _apply_exclusions(selection)
     _choose_versions(selection, versions)
     selection.cautions += [note for s in selection.sessions for note in _session_cautions(s)]
     return selection
@@ -80,6 +89,17 @@ def is_practice(phases: pd.Series) -> pd.Series:
     return phases.astype(str).str.fullmatch(_PRACTICE_NAME, case=False, na=False)
 
 
+def _apply_exclusions(selection: Selection) -> None:
+    applied = [selection.notes.exclusion_of(session.header) for session in selection.sessions]
+    selection.left_out += [
+        f"{note.about} is excluded: {note.text.rstrip('.')}."
+        for note in dict.fromkeys(filter(None, applied))
+    ]
+    pairs = list(zip(selection.sessions, applied, strict=True))
+    selection.excluded = [session for session, note in pairs if note]
+    selection.sessions = [session for session, note in pairs if not note]
+
+
 def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
     # A version name speaks only of the experiments that have it.
     named = {s.header.experiment for s in selection.sessions if _version(s) in wanted}
@@ -91,10 +111,10 @@ def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
     for session in selection.sessions:
         by_experiment[session.header.experiment].append(session)
     for experiment, sessions in by_experiment.items():
-        if len(set(map(_design, sessions))) == 1:
+        if len(set(map(design_of, sessions))) == 1:
             continue
         real = [session for session in sessions if session.header.source != "pilot"]
-        if len(set(map(_design, real))) > 1 and experiment not in named:
+        if len(set(map(design_of, real))) > 1 and experiment not in named:
             counts = Counter(map(_version, real))
             found = ", ".join(f"'{name}' in {count} sessions" for name, count in counts.items())
             raise UserError(
@@ -107,6 +127,7 @@ def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
 
 def _session_cautions(session: Session) -> list[str]:
     notes = [f"{damage}. The whole lines were used." for damage in session.damage]
+    notes += session.overrides
     parent = session.folder.parent.name
     if parent.startswith("sub-") and parent[4:].casefold() != session.header.participant.casefold():
         notes.append(f"The folder {parent} holds {session.label}. Renaming a folder changes no ID.")
@@ -130,8 +151,11 @@ def _version(session: Session) -> str:
     return str(session.header.protocol["version"])
 
 
-def _design(session: Session) -> str:
-    """An imported table's protocol is only what we assumed, so its name alone counts."""
+def design_of(session: Session) -> str:
+    """Return a key that is equal for equal protocols.
+
+    An imported table's protocol is only what we assumed, so its name alone counts.
+    """
     header = session.header
     if header.imported:
         return _version(session)

@@ -12,6 +12,17 @@ from belieflab.cli.console import counted, progress, say, warn
 from belieflab.cli.options import Config, Overrides
 from belieflab.cli.reports import say_findings
 
+Pilots = Annotated[bool, Option("--pilots", help="Include pilot sessions.")]
+Simulated = Annotated[
+    bool, Option("--simulated", help="Take the simulated sessions instead of people's.")
+]
+Versions = Annotated[
+    list[str] | None, Option(metavar="NAME", help="A protocol version; repeat it to pool.")
+]
+SkipDamaged = Annotated[
+    bool, Option("--skip-damaged", help="Use the whole lines of a damaged log.")
+]
+
 
 def analyze(
     data: Annotated[
@@ -25,16 +36,10 @@ def analyze(
     ] = None,
     config: Config = None,
     overrides: Overrides = None,
-    pilots: Annotated[bool, Option("--pilots", help="Include pilot sessions.")] = False,
-    simulated: Annotated[
-        bool, Option("--simulated", help="Take the simulated sessions instead of people's.")
-    ] = False,
-    version: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A protocol version; repeat it to pool.")
-    ] = None,
-    skip_damaged: Annotated[
-        bool, Option("--skip-damaged", help="Use the whole lines of a damaged log.")
-    ] = False,
+    pilots: Pilots = False,
+    simulated: Simulated = False,
+    version: Versions = None,
+    skip_damaged: SkipDamaged = False,
 ) -> None:
     """Fit the models, and write the report, the tables and the figures."""
     # The libraries make millions of lasting objects. Searching them for cycles, while they load
@@ -44,21 +49,29 @@ def analyze(
 
     from belieflab.analysis.selection import check_versions_exist, select
     from belieflab.configs.analysis import load_analysis_settings
+    from belieflab.records.notes import notes_for
     from belieflab.records.session import read_sessions
     from belieflab.study.folder import Study
+    from belieflab.study.outputs import remember_output
 
     study = Study.of(data)
     settings = load_analysis_settings(study.file("analysis.toml", config), overrides or ())
     sessions = read_sessions(study.data(data), skip_damaged)
     check_versions_exist(sessions, version or ())
+    choose = partial(
+        select,
+        pilots=pilots,
+        simulated=simulated,
+        versions=version or (),
+        notes=notes_for(sessions),
+    )
+    out = out or study.results()
+    remember_output(sessions, out)
     say(f"Read {counted(len(sessions), 'session')}. Analysing...")
 
     from belieflab.study import analysing
 
-    choose = partial(select, pilots=pilots, simulated=simulated, versions=version or ())
-    report, chapters = analysing.analyze(
-        sessions, out or study.results(), settings, choose, progress, only or ()
-    )
+    report, chapters = analysing.analyze(sessions, out, settings, choose, progress, only or ())
     notes = []
     for chapter in chapters:
         say_findings(chapter.section, chapter.selection.simulated)

@@ -13,13 +13,18 @@ from belieflab.cli import (
     check,
     demo,
     design,
+    export,
     import_tables,
     init,
     locomotion,
+    merge,
+    notes,
     replay,
     run,
     simulate,
+    status,
     tables,
+    withdraw,
 )
 from belieflab.configs.errors import UserError
 
@@ -34,10 +39,17 @@ app.command("init")(init.init)
 app.command("check")(check.check)
 app.command("calibrate")(calibrate.calibrate)
 app.command("run")(run.run)
+app.command("status")(status.status)
+app.command("note")(notes.note)
+app.command("exclude")(notes.exclude)
+app.command("include")(notes.include)
+app.command("withdraw")(withdraw.withdraw)
+app.command("merge")(merge.merge)
 app.command("simulate")(simulate.simulate)
 app.command("replay")(replay.replay)
 app.command("import")(import_tables.import_tables)
 app.command("analyze")(analyze.analyze)
+app.command("export")(export.export)
 app.command("tables")(tables.tables)
 app.command("design")(design.design)
 app.command("locomotion")(locomotion.locomotion)

@@ -67,6 +67,9 @@ def import_tables(
     for place in moved:
         say(f"A replaced session was moved to {place}")
     for entry in stored:
+        if entry.withdrawn:
+            say(f"{entry.participant}: left out, as they have withdrawn. Delete their rows.")
+            continue
         invalid = Counter(trial.void_reason for trial in entry.added if not trial.valid)
         parts = [counted(len(entry.added), "trial")]
         parts += [f"{rows} of them invalid ({reason})" for reason, rows in invalid.items()]

@@ -45,8 +45,8 @@ def read_list(path: Path, columns: Sequence[str]) -> dict[int, Row]:
 def write_list(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> None:
     """Write the rows, with the mark by which Excel knows UTF-8."""
     header = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
-    table = [header, *([row.get(name) for name in header] for row in rows)]
-    write_whole(path, codecs.BOM_UTF8 + csv_bytes(table))
+    cells = ([row.get(name) for name in header] for row in rows)
+    write_whole(path, codecs.BOM_UTF8 + csv_bytes([header]) + csv_bytes(cells))
 
 
 def whole_number(row: Row, column: str, where: str) -> int:

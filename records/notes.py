@@ -6,22 +6,21 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records import names
 from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.lists import Row, read_list, whole_number, write_list
 from belieflab.records.schema import Header
+from belieflab.records.session import Session, readable_headers
+from belieflab.records.upkeep import hold_data
 
 NOTE, EXCLUDE, INCLUDE = ACTIONS = ("note", "exclude", "include")
 _COLUMNS = ("time", "participant", "action", "experiment", "run", "text")
-_LOCK_WAIT_S = 5
 
 
 @dataclass(frozen=True)
 class Note:
-    """One row of ``notes.csv``. Without an experiment or a run, it is about all of them."""
+    """One row of the notes. Without an experiment or a run, it is about all of them."""
 
     time: str
     participant: str
@@ -55,6 +54,12 @@ class Notes:
     def exclusion_of(self, header: Header) -> Note | None:
         return next((note for note in self.exclusions if note.covers(header)), None)
 
+    def wording(self, note: Note) -> str:
+        """Return a note's text, led by what it does."""
+        if note.action == EXCLUDE:
+            return f"Excluded{' for a time' * (note not in self.exclusions)}: {note.text}"
+        return "Included again: " * (note.action == INCLUDE) + note.text
+
 
 def read_notes(data: Path) -> Notes:
     path = data / names.NOTES
@@ -67,16 +72,37 @@ def read_notes(data: Path) -> Notes:
 def editing_notes(data: Path) -> Iterator[list[Note]]:
     """Give the notes as a list, and save what has become of it."""
     path = data / names.NOTES
-    try:
-        with FileLock(data / names.LOCK, timeout=_LOCK_WAIT_S):
-            before = read_notes(data).entries
-            entries = list(before)
-            yield entries
-            if tuple(entries) != before:
-                standing_exclusions(entries, path)
-                write_list(path, _COLUMNS, [_row(note) for note in entries])
-    except Timeout as error:
-        raise UserError(f"Another belieflab is changing {data}. Wait for it to end.") from error
+    with hold_data(data):
+        before = read_notes(data).entries
+        entries = list(before)
+        yield entries
+        if tuple(entries) != before:
+            standing_exclusions(entries, path)
+            write_list(path, _COLUMNS, [_row(note) for note in entries])
+
+
+def check_exclusions(notes: Notes, data: Path) -> None:
+    """Refuse an exclusion that fits no session: whoever was meant would be counted in silence."""
+    headers = list(readable_headers(data)[0].values()) if notes.exclusions else []
+    for note in notes.exclusions:
+        if not any(map(note.covers, headers)):
+            raise UserError(
+                f"{data / names.NOTES} excludes {note.about}, but there is no such session. "
+                "Correct that row, or delete it if the session is gone."
+            )
+
+
+def notes_for(sessions: Sequence[Session]) -> Notes:
+    """Return the checked notes of the data folder that some sessions lie in."""
+    found = []
+    for data in dict.fromkeys(names.data_folder(session.folder) for session in sessions):
+        found.append(read_notes(data))
+        check_exclusions(found[-1], data)
+    return Notes(
+        tuple(note for notes in found for note in notes.entries),
+        tuple(note for notes in found for note in notes.exclusions),
+        sum(notes.withdrawals for notes in found),
+    )
 
 
 def standing_exclusions(entries: Sequence[Note], path: Path) -> tuple[Note, ...]:

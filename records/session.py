@@ -1,7 +1,7 @@
 """Reading sessions from disk."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
@@ -26,6 +26,12 @@ class Session:
     @property
     def label(self) -> str:
         return f"{self.header.participant}, {self.header.experiment} run {self.header.run}"
+
+    @property
+    def overrides(self) -> list[str]:
+        """Where the experimenter departed from the study's allocation or its order of tasks."""
+        allocation = self.header.allocation
+        return [f"{self.label}: {what}." for what in (allocation.overrides if allocation else ())]
 
     @property
     def finished(self) -> bool:
@@ -60,6 +66,17 @@ def read_header(folder: Path) -> Header:
     return header
 
 
+def readable_headers(data: Path) -> tuple[dict[Path, Header], list[str]]:
+    """Return the headers in a folder, and what could not be read."""
+    headers, problems = {}, []
+    for folder in names.find_sessions(data):
+        try:
+            headers[folder] = read_header(folder)
+        except UserError as error:
+            problems.append(str(error))
+    return headers, problems
+
+
 def read_session(folder: Path, skip_damaged: bool = False) -> Session:
     """Read a session. A damaged line is an error, unless it is to be listed in ``damage``."""
     header = read_header(folder)
@@ -91,8 +108,17 @@ def session_folders(path: Path) -> list[Path]:
 def read_sessions(path: Path, skip_damaged: bool = False) -> list[Session]:
     """Read one session or a whole folder, and refuse a session that is there twice."""
     sessions: dict[tuple[str, str], Session] = {}
+    spellings: dict[str, str] = {}
     for folder in session_folders(path):
         session = read_session(folder, skip_damaged)
+        name = session.header.participant
+        if names.has_withdrawn(names.data_folder(folder), name):
+            raise UserError(
+                f"{name} has withdrawn, but {folder} is there. Run 'belieflab withdraw' for them "
+                "again."
+            )
+        # One person may have been P07 on one PC and p07 on another.
+        session = respelled(session, spellings.setdefault(name.casefold(), name))
         first = sessions.setdefault((session.label.casefold(), session.header.source), session)
         if first is not session:
             raise UserError(
@@ -100,3 +126,12 @@ def read_sessions(path: Path, skip_damaged: bool = False) -> list[Session]:
                 "Move the copy out of the data folder, or it would count twice."
             )
     return list(sessions.values())
+
+
+def respelled(session: Session, participant: str) -> Session:
+    """Return a session as read, under another spelling of its participant's ID."""
+    if participant == session.header.participant:
+        return session
+    name = {"participant": participant}
+    events = [e.model_copy(update=name) if isinstance(e, Trial) else e for e in session.events]
+    return replace(session, header=session.header.model_copy(update=name), events=events)

@@ -14,7 +14,7 @@ from belieflab.records import names, provenance
 from belieflab.records.draws import Draws
 from belieflab.records.notes import Notes
 from belieflab.records.schema import Allocation, Header, Source
-from belieflab.records.session import read_header
+from belieflab.records.session import readable_headers
 from belieflab.study.folder import Study
 from belieflab.study.places import LIST, free_places, key_of
 
@@ -24,13 +24,8 @@ def read_headers(data: Path, experiment: str) -> tuple[list[Header], list[str]]:
 
     Someone else's damaged session must not hold up the participant in the chair.
     """
-    headers, problems = [], []
-    for folder in names.find_sessions(data):
-        try:
-            headers.append(read_header(folder))
-        except UserError as error:
-            problems.append(str(error))
-    return [header for header in headers if header.experiment == experiment], problems
+    headers, problems = readable_headers(data)
+    return [header for header in headers.values() if header.experiment == experiment], problems
 
 
 def new_header(

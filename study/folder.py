@@ -10,6 +10,7 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.loader import default_text, load_settings, read_toml, validate
 from belieflab.configs.protocol import Protocol
 from belieflab.experiments.registry import EXPERIMENTS, experiment_type
+from belieflab.records import names
 from belieflab.study.places import LIST, write_first_lists
 from belieflab.study.settings import TEMPLATE, StudySettings
 
@@ -39,6 +40,14 @@ class Study:
         if given is not None and (given / MARKER).is_file():
             return given / "data"
         return given or (self.root or Path()) / "data"
+
+    def whole_data(self, given: Path | None = None) -> Path:
+        """Return the data folder for a command that changes it, which a part of one will not do."""
+        data = self.data(given)
+        for folder in names.find_sessions(data):
+            if (whole := names.data_folder(folder)).resolve() != data.resolve():
+                raise UserError(f"{data} is not the data folder itself. Give --data {whole}.")
+        return data
 
     def settings(self) -> StudySettings:
         if self.root is None:

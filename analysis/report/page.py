@@ -10,6 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from belieflab.analysis.report.methods import methods_paragraphs
 from belieflab.analysis.report.section import Section, Table
 from belieflab.analysis.results import Result
 from belieflab.analysis.sampling import MAX_R_HAT, MIN_ESS
@@ -79,7 +80,24 @@ class Chapter:
 
 
 def render_report(chapters: list[Chapter], skipped: list[str]) -> str:
-    return _render("report.html", "analyze", chapters=chapters, skipped=skipped)
+    selections = [chapter.selection for chapter in chapters]
+    used = {session.folder: session for one in selections for session in one.sessions}
+    excluded = {session.folder: session for one in selections for session in one.excluded}
+    notes = selections[0].notes
+    headers = [session.header for session in (used | excluded).values()]
+    return _render(
+        "report.html",
+        "analyze",
+        chapters=chapters,
+        skipped=skipped,
+        methods=methods_paragraphs(list(used.values()), list(excluded.values())),
+        notes=[
+            f"{note.about}{f' ({note.time[:10]})' * bool(note.time)}. {notes.wording(note)}"
+            for note in notes.entries
+            if not note.participant or any(map(note.covers, headers))
+        ],
+        withdrawals=notes.withdrawals,
+    )
 
 
 def render_simulation(

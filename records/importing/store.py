@@ -4,9 +4,7 @@ import glob
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import count
 from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
@@ -22,6 +20,7 @@ from belieflab.records.importing.size import D2afcImport, HandSpanImport, MoaImp
 from belieflab.records.importing.timing import SpeedComparisonImport, TimingImport
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
 from belieflab.records.session import read_header, read_session
+from belieflab.records.upkeep import set_aside
 from belieflab.records.writer import claim, create_session, remake_table
 
 _ALL: tuple[type[ImportKind], ...] = (
@@ -45,6 +44,7 @@ class Stored:
     participant: str
     added: list[Trial]
     already_there: int
+    withdrawn: bool = False
 
 
 def import_kind(name: str) -> type[ImportKind]:
@@ -73,6 +73,8 @@ def store(
         for table, origin in ((table, _origin(table.path, request)) for table in tables)
         for trials in table.sessions
     ]
+    gone = [new for new in incoming if names.has_withdrawn(data, new.participant)]
+    incoming = [new for new in incoming if new not in gone]
     folders = [f for f in names.find_sessions(data) if read_header(f).experiment == kind.name]
     stored = [
         Batch(session.header.participant, session.trials, session.header.imported, session.folder)
@@ -87,8 +89,8 @@ def store(
         additions.append(fresh_trials(new, held[new.person], kind.chance_share))
         held[new.person].append(new)
 
-    moved = [_set_aside(old.folder, data) for old in replaced if old.folder]
-    results = []
+    moved = [set_aside(old.folder, data) for old in replaced if old.folder]
+    results = [Stored(new.participant, [], 0, withdrawn=True) for new in gone]
     for new, fresh in zip(incoming, additions, strict=True):
         participant = names.known_spelling(data, new.participant)
         if fresh and new.origin:
@@ -118,17 +120,6 @@ def _write(
     with claim(folder):
         create_session(folder, header, [*events, End()])
         remake_table(folder)
-
-
-def _set_aside(folder: Path, data: Path) -> Path:
-    """Move a replaced session where no command looks. Raw data are never deleted."""
-    places = (data / names.REPLACED / str(n) / folder.parent.name / folder.name for n in count(1))
-    place = next(place for place in places if not place.exists())
-    place.parent.mkdir(parents=True, exist_ok=True)
-    folder.rename(place)
-    with suppress(OSError):
-        folder.parent.rmdir()
-    return place
 
 
 def _origin(path: Path, request: Request) -> ImportOrigin:

@@ -8,22 +8,15 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
-from belieflab.records.writer import claim, create_session
 from belieflab.study.folder import Study
-from belieflab.study.running import book_new
+from tests.support import people
 from tests.support.commands import SHORT, each, puck_protocol, refusal, simulated, succeeds
 
 RUN = ["run", "puck-keyboard", "--participant"]
 
 
-def enrol(participant, *overrides, source="human", condition=None, warn=print):
-    """Start a session as far as its header."""
-    booking = book_new(
-        Path("data"), puck_protocol(*overrides), participant, source, None, condition, warn
-    )
-    with claim(booking.folder):
-        create_session(booking.folder, booking.header)
-    return booking.header
+def enrol(*arguments, **options):
+    return people.enrol(*arguments, **options).header
 
 
 def test_init_writes_the_thesis_with_counterbalancing_on():

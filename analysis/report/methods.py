@@ -1,0 +1,128 @@
+"""A methods paragraph for each experiment and protocol, from what the sessions logged."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from belieflab.analysis.report.procedures import listed, number_of, procedure_of
+from belieflab.analysis.selection import design_of
+from belieflab.records.schema import Sitting
+from belieflab.records.session import Session
+
+_ASSIGNED = {
+    "list": "from a random list in balanced blocks",
+    "fewest": "to the condition with the fewest people so far, with ties drawn at random",
+    "hand": "by the experimenter",
+}
+
+
+def methods_paragraphs(
+    used: Sequence[Session], excluded: Sequence[Session]
+) -> list[tuple[str, str]]:
+    """Return titles and texts. Protocols that differ are never described as one."""
+    groups: dict[tuple[str, str, str], list[Session]] = defaultdict(list)
+    for session in used:
+        groups[_group(session)].append(session)
+    paragraphs = []
+    for key, sessions in groups.items():
+        header = sessions[0].header
+        kind = f" ({header.source})" * (header.source != "human")
+        title = f"{header.experiment}, protocol version {header.protocol['version']}{kind}"
+        sentences = [
+            *_people(sessions, [session for session in excluded if _group(session) == key]),
+            procedure_of(sessions[0]),
+            *_apparatus(sessions),
+            *_course(sessions),
+        ]
+        paragraphs.append((title, " ".join(sentences)))
+    return paragraphs
+
+
+def _group(session: Session) -> tuple[str, str, str]:
+    return session.header.experiment, session.header.source, design_of(session)
+
+
+def _people(sessions: Sequence[Session], excluded: Sequence[Session]) -> Iterator[str]:
+    headers = [session.header for session in sessions]
+    people, source = {header.participant for header in headers}, headers[0].source
+    who = f"{source} participant" if source in ("simulated", "pilot") else "participant"
+    conditions = Counter(
+        name for _, name in {(h.participant, h.condition) for h in headers} if name
+    )
+    split = [f"{count} in '{name}'" for name, count in sorted(conditions.items())]
+    yield f"The data are those of {number_of(len(people), who)}" + (
+        f" ({listed(split)})." if split else "."
+    )
+    if source == "simulated":
+        yield "Models took their place in the procedure that follows; no person was tested."
+    if others := {session.header.participant for session in excluded} - people:
+        yield f"The experimenters excluded {number_of(len(others), 'further participant')}."
+    if runs := sum(session.header.participant in people for session in excluded):
+        yield f"They excluded {number_of(runs, 'session')} of people who are otherwise included."
+    ways = Counter[str](h.allocation.by for h in headers if h.allocation and h.condition)
+    if told := [f"{how} (n = {ways[way]})" for way, how in _ASSIGNED.items() if ways[way]]:
+        yield f"Participants were assigned {listed(told, 'or')}."
+
+
+def _apparatus(sessions: Sequence[Session]) -> Iterator[str]:
+    header = sessions[0].header
+    if header.imported:
+        return
+    if header.source != "simulated":
+        sittings = [sitting for session in sessions for sitting in session.sittings if sitting.rig]
+        shown = header.experiment != "hand-span"
+        setups = dict.fromkeys(", ".join(_setup(sitting, shown)) for sitting in sittings)
+        if told := list(filter(None, setups)):
+            yield f"The apparatus was {'; or '.join(told)}."
+    releases = _distinct(s.versions.get("belieflab") for one in sessions for s in one.sittings)
+    if releases:
+        yield f"The software was belieflab {listed(releases)}."
+
+
+def _setup(sitting: Sitting, has_stimuli: bool) -> Iterator[str]:
+    checks, rig = sitting.checks, sitting.rig or {}
+    if headset := checks.get("headset"):
+        yield f"a headset ({headset['model']}) at {headset['refresh_hz']:.0f} Hz"
+    elif has_stimuli:
+        yield _screen(rig["screen"], checks)
+    if tracker := checks.get("tracker"):
+        yield f"a Qualisys tracker at {tracker['rate_hz']:.0f} Hz"
+        if friction := rig.get("calibration", {}).get("friction"):
+            yield f"a table with a friction coefficient of {friction['friction']:.3f}"
+    if camera := checks.get("camera"):
+        yield f"a depth camera ({camera['name']})"
+
+
+def _screen(screen: dict[str, Any], checks: dict[str, Any]) -> str:
+    pixels = f"{screen['width_px']} × {screen['height_px']} pixels"
+    rate = "an unchecked refresh rate" if checks.get("refresh_waived") else None
+    text = f"a {'screen' if screen['fullscreen'] else 'window'} of {pixels} at "
+    text += rate or f"{screen['refresh_hz']:g} Hz"
+    sizes_m = [screen.get(name) for name in ("width_m", "height_m", "eye_distance_m")]
+    if screen["fullscreen"] and all(sizes_m):  # A pilot's window only pretends to have a size.
+        width, height, eye = (f"{100 * size_m:g}" for size_m in sizes_m if size_m)
+        text += f" ({width} × {height} cm, seen from {eye} cm)"
+    return text
+
+
+def _course(sessions: Sequence[Session]) -> Iterator[str]:
+    attempts = [trial.valid for session in sessions for trial in session.trials]
+    void = "invalid" if sessions[0].header.imported else "void, and so to be repeated"
+    if count := attempts.count(False):
+        yield f"Of {number_of(len(attempts), 'attempt')}, {count:,} counted as {void}."
+    for count, what in (
+        (sum(not session.finished for session in sessions), "stayed unfinished"),
+        (sum(len(session.sittings) > 1 for session in sessions), "took more than one sitting"),
+        (sum(map(_skipped_instructions, sessions)), "had a sitting without instructions"),
+    ):
+        if count:
+            yield f"{count} of {number_of(len(sessions), 'session')} {what}."
+
+
+def _skipped_instructions(session: Session) -> bool:
+    recorded = session.header.source != "simulated"
+    return recorded and not all(sitting.instructions_shown for sitting in session.sittings)
+
+
+def _distinct(names: Iterable[str | None]) -> list[str]:
+    return sorted(set(filter(None, names)))

@@ -1,0 +1,42 @@
+"""``belieflab export``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from belieflab.cli.analyze import Pilots, Simulated, SkipDamaged, Versions
+from belieflab.cli.console import counted, progress, say, warn
+
+
+def export(
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an earlier export.")],
+    data: Annotated[Path | None, Argument(help="A data folder. Default: the study's.")] = None,
+    pilots: Pilots = False,
+    simulated: Simulated = False,
+    version: Versions = None,
+    skip_damaged: SkipDamaged = False,
+) -> None:
+    """Write a BIDS data set to share, and one tidy table for R, JASP and Excel."""
+    from belieflab.analysis.selection import check_versions_exist, select
+    from belieflab.records.exporting.tidy import TABLES
+    from belieflab.records.notes import notes_for
+    from belieflab.records.session import read_sessions
+    from belieflab.study.exporting import export_selection
+    from belieflab.study.folder import Study
+
+    sessions = read_sessions(Study.of(data).data(data), skip_damaged)
+    check_versions_exist(sessions, version or ())
+    selection = select(sessions, pilots, simulated, version or (), notes_for(sessions))
+    remarks = export_selection(selection, out, progress)
+    for line in (*(f"Left out: {line}" for line in selection.left_out), *selection.cautions):
+        warn(line)
+    for line in remarks:
+        warn(line)
+    sessions = selection.sessions
+    people = len({session.header.participant for session in sessions})
+    who = counted(people, "simulated participant" if selection.simulated else "participant")
+    say(f"Exported {counted(len(sessions), 'session')} of {who} as BIDS to {out.resolve()}")
+    say(f"The tidy table of valid trials and its codebook are in {(out / TABLES).resolve()}")
+    say("Dates and notes are left out, but IDs are kept: check that they name nobody.")
+    say("Before you publish, add Authors and License to dataset_description.json.")

@@ -1,0 +1,87 @@
+"""``belieflab status``"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from belieflab.cli.console import quoted, say
+
+if TYPE_CHECKING:
+    from belieflab.records.session import Session
+    from belieflab.study.status import Status
+
+_HEADER = ("Participant", "Run", "Date", "Condition", "Protocol", "Valid", "Void", "State")
+
+
+def status(
+    data: Annotated[Path | None, Argument(help="A data folder. Default: the study's.")] = None,
+) -> None:
+    """Show who has done what, what is unfinished, and whether a protocol changed."""
+    from belieflab.study.folder import Study
+    from belieflab.study.status import read_status
+
+    study = Study.of(data)
+    found = read_status(study, study.data(data))
+    say(f"Sessions in {study.data(data)}: {len(found.sessions) or 'none yet'}")
+    for experiment, sessions in found.by_experiment().items():
+        say(f"\n{experiment}: {_progress(found, sessions)}")
+        _say_table([_row(found, session) for session in sessions])
+
+    where = f" --data {quoted(data)}" if data else ""
+    _say_list(
+        "Unfinished; to go on",
+        (
+            f"belieflab run {header.experiment} --participant {quoted(header.participant)}"
+            f"{where} --resume"
+            for header in (session.header for session in found.unfinished())
+        ),
+    )
+    _say_list("Still to do", (f"{who}: {', '.join(left)}" for who, left in found.to_do().items()))
+    _say_list("Protocol changes", found.changes)
+    _say_list("Overrides", (line for session in found.sessions for line in session.overrides))
+    _say_list(
+        "Notes",
+        (f"{n.time[:10]:10}  {n.about}: {found.notes.wording(n)}" for n in found.notes.entries),
+    )
+    _say_list("Withdrawn", found.withdrawn)
+    _say_list("Problems", found.problems)
+    if not found.changes and any(s.header.source == "human" for s in found.sessions):
+        say("\nNo protocol has changed.")
+
+
+def _progress(found: "Status", sessions: list["Session"]) -> str:
+    parts = []
+    for kind, counts in found.finishers(sessions).items():
+        cells = ", ".join(f"{count} {name}" for name, count in counts.most_common() if name)
+        who = f"{counts.total()} simulated" if kind == "simulated" else str(counts.total())
+        parts.append(f"{who} finished" + f" ({cells})" * bool(cells))
+    aside = any(not found.counts(session) for session in sessions)
+    return ("; ".join(parts) or "nobody has finished") + ", without pilots and exclusions" * aside
+
+
+def _row(found: "Status", session: "Session") -> tuple[str, ...]:
+    header, valid = session.header, sum(trial.valid for trial in session.trials)
+    state = [
+        "finished" if session.finished else "UNFINISHED",
+        *[header.source] * (header.source != "human"),
+        *["excluded"] * bool(found.notes.exclusion_of(header)),
+        *["DAMAGED"] * bool(session.damage),
+    ]
+    return (
+        *(header.participant, str(header.run), header.created[:10], header.condition or "-"),
+        *(str(header.protocol["version"]), str(valid), str(len(session.trials) - valid)),
+        ", ".join(state),
+    )
+
+
+def _say_table(rows: list[tuple[str, ...]]) -> None:
+    widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
+    for row in [_HEADER, *rows] if rows else ():
+        say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _say_list(title: str, lines: Iterable[str]) -> None:
+    if text := "".join(f"\n  {line}" for line in lines):
+        say(f"\n{title}:{text}")

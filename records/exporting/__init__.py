@@ -1,0 +1,1 @@
+"""Sessions as a BIDS data set and a tidy table, and the way back."""

@@ -1,0 +1,178 @@
+"""Motion-BIDS: the tracked puck and the head, in one recording for each system and sitting."""
+
+import io
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from belieflab.physics.optics import Matrix
+from belieflab.records import names
+from belieflab.records.exporting import codebook
+from belieflab.records.exporting.behaviour import File
+from belieflab.records.exporting.shareable import shareable_row
+from belieflab.records.exporting.spelling import MISSING, json_bytes, task_label, tsv_bytes
+from belieflab.records.recording import Poses, Recording
+from belieflab.records.schema import Sitting
+from belieflab.records.session import Session
+
+_CHANNEL_COLUMNS = (
+    *("name", "component", "type", "tracked_point", "units", "reference_frame", "description"),
+)
+_COUNTED = ("POS", "ORNT", "LATENCY", "VEL", "ACCEL", "ANGACCEL", "GYRO", "JNTANG", "MAGN")
+_EVENT_COLUMNS = ("phase", "trial", "attempt", "valid")
+_TIME = "time_s", "s", "The sample's arrival, on the clock of onset_s in the beh table."
+
+
+@dataclass(frozen=True)
+class _System:
+    label: str
+    name: str
+    point: str
+    rate: tuple[str, str]
+    """Where a sitting's checks have the sampling rate."""
+    frame: str
+    axes: dict[str, str]
+    others: tuple[tuple[str, str | None, str], ...]
+    """The stream's further columns, with their units and meanings."""
+
+
+_SYSTEMS = {
+    "tracker": _System(
+        "qualisys",
+        "Qualisys Track Manager",
+        "puck",
+        ("tracker", "rate_hz"),
+        "room",
+        {
+            "Description": "The tracker's room, right-handed, turned so that y is up. In the beh "
+            "sidecar, the sitting's calibration.table.tracker_to_table takes it to the table."
+        },
+        (
+            _TIME,
+            ("tracker_s", "s", "The tracker's own, even clock. Use it for speeds. It may restart."),
+            ("frame", None, "The tracker's frame number."),
+            ("residual_m", "m", "The residual of the rigid body's fit."),
+        ),
+    ),
+    "head": _System(
+        "headset",
+        "SteamVR headset",
+        "head",
+        ("headset", "refresh_hz"),
+        "scene",
+        {
+            "SpatialAxes": "RUB",
+            "Description": "The virtual scene: x right, y up, z backward. The origin is the middle "
+            "of the release line, or in s2afc the floor under the seat.",
+        },
+        (_TIME, ("dropped_frames", None, "The frames that the headset has dropped so far.")),
+    ),
+}
+
+
+def motion_files(session: Session, subject: str, about: dict[str, Any]) -> Iterator[File]:
+    header, task = session.header, task_label(session.header.experiment)
+    for sitting in session.sittings:
+        recording = Recording(session.folder, sitting.sitting, sitting.rig)
+        for kind, system in _SYSTEMS.items():
+            stored = names.stream_file(session.folder, kind, sitting.sitting).is_file()
+            if not stored or (poses := getattr(recording, kind)) is None:
+                continue
+            entities = f"tracksys-{system.label}_acq-sitting{sitting.sitting}_run-{header.run}"
+            stem = f"{subject}/motion/{subject}_task-{task}_{entities}"
+            channels = _channels(system)
+            sidecar = _sidecar(system, poses, sitting, Counter(row[2] for row in channels))
+            if header.source == "simulated":
+                sidecar["TrackingSystemName"] += " (simulated)"
+            frame = system.axes | {"RotationRule": "right-hand", "RotationOrder": MISSING}
+            yield f"{stem}_motion.tsv", _samples(system, poses)
+            yield f"{stem}_motion.json", json_bytes({"TaskName": task} | about | sidecar)
+            yield f"{stem}_channels.tsv", tsv_bytes([_CHANNEL_COLUMNS, *channels])
+            levels = {"Levels": {system.frame: frame}}
+            yield f"{stem}_channels.json", json_bytes({"reference_frame": levels})
+            yield from _events(session, sitting, float(poses.columns["time_s"][0]), stem)
+
+
+def missing_streams(session: Session) -> list[str]:
+    """Name the streams that a sitting's devices wrote, and that are no longer there."""
+    return [
+        f"{path} is missing, so that motion is not in the export."
+        for sitting in session.sittings
+        for kind, system in _SYSTEMS.items()
+        if system.rate[0] in sitting.checks
+        and not (path := names.stream_file(session.folder, kind, sitting.sitting)).is_file()
+    ]
+
+
+def _channels(system: _System) -> list[tuple[str | None, ...]]:
+    point, frame = system.point, system.frame
+    turns = [f"quat_{axis}" for axis in "xyzw"]
+    return [
+        ("latency", None, "LATENCY", point, "s", None, "The sample's arrival, from the first's."),
+        *((f"{point}_{axis}", axis, "POS", point, "m", frame, "Position.") for axis in "xyz"),
+        *(
+            (f"{point}_{q}", q, "ORNT", point, None, frame, f"From {point} to {frame}.")
+            for q in turns
+        ),
+        *(
+            (name, None, "MISC", point, unit, None, meaning)
+            for name, unit, meaning in system.others
+        ),
+    ]
+
+
+def _samples(system: _System, poses: Poses) -> bytes:
+    """One row for each sample and one column for each channel, without a header."""
+    rows, times_s = poses.poses.reshape(-1, 3, 4), poses.columns["time_s"]
+    others = [poses.columns[name] for name, *_ in system.others]
+    table = np.column_stack([times_s - times_s[0], rows[..., 3], _turns(rows[..., :3]), *others])
+    formats = ["%.6f"] * 8 + ["%.6f" if unit else "%.0f" for _, unit, _ in system.others]
+    np.savetxt(text := io.BytesIO(), table, fmt=formats, delimiter="\t")
+    return text.getvalue().replace(b"nan", MISSING.encode())
+
+
+def _turns(matrices: Matrix) -> Matrix:
+    """Return quaternions as x, y, z, w, which are NaN where the pose was lost."""
+    seen = np.linalg.det(np.nan_to_num(matrices)) > 0.5
+    quaternions = np.full((len(matrices), 4), np.nan)
+    if seen.any():
+        found = Rotation.from_matrix(matrices[seen]).as_quat()
+        # q and -q are one rotation. Keeping to one of them lets a reader filter the channels.
+        flipped = np.sum(found[1:] * found[:-1], axis=1) < 0
+        found[1:] *= np.cumprod(np.where(flipped, -1, 1))[:, None]
+        quaternions[seen] = found
+    return quaternions
+
+
+def _sidecar(
+    system: _System, poses: Poses, sitting: Sitting, types: Counter[Any]
+) -> dict[str, Any]:
+    times_s = poses.columns["time_s"]
+    span_s = float(times_s[-1] - times_s[0])
+    effective = {"SamplingFrequencyEffective": (len(times_s) - 1) / span_s} if span_s > 0 else {}
+    return effective | {
+        "SamplingFrequency": sitting.checks[system.rate[0]][system.rate[1]],
+        "RecordingDuration": round(span_s, 6),
+        "TrackingSystemName": system.name,
+        "TrackedPointsCount": 1,
+        "MissingValues": MISSING,
+        "MotionChannelCount": types.total(),
+        "MiscChannelCount": types["MISC"],
+        **{f"{kind}ChannelCount": types[kind] for kind in _COUNTED},
+    }
+
+
+def _events(session: Session, sitting: Sitting, start_s: float, stem: str) -> Iterator[File]:
+    rows = [
+        [round(trial.onset_s - start_s, 6), None]
+        + [shareable_row(session, trial)[name] for name in _EVENT_COLUMNS]
+        for trial in session.trials
+        if trial.sitting == sitting.sitting and trial.onset_s is not None
+    ]
+    if rows:
+        yield f"{stem}_events.tsv", tsv_bytes([("onset", "duration", *_EVENT_COLUMNS), *rows])
+        yield f"{stem}_events.json", json_bytes({n: codebook.entry(n) for n in _EVENT_COLUMNS})

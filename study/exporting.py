@@ -1,0 +1,112 @@
+"""Exporting chosen sessions as one data set."""
+
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from belieflab.analysis.report.procedures import procedure_of
+from belieflab.analysis.results import Progress
+from belieflab.analysis.selection import Selection, design_of
+from belieflab.configs.errors import UserError
+from belieflab.records import names
+from belieflab.records.exporting.behaviour import File, behaviour_files
+from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
+from belieflab.records.exporting.motion import missing_streams, motion_files
+from belieflab.records.exporting.spelling import PARTICIPANTS, json_bytes, subject_labels, tsv_bytes
+from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
+from belieflab.records.session import Session, respelled
+from belieflab.study.outputs import remember_output
+
+_BIDS_VERSION = "1.10.0"
+_SIMULATED = "Simulated data: every participant is a model, not a person."
+_README = f"""\
+This data set was written by belieflab. Its tasks are: {{tasks}}.
+
+sub-*/beh/ has every attempt at every trial, void ones too: see the column "valid". The JSON file
+beside each table describes the task, the session's protocol and every column. The task
+"puckcollisions" lists the collisions that were watched in keyboard puck sliding.
+
+sub-*/motion/, where it exists, has the tracked puck and head.
+
+{TABLES}/ has the valid trials of all sessions in one table, with a codebook.
+
+Text that begins with one of = + - @ has an apostrophe in front in TSV and CSV files, so that no
+spreadsheet runs it. Dates, notes and excluded sessions are not part of this data set.
+"""
+
+
+def export_selection(selection: Selection, out: Path, progress: Progress) -> list[str]:
+    """Write the data set, and return what the user should know about it."""
+    remarks = [
+        f"{s.label} has no trials, and is left out." for s in selection.sessions if not s.trials
+    ]
+    selection.sessions = [session for session in selection.sessions if session.trials]
+    if not selection.sessions:
+        raise UserError(f"There is nothing to export. {' '.join(selection.left_out + remarks)}")
+    for data in {names.data_folder(session.folder).resolve() for session in selection.sessions}:
+        if out.resolve().is_relative_to(data):
+            raise UserError(f"{out} lies among the raw data. Name a folder outside {data}.")
+    sessions = [respelled(session, selection.name_of(session)) for session in selection.sessions]
+    subjects = subject_labels(session.header.participant for session in sessions)
+    numbered = _number_protocols(sessions)
+
+    remember_output(sessions, out)
+    kept = write_export(out, subjects, _files(numbered, subjects, selection.simulated, progress))
+    remarks += [f"{out / name} has your edits, and was kept. Check that it fits." for name in kept]
+    remarks += [line for session in sessions for line in missing_streams(session)]
+    remarks += [
+        f"{name} is {subject} in file names, which allow only letters and digits."
+        for name, subject in subjects.items()
+        if subject != f"sub-{name}"
+    ]
+    several = {session.header.experiment for session, number in numbered if number > 1}
+    remarks += dict.fromkeys(
+        f"Protocol {number} of {header.experiment} is version '{header.protocol['version']}'."
+        for header, number in ((session.header, number) for session, number in numbered)
+        if header.experiment in several
+    )
+    if not (out / TABLES / "trials.xlsx").exists():
+        remarks.append(f"There is no trials.xlsx, as Excel ends at {EXCEL_ROWS:,} rows.")
+    return remarks
+
+
+def _number_protocols(sessions: Sequence[Session]) -> list[tuple[Session, int]]:
+    """A version's name is free text, and often a date, so an export counts protocols instead."""
+    numbers: dict[str, dict[str, int]] = {}
+    for session in sorted(sessions, key=lambda session: session.header.created):
+        own = numbers.setdefault(session.header.experiment, {})
+        own.setdefault(design_of(session), len(own) + 1)
+    return [(s, numbers[s.header.experiment][design_of(s)]) for s in sessions]
+
+
+def _files(
+    numbered: Sequence[tuple[Session, int]],
+    subjects: dict[str, str],
+    simulated: bool,
+    progress: Progress,
+) -> Iterator[File]:
+    warning = f"{_SIMULATED} " * simulated
+    for session, number in progress(numbered, "Exporting sessions", len(numbered)):
+        subject = subjects[session.header.participant]
+        about = {"TaskDescription": warning + procedure_of(session), "ProtocolNumber": number}
+        yield from behaviour_files(session, subject, about)
+        yield from motion_files(session, subject, about)
+    yield from tidy_files(numbered)
+
+    tasks = ", ".join(dict.fromkeys(session.header.experiment for session, _ in numbered))
+    description: dict[str, Any] = {
+        "Name": f"{'Simulated data' if simulated else 'Data'} of {tasks}",
+        "BIDSVersion": _BIDS_VERSION,
+        "DatasetType": "raw",
+        "GeneratedBy": [{"Name": "belieflab", "Version": version("belieflab")}],
+    }
+    yield DESCRIPTION, json_bytes(description)
+    yield README, (f"{_SIMULATED}\n\n" * simulated + _README.format(tasks=tasks)).encode("utf-8")
+    columns = {
+        "participant": {"Description": "The ID in the tables, which may have other characters."},
+        "simulated": {"Description": "Whether the participant is a model, not a person."},
+    }
+    people = ((subject, name, simulated) for name, subject in subjects.items())
+    yield PARTICIPANTS, tsv_bytes([("participant_id", *columns), *people])
+    yield "participants.json", json_bytes(columns)
