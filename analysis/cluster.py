@@ -48,7 +48,7 @@ def on_cluster(address: str | None, say: Callable[[str], None]) -> Iterator[None
 
 
 def _spread(client: Any, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     waiting = [client.submit(_run, cache.CODE_VERSION, call, pure=False) for call in calls][::-1]
     while waiting:

@@ -91,13 +91,26 @@ def _power_rows(cohorts: Cohorts, sizes: Sequence[int]) -> Iterator[Row]:
         words = {1: question.positive, -1: question.negative, 0: question.neither}[truth]
         for size in sizes:
             studies = (
-                [a.score for person in cohort[:size] for a in person.answers if a.question == question]
+                [
+                    a.score
+                    for person in cohort[:size]
+                    for a in person.answers
+                    if a.question == question
+                ]
                 for cohort in cohorts
             )
             signs = np.array([conclude(question, scores) for scores in studies])
             right = signs == truth
-            lower, upper = stats.binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
-            shares = (right.mean(), lower, upper, np.mean(~right & (signs == 0)), np.mean(~right & (signs != 0)))
+            lower, upper = stats.binomtest(int(right.sum()), len(right)).proportion_ci(
+                method="wilson"
+            )
+            shares = (
+                right.mean(),
+                lower,
+                upper,
+                np.mean(~right & (signs == 0)),
+                np.mean(~right & (signs != 0)),
+            )
             yield dict(zip(_POWER, (question.text, words, size, *shares), strict=True))
 
 
@@ -110,7 +123,11 @@ def _precision_rows(cohorts: Cohorts, sizes: Sequence[int]) -> Iterator[Row]:
     )
     for labels, own in table.groupby(["parameter", "about"], sort=False) if len(table) else ():
         people = len(own.drop_duplicates(["repeat", "place"])) / sum(map(len, cohorts))
-        person = (_rms(own["mean"] - own["truth"]), own["width"].median(), own["covers"].astype(float).mean())
+        person = (
+            _rms(own["mean"] - own["truth"]),
+            own["width"].median(),
+            own["covers"].astype(float).mean(),
+        )
         for size in sizes:
             means = own.loc[own["place"] < size].groupby("repeat")["mean"].mean()
             group = (size, own["truth"].mean(), _rms(means - own["truth"].mean()))

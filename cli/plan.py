@@ -14,13 +14,17 @@ from belieflab.configs.errors import UserError
 def plan(
     experiment: ExperimentName,
     participants: Annotated[str, Option(metavar="N,N,...", help="The sizes to try: 8,16,24.")],
-    repeats: Annotated[int, Option(metavar="N", min=1, help="Simulated studies of each size.")] = 20,
+    repeats: Annotated[
+        int, Option(metavar="N", min=1, help="Simulated studies of each size.")
+    ] = 20,
     out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("plan"),
     config: Config = None,
     overrides: Overrides = None,
     observer: Annotated[
         list[str] | None,
-        Option(metavar="KEY=VALUE", help="The effect, such as linear_share=0.25 or bias.soccer=1.1."),
+        Option(
+            metavar="KEY=VALUE", help="The effect, such as linear_share=0.25 or bias.soccer=1.1."
+        ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
     scheduler: Scheduler = None,
@@ -33,7 +37,9 @@ def plan(
     try:
         sizes = [int(size) for size in participants.replace(",", " ").split() or [""]]
     except ValueError:
-        raise UserError(f"--participants takes whole numbers, as in 8,16,24: got {participants}.") from None
+        raise UserError(
+            f"--participants takes whole numbers, as in 8,16,24: got {participants}."
+        ) from None
     study = Study.of(None)
     protocol = study.protocol(experiment, config, overrides or ())
     for remark in protocol.remarks():

@@ -128,7 +128,9 @@ def draw_observer(traits: SizeTraits, protocol: ObjectsProtocol, draws: Draws) -
                 f"In --observer: no object is '{name}'. {suggest(name, protocol.objects)}"
             )
     drawn_m = {
-        name: entry.diameter_m * traits.bias.get(name, 1.0) * exp(draws.stream("bias", name).normal(0, traits.sigma_bias))
+        name: entry.diameter_m
+        * traits.bias.get(name, 1.0)
+        * exp(draws.stream("bias", name).normal(0, traits.sigma_bias))
         for name, entry in protocol.objects.items()
     }
     threshold_rad = draws.stream("sigma_angle").log_normal(0.0025, 0.15)

@@ -19,14 +19,19 @@ _ACROSS = 3
 
 
 def plan_section(
-    experiment: str, traits: Mapping[str, Any], repeats: int, power: pd.DataFrame, precision: pd.DataFrame
+    experiment: str,
+    traits: Mapping[str, Any],
+    repeats: int,
+    power: pd.DataFrame,
+    precision: pd.DataFrame,
 ) -> Section:
-    stated = ", ".join(f"{name} = {value}" for name, value in traits.items())
+    flat = pd.json_normalize(dict(traits)).iloc[0]
+    stated = ", ".join(f"{name} = {value}" for name, value in flat.items())
     findings = [
         Finding(
             f"The simulated people have {stated}." if stated else "No effect was stated.",
-            f"{'All else is' if stated else 'People are'} as the observer model draws them, which "
-            "--observer changes. Real people are less regular, so take these chances as upper bounds.",
+            "What --observer does not fix is drawn as usual. Real people are less regular, so "
+            "take these chances as upper bounds.",
         ),
         *(_finding(own) for _, own in power.groupby("question", sort=False)),
     ]
@@ -37,7 +42,9 @@ def plan_section(
         "The share of simulated studies that gave the right answer, with its 95% interval, and the "
         f"share that gave a wrong one. The rest gave none. The dashed line is {_WANTED:.0%}."
     )
-    drawing = Drawing("power", "The chance of the right conclusion", partial(_curves, power), caption)
+    drawing = Drawing(
+        "power", "The chance of the right conclusion", partial(_curves, power), caption
+    )
     method = [
         f"Each of {repeats} repeats is a new cohort that does the {experiment} protocol below, and "
         "is fitted as real data would be. A smaller study is the first people of the same cohort.",
@@ -51,11 +58,12 @@ def plan_section(
 
 def _finding(rows: pd.DataFrame) -> Finding:
     chances = ", ".join(
-        f"{row.right:.0%} [{row.lower:.0%}, {row.upper:.0%}] with {row.participants}"
+        f"{row.right:.0%} [{row.lower:.0%}, {row.upper:.0%}] with {row.participants} people"
         for row in rows.itertuples()
     )
     first = rows.iloc[0]
-    return Finding(first["question"], f"The truth is: {first['truth']}. Studies say so in {chances} people.")
+    text = f"The right answer is '{first['truth']}'. The chance of reaching it: {chances}."
+    return Finding(first["question"], text)
 
 
 def _precision_table(precision: pd.DataFrame) -> Table:
@@ -65,7 +73,14 @@ def _precision_table(precision: pd.DataFrame) -> Table:
         sizes = (first[name] for name in ("true_mean", "person_error", "person_interval"))
         shares = (spelled(first[name], ".0%") for name in ("coverage", "estimated"))
         errors = (spelled(error, ".2g") for error in own["group_error"])
-        rows.append([", ".join(filter(None, labels)), *(spelled(v, "z.2g") for v in sizes), *shares, *errors])
+        rows.append(
+            [
+                ", ".join(filter(None, labels)),
+                *(spelled(v, "z.2g") for v in sizes),
+                *shares,
+                *errors,
+            ]
+        )
     header = ["Parameter", "True mean", "A person's error", "Interval", "Covers", "Estimated"]
     header += [f"Error of {size}" for size in precision["participants"].unique()]
     note = (

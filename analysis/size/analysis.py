@@ -67,7 +67,12 @@ def analyze_sizes(
     objects = trials["object"].nunique() if "object" in trials else 0
     own = dict(list(trials.groupby("participant")))
     calls = [
-        partial(_analyse_person, Person(name, settings, true_m=true_m), own.get(name, trials[:0]), objects)
+        partial(
+            _analyse_person,
+            Person(name, settings, true_m=true_m),
+            own.get(name, trials[:0]),
+            objects,
+        )
         for name in everyone
     ]
     people = []

@@ -12,6 +12,7 @@ from belieflab.analysis.cache import caching
 from belieflab.analysis.collisions import CollisionResult
 from belieflab.analysis.power import Answer, Estimate, Outcome, Question
 from belieflab.analysis.puck.analysis import PuckResult
+from belieflab.analysis.puck.model import EXPONENTS
 from belieflab.analysis.report.puck_verdicts import tally
 from belieflab.analysis.results import Result, no_progress
 from belieflab.analysis.selection import select
@@ -40,7 +41,9 @@ def outcome_of(header: Header, traits: Traits, settings: AnalysisSettings) -> Ou
         session = read_session(simulate_one(header, Path(scratch), traits))
         for name, read in _READERS.items():
             analysis = ANALYSES[name]
-            if header.experiment in analysis.experiments and (tables := analysis.tables(select([session]))):
+            if header.experiment in analysis.experiments and (
+                tables := analysis.tables(select([session]))
+            ):
                 result = analysis.fit(*tables, settings, no_progress)
                 found += read(result, session.header, traits)
                 problems += result.unconverged
@@ -52,17 +55,23 @@ def outcome_of(header: Header, traits: Traits, settings: AnalysisSettings) -> Ou
 
 
 def _pucks(result: PuckResult, header: Header, traits: Traits) -> Found:
-    observer = header.observer or {}
-
-    def exponent(phase: str) -> float:
-        return observer.get("phase_exponents", {}).get(phase, observer["exponent"])
-
+    observer, share = header.observer or {}, traits.get("linear_share", 0.0)
+    # Where rules are mixed, the right answer is the population's, whoever happens to be drawn.
+    kinds = (
+        [(1.0, observer)]
+        if not share
+        else [
+            (weight, _drawn(header, {**traits, "linear_share": linear}))
+            for weight, linear in ((share, 1.0), (1 - share, 0.0))
+        ]
+    )
     for row in _own_rows(result):
         phase, parameter = row["phase"], row["parameter"]
         if (row["model"], parameter) == ("newtonian", "mass_kg"):
-            yield _estimate(row, phase, _believed_kg(observer, phase, row["item"]))
+            if _exponent(observer, phase) == EXPONENTS["newtonian"]:  # Others have no true belief.
+                yield _estimate(row, phase, _believed_kg(observer, phase, row["item"]))
         elif parameter == "exponent":
-            yield _estimate(row, phase, exponent(phase))
+            yield _estimate(row, phase, _exponent(observer, phase))
         elif (row["model"], parameter) == ("power", "sigma_action"):
             yield _estimate(row, phase, observer[parameter])
     for group in (group for task in result.tasks for group in task.phases):
@@ -72,8 +81,11 @@ def _pucks(result: PuckResult, header: Header, traits: Traits) -> Found:
             *("Newtonian", "linear", "neither"),
             by_majority=True,
         )
-        truth = float(np.sign(_HALFWAY_EXPONENT - exponent(group.phase)))
-        yield Answer(question, truth, float(newtonian - linear))
+        truth = sum(
+            weight * np.sign(_HALFWAY_EXPONENT - _exponent(kind, group.phase))
+            for weight, kind in kinds
+        )
+        yield Answer(question, float(truth), float(newtonian - linear))
 
 
 def _transfer(result: CollisionResult, header: Header, traits: Traits) -> Found:
@@ -84,7 +96,9 @@ def _transfer(result: CollisionResult, header: Header, traits: Traits) -> Found:
             fits = (one.before, one.after)
             true_kg = [_believed_kg(header.observer or {}, fit.block.phase, puck) for fit in fits]
             found_kg = [(one.belief(fit) or {})["mean"] for fit in fits]
-            truth, score = (abs(a - one.true_kg) - abs(b - one.true_kg) for a, b in (true_kg, found_kg))
+            truth, score = (
+                abs(a - one.true_kg) - abs(b - one.true_kg) for a, b in (true_kg, found_kg)
+            )
             question = Question(
                 f"Where does the {phase} phase move beliefs about {puck}?",
                 *("toward the truth", "away from the truth", "nowhere"),
@@ -94,10 +108,14 @@ def _transfer(result: CollisionResult, header: Header, traits: Traits) -> Found:
 
 def _sizes(result: SizeResult, header: Header, traits: Traits) -> Found:
     observer = header.observer or {}
-    usual = experiment_of(header).draw_observer({**traits, "sigma_bias": 0.0}, Draws(0))
+    usual = _drawn(header, {**traits, "sigma_bias": 0.0})
     own, typical = (
-        {name: log(believed[name] / true_m) for name, true_m in result.true_m.items() if name in believed}
-        for believed in (observer["size_m"], usual.model_dump()["size_m"])
+        {
+            name: log(believed[name] / true_m)
+            for name, true_m in result.true_m.items()
+            if name in believed
+        }
+        for believed in (observer["size_m"], usual["size_m"])
     )
     for row in _own_rows(result):
         parameter, item = row["parameter"], row["item"]
@@ -106,7 +124,9 @@ def _sizes(result: SizeResult, header: Header, traits: Traits) -> Found:
         if parameter in ("size_m", "size_sigma"):
             yield _estimate(row, item, observer[parameter][item])
         if parameter == "size_m":
-            question = Question(f"How large is '{item}' believed to be?", "too large", "too small", "right")
+            question = Question(
+                f"How large is '{item}' believed to be?", "too large", "too small", "as it is"
+            )
             yield Answer(question, typical[item], log(row["mean"] / result.true_m[item]))
         elif parameter == "sigma_angle_rad":
             yield _estimate(row, "", observer[parameter])
@@ -115,7 +135,7 @@ def _sizes(result: SizeResult, header: Header, traits: Traits) -> Found:
             yield _estimate(row, item, own[larger] - own[smaller])
             question = Question(
                 f"How large is '{larger}' believed to be, beside '{smaller}'?",
-                *("too large", "too small", "right"),
+                *("too large", "too small", "as it is"),
             )
             yield Answer(question, typical[larger] - typical[smaller], row["mean"])
 
@@ -128,8 +148,12 @@ def _timing(result: TimingResult, header: Header, traits: Traits) -> Found:
     ends, rows = (result.contrasts[0], result.contrasts[-1]), result.statistics
     effects = rows.loc[(rows["statistic"] == "contrast_effect") & rows["model"].isna()]
     for score in effects.loc[effects["item"] == pair_name(*ends), "value"]:
-        truth = predict([observer], person.shown, person.trained).log_ratios(*ends).to_numpy().mean()
-        question = Question("When do people press at the lowest contrast?", "later", "sooner", "alike")
+        truth = (
+            predict([observer], person.shown, person.trained).log_ratios(*ends).to_numpy().mean()
+        )
+        question = Question(
+            "When do people press at the lowest contrast?", "later", "sooner", "alike"
+        )
         yield Answer(question, float(truth), score)
 
 
@@ -139,7 +163,17 @@ def _own_rows(result: Result) -> list[dict[str, Any]]:
 
 def _estimate(row: Mapping[str, Any], about: str, truth: float) -> Estimate:
     covers = None if isnan(row["lower"]) else bool(row["lower"] <= truth <= row["upper"])
-    return Estimate(row["parameter"], about, truth, row["mean"], row["upper"] - row["lower"], covers)
+    return Estimate(
+        row["parameter"], about, truth, row["mean"], row["upper"] - row["lower"], covers
+    )
+
+
+def _drawn(header: Header, traits: Traits) -> Traits:
+    return experiment_of(header).draw_observer(traits, Draws(0)).model_dump()
+
+
+def _exponent(observer: Traits, phase: str) -> float:
+    return observer.get("phase_exponents", {}).get(phase, observer["exponent"])
 
 
 def _believed_kg(observer: Traits, phase: str, puck: str) -> float:

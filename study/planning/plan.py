@@ -72,7 +72,7 @@ def _all_of(results: Sequence[Outcome | Failure]) -> list[Outcome]:
     """Chances among only those who happened to finish would mislead."""
     if failures := [result for result in results if isinstance(result, Failure)]:
         raise UserError(
-            f"For {len(failures)} of {len(results)} people {failures[0]}. The others are kept: give "
-            "the same command again to go on."
+            f"For {len(failures)} of {len(results)} people {failures[0]}. The others are kept: "
+            "give the same command again to go on."
         )
     return [result for result in results if isinstance(result, Outcome)]
