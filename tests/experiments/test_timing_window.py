@@ -65,7 +65,7 @@ def picture(desktop):
     return np.asarray(desktop.screenshot())[..., :3]
 
 
-def measure(rows, times_s):
+def measure(rows, times_s, about_deg_s):
     """Return a filmed grating's speed and contrast, and its harmonics' amplitudes."""
     x_deg = np.degrees(np.arctan((np.arange(640) + 0.5) / PX_PER_TAN))
     core = abs(x_deg - 5.2) < 2.2
@@ -74,7 +74,9 @@ def measure(rows, times_s):
     basis = np.column_stack([waves.real, waves.imag, np.ones(core.sum())])
     fitted = np.linalg.lstsq(basis, profiles[:, core].T, rcond=None)[0]
     harmonics = fitted[:6] + 1j * fitted[6:12]
-    place_deg = np.unwrap(np.angle(harmonics[0])) * 3 / (2 * np.pi)
+    # The rough speed only tells how many whole periods passed during a long gap between frames.
+    rough = -2 * np.pi * about_deg_s * times_s / 3
+    place_deg = (np.unwrap(np.angle(harmonics[0]) - rough) + rough) * 3 / (2 * np.pi)
     assert abs(fitted[12]).max() < 0.002, "the grating's mean luminance is not the background's"
     contrast = np.median(abs(profiles[:, core]).max(axis=1))
     return -np.polyfit(times_s, place_deg, 1)[0], contrast, abs(harmonics).mean(axis=1)
@@ -114,7 +116,8 @@ def test_a_calibrated_session_shows_true_speeds_and_contrasts_and_times_the_pres
     stamps = zip(np.loadtxt(vanished), taps, strict=True)
     for trial, (own, rows), (gone, tap) in zip(trials.itertuples(), films, stamps, strict=True):
         # A frame is drawn for one refresh after the last, so a busy PC's late flips do not count.
-        speed_deg_s, contrast, amplitudes = measure(rows[1:], times_s[own[:-1]] + 1 / 30)
+        due_s = times_s[own[:-1]] + 1 / 30
+        speed_deg_s, contrast, amplitudes = measure(rows[1:], due_s, trial.speed_deg_s)
         print(f"{speed_deg_s / trial.speed_deg_s - 1:.3%}, {contrast / trial.contrast - 1:.2%}")
         assert speed_deg_s == pytest.approx(trial.speed_deg_s, rel=0.01)
         assert contrast == pytest.approx(trial.contrast, rel=0.02)
