@@ -17,6 +17,8 @@ MOMENTS = ("mean_s", "variance_s2", "skewness")
 FEWEST_IN_CELL = 5
 WILD_SDS = 3.5
 _LEAST_LOG_SD = 0.05
+_FEWEST_TO_JUDGE = 20
+_LEAST_SLOPE = 0.25  # Of log press on log arrival. Right timing has 1.
 _RESAMPLES = 200
 _Z = float(stats.norm.ppf(0.975))
 
@@ -51,6 +53,11 @@ def usable_presses(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         other = own["distance_deg"] != (usual_deg := own["distance_deg"].mode()[0])
         notes.append(f"{other.sum()} presses at another distance than {usual_deg:g}°.")
         own = own.loc[~other]
+    for name, theirs in own.groupby("participant"):
+        if reason := _why_no_timing(theirs):
+            notes.append(f"{name}, all presses: {reason}.")
+            own = own.loc[own["participant"] != name]
+    own = own.copy()
     own[CELL] = own[CELL].astype(float).round(4)  # 10 * 0.01 and 0.1 are one contrast.
     keys, log_s = [own[name] for name in ("participant", *CELL)], np.log(own["response_s"])
     off = (log_s - log_s.groupby(keys).transform("median")).abs()
@@ -92,7 +99,7 @@ def effect_rows(people: Mapping[str, pd.DataFrame], slope: bool = False) -> Iter
             x = np.log2(ratios.index.to_numpy(float))
             weights = (x - x.mean()) / ((x - x.mean()) ** 2).sum()
         value, error = weights @ ratios["value"], np.sqrt(weights**2 @ ratios["variance"])
-        if error > 1e-9:  # Else they pressed the same each time.
+        if error > 1e-9:  # Else each cell has one value only.
             values.append(value)
             test = {"p": 2 * stats.norm.sf(abs(value) / error), "n": len(ratios)}
             yield {"participant": name} | _within(value, _Z * error) | test
@@ -100,6 +107,19 @@ def effect_rows(people: Mapping[str, pd.DataFrame], slope: bool = False) -> Iter
         test = stats.ttest_1samp(values, 0)
         reach = test.confidence_interval().high - np.mean(values)
         yield _within(np.mean(values), reach) | {"p": test.pvalue, "n": len(values)}
+
+
+def _why_no_timing(presses: pd.DataFrame) -> str | None:
+    """Name a person who clearly did not do the task. Too few trials are never taken for that."""
+    if len(presses) < _FEWEST_TO_JUDGE:
+        return None
+    if presses["response_s"].nunique() == 1:
+        return "every response is the same"
+    if presses["speed_deg_s"].nunique() > 1:
+        line = stats.linregress(-np.log(presses["speed_deg_s"]), np.log(presses["response_s"]))
+        if line.slope + 3 * line.stderr < _LEAST_SLOPE:
+            return "the responses do not follow the speed"
+    return None
 
 
 def _within(value: float, reach: float) -> Row:

@@ -56,30 +56,21 @@ class Person:
     def why_no_fit(self, model: str, fewest: int) -> str | None:
         trials = self.presses if model == PRESSES else self.comparisons
         if len(trials) < fewest:
-            return f"a fit needs {fewest} valid trials, not {len(trials)}"
-        if model == PRESSES:
-            speed, answer, contrasts = (
-                trials["speed_deg_s"],
-                -trials["response_s"],
-                trials["contrast"],
-            )
-            if speed.nunique() > _MOST_SPEEDS:
-                return f"a fit takes at most {_MOST_SPEEDS} different speeds. Round them"
-            if speed.min() < SLOWEST_TIMED_DEG_S:
-                return f"the model times nothing slower than {SLOWEST_TIMED_DEG_S:g}°/s"
-        else:
-            speed = trials["test_speed_deg_s"] / trials["ref_speed_deg_s"]
-            answer = trials["test_faster"].astype(float)
-            contrasts = pd.concat([trials["ref_contrast"], trials["test_contrast"]])
-        if contrasts.nunique() > _MOST_CONTRASTS:
+            return f"a fit needs {fewest} usable trials, not {len(trials)}"
+        if pd.unique(trials.filter(like="contrast").to_numpy().ravel()).size > _MOST_CONTRASTS:
             return f"a fit takes at most {_MOST_CONTRASTS} different contrasts. Round them"
+        if model == PRESSES:
+            if trials["speed_deg_s"].nunique() > _MOST_SPEEDS:
+                return f"a fit takes at most {_MOST_SPEEDS} different speeds. Round them"
+            if trials["speed_deg_s"].min() < SLOWEST_TIMED_DEG_S:
+                return f"the model times nothing slower than {SLOWEST_TIMED_DEG_S:g}°/s"
+            return None
+        ratio = trials["test_speed_deg_s"] / trials["ref_speed_deg_s"]
+        answer = trials["test_faster"].astype(float)
         if answer.nunique() < 2:
             return "every response is the same"
-        if (
-            speed.nunique() > 1
-            and stats.spearmanr(speed, answer, alternative="greater")[1] > _LEVEL
-        ):
-            return "the responses do not follow the speed"
+        if ratio.nunique() < 2 or stats.spearmanr(ratio, answer, alternative="greater")[1] > _LEVEL:
+            return "the responses do not clearly follow the speeds"
         return None
 
 

@@ -60,7 +60,11 @@ def prediction_statistics(person: Person) -> Iterator[Row]:
                 yield _from_draws("contrast_effect", own, item=pair_name(*pair, speed)) | about
         if not (cells := person.cells).empty:
             off_s = cells["mean_s"] - table["mean_s"]
-            chi2 = (off_s**2 / table["variance_s2"] * cells["n"]).sum()
+            # A prediction's own uncertainty is no misfit. A fit's comes from these very presses.
+            spread = np.diag(table["variance_s2"] / cells["n"])
+            if model == COMPARISONS:
+                spread = spread + np.cov(prediction.draws("mean_s"))
+            chi2 = off_s @ np.linalg.solve(spread, off_s)
             error = np.sqrt(((off_s / cells["mean_s"]) ** 2).mean())
             test = {"p": stats.chi2.sf(chi2, len(cells)), "n": len(cells)}
             yield statistic("mean_rms_error", error, **test | about)

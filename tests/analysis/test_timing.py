@@ -131,9 +131,9 @@ def test_a_simulated_person_is_recovered_and_predicted_while_others_are_left_out
         succeeds("import", table, "--as", kind, "--data", "data", "--value", "source=simulated")
     text = succeeds("analyze", "data", "--out", "out", "--set", "sampling.tune=250")
 
-    assert "few, the fit to the presses: a fit needs 60 valid trials, not 3" in text
-    assert "same, the fit to the presses: every response is the same" in text
-    assert "asleep, the fit to the presses: the responses do not follow the speed" in text
+    assert "few, the fit to the presses: a fit needs 60 usable trials, not 3" in text
+    assert "same, all presses: every response is the same" in text
+    assert "asleep, all presses: the responses do not follow the speed" in text
     estimates = pd.read_csv("out/estimates.csv").query("participant == @name")
     estimates = estimates.assign(true=estimates.parameter.map(TRUTH)).dropna(subset="true")
     assert estimates.groupby("model").size().to_dict() == {"presses": 9, "comparisons": 7}
@@ -150,7 +150,7 @@ def test_a_simulated_person_is_recovered_and_predicted_while_others_are_left_out
     )
     assert found.query("statistic == 'mean_rms_error' and model == 'presses'").p.item() > 0.01
     report = Path("out/report.html").read_text("utf-8")
-    assert "clearly later than at 0.8 for 1 of 2 participants" in report
+    assert "clearly later than at 0.8 for 1 of 1 participants" in report
     assert len(list(Path("out/figures").glob("timing_*.svg"))) == 3
 
 
