@@ -37,6 +37,6 @@ def export(
     people = len({session.header.participant for session in sessions})
     who = counted(people, "simulated participant" if selection.simulated else "participant")
     say(f"Exported {counted(len(sessions), 'session')} of {who} as BIDS to {out.resolve()}")
-    say(f"The tidy table of valid trials and its codebook are in {(out / TABLES).resolve()}")
+    say(f"The tidy table, without void and practice trials, is in {(out / TABLES).resolve()}")
     say("Dates and notes are left out, but IDs are kept: check that they name nobody.")
     say("Before you publish, add Authors and License to dataset_description.json.")

@@ -63,6 +63,12 @@ class Notes:
 
 def read_notes(data: Path) -> Notes:
     path = data / names.NOTES
+    for copy in (path.with_suffix(suffix) for suffix in (".xlsx", ".xls", ".ods")):
+        if copy.exists():
+            raise UserError(
+                f"{copy} is never read, so an exclusion in it would not count. Save it as CSV, "
+                f"in the place of {path.name}, and delete the workbook."
+            )
     rows = read_list(path, _COLUMNS)
     entries = [_parse(row, f"{path}, line {line}") for line, row in rows.items()]
     return Notes(tuple(entries), standing_exclusions(entries, path), len(names.withdrawn(data)))

@@ -5,14 +5,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from belieflab.analysis.report.procedures import procedure_of
 from belieflab.analysis.results import Progress
-from belieflab.analysis.selection import Selection, design_of
+from belieflab.analysis.selection import Selection, design_of, is_practice
 from belieflab.configs.errors import UserError
 from belieflab.records import names
 from belieflab.records.exporting.behaviour import File, behaviour_files
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
 from belieflab.records.exporting.motion import missing_streams, motion_files
+from belieflab.records.exporting.shareable import shareable_row
 from belieflab.records.exporting.spelling import PARTICIPANTS, json_bytes, subject_labels, tsv_bytes
 from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
 from belieflab.records.session import Session, respelled
@@ -29,7 +32,7 @@ beside each table describes the task, the session's protocol and every column. T
 
 sub-*/motion/, where it exists, has the tracked puck and head.
 
-{TABLES}/ has the valid trials of all sessions in one table, with a codebook.
+{TABLES}/ has all valid trials, without practice and training, in one table with a codebook.
 
 Text that begins with one of = + - @ has an apostrophe in front in TSV and CSV files, so that no
 spreadsheet runs it. Dates, notes and excluded sessions are not part of this data set.
@@ -80,6 +83,20 @@ def _number_protocols(sessions: Sequence[Session]) -> list[tuple[Session, int]]:
     return [(s, numbers[s.header.experiment][design_of(s)]) for s in sessions]
 
 
+def _tidy_rows(
+    numbered: Sequence[tuple[Session, int]], subjects: dict[str, str]
+) -> Iterator[dict[str, Any]]:
+    """Leave out what no analysis uses, or a mean over the table would quietly include it."""
+    for session, number in numbered:
+        header = session.header
+        lead = {"participant_id": subjects[header.participant], "participant": header.participant}
+        practice = is_practice(pd.Series([trial.phase for trial in session.trials]))
+        for trial, practising in zip(session.trials, practice, strict=True):
+            row = shareable_row(session, trial)
+            if trial.valid and not practising and not row.get("training"):
+                yield lead | {"experiment": header.experiment, "protocol": number} | row
+
+
 def _files(
     numbered: Sequence[tuple[Session, int]],
     subjects: dict[str, str],
@@ -92,7 +109,7 @@ def _files(
         about = {"TaskDescription": warning + procedure_of(session), "ProtocolNumber": number}
         yield from behaviour_files(session, subject, about)
         yield from motion_files(session, subject, about)
-    yield from tidy_files(numbered)
+    yield from tidy_files(list(_tidy_rows(numbered, subjects)))
 
     tasks = ", ".join(dict.fromkeys(session.header.experiment for session, _ in numbered))
     description: dict[str, Any] = {

@@ -49,15 +49,15 @@ def spelled_as_known(participant: str, known: list[str], data: Path) -> str:
 
 
 def _check_against(note: Note, exclusions: tuple[Note, ...]) -> None:
-    wider = next((old for old in exclusions if old.covers(note)), None)
-    if note.action == EXCLUDE and wider:
-        raise UserError(
-            f"{wider.about} is excluded already: {wider.text}. To say more, use 'belieflab note'."
-        )
-    if note.action == INCLUDE and wider and not note.covers(wider):
-        raise UserError(
-            f"{wider.about} is excluded as a whole. Include that, and then exclude the part that "
-            "should stay out."
-        )
+    for old in (old for old in exclusions if old.covers(note)):
+        if note.action == EXCLUDE:
+            raise UserError(
+                f"{old.about} is excluded already: {old.text}. To say more, use 'belieflab note'."
+            )
+        if note.action == INCLUDE and not note.covers(old):
+            raise UserError(
+                f"{old.about} is excluded as a whole. Include that, and then exclude the part "
+                "that should stay out."
+            )
     if note.action == INCLUDE and not any(map(note.covers, exclusions)):
         raise UserError(f"{note.about} is not excluded, so there is nothing to take back.")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from belieflab.analysis.cache import forget
 from belieflab.analysis.output import CACHE, REPORT
+from belieflab.analysis.report.page import command_behind
 from belieflab.configs.errors import UserError
 from belieflab.records import names
 from belieflab.records.exporting import folder as exports
@@ -64,15 +65,17 @@ def find_traces(data: Path, participant: str, also: Sequence[Path] = ()) -> Trac
     study, remembered = Study.of(data), remembered_outputs(data)
     outputs = {data.parent, data.parent / "results", *remembered}
     for root in filter(None, (study.root, *also)):
-        outputs |= {f.parent for name in (CACHE, exports.MANIFEST) for f in root.rglob(name)}
+        outputs |= {
+            f.parent for name in (CACHE, REPORT, exports.MANIFEST) for f in root.rglob(name)
+        }
     places = sorted({folder.resolve() for folder in outputs})
-    analysed = [folder for folder in places if (folder / CACHE).is_dir()]
+    analysed = list(filter(_holds_results, places))
     return Traces(
         data,
         participant,
         sessions=list(own),
         notes=notes,
-        caches=[folder / CACHE for folder in analysed],
+        caches=[folder / CACHE for folder in analysed if (folder / CACHE).is_dir()],
         results=[folder for folder in analysed if _may_name(folder, named)],
         exports=[folder for folder in places if exports.holds(folder, participant)],
         mentions=[note for note in entries if note not in notes and named.search(note.text)],
@@ -118,6 +121,11 @@ def _owner(folder: Path) -> tuple[str, str | None]:
     except UserError:
         return folder.parent.name.removeprefix("sub-"), None
     return header.participant, header.imported.file_name if header.imported else None
+
+
+def _holds_results(folder: Path) -> bool:
+    report = folder / REPORT
+    return (folder / CACHE).is_dir() or (report.is_file() and command_behind(report) == "analyze")
 
 
 def _may_name(results: Path, named: re.Pattern[str]) -> bool:

@@ -87,9 +87,9 @@ def _puck_phase(phase: Phase) -> str:
             f"{listed(phase.collide_with, 'or')}"
         )
     if phase.trials:
-        pucks = f"the puck {phase.pucks[0]}"
+        pucks = f"the {phase.pucks[0]} puck"
         if len(phase.pucks) > 1:
-            pucks = f"the pucks {listed(phase.pucks)} in turns of {phase.switch_every}"
+            pucks = f"the {listed(phase.pucks)} pucks in turns of {phase.switch_every}"
         feedback = "with feedback" if phase.feedback else "without feedback"
         parts.append(f"{number_of(phase.trials, 'trial')} of {pucks}, {feedback}")
     return f"'{phase.name}', {', then '.join(parts)}"
@@ -192,7 +192,7 @@ def _timing(protocol: TimingProtocol) -> Iterable[str]:
 
 def _objects(protocol: ObjectsProtocol) -> str:
     balls = (f"{name} ({100 * one.diameter_m:g} cm)" for name, one in protocol.objects.items())
-    return f"The balls, with their real diameters, were: {listed(balls)}."
+    return f"The balls, with their real diameters, were {listed(balls)}."
 
 
 def _total(protocol: SizeProtocol, trials: int) -> str:

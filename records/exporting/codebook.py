@@ -9,6 +9,7 @@ _UNITS = {
 }
 _SIDES = ("left", "right")
 _MEANINGS = {
+    "participant_id": "The participant's BIDS label. Unlike 007, no program reads it as a number.",
     "participant": "The participant's ID.",
     "experiment": "The task.",
     "protocol": "Numbers the task's protocols in this data set; most studies have only 1.",
@@ -76,6 +77,7 @@ _MEANINGS = {
     "span_m": "The gap between the palms: the median over the frames.",
     "frames_m": "A JSON list of each frame's gap between the palms, in m.",
     "hand_distance_m": "From the camera to the hands.",
+    "depth_file": "The file of the pose's depth image, which stays in the lab.",
     # Timing
     "speed_deg_s": "The grating's speed, in visual angle.",
     "contrast": "The grating's largest departure from the mean luminance, as a share of it.",

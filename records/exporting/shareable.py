@@ -1,4 +1,4 @@
-"""The part of a session that may leave the lab: no dates, free text, file names or addresses."""
+"""The part of a session that may leave the lab: no dates, free text or addresses."""
 
 import re
 from typing import Any
@@ -24,6 +24,8 @@ def shareable_row(session: Session, event: Event) -> dict[str, Any]:
         ours = _IMPORTERS_REASON.fullmatch(event.void_reason)
         if not (ours and ours[1] in values):  # Someone typed it into the table.
             values["void_reason"] = _TABLES_REASON
+    if session.header.imported and "depth_file" in values:
+        values["depth_file"] = None
     return {
         name: re.sub(r"[\x00-\x1f]", " ", value) if isinstance(value, str) else value
         for name, value in ((name, values[name]) for name in described(values))

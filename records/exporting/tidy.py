@@ -1,4 +1,4 @@
-"""One table of all valid trials, for R, JASP and Excel, with its codebook."""
+"""One table of the trials that count, for R, JASP and Excel, with its codebook."""
 
 import codecs
 import io
@@ -10,26 +10,19 @@ from openpyxl.cell import WriteOnlyCell
 
 from belieflab.records.exporting import codebook
 from belieflab.records.exporting.behaviour import File
-from belieflab.records.exporting.shareable import shareable_row
 from belieflab.records.output import csv_bytes
-from belieflab.records.session import Session
 
 TABLES = "derivatives/tables"
 EXCEL_ROWS = 1_048_576
-_NOT_TIDY = ("valid", "void_reason", *codebook.LIST_COLUMNS)
+_NOT_TIDY = ("valid", "void_reason", "training", "depth_file", *codebook.LIST_COLUMNS)
 
 
-def tidy_files(sessions: Sequence[tuple[Session, int]]) -> Iterator[File]:
-    """Yield the tables of some sessions, each of which comes with its protocol's number."""
-    rows: list[dict[str, Any]] = []
+def tidy_files(rows: Sequence[dict[str, Any]]) -> Iterator[File]:
+    """Yield the rows as one table, which has the columns of all their experiments."""
     tasks: dict[str, dict[str, None]] = {}
-    for session, protocol in sessions:
-        header = session.header
-        lead = {"participant": None, "experiment": None, "protocol": protocol}
-        own = [lead | shareable_row(session, trial) for trial in session.trials if trial.valid]
-        for name in own[0] if own else ():
-            tasks.setdefault(name, {})[header.experiment] = None
-        rows += own
+    for experiment, row in {row["experiment"]: row for row in rows}.items():
+        for name in row:
+            tasks.setdefault(name, {})[experiment] = None
     columns = [name for name in tasks if name not in _NOT_TIDY]
     table: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
     book: list[list[Any]] = [["column", "unit", "meaning", "experiments"]]

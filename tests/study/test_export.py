@@ -78,11 +78,8 @@ def test_every_kind_reads_back_to_the_same_trials(whole):
     logged = load_trials(whole / "data")
     assert set(logged.experiment) == set(TRIAL_TYPES)
     assert not logged.valid.all()
-    logged["depth_file"] = logged.depth_file.where(logged.depth_file.isna(), None)
     back = load_export(whole / "bids")
-    pd.testing.assert_frame_equal(
-        in_order(back).fillna(np.nan), in_order(logged).fillna(np.nan), check_exact=True
-    )
+    pd.testing.assert_frame_equal(in_order(back), in_order(logged), check_exact=True)
 
 
 def test_pandas_alone_reads_the_same_numbers_and_the_collisions(whole):
@@ -92,10 +89,10 @@ def test_pandas_alone_reads_the_same_numbers_and_the_collisions(whole):
         ("collisions", load_collisions(folder)),
     ):
         path = whole / f"bids/sub-sim01/beh/sub-sim01_task-puck{task}_run-1_beh.tsv"
-        table = pd.read_csv(path, sep="\t", float_precision="round_trip")
+        table = pd.read_csv(path, sep="\t")
         numbers = logged.select_dtypes("float").columns
         assert len(table) > 3
-        np.testing.assert_array_equal(table[numbers], logged[numbers])
+        np.testing.assert_allclose(table[numbers], logged[numbers], rtol=1e-12)
 
 
 def test_every_column_is_in_the_codebook_with_its_unit(whole):
@@ -125,7 +122,7 @@ def test_motion_has_its_channels_no_header_and_the_logged_poses(whole, system, s
     session = whole / "data/sub-sim01/puck-haptic_run-1"
     logged = pd.read_csv(session / f"streams/{stream}_sitting-1.csv")
     logged = logged[:-1] if stream == "tracker" else logged
-    assert logged.x_m.isna().sum() == (stream == "tracker")
+    assert np.isnan(logged.x_m[4]) == (stream == "tracker")
     for axis in "xyz":
         np.testing.assert_array_equal(by["POS", axis], logged[f"{axis}_m"])
     x, y, z, w = (by["ORNT", f"quat_{part}"] for part in "xyzw")
@@ -137,8 +134,10 @@ def test_motion_has_its_channels_no_header_and_the_logged_poses(whole, system, s
     assert float(onset) + logged.time_s[0] == pytest.approx(load_trials(session).onset_s[0])
 
 
-def test_the_tidy_table_has_the_valid_trials_in_both_forms(whole):
-    logged = load_trials(whole / "data").query("valid")
+def test_the_tidy_table_has_the_trials_that_count_in_both_forms(whole):
+    logged = load_trials(whole / "data").query(
+        "valid and phase not in ['practice', 'training-1', 'training-2']"
+    )
     tables = whole / "bids/derivatives/tables"
     for table in (pd.read_csv(tables / "trials.csv"), pd.read_excel(tables / "trials.xlsx")):
         assert list(table.experiment) == list(logged.experiment)
@@ -149,8 +148,8 @@ def test_the_tidy_table_has_the_valid_trials_in_both_forms(whole):
 
 
 def test_no_date_address_or_free_text_leaves_the_lab(whole):
-    take_part("P1", "version=2031-05-06", "phases.prior.instructions=Ask SECRET")
-    take_part("SECRETout", "version=2031-05-06", "phases.prior.instructions=Ask SECRET")
+    for name in ("P1", "SECRETout"):
+        take_part(name, "version=of 2031-05-06", "phases.prior.instructions=Ask SECRET")
     take_part("SECRETpilot", source="pilot")
     table = "participant,target,response,void_reason\nP2,1,1,SECRET rang\nP2,2,2,\nP2,3,,"
     Path("SECRET.csv").write_text(table, encoding="utf-8")

@@ -107,6 +107,12 @@ def test_notes_survive_a_spreadsheet():
     assert counted_people() == ["7", "Jörg"]
 
 
+def test_notes_that_were_saved_as_a_workbook_are_not_passed_over():
+    take_part("P1")
+    NOTES.with_suffix(".xlsx").touch()
+    assert "Save it as CSV" in refusal("analyze")
+
+
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
@@ -153,6 +159,7 @@ def test_the_report_honours_exclusions_and_a_withdrawal_leaves_no_trace(monkeypa
 
     shutil.copytree("../elsewhere", "old/results")
     Path("old/results/figures/mine.svg").touch()
+    shutil.copytree("../elsewhere", "sent", ignore=shutil.ignore_patterns("cached-fits"))
     succeeds("export", "--out", "../bids")
     shutil.copytree("data", "../pc2")
     Path("data/sub-Zq7gone/consent.txt").touch()
