@@ -16,6 +16,8 @@ from belieflab.physics.optics import Matrix
 from belieflab.records import names
 from belieflab.records.streams import COLUMNS, POSE_COLUMNS
 
+_ROUNDING_S = 1e-6  # Streams hold whole microseconds, and the log holds more.
+
 
 @dataclass(frozen=True)
 class Poses:
@@ -25,7 +27,7 @@ class Poses:
     poses: Matrix
 
     def last_before(self, time_s: float) -> int:
-        return max(int(np.searchsorted(self.columns["time_s"], time_s, side="right")) - 1, 0)
+        return max(int(np.searchsorted(self.columns["time_s"], time_s + _ROUNDING_S, side="right")) - 1, 0)
 
 
 @dataclass(frozen=True)

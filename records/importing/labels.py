@@ -7,6 +7,10 @@ from collections.abc import Mapping, Sequence
 
 from belieflab.records.importing.kind import Values
 
+PRACTICE_NAME = re.compile(
+    r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*", re.IGNORECASE
+)
+
 
 def check_labels_filled(rows: Mapping[int, Values]) -> None:
     """Refuse a label that is written only where it changes, as merged cells leave it."""

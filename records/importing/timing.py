@@ -13,13 +13,11 @@ from belieflab.records.importing.kind import (
     check_unsigned,
     typical,
 )
+from belieflab.records.importing.labels import PRACTICE_NAME
 from belieflab.records.timing import timing_outcome
 
 _CONTRAST = (1, "percent", 0.01)
 _SPEED = (60, "minutes of arc per second, or pixels, which need your own factor", 1 / 60)
-_TRAINING = re.compile(
-    r"(practi[cs]e|training|warm.?up|übung)[ _-]?(trials?|block|phase)?[ _-]?\d*", re.IGNORECASE
-)
 _LATENESS_LIMIT = 3
 _REVERSED_Z = 3
 
@@ -44,7 +42,7 @@ class TimingImport(ProtocolImport[TimingProtocol]):
         fed = phase.feedback_contrasts if phase else self.settings.feedback_contrasts
         row: Values = {
             "distance_deg": distance_deg,
-            "training": phase.training if phase else bool(_TRAINING.fullmatch(name)),
+            "training": phase.training if phase else bool(PRACTICE_NAME.fullmatch(name)),
             "feedback": round(values["contrast"], 6) in fed,
         }
         if (response_s := values.get("response_s", 0)) > 0:
