@@ -3,11 +3,13 @@
 import codecs
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.files import check_size
+from belieflab.records.importing.numbers import parse_number
 from belieflab.records.importing.sheets import fold, read_sheet
 from belieflab.records.output import csv_bytes, write_whole
 
@@ -51,6 +53,8 @@ def write_list(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, o
 
 def whole_number(row: Row, column: str, where: str) -> int:
     """Read a count from 1, which a spreadsheet may have given decimals."""
-    if found := re.fullmatch(r"0*([1-9][0-9]{0,8})(?:[.,]0{1,2})?", row[column]):
-        return int(found[1])
+    with suppress(ValueError):
+        number = parse_number(row[column], set())
+        if number is not None and number.is_integer() and 1 <= number < 1e9:
+            return int(number)
     raise UserError(f"{where}: {column} must be a whole number, but is {row[column]!r:.40}.")

@@ -146,6 +146,8 @@ def _parse(row: Row, where: str) -> Note:
         raise UserError(f"{where}: there is no experiment {experiment!r:.40}. {hint}")
     if action != NOTE and not (participant and row["text"]):
         raise UserError(f"{where}: '{action}' needs a participant, and a reason under 'text'.")
+    if not row["text"]:  # As when a whole row was typed into one cell.
+        raise UserError(f"{where} has nothing under 'text'. Give each part its own column.")
     if row["run"] and not experiment:
         raise UserError(f"{where}: a run needs its experiment. Fill that in, or leave both empty.")
     run = whole_number(row, "run", where) if row["run"] else None

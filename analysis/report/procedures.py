@@ -67,12 +67,12 @@ def _puck_keyboard(protocol: PuckKeyboardProtocol) -> Iterable[str]:
             each = listed(f"{mass:g} kg ({puck})" for puck, mass in masses.items())
             yield f"In the condition '{name}' the masses were {each}."
     wanted = {
-        "which had which mass": protocol.counterbalance.masses,
-        "which came first": protocol.counterbalance.order,
+        "the assignment of masses": protocol.counterbalance.masses,
+        "the order of turns": protocol.counterbalance.order,
     }
     if protocol.alternating_pucks and (rotated := [what for what in wanted if wanted[what]]):
         yield (
-            f"Among the pucks {listed(protocol.alternating_pucks)}, {listed(rotated)} "
+            f"For the {listed(protocol.alternating_pucks)} pucks, {listed(rotated)} "
             f"{'were' if len(rotated) > 1 else 'was'} rotated across participants."
         )
     timing = protocol.timing

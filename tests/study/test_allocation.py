@@ -142,6 +142,10 @@ def test_a_study_from_before_the_list_stays_balanced_without_one(study):
     assert len({cell(f"P{n}") for n in range(8)}) == 8
     assert "nothing in it is missing" in refusal("init", ".")
     assert not LIST.exists()
+    enrol("P8")
+    Path("study.toml").write_text("seed = 4711\n", encoding="utf-8")
+    assert len({cell(f"P{n}") for n in range(8, 16)}) == 8
+    assert LIST.exists()
 
 
 def test_tasks_keep_the_studys_order_unless_that_is_overridden(study):

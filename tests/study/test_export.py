@@ -14,8 +14,10 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.records import load_collisions, load_trials
+from belieflab.records.exporting.codebook import described
 from belieflab.records.exporting.reading import load_export
 from belieflab.records.kinds import TRIAL_TYPES
+from belieflab.records.puck import Collision
 from tests.support.commands import refusal, succeeds
 from tests.support.people import contents, take_part
 
@@ -96,6 +98,8 @@ def test_pandas_alone_reads_the_same_numbers_and_the_collisions(whole):
 
 
 def test_every_column_is_in_the_codebook_with_its_unit(whole):
+    for kind in (*TRIAL_TYPES.values(), Collision):
+        assert described(kind.model_fields) == list(kind.model_fields)
     for table in (whole / "bids").rglob("*_beh.tsv"):
         sidecar = json.loads(table.with_suffix(".json").read_bytes())
         assert all(sidecar[name]["Description"] for name in cells(table)[0])

@@ -120,10 +120,11 @@ def test_notes_that_were_saved_as_a_workbook_are_not_passed_over():
         (",P1,exlude,,,tired", "line 2: .* Did you mean 'exclude'"),
         (",P1,exclude,,,", "needs a participant, and a reason"),
         (",P1,exclude,,,tired, very", "column without a name"),
+        ('",P1,exclude,,,tired"', "nothing under 'text'"),
         ("1.2.20,P1,exclude,,,a\n2.1.20,P1,include,,,b", "does not say which came last"),
         ("x" * 5_000_000, "limit of 5 MB"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_exclusion_that_cannot_be_honoured_stops_analyses_but_no_session(rows, expected):
     take_part("P1")

@@ -50,6 +50,8 @@ def test_one_id_for_two_people_is_refused_before_anything_is_copied():
     table = ["aside/trials.csv", "--as", "puck-keyboard", "--value", "participant=P1b"]
     succeeds("import", *table, "--data", "a")
     assert list(load_trials("a/sub-P1b").press_s) == list(load_trials("aside").press_s)
+    pooled = ["--version", 1, "--version", "imported"]
+    assert "of 3 participants" in succeeds("export", "a", "--out", "bids", *pooled)
 
 
 def test_a_session_that_was_resumed_on_both_pcs_is_a_conflict():
