@@ -12,7 +12,7 @@ from belieflab.records.output import csv_bytes, write_whole
 
 REPORT = "report.html"
 CACHE = "cached-fits"
-_TABLES = ("estimates.csv", "comparisons.csv", "statistics.csv")
+TABLES = ("estimates.csv", "comparisons.csv", "statistics.csv")
 
 
 def check_writable(out: Path) -> None:
@@ -21,7 +21,7 @@ def check_writable(out: Path) -> None:
         refuse_foreign(out / REPORT, "analyze")
     for folder in ("posteriors", "figures"):
         (out / folder).mkdir(parents=True, exist_ok=True)
-    for name in (REPORT, *_TABLES):
+    for name in (REPORT, *TABLES):
         if (out / name).exists():
             (out / name).open("ab").close()
 
@@ -41,7 +41,7 @@ def write_outputs(
     (out / REPORT).unlink(missing_ok=True)
     results = {chapter.analysis: chapter.result for chapter in chapters}
     parts = ((one.estimates, one.comparisons, one.statistics) for one in results.values())
-    for name, table in zip(_TABLES, map(pd.concat, zip(*parts, strict=True)), strict=True):
+    for name, table in zip(TABLES, map(pd.concat, zip(*parts, strict=True)), strict=True):
         write_whole(out / name, csv_bytes([table.columns, *table.itertuples(index=False)]))
     for analysis in known_analyses:
         for old in (

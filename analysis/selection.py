@@ -9,12 +9,12 @@ import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.stored import stored_protocol
+from belieflab.records.importing.labels import PRACTICE_NAME
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled
 
 _DROPPING_SHARE = 0.2
-_PRACTICE_NAME = r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*"
 
 
 @dataclass
@@ -86,7 +86,7 @@ def check_one_source(trials: pd.DataFrame) -> None:
 
 def is_practice(phases: pd.Series) -> pd.Series:
     """Only whole names count: a phase called "post-training" is the study itself."""
-    return phases.astype(str).str.fullmatch(_PRACTICE_NAME, case=False, na=False)
+    return phases.astype(str).str.fullmatch(PRACTICE_NAME.pattern, case=False, na=False)
 
 
 def _apply_exclusions(selection: Selection) -> None:

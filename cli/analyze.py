@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from belieflab.cli.console import counted, progress, say, warn
 from belieflab.cli.options import Config, Overrides
-from belieflab.cli.reports import say_findings
+from belieflab.cli.reports import Scheduler, say_findings
 
 Pilots = Annotated[bool, Option("--pilots", help="Include pilot sessions.")]
 Simulated = Annotated[
@@ -40,6 +40,7 @@ def analyze(
     simulated: Simulated = False,
     version: Versions = None,
     skip_damaged: SkipDamaged = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit the models, and write the report, the tables and the figures."""
     # The libraries make millions of lasting objects. Searching them for cycles, while they load
@@ -69,9 +70,11 @@ def analyze(
     remember_output(sessions, out)
     say(f"Read {counted(len(sessions), 'session')}. Analysing...")
 
+    from belieflab.analysis.cluster import on_cluster
     from belieflab.study import analysing
 
-    report, chapters = analysing.analyze(sessions, out, settings, choose, progress, only or ())
+    with on_cluster(scheduler, say):
+        report, chapters = analysing.analyze(sessions, out, settings, choose, progress, only or ())
     notes = []
     for chapter in chapters:
         say_findings(chapter.section, chapter.selection.simulated)

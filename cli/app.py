@@ -19,6 +19,7 @@ from belieflab.cli import (
     locomotion,
     merge,
     notes,
+    plan,
     replay,
     run,
     simulate,
@@ -35,6 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("demo")(demo.demo)
+app.command("plan")(plan.plan)
 app.command("init")(init.init)
 app.command("check")(check.check)
 app.command("calibrate")(calibrate.calibrate)

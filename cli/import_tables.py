@@ -12,7 +12,9 @@ from belieflab.configs.errors import UserError
 
 def import_tables(
     tables: Annotated[list[str], Argument(metavar="TABLE...", help="CSV, TSV or xlsx; * works.")],
-    kind: Annotated[str, Option("--as", metavar="KIND", help="An experiment, or production.")],
+    kind: Annotated[
+        str, Option("--as", metavar="KIND", help="An experiment, production or speed-2afc.")
+    ],
     data: Data = None,
     column: Annotated[
         list[str] | None, Option(metavar="OURS=THEIRS", help="The table's name for a column.")

@@ -27,7 +27,9 @@ class Poses:
     poses: Matrix
 
     def last_before(self, time_s: float) -> int:
-        return max(int(np.searchsorted(self.columns["time_s"], time_s + _ROUNDING_S, side="right")) - 1, 0)
+        return max(
+            int(np.searchsorted(self.columns["time_s"], time_s + _ROUNDING_S, side="right")) - 1, 0
+        )
 
 
 @dataclass(frozen=True)

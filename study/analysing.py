@@ -51,13 +51,11 @@ def _trials_if_produced(selection: Selection) -> Tables:
 
 def _trials_and_collisions(selection: Selection) -> Tables:
     """Return nothing if no session has collisions."""
-    real = {s.header.participant for s in selection.sessions if s.header.source != "pilot"}
     rows = []
     for session in selection.sessions:
         header = session.header
-        apart = header.source == "pilot" and header.participant in real
         about = header.model_dump(include={"condition", "run"})
-        about["participant"] = header.participant + " (pilot)" * apart
+        about["participant"] = selection.name_of(session)
         about["assumed"] = header.imported is not None
         rows += [about | collision.model_dump() for collision in collisions_of(session)]
     return (selection.trials(), pd.DataFrame(rows)) if rows else ()

@@ -9,7 +9,7 @@ from html import unescape
 from pathlib import Path
 
 from belieflab.analysis.cache import forget
-from belieflab.analysis.output import CACHE, REPORT
+from belieflab.analysis.output import CACHE, REPORT, TABLES
 from belieflab.analysis.report.page import command_behind
 from belieflab.configs.errors import UserError
 from belieflab.records import names
@@ -24,7 +24,6 @@ from belieflab.study.noting import spelled_as_known
 from belieflab.study.outputs import remembered_outputs
 
 _MARK = b"This participant withdrew. This file keeps merge, import and run from using the ID.\n"
-_TABLES = ("estimates.csv", "comparisons.csv", "statistics.csv")
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,7 @@ def _may_name(results: Path, named: re.Pattern[str]) -> bool:
 
 def _result_files(results: Path) -> list[Path]:
     drawn = [f"{kind}/{name}_*" for kind in ("posteriors", "figures") for name in ANALYSES]
-    return [path for pattern in (*drawn, *_TABLES, REPORT) for path in results.glob(pattern)]
+    return [path for pattern in (*drawn, *TABLES, REPORT) for path in results.glob(pattern)]
 
 
 def _delete_results(results: Path) -> None:

@@ -1,6 +1,5 @@
 """Importing timed presses, and speed comparisons."""
 
-import re
 from collections.abc import Sequence
 from math import sqrt
 
