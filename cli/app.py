@@ -20,6 +20,7 @@ from belieflab.cli import (
     merge,
     notes,
     plan,
+    quality,
     replay,
     run,
     simulate,
@@ -41,6 +42,7 @@ app.command("init")(init.init)
 app.command("check")(check.check)
 app.command("calibrate")(calibrate.calibrate)
 app.command("run")(run.run)
+app.command("quality")(quality.quality)
 app.command("status")(status.status)
 app.command("note")(notes.note)
 app.command("exclude")(notes.exclude)

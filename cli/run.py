@@ -1,6 +1,7 @@
 """``belieflab run``"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,7 +33,12 @@ def run(
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
     new_run: Annotated[bool, Option("--new-run", help="Add a session for a known ID.")] = False,
     pilot: Annotated[bool, Option("--pilot", help="Try it in a window; not analysed.")] = False,
-    skip_intro: Annotated[bool, Option("--skip-intro", help="Leave out the instructions.")] = False,
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="Such as en or de. Default: the study's.")
+    ] = None,
+    skip_intro: Annotated[
+        bool, Option("--skip-intro", help="Leave out the instructions and the questions on them.")
+    ] = False,
     out_of_order: Annotated[
         bool, Option("--out-of-order", help="Override the study's order of tasks. This is logged.")
     ] = False,
@@ -42,6 +48,7 @@ def run(
     from belieflab.records import names
     from belieflab.study import running
     from belieflab.study.folder import Study
+    from belieflab.study.language import FOLDER, change_since_last, texts_for, texts_to_resume
 
     experiment_type(experiment)
     if resume and new_run:
@@ -51,17 +58,24 @@ def run(
     participant = names.known_spelling(folder, names.clean_participant_id(participant))
     earlier = [] if new_run else running.earlier_sessions(folder, participant, experiment)
     if resumed := _session_to_resume(earlier, participant, folder, resume, pilot):
-        booking = running.Booking(resumed.folder, resumed.header, new=False)
+        texts = texts_to_resume(resumed, study.root, language)
+        booking = running.Booking(resumed.folder, resumed.header, False, texts)
         if config or overrides or condition or seed is not None:
             warn("A resumed session keeps the protocol, condition and seed that it began with.")
     else:
         protocol = study.protocol(experiment, config, overrides or ())
         for remark in protocol.remarks():
             warn(remark)
+        texts = texts_for(study.root, experiment, language)
+        if study.root and not (study.root / FOLDER).is_dir():
+            warn("This study asks no questions on its instructions. 'belieflab init .' adds them.")
         kind: Source = "pilot" if pilot else "human"
         booking = running.book_new(
             folder, protocol, participant, kind, seed, condition, warn, out_of_order
         )
+        booking = replace(booking, texts=texts)
+        if not pilot and (change := change_since_last(folder, booking.header, texts)):
+            warn(change)
     source = booking.header.source
     if pilot and source != "pilot":
         raise UserError(f"{booking.folder} is a real session. Resume it without --pilot.")
@@ -118,9 +132,8 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
     from belieflab.study.running import hold_sitting
 
     header = booking.header
-    condition = f", condition {header.condition}" if header.condition else ""
-    version = header.protocol["version"]
-    say(f"{header.participant}: run {header.run}{condition}, protocol version {version}.")
+    # Not the condition, whose name may give it away: the participant may see this terminal.
+    say(f"{header.participant}: run {header.run}, protocol version {header.protocol['version']}.")
     stop: BaseException | None = None
     try:
         hold_sitting(booking, rig, instructions)
@@ -140,8 +153,19 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
             f"{names.TABLE} could not be written. The log is whole, and 'belieflab tables' or "
             "the next analysis will make the table."
         )
+    _report_quality(session)
     if stop and not session.finished:
         sys.exit(
             f"The session is unfinished, because {stop_reason(stop)}. {saved}. To go on:\n  {again}"
         )
     say(f"Finished. {saved}.")
+
+
+def _report_quality(session: "Session") -> None:
+    """Say only where the report is, as the participant may still be in the chair."""
+    try:
+        from belieflab.study.monitoring.report import write_report
+
+        say(f"Quality report: {write_report(session)[0]}")
+    except Exception as error:
+        warn(f"The quality report could not be made ({error}). 'belieflab quality' tries again.")

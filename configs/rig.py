@@ -77,6 +77,7 @@ class Keys(Settings):
 
 class Rig(Settings):
     name: Name
+    private_terminal: bool = False
     screen: Screen
     keys: Keys
     headset: Headset

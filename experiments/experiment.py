@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 from typing import Protocol as Interface
@@ -9,6 +10,7 @@ from typing import Protocol as Interface
 from belieflab.configs.loader import validate
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig
+from belieflab.configs.texts import Texts, shipped_texts
 from belieflab.experiments.scene import BLACK, Clip, Placed, Scene
 from belieflab.experiments.stage import Stage
 from belieflab.experiments.world import World
@@ -21,13 +23,14 @@ ProtocolT = TypeVar("ProtocolT", bound=Protocol)
 StimulusT = TypeVar("StimulusT", bound=Record)
 ResponseT = TypeVar("ResponseT", bound=Response)
 TrialT = TypeVar("TrialT", bound=Trial)
+Role = Literal["welcome", "adaptation", "phase", "break"]
 
 
 @dataclass(frozen=True)
 class Notice:
     """A screen of text. A new sitting repeats the last notice of each role but the break."""
 
-    role: Literal["welcome", "adaptation", "phase", "break"]
+    role: Role
     title: str
     body: str
     """``{key}`` stands for the response key, and ``{left}`` and the like for the rig's others."""
@@ -64,9 +67,11 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     name: ClassVar[str]
     protocol_type: type[ProtocolT]
     response_type: type[ResponseT]
+    advice: ClassVar[Mapping[str, str]] = {}
+    """The entry of the texts that is shown after a void attempt, by how its reason begins."""
 
-    def __init__(self, header: Header) -> None:
-        self.header = header
+    def __init__(self, header: Header, texts: Texts | None = None) -> None:
+        self.header, self.texts = header, texts or shipped_texts(self.name)
         self.protocol = validate(self.protocol_type, header.protocol, "the session's protocol")
         self.draws = Draws(header.seed, header.participant, header.experiment, header.run)
 
@@ -97,6 +102,23 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     @abstractmethod
     def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
         """Draw a simulated participant, with some parameters fixed."""
+
+    def notice(self, role: Role, title: str, body: str, **values: object) -> Notice:
+        """Return a notice from two entries of the texts."""
+        return Notice(role, self.texts(title, **values), self.texts(body, **values))
+
+    def outline(self) -> list[Step]:
+        """Return the session's steps. Only their stimuli may depend on the responses."""
+        schedule, steps, answer = self.schedule(), [], None
+        with suppress(StopIteration):
+            while True:
+                steps.append(step := schedule.send(answer))
+                answer = self.any_answer(step) if isinstance(step, Question) else None
+        return steps
+
+    def any_answer(self, question: Question) -> TrialT | None:
+        """Return what a schedule that looks at its answers needs to go on."""
+        return None
 
     def check_rig(self, rig: Rig) -> None:
         """Refuse a rig on which the task cannot be run."""

@@ -47,6 +47,9 @@ class Puppet(Person):
         self._lab.act(gestures.going_on(self._lab))
         super().read(notice)
 
+    def take_check(self, welcome: Notice) -> None:
+        """An observer cannot read, and so has nothing to misunderstand."""
+
     def answer(self, question: Question, attempt: int) -> Response:
         self._lab.act(self._gesture(self._mind.answer(question, attempt)))
         return super().answer(question, attempt)

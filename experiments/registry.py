@@ -1,6 +1,7 @@
 """The experiments by name."""
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.texts import Texts
 from belieflab.experiments.puck_haptic.task import PuckHaptic
 from belieflab.experiments.puck_keyboard.task import PuckKeyboard
 from belieflab.experiments.runner import AnyExperiment
@@ -29,6 +30,6 @@ def experiment_type(name: str) -> type[AnyExperiment]:
     return EXPERIMENTS[name]
 
 
-def experiment_of(header: Header) -> AnyExperiment:
+def experiment_of(header: Header, texts: Texts | None = None) -> AnyExperiment:
     """Return a session's experiment, with the protocol that the session began with."""
-    return experiment_type(header.experiment)(header)
+    return experiment_type(header.experiment)(header, texts)

@@ -8,6 +8,7 @@ from typing import Any
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.rig import load_rig
+from belieflab.configs.texts import stored_texts
 from belieflab.experiments.frontends.screen import ScreenFrontend
 from belieflab.experiments.registry import EXPERIMENTS, experiment_of
 from belieflab.experiments.runner import AnyExperiment
@@ -48,12 +49,16 @@ def session_clips(
             raise UserError(f"There is no trial {trial}: choose one from 1 to {len(places)}.")
         wanted = places[trial - 1]
         events = [e for e in events if isinstance(e, Trial) and (e.phase, e.trial) == wanted]
-    experiment = experiment_of(session.header)
+    texts = {
+        one.sitting: stored_texts(session.header.experiment, one.texts) for one in session.sittings
+    }
+    experiments = {n: experiment_of(session.header, texts.get(n or 0)) for n in (None, *texts)}
     rigs = {sitting.sitting: sitting.rig for sitting in session.sittings}
     recordings = {n: Recording(session.folder, n, rigs.get(n or 0)) for n in (None, *rigs)}
+    sittings = (event.sitting if event.sitting in rigs else None for event in events)
     return [
-        _clip(experiment, event, recordings.get(event.sitting, recordings[None]))
-        for event in events
+        _clip(experiments[n], event, recordings[n])
+        for event, n in zip(events, sittings, strict=True)
     ]
 
 

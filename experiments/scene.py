@@ -37,12 +37,13 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Text:
-    """Centred lines, wrapped to fit a screen as narrow as 5:4."""
+    """Centred lines, wrapped at a width which by default fits a screen as narrow as 5:4."""
 
     text: str
     height: float = 0.032
     colour: Colour = WHITE
     backing: Colour | None = None
+    width: float = 1.15
 
 
 @dataclass(frozen=True, eq=False)

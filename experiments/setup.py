@@ -9,6 +9,7 @@ from typing import Any
 
 from belieflab.configs.devices import Device
 from belieflab.configs.rig import Rig, Screen
+from belieflab.configs.texts import Texts, shipped_texts
 from belieflab.experiments.frontends.frontend import Frontend
 from belieflab.experiments.frontends.headset import HeadsetFrontend
 from belieflab.experiments.frontends.screen import ScreenFrontend
@@ -46,6 +47,7 @@ class Needs:
     """What someone in a headset has around them while they read."""
     slow_scenes: Iterable[Scene] = ()
     vr_to_world: Matrix | None = None
+    texts: Texts = field(default_factory=shipped_texts)
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,9 @@ def bare_stage(rig: Rig, needs: Needs, desk: Desk) -> Iterator[Stage]:
         # By default a busy thread keeps the others waiting for 5 ms, which is half a VR frame.
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_THREAD_TURN_S)
-        stage = Stage(frontend, keyboard, rig, devices, Wording(rig.keys, needs.devices))
+        stage = Stage(
+            frontend, keyboard, rig, devices, Wording(rig.keys, needs.devices, needs.texts)
+        )
         desk.on_open(stage)
         if isinstance(frontend, HeadsetFrontend):
             frontend.begin(needs.vr_to_world)
@@ -92,7 +96,7 @@ def open_stage(
     """Open the stage and test it. ``aside`` is for the experimenter alone."""
     with bare_stage(rig, needs, desk) as stage:
         if needs.devices:
-            checks = measure_devices(stage, page("One moment", "", ""))
+            checks = measure_devices(stage, page(stage.wording.say("one_moment"), "", ""))
         else:
             screen_checks.check_size(stage.window.size_px, rig.screen)
             checks = {"window_px": stage.window.size_px} | check_refresh(stage)

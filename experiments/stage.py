@@ -5,7 +5,7 @@ So pausing, quitting, a closed window and a failing device work the same in ever
 
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from belieflab.configs.errors import UserError
@@ -16,7 +16,7 @@ from belieflab.experiments.wording import ORIGIN_MOVED, Wording
 from belieflab.hardware.devices import Devices
 from belieflab.hardware.keyboard import Keyboard, Press
 from belieflab.hardware.trouble import DeviceError, Trouble
-from belieflab.records.schema import Pause
+from belieflab.records.schema import Event, Pause
 from belieflab.records.streams import Streams
 
 ResultT = TypeVar("ResultT")
@@ -30,6 +30,17 @@ class Interrupted(Exception):
 
 class Stopped(Exception):
     """The sitting has been ended."""
+
+
+@dataclass(frozen=True)
+class Doing:
+    """What the participant is at, other than trials. Empty when that is over."""
+
+    what: str = ""
+    trouble: Trouble | None = None
+
+
+News = Event | Doing
 
 
 class Stage:
@@ -49,7 +60,9 @@ class Stage:
         self.presses: list[Press] = []
         """The last frame's changes of keys and buttons."""
         self.streams: Streams | None = None
-        self.on_pause: Callable[[Pause], None] = lambda _: None
+        self.log: Callable[[Event], None] = lambda _: None
+        self.tell: Callable[[News], None] = lambda _: None
+        """Passes news to the experimenter. It must be quick, and must not fail."""
         self.realign: Callable[[], object] | None = None
         """What puts the virtual room back in its place, after the VR origin has moved."""
         self.pauses_for_trouble = True
@@ -167,9 +180,12 @@ class Stage:
 
     def _hold(self) -> None:
         """Show why nothing goes on, until all is well and someone continues, or confirms a quit."""
-        reason, onset_s = str(self._request), self.now()
+        reason, onset_s, told = str(self._request), self.now(), None
         while True:
             asking = self._request == _QUIT
+            doing = Doing("paused" if reason == _PAUSED else f"paused: {reason}", self._trouble)
+            if doing != told:
+                self.tell(told := doing)
             self._show(self._hold_page(asking, reason))
             if asking and self._went_down(self.keys.quit):
                 raise Stopped(
@@ -182,7 +198,8 @@ class Stage:
                 self._request = self._trouble.reason
                 self.devices.retry()
         self._request = None
-        self.on_pause(Pause(reason=reason, onset_s=onset_s, duration_s=self.now() - onset_s))
+        self.tell(Doing())
+        self.log(Pause(reason=reason, onset_s=onset_s, duration_s=self.now() - onset_s))
         if self.realign is not None and self._must_realign():
             flips_s, realign, self.realign = self.flips_s.copy(), self.realign, None
             realign()
@@ -191,12 +208,12 @@ class Stage:
 
     def _hold_page(self, asking: bool, reason: str) -> Scene:
         if asking:
-            return self.wording.quit_page()
+            return self.wording.page("quit")
         if self._trouble is not None or self._must_realign():
             return self.wording.trouble_page(self._trouble or ORIGIN_MOVED, self._trouble is None)
         if not self.window.focused and self.devices.headset is None:
             return self.wording.focus_page()
-        return self.wording.pause_page(None if reason in (_PAUSED, _QUIT, _NO_FOCUS) else reason)
+        return self.wording.pause_page(trouble_over=reason not in (_PAUSED, _QUIT, _NO_FOCUS))
 
     def _must_realign(self) -> bool:
         headset = self.devices.headset

@@ -1,12 +1,14 @@
 """The pages that every experiment has, in the terms of whatever the participant holds."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from belieflab.configs.devices import Device
 from belieflab.configs.rig import Keys
+from belieflab.configs.texts import Texts, fill, shipped_texts
 from belieflab.experiments.scene import Scene, page
-from belieflab.hardware.controllers import BUTTON_NAMES
+from belieflab.hardware.controllers import JOBS
 from belieflab.hardware.trouble import Trouble
 
 ORIGIN_MOVED = Trouble("the VR origin has moved", "The virtual room needs a new alignment.")
@@ -16,6 +18,7 @@ ORIGIN_MOVED = Trouble("the VR origin has moved", "The virtual room needs a new 
 class Wording:
     keys: Keys
     devices: Collection[Device] = ()
+    texts: Texts = field(default_factory=shipped_texts)
 
     @property
     def hands_free(self) -> bool:
@@ -24,50 +27,62 @@ class Wording:
 
     @property
     def go_on_hint(self) -> str:
-        if self.hands_free:
-            return f"Say when you are ready. (Experimenter: {self.name('respond')})"
-        return f"Press {self.name('respond')} to go on."
+        return self.say("go_on_hands_free" if self.hands_free else "go_on")
 
-    def name(self, job: str) -> str:
-        if "controller" in self.devices and job in BUTTON_NAMES:
-            return BUTTON_NAMES[job]
-        return str(getattr(self.keys, job)).upper()
+    @property
+    def welcome_hint(self) -> str:
+        if self.hands_free:
+            return self.go_on_hint
+        pause = self.say("pause_hint")
+        return f"{self.go_on_hint} {pause[0].upper()}{pause[1:]}"
+
+    @property
+    def check_hint(self) -> str:
+        spoken = self.devices and "controller" not in self.devices
+        return self.say("check_hint_spoken" if spoken else "check_hint")
+
+    def say(self, entry: str, /, **values: object) -> str:
+        return self.fill(self.texts(entry, **values))
 
     def fill(self, text: str) -> str:
         """Put in ``{key}`` for the response key, and ``{left}`` and the like for the others."""
-        for job, _ in self.keys:
-            text = text.replace(f"{{{job}}}", self.name(job))
-        return text.replace("{key}", self.name("respond"))
+        return fill(text, self._names)
 
-    def pause_hint(self) -> str:
-        name = self.name("pause")
-        return "" if self.hands_free else f"{name[0].upper()}{name[1:]} pauses at any time."
+    def page(self, entry: str, footer: str | None = None) -> Scene:
+        """Return the page of an entry that has a title."""
+        footer = self.go_on_hint if footer is None else footer
+        return page(self.say(f"{entry}_title"), self.say(entry), footer)
 
-    def pause_page(self, trouble_over: str | None) -> Scene:
-        body = f"All is well again. The pause began because {trouble_over}."
-        return page("Paused", body if trouble_over else "Take your time.", self.go_on_hint)
+    def pause_page(self, trouble_over: bool) -> Scene:
+        body = self.say("trouble_over" if trouble_over else "paused")
+        return page(self.say("paused_title"), body, self.go_on_hint)
 
     def focus_page(self) -> Scene:
-        return page("Paused", "Another program has the keyboard.", "Click on this window.")
-
-    def quit_page(self) -> Scene:
-        body = (
-            f"Press {self.name('quit')} again to stop.\n\n"
-            "All finished trials are saved, and the session can be resumed."
-        )
-        return page("Stop the session?", body, self.go_on_hint)
+        return page(self.say("paused_title"), self.say("no_focus"), self.say("no_focus_hint"))
 
     def trouble_page(self, trouble: Trouble, can_go_on: bool) -> Scene:
+        """The fault and its remedy are for the experimenter, and so in English."""
         keys = self.keys
         footer = (
             f"{keys.respond.upper()} tries again. {keys.quit.upper()}, twice, stops the session."
         )
-        return page("Paused", str(trouble), self.go_on_hint if can_go_on else footer)
+        body = f"{self.say('trouble')}\n\n{trouble}"
+        return page(self.say("paused_title"), body, self.go_on_hint if can_go_on else footer)
+
+    def void_page(self, advice: str | None) -> Scene:
+        body = self.say("void") + (f"\n\n{self.say(advice)}" if advice else "")
+        return page(self.say("void_title"), body, "" if self.hands_free else self.go_on_hint)
 
     def ready_page(self, greeting: str, aside: str) -> Scene:
-        hint = (
-            self.go_on_hint
-            if "headset" in self.devices
-            else f"Tap {self.name('respond')} to begin."
-        )
-        return replace(page("Ready?", greeting, hint), aside=aside)
+        hint = self.go_on_hint if "headset" in self.devices else self.say("begin")
+        return replace(page(self.say("ready_title"), self.fill(greeting), hint), aside=aside)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        names = {}
+        for job, key in self.keys:
+            entry = f"keys.{key}" if f"keys.{key}" in self.texts.entries else "keys.other"
+            if "controller" in self.devices and job in JOBS:
+                entry = f"controller.{job}"
+            names[job] = self.texts(entry, name=key.upper())
+        return names | {"key": names["respond"]}

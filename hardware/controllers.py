@@ -6,12 +6,7 @@ from typing import Any
 from belieflab.hardware.keyboard import KeyEvent, Press, PressTracker
 
 MANIFEST = Path(__file__).absolute().with_name("steamvr_actions.json")
-BUTTON_NAMES = {
-    "respond": "the trigger",
-    "left": "the left of the trackpad",
-    "right": "the right of the trackpad",
-    "pause": "the menu button",
-}
+JOBS = ("respond", "left", "right", "pause")
 _SET = "/actions/main"
 
 
@@ -26,9 +21,7 @@ class Buttons:
         # In place of a list, the bindings would send an empty set in silence.
         self._sets = (openvr.VRActiveActionSet_t * 1)()
         self._sets[0].ulActionSet = self._input.getActionSetHandle(_SET)
-        self._actions = {
-            job: self._input.getActionHandle(f"{_SET}/in/{job}") for job in BUTTON_NAMES
-        }
+        self._actions = {job: self._input.getActionHandle(f"{_SET}/in/{job}") for job in JOBS}
         self._tracker = PressTracker()
 
     def poll(self, now_s: float) -> list[Press]:

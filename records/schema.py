@@ -80,6 +80,27 @@ class Sitting(Event):
     rig: dict[str, Any] | None = None
     checks: dict[str, Any] = {}
     instructions_shown: bool = False
+    texts: dict[str, Any] | None = None
+    """All that the participant could be shown, with its language and the questions on it."""
+
+    @property
+    def language(self) -> str | None:
+        return self.texts["language"] if self.texts else None
+
+
+class CheckAnswer(Event):
+    """An answer to a question on the instructions."""
+
+    event = "check"
+    number: int
+    attempt: int
+    question: str
+    answers: tuple[str, ...]
+    """From left to right."""
+    chosen: str
+    right: bool
+    onset_s: float
+    rt_s: float
 
 
 class Pause(Event):

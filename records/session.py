@@ -8,7 +8,16 @@ from belieflab.configs.errors import UserError
 from belieflab.records import names
 from belieflab.records.kinds import TRIAL_TYPES, event_types
 from belieflab.records.log import read_log
-from belieflab.records.schema import FORMAT_VERSION, End, Event, Header, Showing, Sitting, Trial
+from belieflab.records.schema import (
+    FORMAT_VERSION,
+    CheckAnswer,
+    End,
+    Event,
+    Header,
+    Showing,
+    Sitting,
+    Trial,
+)
 
 _RESTORE = "Restore it from a backup, or move the session out of the data folder."
 
@@ -44,6 +53,10 @@ class Session:
     @property
     def sittings(self) -> list[Sitting]:
         return [event for event in self.events if isinstance(event, Sitting)]
+
+    @property
+    def check_answers(self) -> list[CheckAnswer]:
+        return [event for event in self.events if isinstance(event, CheckAnswer)]
 
     @property
     def presented(self) -> list[Trial | Showing]:
@@ -83,7 +96,7 @@ def read_session(folder: Path, skip_damaged: bool = False) -> Session:
     path = folder / names.LOG
     if not path.is_file():
         raise UserError(f"{path} is missing. {_RESTORE}")
-    log = read_log(path, event_types(header.experiment))
+    log = read_log(path, event_types(header.experiment) | {CheckAnswer.event: CheckAnswer})
     if log.damage and not skip_damaged:
         raise UserError(
             f"{log.damage[0]}. Restore the file from a backup. Failing that, "

@@ -11,6 +11,7 @@ from belieflab.configs.loader import default_text, load_settings, read_toml, val
 from belieflab.configs.protocol import Protocol
 from belieflab.experiments.registry import EXPERIMENTS, experiment_type
 from belieflab.records import names
+from belieflab.study.language import first_files
 from belieflab.study.places import LIST, write_first_lists
 from belieflab.study.settings import TEMPLATE, StudySettings
 
@@ -84,6 +85,7 @@ def init_study(root: Path) -> list[Path]:
     texts |= {f"{n}.toml": default_text(n) for n in ("rig", "analysis")}
     for name in EXPERIMENTS:
         texts[f"protocols/{name}.toml"] = _switch_on_counterbalancing(default_text(name))
+    texts |= first_files()
     missing = {root / name: text for name, text in texts.items() if not (root / name).exists()}
     (root / "data").mkdir(parents=True, exist_ok=True)
     for path, text in missing.items():

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,17 @@ from typing import Any
 from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig, load_rig
+from belieflab.configs.texts import Texts
 from belieflab.experiments.person import Person
+from belieflab.experiments.proofs import check_proofs
 from belieflab.experiments.registry import experiment_of
 from belieflab.experiments.runner import AnyExperiment, Mismatch, Runner
-from belieflab.experiments.scene import Clip, page
+from belieflab.experiments.scene import Clip
 from belieflab.experiments.setup import Desk, Needs, open_stage
 from belieflab.experiments.sitting import record_sitting
 from belieflab.experiments.stage import Interrupted, Stage, Stopped
 from belieflab.experiments.streaming import streaming
+from belieflab.experiments.wording import Wording
 from belieflab.records import names
 from belieflab.records.checks import saved_check
 from belieflab.records.draws import Draws
@@ -28,6 +31,8 @@ from belieflab.records.streams import Streams
 from belieflab.records.writer import check_free_space, claim, create_session
 from belieflab.study import allocation
 from belieflab.study.folder import Study
+from belieflab.study.monitoring.terminal import Opener, own_stderr, showing
+from belieflab.study.monitoring.view import View
 from belieflab.study.order import tasks_skipped
 
 _FAREWELL_S = 2.0
@@ -40,6 +45,8 @@ class Booking:
     folder: Path
     header: Header
     new: bool
+    texts: Texts | None = None
+    """By default our own, in English."""
 
 
 def earlier_sessions(data: Path, participant: str, experiment: str) -> list[Session]:
@@ -123,13 +130,29 @@ def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
         experiment.surroundings(rig),
         experiment.slow_scenes(rig),
         experiment.vr_to_world(rig),
+        experiment.texts,
     )
 
 
-def hold_sitting(booking: Booking, rig: Rig, instructions: bool = True) -> None:
+def hold_sitting(
+    booking: Booking,
+    rig: Rig,
+    instructions: bool = True,
+    desk: Desk | None = None,
+    terminal: Opener = own_stderr,
+) -> None:
     """Run a booked session to its end. Whatever stops it earlier is logged, and raised again."""
+    experiment = experiment_of(booking.header, booking.texts)
+    steps, devices = experiment.outline(), experiment.protocol.devices()
+    check_proofs(steps, Wording(rig.keys, devices, experiment.texts))
+    # With devices, the participant wears a headset or faces a camera, and the screen is not theirs.
+    private = rig.private_terminal or bool(devices)
+
+    def watch(session: Session, stage: Stage) -> AbstractContextManager[None]:
+        return showing(lambda: View(session, steps, stage.devices, private), stage, terminal)
+
     with claim(booking.folder):
-        sit(booking, rig, instructions, Desk(), Person)
+        sit(booking, rig, instructions, desk or Desk(), Person, watch)
 
 
 def sit(
@@ -138,18 +161,22 @@ def sit(
     instructions: bool,
     desk: Desk,
     person: Callable[[AnyExperiment, Stage, Streams, bool], Person],
+    watch: Callable[[Session, Stage], AbstractContextManager[None]] = lambda *_: nullcontext(),
 ) -> None:
     """Hold a sitting of a claimed session."""
     folder, header = booking.folder, booking.header
-    experiment = experiment_of(header)
+    experiment = experiment_of(header, booking.texts)
     free_mb = check_free_space(folder, experiment.protocol.devices())
     try:
         runner = Runner(experiment, () if booking.new else _unfinished(folder).presented)
     except Mismatch as error:
         raise UserError(f"{folder} cannot be resumed. {error} Use --new-run.") from error
-    greeting = f"Participant {header.participant}" + " (pilot)" * (header.source == "pilot")
+    texts = experiment.texts
+    greeting = texts("ready", participant=header.participant) + " (pilot)" * (
+        header.source == "pilot"
+    )
     if not booking.new:
-        greeting += "\n\nThe session goes on where it stopped."
+        greeting += f"\n\n{texts('ready_again')}"
     with open_stage(rig, needs_of(experiment, rig), desk, greeting, experiment.aside()) as checked:
         stage, rig_values = checked.stage, rig.model_dump(mode="json")
         checks = checked.checks | _align(experiment, stage) | {"free_mb": free_mb}
@@ -160,18 +187,19 @@ def sit(
                 lambda: create_session(folder, header.model_copy(update={"rig": rig_values}))
             )
         session = stage.meanwhile(lambda: read_session(folder))
+        with suppress(OSError):  # It would be out of date, should this sitting be killed.
+            (folder / names.QUALITY).unlink(missing_ok=True)
+        told = {"instructions_shown": instructions, "texts": texts.model_dump(mode="json")}
         with (
-            record_sitting(
-                session, rig=rig_values, checks=checks, instructions_shown=instructions
-            ) as (recorder, number),
+            watch(session, stage),  # First, so that its end is waited for once all is saved.
+            record_sitting(session, rig=rig_values, checks=checks, **told) as (recorder, number),
             streaming(stage, folder, number) as streams,
         ):
-            stage.on_pause = recorder.append
+            stage.log = recorder.append
             runner.run(person(experiment, stage, streams, instructions), recorder, number)
-        stage.on_pause, stage.realign = lambda _: None, None
+        stage.log, stage.realign = lambda _: None, None
         with suppress(Interrupted, Stopped):
-            farewell = page("Thank you!", "That was the last trial. Everything is saved.", "")
-            stage.play(Clip.still(farewell, _FAREWELL_S))
+            stage.play(Clip.still(stage.wording.page("end", ""), _FAREWELL_S))
 
 
 def _align(experiment: AnyExperiment, stage: Stage) -> dict[str, Any]:

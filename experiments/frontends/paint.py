@@ -10,7 +10,7 @@ from belieflab.experiments.frontends.field_view import replay_view
 from belieflab.experiments.scene import Disc, Drawing, Figure, Picture, Scene, Text
 
 _OVERSAMPLING = 4
-_TEXT_WIDTH = 1.15
+_PROOF_PX = 1000
 _LINE_GAP = 0.35
 
 
@@ -46,6 +46,30 @@ def paint_scene(
     return frame
 
 
+@lru_cache(maxsize=512)
+def lines_of(text: Text) -> tuple[str, ...]:
+    """Break a text into lines, at the same words on every screen."""
+    font, width_px = _font(round(text.height * _PROOF_PX)), text.width * _PROOF_PX
+    return tuple(line for part in text.text.split("\n") for line in _wrap(part, font, width_px))
+
+
+def too_wide(text: Text) -> str | None:
+    """Return a word that no line can hold."""
+    font = _font(round(text.height * _PROOF_PX))
+    return next((w for w in lines_of(text) if font.getlength(w) > text.width * _PROOF_PX), None)
+
+
+def missing_letter(words: str) -> str | None:
+    """Return a character for which the font has only its empty box."""
+    box = _shape("\U0010ffff")
+    return next((one for one in words if not one.isspace() and _shape(one) == box), None)
+
+
+@lru_cache(maxsize=512)
+def _shape(letter: str) -> bytes:
+    return bytes(_font(24).getmask(letter))
+
+
 def _paint_drawing(drawing: Drawing, height_px: int) -> Image.Image:
     reach = max(
         hypot(*shape.centre) + shape.radius
@@ -75,12 +99,7 @@ def _paint_drawing(drawing: Drawing, height_px: int) -> Image.Image:
 
 
 def _paint_text(text: Text, height_px: int) -> Image.Image:
-    font = _font(max(6, round(text.height * height_px)))
-    lines = [
-        line
-        for paragraph in text.text.split("\n")
-        for line in _wrap(paragraph, font, _TEXT_WIDTH * height_px)
-    ]
+    font, lines = _font(max(6, round(text.height * height_px))), lines_of(text)
     line_px = font.size * (1 + _LINE_GAP)
     # Even sides keep the picture's pixels on the screen's.
     width = 2 * ceil((max(map(font.getlength, lines)) + font.size) / 2)

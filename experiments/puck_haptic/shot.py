@@ -6,12 +6,22 @@ from typing import Any
 import numpy as np
 
 from belieflab.physics.optics import Matrix
-from belieflab.physics.release import LOST, NoCleanSlide, estimate_release
+from belieflab.physics.release import LOST, NOT_FREE, NoCleanSlide, estimate_release
 from belieflab.physics.table import OFF_TABLE_M
 
 _MAX_ASIDE_DEG = 35
 _MIN_MOVE_M = 0.03
 _FLAT_FOR_S = 0.08
+_LIFTED, _SIDEWAYS = "the puck left the table", "the puck went sideways"
+_SHORT = "the puck stopped before the line"
+# Being told that a slide fell short would teach the friction, so that gets the general advice.
+ADVICE = {
+    NOT_FREE: "void_release",
+    _SHORT: "void_release",
+    LOST: "void_hidden",
+    _LIFTED: "void_lifted",
+    _SIDEWAYS: "void_sideways",
+}
 
 
 def measure_shot(points: Matrix, crossed: bool, deceleration_m_s2: float) -> dict[str, Any] | None:
@@ -34,10 +44,10 @@ def measure_shot(points: Matrix, crossed: bool, deceleration_m_s2: float) -> dic
     }
     sliding = (points[:, 0] >= release.time_s) & (points[:, 0] <= release.time_s + _FLAT_FOR_S)
     if np.nanmedian(np.abs(points[sliding, 3])) > OFF_TABLE_M / 2:
-        return columns | {"void_reason": "the puck left the table"}
+        return columns | {"void_reason": _LIFTED}
     if ahead < cos(radians(_MAX_ASIDE_DEG)):
-        return columns | {"void_reason": "the puck went sideways"} if crossed else None
+        return columns | {"void_reason": _SIDEWAYS} if crossed else None
     speed_m_s = release.speed_at(-release.position_m[1] / ahead, deceleration_m_s2)
     if speed_m_s == 0:
-        return columns | {"void_reason": "the puck stopped before the line"}
+        return columns | {"void_reason": _SHORT}
     return columns | {"release_speed_m_s": speed_m_s}

@@ -10,10 +10,9 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.loader import validate
 from belieflab.configs.puck_haptic import PuckHapticProtocol
 from belieflab.configs.rig import Rig
-from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
-from belieflab.experiments.puck_haptic import texts
+from belieflab.experiments.experiment import Experiment, Observer, Question, Schedule
 from belieflab.experiments.puck_haptic.court import Court, target_at
-from belieflab.experiments.puck_haptic.shot import measure_shot
+from belieflab.experiments.puck_haptic.shot import ADVICE, measure_shot
 from belieflab.experiments.puck_haptic.touches import check_alignment
 from belieflab.experiments.puck_haptic.watch import PuckWatch
 from belieflab.experiments.scene import BLACK, Clip, Scene, Text
@@ -37,18 +36,21 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
     name = "puck-haptic"
     protocol_type = PuckHapticProtocol
     response_type = Push
+    advice = ADVICE
 
     def schedule(self) -> Schedule:
         protocol = self.protocol
-        yield Notice("welcome", *texts.WELCOME)
+        yield self.notice("welcome", "welcome_title", "welcome")
         if protocol.practice_trials:
-            yield Notice("phase", *texts.PRACTICE)
+            yield self.notice("phase", "practice_title", "practice")
         for trial in range(1, protocol.practice_trials + 1):
             yield self._question(PRACTICE, trial)
-        yield Notice("phase", *texts.main(protocol.trials))
+        yield self.notice("phase", "task_title", "task", total=protocol.trials)
         for trial in range(1, protocol.trials + 1):
             if protocol.break_every and trial > 1 and (trial - 1) % protocol.break_every == 0:
-                yield Notice("break", *texts.rest(trial - 1, protocol.trials))
+                yield self.notice(
+                    "break", "rest_title", "rest", done=trial - 1, total=protocol.trials
+                )
             yield self._question(MAIN, trial)
 
     def collect(self, stimulus: HapticStimulus, stage: Stage) -> Push:
@@ -72,9 +74,8 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
             while not watch.rests_behind(run_up_m):
                 scene = court.scene(watch.pose)
                 if stage.now() - since_s > _HINT_AFTER_S:
-                    scene = _with_hint(
-                        scene, texts.NOT_SEEN if watch.lost_s > 1 else texts.BRING_BACK
-                    )
+                    hint = "not_seen" if watch.lost_s > 1 else "bring_back"
+                    scene = _with_hint(scene, stage.wording.say(hint))
                 show(scene)
                 watch.appear_if_back()
                 if not timed:
@@ -176,7 +177,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
 
     def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
         scene = Court.of(rig).scene(np.eye(4), target_at(self.protocol.target, 1.0))
-        return [_with_hint(scene, hint) for hint in (texts.BRING_BACK, texts.NOT_SEEN)]
+        return [_with_hint(scene, self.texts(hint)) for hint in ("bring_back", "not_seen")]
 
     def aside(self) -> str:
         return f"Use the puck '{self.header.condition}', of {self._mass_kg:g} kg."

@@ -3,7 +3,7 @@
 from PIL import ImageColor
 
 from belieflab.configs.puck_keyboard import Puck, PuckKeyboardProtocol
-from belieflab.experiments.puck_keyboard import texts
+from belieflab.configs.texts import Texts
 from belieflab.experiments.scene import (
     BLACK,
     Clip,
@@ -48,8 +48,8 @@ def draw_puck(puck: Puck, radius: float) -> Drawing:
 class Rink:
     """The scenes of one protocol."""
 
-    def __init__(self, protocol: PuckKeyboardProtocol) -> None:
-        self._protocol = protocol
+    def __init__(self, protocol: PuckKeyboardProtocol, texts: Texts) -> None:
+        self._protocol, self._texts = protocol, texts
         self._height_m = protocol.scene.height_m
         radius = protocol.scene.puck_radius_m / self._height_m
         self._pucks = {name: draw_puck(puck, radius) for name, puck in protocol.pucks.items()}
@@ -64,7 +64,7 @@ class Rink:
     def score_board(self, score: int) -> Placed:
         layout = self._protocol.scene
         x = layout.rings * layout.ring_width_m / self._height_m + 0.2
-        text = Text(texts.score_text(score), 0.045, _RING_EDGE)
+        text = Text(self._texts.counted("point", score), 0.045, _RING_EDGE)
         return Placed(text, min(x, 0.45), self._protocol.target_y_m / self._height_m)
 
     def slide(self, stimulus: PuckStimulus, slide: Slide, score: int) -> Clip:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from belieflab.configs.loader import validate
 from belieflab.configs.puck_keyboard import Phase, PuckKeyboardProtocol
 from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
-from belieflab.experiments.puck_keyboard import texts, trials
+from belieflab.experiments.puck_keyboard import trials
 from belieflab.experiments.puck_keyboard.scenes import Rink
 from belieflab.experiments.scene import Clip, Scene
 from belieflab.experiments.stage import Stage
@@ -24,12 +24,14 @@ from belieflab.records.puck import (
 from belieflab.records.schema import Showing
 
 _UNKNOWN_RT_S = 0.8
+_SHORT, _LONG = "the press was too short", "the press was too long"
 
 
 class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, PuckKeyboardTrial]):
     name = "puck-keyboard"
     protocol_type = PuckKeyboardProtocol
     response_type = PuckResponse
+    advice: ClassVar = {_SHORT: "void_short", _LONG: "void_long"}
 
     def schedule(self) -> Schedule:
         protocol = self.protocol
@@ -37,15 +39,15 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         collisions = self._collisions
         phases = [phase for phase in protocol.phases if phase.trials or collisions[phase.name]]
 
-        yield Notice("welcome", texts.WELCOME_TITLE, texts.WELCOME)
+        yield self.notice("welcome", "welcome_title", "welcome")
         for number, phase in enumerate(phases, 1):
-            title = texts.part_title(number, len(phases))
+            title = self.texts("part_title", number=number, total=len(phases))
             if collisions[phase.name]:
                 portraits = self._rink.portraits(phase.pucks + phase.collide_with)
-                yield Notice("phase", title, texts.WATCH, portraits)
+                yield Notice("phase", title, self.texts("watch"), portraits)
                 yield from collisions[phase.name]
             if phase.trials:
-                body = texts.phase_text(phase, protocol.scene.rings)
+                body = phase.instructions or self._phase_text(phase)
                 yield Notice("phase", title, body, self._rink.portraits(phase.pucks))
             slides: Counter[str | None] = Counter()
             for trial in range(1, phase.trials + 1):
@@ -57,7 +59,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
                     and trial % protocol.break_every == 0
                     and trial < phase.trials
                 ):
-                    yield Notice("break", texts.BREAK_TITLE, texts.break_text(trial, phase.trials))
+                    yield self.notice("break", "rest_title", "rest", done=trial, total=phase.trials)
 
     def collect(self, stimulus: PuckStimulus, stage: Stage) -> PuckResponse:
         if stimulus.feedback:
@@ -69,9 +71,9 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
     def judge(self, stimulus: PuckStimulus, response: PuckResponse) -> dict[str, Any]:
         timing, press_s = self.protocol.timing, response.press_s or 0.0
         if press_s <= timing.min_press_s:
-            return {"void_reason": "the press was too short"}
+            return {"void_reason": _SHORT}
         if press_s > timing.max_press_s:
-            return {"void_reason": "the press was too long"}
+            return {"void_reason": _LONG}
         if (slide := slide_of(stimulus, press_s)) is None:
             return {}
         error_m = slide.length_m - stimulus.distance_m
@@ -108,7 +110,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
 
     @cached_property
     def _rink(self) -> Rink:
-        return Rink(self.protocol)
+        return Rink(self.protocol, self.texts)
 
     @cached_property
     def _masses_kg(self) -> dict[str, float]:
@@ -123,6 +125,14 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
             )
             for phase in self.protocol.phases
         }
+
+    def _phase_text(self, phase: Phase) -> str:
+        texts = self.texts
+        shots, pucks = texts.counted("shot", phase.trials), texts.counted("puck", len(phase.pucks))
+        then = texts(
+            "feedback" if phase.feedback else "no_feedback", rings=self.protocol.scene.rings
+        )
+        return f"{texts('shots', shots=shots, pucks=pucks)}\n\n{then}"
 
     def _stimulus(self, phase: Phase, trial: int) -> PuckStimulus:
         puck = trials.puck_in(phase, trial, self.header)

@@ -6,15 +6,14 @@ Only the experimenter sees the screen. They ask for a ball, and press a key once
 from collections.abc import Mapping
 from dataclasses import astuple
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from belieflab.configs.loader import validate
 from belieflab.configs.size import HandSpanProtocol
-from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
+from belieflab.experiments.experiment import Experiment, Observer, Question, Schedule
 from belieflab.experiments.scene import Clip, Scene, page
-from belieflab.experiments.size import texts
 from belieflab.experiments.size.depth_view import depth_scene
 from belieflab.experiments.stage import Stage
 from belieflab.observers.size import SizeTraits, draw_observer
@@ -26,16 +25,18 @@ from belieflab.records.size import HandSpanTrial, Span, SpanStimulus
 
 _REPLAY_S = 1.5
 _DEPTH_UNIT_M = 1e-4
+_UNSEEN, _MOVED = "both palms were seen in only", "the hands moved"
 
 
 class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
     name = "hand-span"
     protocol_type = HandSpanProtocol
     response_type = Span
+    advice: ClassVar = {_UNSEEN: "void_unseen", _MOVED: "void_moved"}
 
     def schedule(self) -> Schedule:
         objects = self.protocol.objects
-        yield Notice("welcome", *texts.WELCOME[self.name])
+        yield self.notice("welcome", "welcome_title", "welcome")
         rounds = (
             self.draws.stream("order", n).shuffled(objects) for n in range(self.protocol.rounds)
         )
@@ -45,7 +46,8 @@ class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
             )
 
     def collect(self, stimulus: SpanStimulus, stage: Stage) -> Span:
-        camera, protocol, title = stage.devices.camera, self.protocol, f"Ask for: {stimulus.object}"
+        camera, protocol = stage.devices.camera, self.protocol
+        title = stage.wording.say("ask", object=stimulus.object)
         assert camera and stage.streams
         onset_s = stage.frame(scene := page(title, "", ""))
         pressed_s: float | None = None
@@ -54,13 +56,13 @@ class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
             if pressed_s is None and (press := stage.released(stage.keys.respond, onset_s)):
                 pressed_s = press.down_s
             if pressed_s is not None and stage.now() - pressed_s > protocol.max_capture_s:
-                reason = f"both palms were seen in only {len(taken)} frames"
+                reason = f"{_UNSEEN} {len(taken)} frames"
                 return Span(onset_s=onset_s, rt_s=pressed_s - onset_s, void_reason=reason)
             if (frame := camera.read()) is not None:
                 palms, status = _look(frame.depth_m, frame.lens)
-                hint = stage.wording.fill("When the pose is still, press {key}.")
+                hint = stage.wording.say("hold")
                 if pressed_s is not None:
-                    hint = "Measuring..."
+                    hint = stage.wording.say("measuring")
                     taken += [(palms, _hand_region(frame.depth_m, palms))] if palms else []
                 scene = depth_scene(frame.depth_m, palms, title, status, hint)
                 lens = frame.lens
@@ -82,7 +84,7 @@ class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
     def judge(self, stimulus: SpanStimulus, response: Span) -> dict[str, Any]:
         low_m, high_m = np.quantile(response.frames_m or [0.0], [0.1, 0.9])
         moved = high_m - low_m > self.protocol.max_spread_m
-        return {"void_reason": "the hands moved"} if moved else {}
+        return {"void_reason": _MOVED} if moved else {}
 
     def question_clip(self, trial: HandSpanTrial) -> Clip:
         span = "" if trial.span_m is None else f"{100 * trial.span_m:.1f} cm"
@@ -103,7 +105,7 @@ class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
         return Clip(_REPLAY_S, lambda _: scene())
 
     def outcome_clip(self, trial: HandSpanTrial) -> Clip:
-        return Clip.still(page("Saved", "The participant can lower their hands.", ""), 1.0)
+        return Clip.still(page(self.texts("saved_title"), self.texts("saved"), ""), 1.0)
 
     def describe(self, trial: HandSpanTrial) -> str:
         return f"{trial.object} · {100 * (trial.span_m or 0):.1f} cm"

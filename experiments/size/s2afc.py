@@ -6,10 +6,9 @@ from typing import Any
 
 from belieflab.configs.rig import Rig
 from belieflab.configs.size import PRACTICE_OBJECT, S2afcProtocol
-from belieflab.experiments.experiment import Notice, Schedule
+from belieflab.experiments.experiment import Notice, Question, Schedule
 from belieflab.experiments.frontends.headset import HeadsetFrontend
 from belieflab.experiments.scene import BLACK, Clip, Scene, page
-from belieflab.experiments.size import texts
 from belieflab.experiments.size.orders import limited_normal, order_without_repeats
 from belieflab.experiments.size.room import TABLE_HEIGHT_M, office
 from belieflab.experiments.size.task import SIDES, UNKNOWN_RT_S, SizeTask, choose
@@ -35,7 +34,10 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
         if self.protocol.display != "vr" or not self.protocol.adaptation_s:
             return []
         room = Clip.still(Scene(world=self.surroundings(None)), self.protocol.adaptation_s)
-        return [Notice("adaptation", *texts.adaptation(room.duration_s), clip=room)]
+        told = self.notice(
+            "adaptation", "adaptation_title", "adaptation", seconds=f"{room.duration_s:g}"
+        )
+        return [replace(told, clip=room)]
 
     def main_trials(self) -> Schedule:
         protocol = self.protocol
@@ -61,6 +63,10 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
             answered = yield from self.ask(trial, len(order), stimulus)
             assert answered.chosen_m
             states_m[name, chain] = answered.chosen_m
+
+    def any_answer(self, question: Question) -> S2afcTrial:
+        shown = dict(question.stimulus)
+        return S2afcTrial.model_construct(**shown, chosen_m=shown["current_m"])
 
     def practice_stimulus(self, draws: Draws) -> S2afcStimulus:
         return S2afcStimulus(
@@ -96,16 +102,18 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
         """The balls' distance and the table's height are real only from the intended seat."""
         headset, frontend = stage.devices.headset, stage.frontend
         assert headset and isinstance(frontend, HeadsetFrontend)
-        body = texts.SIT
+        wording = stage.wording
+        body = wording.say("seat")
         while True:
             frontend.recentre()
-            stage.wait_to_go_on(page("Take your seat", body, stage.wording.go_on_hint))
+            stage.wait_to_go_on(page(wording.say("seat_title"), body, wording.go_on_hint))
             if headset.head is not None:
                 height_m = float(headset.head[1, 3])
                 if _SEATED_EYE_M[0] <= height_m <= _SEATED_EYE_M[1]:
                     frontend.recentre()
                     return {"eye_height_m": round(height_m, 3)}
-                body = texts.not_seated(height_m)
+                doubt = wording.say("not_seated", height=round(100 * height_m))
+                body = f"{doubt}\n\n{wording.say('seat')}"
 
     def _fits(self, size_m: float) -> bool:
         return self.protocol.size_m[0] <= size_m <= self.protocol.size_m[1]

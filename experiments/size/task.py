@@ -26,7 +26,6 @@ from belieflab.experiments.experiment import (
     TrialT,
 )
 from belieflab.experiments.scene import Clip, Scene
-from belieflab.experiments.size import texts
 from belieflab.experiments.stage import Stage
 from belieflab.experiments.world import Ball, Colour, Surface, World
 from belieflab.observers.size import SizeTraits, draw_observer
@@ -59,10 +58,10 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         return []
 
     def schedule(self) -> Schedule:
-        yield Notice("welcome", *texts.WELCOME[self.name])
+        yield self.notice("welcome", "welcome_title", "welcome")
         yield from self.adaptation()
         if self.protocol.practice_trials:
-            yield Notice("phase", *texts.PRACTICE)
+            yield self.notice("phase", "practice_title", "practice")
         for trial in range(1, self.protocol.practice_trials + 1):
             yield Question(
                 PRACTICE, trial, self.practice_stimulus(self.draws.stream(PRACTICE, trial))
@@ -73,9 +72,9 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         """Yield a main trial, after the notice that is due before it, and return its record."""
         every = self.protocol.break_every
         if trial == 1:
-            yield Notice("phase", *texts.main(total))
+            yield self.notice("phase", "task_title", "task", total=total)
         elif every and (trial - 1) % every == 0:
-            yield Notice("break", *texts.rest(trial - 1, total))
+            yield self.notice("break", "rest_title", "rest", done=trial - 1, total=total)
         return (yield Question(MAIN, trial, stimulus))
 
     def outcome_clip(self, trial: TrialT) -> Clip:

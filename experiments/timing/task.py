@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from math import atan, degrees, floor, radians, tan, tau
-from typing import Any
+from typing import Any, ClassVar
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import validate
@@ -13,7 +13,6 @@ from belieflab.experiments.experiment import Experiment, Notice, Observer, Quest
 from belieflab.experiments.frontends.field_view import curve_of
 from belieflab.experiments.scene import BLACK, Clip, Scene
 from belieflab.experiments.stage import Stage
-from belieflab.experiments.timing import texts
 from belieflab.experiments.timing.scenes import Screens
 from belieflab.hardware.keyboard import Press
 from belieflab.observers.timing import TimingTraits, draw_observer
@@ -21,24 +20,30 @@ from belieflab.records.draws import Draws
 from belieflab.records.timing import TimedPress, TimingStimulus, TimingTrial, timing_outcome
 
 _MIN_PX_PER_CYCLE = 4
+_EARLY, _LATE = "the press came before the stripes vanished", "the press came far too late"
 
 
 class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, TimingTrial]):
     name = "interception-timing"
     protocol_type = TimingProtocol
     response_type = TimedPress
+    advice: ClassVar = {_EARLY: "void_early", _LATE: "void_late"}
 
     def schedule(self) -> Schedule:
         protocol = self.protocol
         phases = [phase for phase in protocol.phases if phase.repeats]
-        yield Notice("welcome", texts.WELCOME_TITLE, texts.WELCOME)
+        yield self.notice("welcome", "welcome_title", "welcome")
         for number, phase in enumerate(phases, 1):
-            total, title = protocol.trials_in(phase), texts.phase_title(phase, number, len(phases))
-            yield Notice("phase", title, texts.phase_text(phase, total))
+            total, entry = (
+                protocol.trials_in(phase),
+                "training_title" if phase.training else "part_title",
+            )
+            title = self.texts(entry, number=number, total=len(phases))
+            yield Notice("phase", title, phase.instructions or self._phase_text(phase, total))
             for trial, stimulus in enumerate(self._stimuli(phase), 1):
                 yield Question(phase.name, trial, stimulus)
                 if protocol.break_every and trial % protocol.break_every == 0 and trial < total:
-                    yield Notice("break", texts.BREAK_TITLE, texts.break_text(trial, total))
+                    yield self.notice("break", "rest_title", "rest", done=trial, total=total)
 
     def collect(self, stimulus: TimingStimulus, stage: Stage) -> TimedPress:
         timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
@@ -70,9 +75,9 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
 
     def judge(self, stimulus: TimingStimulus, response: TimedPress) -> dict[str, Any]:
         if (response_s := response.response_s or 0.0) <= 0:
-            return {"void_reason": "the press came before the stripes vanished"}
+            return {"void_reason": _EARLY}
         if response_s > self.protocol.timing.max_response_s:
-            return {"void_reason": "the press came far too late"}
+            return {"void_reason": _LATE}
         radius_deg = self.protocol.layout.ring_radius_deg
         return timing_outcome(stimulus.speed_deg_s, stimulus.distance_deg, response_s, radius_deg)
 
@@ -141,6 +146,13 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
         phase = next(phase for phase in self.protocol.phases if phase.repeats)
         screens = Screens(self.protocol, next(self._stimuli(phase)))
         return screens.drifting(0.0), screens.feedback(0.0, True), screens.feedback(0.0, False)
+
+    def _phase_text(self, phase: Phase, trials: int) -> str:
+        then = "no_feedback"
+        if phase.feedback_contrasts:
+            always = len(phase.feedback_contrasts) == len(phase.contrasts)
+            then = "feedback" if always else "some_feedback"
+        return f"{self.texts.counted('trial', trials)}\n\n{self.texts(then)}"
 
     def _stimuli(self, phase: Phase) -> Iterator[TimingStimulus]:
         """Shuffle each round of all speeds and contrasts, so a session cut short is balanced."""

@@ -9,6 +9,7 @@ from belieflab.records.session import Session
 
 # The names in a protocol that are also labels in the trials. Any other text is left out.
 _LABEL_SETTINGS = {"experiment", "display", "name", "pucks", "collide_with", "design", "colour"}
+_LABEL_SETTINGS |= {"language"}  # A code, such as "de".
 _RIG_SETTINGS = ("screen", "puck", "table", "calibration")
 _IMPORTERS_REASON = re.compile(r"(\w+) is (missing or infinite|zero or negative|over [\d.]+)")
 _TABLES_REASON = "marked invalid in the table"
@@ -50,8 +51,13 @@ def shareable_details(session: Session) -> dict[str, Any]:
                 {"sitting": sitting.sitting, "instructions_shown": sitting.instructions_shown}
                 | {name: (sitting.rig or {}).get(name) for name in _RIG_SETTINGS}
                 | {name: sitting.checks.get(name) for name in ("refresh_hz", "refresh_waived")}
+                | {"language": sitting.language}
             )
             for sitting in session.sittings
+        ],
+        "ComprehensionCheck": [
+            answer.model_dump(include={"number", "attempt", "right"})
+            for answer in session.check_answers
         ],
     }
     return {name: value for name, value in details.items() if value not in (None, {}, [])}

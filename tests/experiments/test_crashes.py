@@ -2,19 +2,18 @@
 
 import errno
 import os
-import random
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from belieflab.experiments.registry import experiment_of
+from belieflab.experiments.registry import EXPERIMENTS, experiment_of
 from belieflab.experiments.runner import Runner
 from belieflab.experiments.simulated import SimulatedPerson
 from belieflab.experiments.sitting import record_sitting
@@ -23,8 +22,10 @@ from belieflab.records import load_collisions, load_trials
 from belieflab.records.draws import Draws
 from belieflab.records.session import read_session
 from belieflab.records.writer import Recorder
-from tests.support.commands import SHORT, each, phase_sizes, simulated
+from tests.support.commands import SHORT, simulated
 
+ROOT = Path(__file__).resolve().parents[2]
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="the kills need fork")
 WITH_VOIDS = [*SHORT, "timing.max_press_s=1.4"]
 
 
@@ -70,32 +71,38 @@ def test_the_log_may_be_cut_at_any_byte(unbroken, line, byte, zeros):
         assert aside.rstrip(b"\0") == whole[:size].removeprefix(b"\n".join(kept)).lstrip(b"\n")
 
 
-def test_a_process_killed_at_random_moments_ends_with_the_unbroken_session():
-    long = phase_sizes(prior=1500, feedback=4000, collisions=1500, collisions_each=12)
-    command = [
-        sys.executable,
-        "-m",
-        "belieflab.cli",
-        "simulate",
-        "puck-keyboard",
-        "--participants",
-        "1",
-    ]
-    reference = simulated(Path("unbroken"), long)[0]
-    full_size = (reference / "events.jsonl").stat().st_size
-    log = Path("data/sub-sim01/puck-keyboard_run-1/events.jsonl")
-    for share in sorted(random.Random(1).uniform(0, 0.7) for _ in range(3)):
-        process = subprocess.Popen([*command, *each("--set", long)], stderr=subprocess.DEVNULL)
-        while process.poll() is None and (
-            not log.exists() or log.stat().st_size < share * full_size
-        ):
-            time.sleep(0.002)
-        process.kill()
-        process.wait()
-    assert not read_session(log.parent).finished
-    simulated(Path("data"), long)
-    assert content(log.parent) == content(reference)
-    verify(log.parent)
+def kills(count, before=""):
+    """In a process of its own, as one with threads must not fork."""
+    program = f"{before}\nfrom benchmarks.kills import main\nmain()"
+    command = [sys.executable, "-c", program, "--kills", str(count), "--seed", "1"]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+
+
+@needs_fork
+def test_processes_of_every_experiment_killed_at_random_moments_lose_nothing():
+    done = kills(14)
+    assert done.returncode == 0, done.stderr
+    assert all(f"2 {task}" in done.stdout for task in EXPERIMENTS)
+
+
+HOLDING_BACK = """
+from benchmarks import kills
+from belieflab.records.writer import Recorder
+kills.TASKS = {"d2afc": ["trials_per_pair=30"]}
+append, held = Recorder.append, []
+def late(self, event):
+    held.append(event)
+    while len(held) > (event.event == "trial") * 3:
+        append(self, held.pop(0))
+Recorder.append = late
+"""
+
+
+@needs_fork
+def test_the_witness_notices_a_log_that_holds_trials_back():
+    done = kills(12, HOLDING_BACK)
+    assert done.returncode != 0
+    assert re.search(r"Finished trials lost: [1-9]", done.stdout), done.stderr
 
 
 class Witness(SimulatedPerson):

@@ -64,7 +64,7 @@ def test_a_check_and_then_a_haptic_session_with_its_mirror(desktop):
     assert "300 Hz, with 0.2" in output
 
     haptic_rig()
-    run = ["run", "puck-haptic", "--participant", "P1", *RIG, "--set", "trials=1"]
+    run = ["run", "puck-haptic", "--participant", "P1", *RIG, "--set", "trials=1", "--skip-intro"]
     with desktop.start(
         *run, before=in_real_time(HAPTIC, SHOOT + REPORT_VSYNC, (300, 330))
     ) as sitting:
@@ -95,7 +95,16 @@ def test_the_live_view_marks_the_gap_and_a_press_measures_it(desktop):
     Path("one.toml").write_text(
         'frames = 5\n[objects.tennis]\ndiameter_m = 0.066\ntexture = "tennis"', "utf-8"
     )
-    run = ["run", "hand-span", "--participant", "P1", "--pilot", "--config", "one.toml"]
+    run = [
+        "run",
+        "hand-span",
+        "--participant",
+        "P1",
+        "--pilot",
+        "--config",
+        "one.toml",
+        "--skip-intro",
+    ]
     lab = in_real_time({"camera"}, "lab.camera.show(HandPose(0.12, 0.5))")
     with desktop.start(*run, before=lab) as sitting:
         tap_until(sitting, lambda: shows(desktop, (255, 170, 40)), "the mark")

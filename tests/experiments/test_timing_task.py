@@ -1,6 +1,7 @@
 """The procedure of interception timing, on a screen that only counts its frames."""
 
 from collections import Counter
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Luminance, load_rig
+from belieflab.configs.texts import shipped_texts
 from belieflab.experiments.frontends.paint import paint_scene
 from belieflab.experiments.person import Person
 from belieflab.experiments.replay import session_clips
@@ -78,6 +80,7 @@ class Seat(SimpleNamespace):
             self.watch,
         )
         with running.claim(booking.folder):
+            booking = replace(booking, texts=shipped_texts(TASK).without_check())
             running.sit(booking, rig_with(refresh_hz=self.rate_hz), True, desk, Person)
         return load_trials(booking.folder)
 

@@ -18,6 +18,7 @@ RUN = ["run", "puck-keyboard", "--participant", "P1"]
 QUICK = ["timing.black_s=0.05", "timing.score_s=0.3"]
 # On a busy machine the injection itself can be late. benchmarks/key_timing.py measures precisely.
 NOISY_S = 0.03
+SEED = 1  # It puts the wrong answer on the left, twice.
 
 
 def pilot(*settings, **sizes):
@@ -38,8 +39,28 @@ def rig(size_px=SIZE_PX, extra="check_refresh = false"):
 def test_a_real_session_through_all_four_phases(desktop):
     settings = [*phase_sizes(2, 1, 1, 1, collisions_each=1), *QUICK, "break_every=1"]
     settings += ["physics.friction=0.4", "collisions.approach_s=0.3", "collisions.depart_s=0.3"]
-    with desktop.start(*RUN, *rig(), *each("--set", settings)) as sitting:
-        for _ in ("ready", "welcome", "part 1"):
+    Path("texts").mkdir()
+    Path("study.toml").touch()
+    Path("none.toml").touch()
+    question = '[[puck-keyboard.check]]\nquestion = "Klar?"\nright = "Ja"\nwrong = "Nein"'
+    Path("texts/de.toml").write_text(question, encoding="utf-8")
+    options = [
+        "--language",
+        "de",
+        "--config",
+        "none.toml",
+        "--seed",
+        SEED,
+        *each("--set", settings),
+    ]
+    with desktop.start(*RUN, *rig(), *options) as sitting:
+        sitting.turn_page()  # Ready?
+        sitting.turn_page()  # The welcome.
+        sitting.turn_page("Left")
+        for _ in ("the wrong answer", "not quite", "welcome"):
+            sitting.turn_page()
+        sitting.turn_page("Right")
+        for _ in ("the right answer", "all correct", "part 1"):
             sitting.turn_page()
         sitting.shoot(0.1)
         sitting.turn_page()  # The break.
@@ -59,6 +80,11 @@ def test_a_real_session_through_all_four_phases(desktop):
     assert list(trials.phase) == ["prior", "prior", "feedback", "no-feedback", "collisions"]
     assert list(trials.press_s) == pytest.approx([0.1, 0.9, 0.8, 0.3, 0.2], abs=NOISY_S)
     assert set(trials.source) == {"human"}
+    assert [answer["chosen"] for answer in logged(FOLDER, "check")] == ["Nein", "Ja"]
+    assert logged(FOLDER, "sitting")[0]["texts"]["language"] == "de"
+    assert "5 of 5 trials" in output
+    assert trials.condition[0] not in output
+    assert "5 valid trials" in (FOLDER / "quality.html").read_text(encoding="utf-8")
     assert len(load_collisions(FOLDER)) == 2
     assert logged(FOLDER, "sitting")[0]["checks"]["refresh_waived"]
     frames = pd.read_csv(FOLDER / "streams/frames_sitting-1.csv")

@@ -133,10 +133,10 @@ class Program:
         self.wait_until(lambda: self.desktop.looks() in looks, " or ".join(looks))
         time.sleep(0.15)
 
-    def turn_page(self):
+    def turn_page(self, key="space"):
         self.see("page", "prompt")
         before = self.desktop.screenshot().tobytes()
-        self.desktop.tap()
+        self.desktop.tap(key)
         self.wait_until(lambda: self.desktop.screenshot().tobytes() != before, "new screen")
 
     def shoot(self, seconds):

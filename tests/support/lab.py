@@ -5,6 +5,7 @@ from pathlib import Path
 
 import tomlkit
 
+from belieflab.experiments.person import Person
 from belieflab.experiments.puppet import Puppet, desk_in
 from belieflab.experiments.registry import experiment_of
 from belieflab.hardware.simulated import gestures
@@ -40,11 +41,19 @@ def write_rig(rig, path="rig.toml"):
 
 
 class Meddler(Puppet):
-    """Takes the script for an attempt from ``plots``, by trial and attempt, where there is one."""
+    """Takes the script for an attempt from ``plots``, by trial and attempt, where there is one.
+
+    Only with a script under "check" are there instructions, and it answers their questions.
+    """
 
     def __init__(self, plots, lab, *arguments):
         super().__init__(lab, *arguments)
         self.plots = plots
+
+    def take_check(self, welcome):
+        if script := self.plots.get("check"):
+            self._lab.act(script)
+            Person.take_check(self, welcome)
 
     def answer(self, question, attempt):
         self.plot = self.plots.get((question.trial, attempt))
@@ -67,7 +76,7 @@ def sitting(lab, task, settings=(), plots=None, rig=None, opening=None, **traits
     lab.act(opening or gestures.getting_ready(lab))
     with claim(folder):
         person = partial(Meddler, plots or {}, lab, observer)
-        sit(Booking(folder, header, new), rig, True, desk_in(lab), person)
+        sit(Booking(folder, header, new), rig, "check" in (plots or ()), desk_in(lab), person)
     return folder
 
 

@@ -1,0 +1,37 @@
+"""``belieflab quality``"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from belieflab.cli.console import say, warn
+from belieflab.configs.errors import UserError
+
+
+def quality(
+    data: Annotated[Path | None, Argument(help="A session or a data folder.")] = None,
+) -> None:
+    """Make each session's one-page quality report again from its log."""
+    from belieflab.experiments.registry import EXPERIMENTS
+    from belieflab.records.session import read_session, session_folders
+    from belieflab.study.folder import Study
+    from belieflab.study.monitoring.report import write_report
+
+    failed = 0
+    for folder in session_folders(Study.of(data).data(data)):
+        try:
+            session = read_session(folder, skip_damaged=True)
+            if session.header.experiment not in EXPERIMENTS:
+                warn(f"{folder} is a table of no task that belieflab runs, and gets no report.")
+                continue
+            path, found = write_report(session)
+        except (UserError, OSError) as error:
+            warn(f"{folder} gets no report: {error}")
+            failed += 1
+            continue
+        doubts = ", ".join(item.topic.lower() for item in found.items if item.grade == "look")
+        source = " (simulated)" * (session.header.source == "simulated")
+        say(f"Wrote {path}{source}" + f". Needs a look: {doubts}." * bool(doubts))
+    if failed:
+        raise UserError(f"{failed} of the reports could not be made. Mend what the notes name.")

@@ -1,0 +1,154 @@
+"""What participants read, in one language. ``texts-en.toml`` is the pattern for all others."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.loader import default_text, read_toml, validate
+from belieflab.configs.settings import Settings, as_list
+
+SHIPPED = ("en", "de")
+KEY_BLANKS = ("key", "left", "right", "farther", "nearer", "pause", "quit")
+_MAX_LETTERS = 5000
+_BLANK = re.compile(r"\{([^{}]*)\}")
+_NAMES = ("keys", "controller")
+
+
+def _tidy(text: str) -> str:
+    """Join the lines of each paragraph, wherever an editor broke them."""
+    paragraphs = re.split(r"\n\s*\n", unicodedata.normalize("NFC", text))
+    return "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
+
+
+def _check_code(given: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{2,8})?", code := given.lower()):
+        raise ValueError(f"a language goes by its code, such as en or de, but got {given!r:.40}")
+    return code
+
+
+Words = Annotated[str, Field(min_length=1, max_length=_MAX_LETTERS), AfterValidator(_tidy)]
+
+
+class Language(Settings):
+    language: Annotated[str, AfterValidator(_check_code)]
+
+
+class CheckQuestion(Settings):
+    question: Words
+    right: Words
+    wrong: Annotated[tuple[Words, ...], BeforeValidator(as_list), Field(min_length=1, max_length=2)]
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return self.right, *self.wrong
+
+    @model_validator(mode="after")
+    def _check_distinct(self) -> Self:
+        if len({answer.casefold() for answer in self.answers}) < len(self.answers):
+            raise ValueError("two answers are the same. Give each its own words")
+        return self
+
+
+class Texts(Settings):
+    """All that one experiment needs. An entry of its own takes the place of a common one."""
+
+    language: str
+    entries: dict[str, Words]
+    check: Annotated[tuple[CheckQuestion, ...], Field(max_length=20)] = ()
+
+    def __call__(self, entry: str, /, **values: object) -> str:
+        return fill(self.entries[entry], values)
+
+    def counted(self, thing: str, count: int) -> str:
+        return self(f"one_{thing}" if count == 1 else f"many_{thing}s", count=count)
+
+    def without_check(self) -> Self:
+        return self.model_copy(update={"check": ()})
+
+
+def fill(text: str, values: Mapping[str, object]) -> str:
+    """Fill in the blanks that have a value, and leave the others."""
+    return _BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
+
+
+@cache
+def shipped_texts(experiment: str = "", language: str = "en") -> Texts:
+    """Return our own texts. Without an experiment, they are the common ones."""
+    return _assemble(_shipped(language), experiment, language, f"the texts in '{language}'")
+
+
+def stored_texts(experiment: str, values: Mapping[str, Any] | None) -> Texts:
+    """Return what a sitting logged. One that logged nothing was in English, and had no check."""
+    if values is None:
+        return shipped_texts(experiment).without_check()
+    own = validate(Texts, values, "the sitting's texts")
+    ours = shipped_texts(experiment, own.language if own.language in SHIPPED else "en")
+    return own.model_copy(update={"entries": ours.entries | own.entries})
+
+
+def load_texts(experiment: str, language: str, path: Path) -> Texts:
+    """Read a lab's file. What it lacks is ours in that language, and never in another."""
+    given, pattern = read_toml(path), _shipped("en")
+    tables = dict(_shipped(language)) if language in SHIPPED else {}
+    for table, entries in given.items():
+        if table not in pattern or not isinstance(entries, dict):
+            raise UserError(
+                f"In {path}: '{table}' is not one of the headings in square brackets. "
+                + suggest(table, pattern)
+            )
+        for name, text in entries.items():
+            _check_entry(table, name, text, f"In {path}, under [{table}]")
+        tables[table] = tables.get(table, {}) | entries
+    for table in ("common", *_NAMES, experiment):
+        if missing := [name for name in pattern[table] if name not in tables.get(table, {})]:
+            raise UserError(
+                f"In {path}, under [{table}]: '{missing[0]}' is missing. Copy it from en.toml, "
+                "which 'belieflab init' writes, and translate it."
+            )
+    return _assemble(tables, experiment, language, str(path))
+
+
+def _check_entry(table: str, name: str, text: Any, place: str) -> None:
+    pattern = _shipped("en")
+    known = pattern[table] | (pattern["common"] if table not in _NAMES else {})
+    if name not in known and table != "keys":
+        raise UserError(f"{place}: there is no text '{name}'. {suggest(name, known)}")
+    if name == "check":
+        questions = validate(Texts, {"language": "", "entries": {}, "check": text}, place[3:]).check
+        words = [part for one in questions for part in (one.question, *one.answers)]
+    elif isinstance(text, str) and 0 < len(text.strip()) <= _MAX_LETTERS:
+        words = [text]
+    else:
+        raise UserError(
+            f"{place}: '{name}' must be 1 to {_MAX_LETTERS} letters of text, in quotation marks."
+        )
+    allowed = _BLANK.findall(known[name]) if isinstance(known.get(name), str) else []
+    allowed += KEY_BLANKS if table not in _NAMES else ()
+    for part in words:
+        for blank in _BLANK.findall(part):
+            if blank not in allowed:
+                hint = suggest(blank, allowed) if allowed else "Leave out the braces."
+                raise UserError(f"{place}: in '{name}', nothing can fill {{{blank:.40}}}. {hint}")
+        if re.search("[{}]", _BLANK.sub("", part)):
+            raise UserError(f"{place}: '{name}' has a brace without its partner. Add or remove it.")
+
+
+def _assemble(tables: Mapping[str, Any], experiment: str, language: str, origin: str) -> Texts:
+    entries = tables["common"] | tables.get(experiment, {})
+    entries |= {
+        f"{table}.{name}": tables[table][name] for table in _NAMES for name in tables[table]
+    }
+    check = entries.pop("check", ())
+    return validate(Texts, {"language": language, "entries": entries, "check": check}, origin)
+
+
+@cache
+def _shipped(language: str) -> dict[str, Any]:
+    return tomllib.loads(default_text(f"texts-{language}"))

@@ -1,0 +1,1 @@
+"""How a session is going, in the terminal, and how it went, on one page."""

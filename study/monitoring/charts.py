@@ -1,0 +1,64 @@
+"""The quality report's small charts, as coordinates for its template.
+
+They do without matplotlib, whose import would keep the experimenter waiting after each session.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log10
+
+import numpy as np
+
+from belieflab.physics.optics import Matrix
+from belieflab.study.monitoring.trends import Trend
+
+_BINS = 6
+_WILD_QUANTILE, _WILD_FACTOR = 0.95, 1.5
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    ticks: tuple[float, ...]
+
+    @staticmethod
+    def over(label: str, low: float, high: float) -> "Axis":
+        """Return an axis that ends on round numbers."""
+        rough = (high - low or abs(high) or 1.0) / 5
+        power = 10.0 ** floor(log10(rough))
+        step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough)
+        first = floor(low / step)
+        return Axis(
+            label, tuple(step * n for n in range(first, max(ceil(high / step), first + 1) + 1))
+        )
+
+    def share(self, value: float) -> float:
+        """Return how far along a value lies. One that is off the axis is held at its end."""
+        return min(max((value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 0.0), 1.0)
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    dots: Sequence[tuple[float, float]]
+    lines: Sequence[Sequence[tuple[float, float]]]
+
+
+def trend_chart(phase: str, trend: Trend, labels: tuple[str, str]) -> Chart:
+    """Show each trial, and a line through the middle of each sixth of the stimuli."""
+    x, y = trend.stimuli, trend.responses
+    binary = set(y.tolist()) <= {0.0, 1.0}
+    middle = np.mean if binary else np.median
+    bins = np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
+    line = [(float(np.median(x[bins == n])), float(middle(y[bins == n]))) for n in np.unique(bins)]
+    top = 1.0 if binary else min(y.max(), _WILD_FACTOR * np.quantile(y, _WILD_QUANTILE))
+    axes = Axis.over(labels[0], x.min(), x.max()), Axis.over(labels[1], 0.0, top)
+    return Chart(phase, *axes, list(zip(x.tolist(), y.tolist(), strict=True)), [line])
+
+
+def chain_chart(name: str, chains_m: Sequence[Matrix]) -> Chart:
+    steps = Axis.over("step", 0, max(5, *(len(chain) - 1 for chain in chains_m)))
+    sizes = Axis.over("diameter (cm)", 0.0, 100 * max(chain.max() for chain in chains_m))
+    return Chart(name, steps, sizes, [], [list(enumerate(100 * chain)) for chain in chains_m])

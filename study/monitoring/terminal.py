@@ -1,0 +1,95 @@
+"""Showing the experimenter's view without ever holding up a frame.
+
+The stage only puts news into a queue. A thread of our own draws, and only when news has come,
+which is between trials. If the terminal blocks, as Windows' does while text is selected in it,
+that thread alone waits; if it fails, that thread alone ends. Nothing here reads a key.
+"""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from queue import SimpleQueue
+from typing import TextIO
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from belieflab.experiments.stage import News, Stage
+from belieflab.study.monitoring.view import Line, View
+
+Opener = Callable[[], TextIO]
+_Queue = SimpleQueue[tuple[News, float] | None]
+_LAST_WORDS_S = 0.5
+
+
+def own_stderr() -> TextIO:
+    """Open the terminal afresh: a thread that blocks must not hold the lock of ``sys.stderr``."""
+    stream = sys.stderr
+    return open(stream.fileno(), "w", encoding=stream.encoding, errors="replace", closefd=False)
+
+
+@contextmanager
+def showing(view: Callable[[], View], stage: Stage, terminal: Opener) -> Iterator[None]:
+    """Keep a view up to date with a stage's news, and wipe it at the end."""
+    queue: _Queue = SimpleQueue()
+
+    def draw() -> None:
+        with suppress(Exception), terminal() as file:
+            console = Console(file=file, markup=False, highlight=False, emoji=False)
+            (_redraw if console.is_interactive else _list)(_states(view(), queue), console)
+
+    thread = threading.Thread(target=draw, name="experimenter's view", daemon=True)
+    thread.start()
+    stage.tell = lambda news: queue.put((news, stage.now()))
+    try:
+        yield
+    finally:
+        stage.tell = lambda _: None
+        queue.put(None)
+        thread.join(_LAST_WORDS_S)
+
+
+def _states(view: View, queue: _Queue) -> Iterator[View]:
+    """Yield the view whenever it has caught up, so that a freed terminal jumps to the present."""
+    yield view
+    while (item := queue.get()) is not None:
+        view.take(*item)
+        if queue.empty():
+            yield view
+    yield view
+
+
+def _redraw(states: Iterator[View], console: Console) -> None:
+    own = {"auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False}
+    with Live(console=console, transient=True, **own) as live:  # type: ignore[arg-type]
+        console.show_cursor()  # Else a killed session would leave the terminal without one.
+        for view in states:
+            live.update(_styled(view.lines(datetime.now())), refresh=True)
+
+
+def _list(states: Iterator[View], console: Console) -> None:
+    """Where nothing can be redrawn, as in a file, write at each tenth and for each new alarm."""
+    written = None
+    for view in states:
+        lines = view.lines(datetime.now())
+        state = int(10 * view.share_done), [line.label for line in lines if line.alarm]
+        if state != written:
+            console.print(_styled(lines), end="\n\n", soft_wrap=True)
+            written = state
+
+
+def _styled(lines: list[Line]) -> Text:
+    return Text("\n").join(
+        Text(
+            f"{'!' if one.alarm else ' '} {one.label:10} {_plain(one.text)}", "bold red" * one.alarm
+        )
+        for one in lines
+    )
+
+
+def _plain(text: str) -> str:
+    """A name from a protocol must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
