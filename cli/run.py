@@ -1,6 +1,7 @@
 """``belieflab run``"""
 
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -129,21 +130,23 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
     from belieflab.records import names
     from belieflab.records.session import read_session
     from belieflab.records.table import table_is_due
+    from belieflab.study.monitoring.terminal import Terminal
     from belieflab.study.running import hold_sitting
 
     header = booking.header
     # Not the condition, whose name may give it away: the participant may see this terminal.
     say(f"{header.participant}: run {header.run}, protocol version {header.protocol['version']}.")
     stop: BaseException | None = None
-    try:
-        hold_sitting(booking, rig, instructions)
-    except UserError:
-        raise
-    except (Stopped, KeyboardInterrupt, OSError) as error:
-        stop = error
-    except Exception as error:
-        sys.excepthook(type(error), error, error.__traceback__)
-        stop = error
+    with closing(Terminal()) as terminal:
+        try:
+            hold_sitting(booking, rig, instructions, terminal)
+        except UserError:
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            stop = error
+        report = _report_quality(booking.folder)
+    if stop and not isinstance(stop, Stopped | KeyboardInterrupt | OSError):
+        sys.excepthook(type(stop), stop, stop.__traceback__)
     if stop and not names.holds_records(booking.folder):
         raise UserError(f"The session did not begin, because {stop_reason(stop)}.")
     session = read_session(booking.folder)
@@ -153,7 +156,7 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
             f"{names.TABLE} could not be written. The log is whole, and 'belieflab tables' or "
             "the next analysis will make the table."
         )
-    _report_quality(session)
+    say(report)
     if stop and not session.finished:
         sys.exit(
             f"The session is unfinished, because {stop_reason(stop)}. {saved}. To go on:\n  {again}"
@@ -161,11 +164,12 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
     say(f"Finished. {saved}.")
 
 
-def _report_quality(session: "Session") -> None:
-    """Say only where the report is, as the participant may still be in the chair."""
+def _report_quality(folder: Path) -> str:
+    """Tell only where the report is, as the participant may still be in the chair."""
     try:
+        from belieflab.records.session import read_session
         from belieflab.study.monitoring.report import write_report
 
-        say(f"Quality report: {write_report(session)[0]}")
+        return f"Quality report: {write_report(read_session(folder))[0]}"
     except Exception as error:
-        warn(f"The quality report could not be made ({error}). 'belieflab quality' tries again.")
+        return f"The quality report could not be made ({error}). 'belieflab quality' tries again."

@@ -31,7 +31,7 @@ from belieflab.records.streams import Streams
 from belieflab.records.writer import check_free_space, claim, create_session
 from belieflab.study import allocation
 from belieflab.study.folder import Study
-from belieflab.study.monitoring.terminal import Opener, own_stderr, showing
+from belieflab.study.monitoring.terminal import Terminal
 from belieflab.study.monitoring.view import View
 from belieflab.study.order import tasks_skipped
 
@@ -135,11 +135,7 @@ def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
 
 
 def hold_sitting(
-    booking: Booking,
-    rig: Rig,
-    instructions: bool = True,
-    desk: Desk | None = None,
-    terminal: Opener = own_stderr,
+    booking: Booking, rig: Rig, instructions: bool, terminal: Terminal, desk: Desk | None = None
 ) -> None:
     """Run a booked session to its end. Whatever stops it earlier is logged, and raised again."""
     experiment = experiment_of(booking.header, booking.texts)
@@ -149,7 +145,7 @@ def hold_sitting(
     private = rig.private_terminal or bool(devices)
 
     def watch(session: Session, stage: Stage) -> AbstractContextManager[None]:
-        return showing(lambda: View(session, steps, stage.devices, private), stage, terminal)
+        return terminal.showing(lambda: View(session, steps, stage.devices, private), stage)
 
     with claim(booking.folder):
         sit(booking, rig, instructions, desk or Desk(), Person, watch)
@@ -191,7 +187,7 @@ def sit(
             (folder / names.QUALITY).unlink(missing_ok=True)
         told = {"instructions_shown": instructions, "texts": texts.model_dump(mode="json")}
         with (
-            watch(session, stage),  # First, so that its end is waited for once all is saved.
+            watch(session, stage),
             record_sitting(session, rig=rig_values, checks=checks, **told) as (recorder, number),
             streaming(stage, folder, number) as streams,
         ):

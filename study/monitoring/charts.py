@@ -10,7 +10,7 @@ from math import ceil, floor, log10
 import numpy as np
 
 from belieflab.physics.optics import Matrix
-from belieflab.study.monitoring.trends import Trend
+from belieflab.study.monitoring.trends import Expectation, Trend
 
 _BINS = 6
 _WILD_QUANTILE, _WILD_FACTOR = 0.95, 1.5
@@ -46,7 +46,7 @@ class Chart:
     lines: Sequence[Sequence[tuple[float, float]]]
 
 
-def trend_chart(phase: str, trend: Trend, labels: tuple[str, str]) -> Chart:
+def trend_chart(phase: str, trend: Trend, expected: Expectation) -> Chart:
     """Show each trial, and a line through the middle of each sixth of the stimuli."""
     x, y = trend.stimuli, trend.responses
     binary = set(y.tolist()) <= {0.0, 1.0}
@@ -54,7 +54,7 @@ def trend_chart(phase: str, trend: Trend, labels: tuple[str, str]) -> Chart:
     bins = np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
     line = [(float(np.median(x[bins == n])), float(middle(y[bins == n]))) for n in np.unique(bins)]
     top = 1.0 if binary else min(y.max(), _WILD_FACTOR * np.quantile(y, _WILD_QUANTILE))
-    axes = Axis.over(labels[0], x.min(), x.max()), Axis.over(labels[1], 0.0, top)
+    axes = Axis.over(expected.stimulus, x.min(), x.max()), Axis.over(expected.response, 0.0, top)
     return Chart(phase, *axes, list(zip(x.tolist(), y.tolist(), strict=True)), [line])
 
 

@@ -14,7 +14,7 @@ from belieflab.records.session import Session
 from belieflab.records.size import MoaTrial, S2afcTrial
 from belieflab.study.monitoring.charts import Chart, chain_chart, trend_chart
 from belieflab.study.monitoring.habits import WINDOW, habits
-from belieflab.study.monitoring.trends import AXES, trend_of
+from belieflab.study.monitoring.trends import EXPECTED, trend_of
 
 Grade = Literal["fine", "look", "unknown"]
 _MAX_VOID_SHARE = _MAX_STUTTER_SHARE = _MAX_LIMIT_SHARE = 0.1
@@ -127,19 +127,20 @@ def _trends(session: Session) -> tuple[Item, list[Chart]]:
     trends = {phase: trend for phase, trend in trends.items() if len(trend.stimuli)}
     if not trends:
         return Item(topic, "unknown", "There are no trials to tell from."), []
-    axes = AXES[session.header.experiment]
-    words = {"rising": "yes", "flat": "hardly or not at all", "unclear": "too few trials to tell"}
+    expected = EXPECTED[session.header.experiment]
+    words = {"rising": "they do", "flat": "they hardly do", "unclear": "it is unclear"}
     # Those that need a look come first, so that a long protocol cannot hide them.
     shown = set(sorted(trends, key=lambda phase: trends[phase].verdict != "flat")[:_MOST_PARTS])
     parts = [
-        f"{phase}: {words[trend.verdict]}" + ("" if trend.rho is None else f" ({trend.rho:z.2f})")
+        f"{phase} {words[trend.verdict]}"
+        + ("" if trend.rho is None else f" (rho {trend.rho:z.2f})")
         for phase, trend in trends.items()
         if phase in shown
     ]
-    text = f"Does {axes[1]} rise with {axes[0]}? With the rank correlation, {'; '.join(parts)}."
+    text = f"{expected.claim.capitalize()}. In {'; in '.join(parts)}."
     verdicts = {trend.verdict for trend in trends.values()}
     grade: Grade = "look" if "flat" in verdicts else "fine" if "rising" in verdicts else "unknown"
-    charts = [trend_chart(phase, trends[phase], axes) for phase in trends if phase in shown]
+    charts = [trend_chart(phase, trends[phase], expected) for phase in trends if phase in shown]
     return Item(topic, grade, text), charts
 
 

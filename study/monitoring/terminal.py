@@ -20,9 +20,7 @@ from rich.text import Text
 from belieflab.experiments.stage import News, Stage
 from belieflab.study.monitoring.view import Line, View
 
-Opener = Callable[[], TextIO]
 _Queue = SimpleQueue[tuple[News, float] | None]
-_LAST_WORDS_S = 0.5
 
 
 def own_stderr() -> TextIO:
@@ -31,25 +29,34 @@ def own_stderr() -> TextIO:
     return open(stream.fileno(), "w", encoding=stream.encoding, errors="replace", closefd=False)
 
 
-@contextmanager
-def showing(view: Callable[[], View], stage: Stage, terminal: Opener) -> Iterator[None]:
-    """Keep a view up to date with a stage's news, and wipe it at the end."""
-    queue: _Queue = SimpleQueue()
+class Terminal:
+    """Close it before printing anything else, and only once all is saved: that waits for it."""
 
-    def draw() -> None:
-        with suppress(Exception), terminal() as file:
-            console = Console(file=file, markup=False, highlight=False, emoji=False)
-            (_redraw if console.is_interactive else _list)(_states(view(), queue), console)
+    def __init__(self) -> None:
+        self._thread: threading.Thread | None = None
 
-    thread = threading.Thread(target=draw, name="experimenter's view", daemon=True)
-    thread.start()
-    stage.tell = lambda news: queue.put((news, stage.now()))
-    try:
-        yield
-    finally:
-        stage.tell = lambda _: None
-        queue.put(None)
-        thread.join(_LAST_WORDS_S)
+    @contextmanager
+    def showing(self, view: Callable[[], View], stage: Stage) -> Iterator[None]:
+        """Keep a view up to date with a stage's news, and wipe it at the end."""
+        queue: _Queue = SimpleQueue()
+
+        def draw() -> None:
+            with suppress(Exception), own_stderr() as file:
+                console = Console(file=file, markup=False, highlight=False, emoji=False)
+                (_redraw if console.is_interactive else _list)(_states(view(), queue), console)
+
+        self._thread = threading.Thread(target=draw, name="experimenter's view", daemon=True)
+        self._thread.start()
+        stage.tell = lambda news: queue.put((news, stage.now()))
+        try:
+            yield
+        finally:
+            stage.tell = lambda _: None
+            queue.put(None)
+
+    def close(self) -> None:
+        if self._thread is not None:
+            self._thread.join()
 
 
 def _states(view: View, queue: _Queue) -> Iterator[View]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import atanh, sqrt
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,37 @@ from belieflab.records.schema import PRACTICE, Trial
 from belieflab.records.size import D2afcTrial, HandSpanTrial, MoaTrial
 from belieflab.records.timing import TimingTrial
 
-AXES = {
-    "puck-keyboard": ("distance (m)", "press (s)"),
-    "puck-haptic": ("distance (m)", "release speed (m/s)"),
-    "interception-timing": ("true travel time (s)", "time to the press (s)"),
-    "moa": ("fixed ball's distance (m)", "moved ball's distance (m)"),
-    "d2afc": ("left ball's lead, if both are alike (m)", "share of choices for the left"),
-    "hand-span": ("true diameter (m)", "span (m)"),
+
+class Expectation(NamedTuple):
+    stimulus: str
+    response: str
+    claim: str
+
+
+EXPECTED = {
+    "puck-keyboard": Expectation(
+        "distance (m)", "press (s)", "presses should lengthen with distance"
+    ),
+    "puck-haptic": Expectation(
+        "distance (m)", "release speed (m/s)", "pushes should get faster with distance"
+    ),
+    "interception-timing": Expectation(
+        "true travel time (s)",
+        "time to the press (s)",
+        "presses should come later for slower stripes",
+    ),
+    "moa": Expectation(
+        "fixed ball's distance (m)",
+        "moved ball's distance (m)",
+        "settings should follow the fixed ball's distance",
+    ),
+    "d2afc": Expectation(
+        "left ball nearer by (m)",
+        "share of choices for the left",
+        "choices between like balls should follow their distances",
+    ),
+    "hand-span": Expectation("true diameter (m)", "span (m)", "spans should grow with the ball"),
 }
-"""What is held against what."""
 _MIN_TRIALS = 9
 _CLEAR_RHO = 0.4
 _ONE_SIDED_95 = 1.645

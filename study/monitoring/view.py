@@ -20,7 +20,7 @@ from belieflab.records.haptic import PuckHapticTrial
 from belieflab.records.schema import CheckAnswer, Trial
 from belieflab.records.session import Session
 from belieflab.study.monitoring.habits import WINDOW, habits
-from belieflab.study.monitoring.trends import AXES, trend_of
+from belieflab.study.monitoring.trends import EXPECTED, trend_of
 
 _BAR = 30
 _PACE_TRIALS, _MIN_PACE_TRIALS = 60, 3
@@ -130,8 +130,7 @@ class View:
             phase = self._attempts[-1].phase
             trend = trend_of(t for t in self._attempts[-_TREND_TRIALS:] if t.phase == phase)
             if len(trend.stimuli) >= _MIN_TREND_TRIALS and trend.verdict == "flat":
-                stimulus, response = AXES[self._header.experiment]
-                signs.append(f"{response} hardly rises with {stimulus}")
+                signs.append(f"{EXPECTED[self._header.experiment].claim}, and hardly do")
         for sign in signs:
             yield Line("Responses", sign, True)
         if not signs:

@@ -4,7 +4,7 @@ import io
 import re
 import shutil
 import threading
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -23,9 +23,9 @@ from belieflab.physics.release import LOST
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
 from belieflab.study.monitoring import report, view
+from belieflab.study.monitoring import terminal as drawing
 from belieflab.study.monitoring.habits import habits
 from belieflab.study.monitoring.quality import assess
-from belieflab.study.monitoring.terminal import showing
 from belieflab.study.monitoring.trends import Trend
 from belieflab.study.monitoring.view import View
 from tests.support import people
@@ -107,7 +107,7 @@ def test_a_terminal_that_the_participant_may_see_gives_nothing_away(sessions):
     assert said(watched(good, 59)) == said(watched(bad, 59))
     assert not re.search("heavy|light|prior", str(said(watched(bad, 59))))
     private = said(watched(bad, 59, private=True))
-    assert private["Responses"] == "!press (s) hardly rises with distance (m)"
+    assert private["Responses"] == "!presses should lengthen with distance, and hardly do"
     assert "heavy-to-light" in private["Session"]
 
 
@@ -160,7 +160,7 @@ class Terminal(io.StringIO):
         self.reached.set()
         if self.fault == "fails":
             raise OSError("The handle is invalid")
-        self.freed.wait()
+        self.freed.wait(60)
         return super().write(text)
 
 
@@ -174,11 +174,18 @@ def test_a_terminal_that_blocks_or_fails_changes_nothing_in_the_session(fault, m
         monkeypatch.setattr(view, "habits", lambda _: terminal.reached.set() or 1 / 0)
     # From the first trial on, the fault is sure to be there.
     reader.on_frame = lambda: len(reader.scenes) < 2 or terminal.reached.wait(30)
-    try:
-        outcome = reader.run(*command, prior=4)
-        assert (terminal.reached.is_set(), terminal.getvalue()) == (True, "")
-    finally:
+    write, when_saved = report.write_report, []
+
+    def write_and_free(session):
+        written = write(session)
+        when_saved.append((session.finished, terminal.reached.is_set(), terminal.getvalue()))
         terminal.freed.set()
+        return written
+
+    monkeypatch.setattr(report, "write_report", write_and_free)
+    outcome = reader.run(*command, prior=4)
+    assert when_saved == [(True, True, "")]
+    assert ("4 of 4 trials" in terminal.getvalue()) == (fault == "blocks")
     assert not outcome.failed
     assert load_trials(FOLDER).equals(load_trials("usual"))
     assert reader.frames == usual.frames
@@ -189,15 +196,13 @@ def test_a_real_terminal_is_redrawn_in_place_wiped_and_never_steered(sessions, m
     monkeypatch.delenv("TTY_COMPATIBLE", raising=False)
     (terminal := Terminal(None)).freed.set()
     terminal.isatty = lambda: True
-    stage, ended = SimpleNamespace(now=lambda: 0.0), threading.Event()
-
-    class Opened(nullcontext):
-        def __exit__(self, *_):
-            ended.set()
-
-    with showing(lambda: watched(sessions["moa"], 3), stage, lambda: Opened(terminal)):
+    monkeypatch.setattr(drawing, "own_stderr", lambda: nullcontext(terminal))
+    stage = SimpleNamespace(now=lambda: 0.0)
+    with (
+        closing(drawing.Terminal()) as own,
+        own.showing(lambda: watched(sessions["moa"], 3), stage),
+    ):
         stage.tell(Doing("[bold]x\x1b]0;title\x07"))
-    assert ended.wait(30)
     written = terminal.getvalue()
     assert "[bold]x?]0;title?" in written
     assert written.endswith("\x1b[1A\x1b[2K")
@@ -207,9 +212,6 @@ def test_a_pause_and_its_end_reach_the_view(monkeypatch):
     news, take = [], View.take
     monkeypatch.setattr(View, "take", lambda *given: news.append(given[1]) or take(*given))
     Reader(trials=1).run("--skip-intro", prior=3)
-    for thread in threading.enumerate():
-        if thread.name == "experimenter's view":
-            thread.join(30)
     assert [one.trial for one in news if not isinstance(one, Doing)] == [1]
     assert news[-1] == Doing("paused: asked to quit")
 
@@ -238,7 +240,7 @@ def test_the_report_counts_frames_and_voids_and_names_the_flat_phase(sessions):
     )
     assert grades["Void trials"] == ("look", "12 of 100 attempts (12%): paused (12).")
     assert grades["Responses rise"][0] == "look"
-    assert re.search("prior: hardly.*feedback: yes", grades["Responses rise"][1])
+    assert re.search("prior they hardly do.*feedback they do", grades["Responses rise"][1])
 
 
 def test_the_report_names_swapped_keys_and_chains_that_stay_apart(sessions):
@@ -260,10 +262,10 @@ def test_reports_are_made_again_for_old_empty_damaged_and_imported_sessions():
     shutil.copytree(FIXTURES, "data")
     people.enrol("empty", "version=0")
     hostile = people.take_part("P1", "phases.feedback.name=<script>x</script>")
-    with (people.take_part("cut", "version=2") / "events.jsonl").open("ab") as log:
-        log.write(b"nonsense\n")
     Path("t.csv").write_text("participant,distance_m,press_s\nold,2,1\n", encoding="utf-8")
     succeeds("import", "t.csv", "--as", "puck-keyboard")
+    with (people.take_part("cut", "version=2") / "events.jsonl").open("ab") as log:
+        log.write(b"nonsense\n")
     before = people.contents("data")
     assert succeeds("quality").count("Wrote") == 11
     after = people.contents("data")

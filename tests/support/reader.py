@@ -12,6 +12,7 @@ from belieflab.experiments.scene import Drawing, Text
 from belieflab.experiments.setup import Desk
 from belieflab.hardware.simulated.desk import ScriptedKeyboard, UnseenWindow
 from belieflab.study import running
+from belieflab.study.monitoring import terminal
 from tests.support.commands import belieflab, each, phase_sizes
 
 FOLDER = Path("data/sub-P1/puck-keyboard_run-1")
@@ -96,10 +97,13 @@ class Reader:
         desk = Desk(
             self.now, partial(UnseenWindow, self), partial(ScriptedKeyboard, self), self._watch
         )
-        hold = partial(running.hold_sitting, desk=desk, terminal=lambda: nullcontext(self.terminal))
+        hold = partial(running.hold_sitting, desk=desk)
         if not Path("rig.toml").exists():
             Path("rig.toml").touch()
         settings = each("--set", [*phase_sizes(**sizes or {"prior": 1}), *QUICK])
-        with mock.patch.object(running, "hold_sitting", hold):
+        with (
+            mock.patch.object(running, "hold_sitting", hold),
+            mock.patch.object(terminal, "own_stderr", lambda: nullcontext(self.terminal)),
+        ):
             command = ["run", "puck-keyboard", "--participant", participant, "--rig", "rig.toml"]
             return belieflab(*command, *settings, *options)
