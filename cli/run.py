@@ -69,7 +69,8 @@ def run(
             warn(remark)
         texts = texts_for(study.root, experiment, language)
         if study.root and not (study.root / FOLDER).is_dir():
-            warn("This study asks no questions on its instructions. 'belieflab init .' adds them.")
+            init = f"belieflab init {quoted(study.root)}"
+            warn(f"This study asks no questions on its instructions. '{init}' adds them.")
         kind: Source = "pilot" if pilot else "human"
         booking = running.book_new(
             folder, protocol, participant, kind, seed, condition, warn, out_of_order

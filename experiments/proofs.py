@@ -50,6 +50,7 @@ def _pieces(wording: Wording) -> Iterator[tuple[str, Text, int | None]]:
             yield name, Text(words, footer.height), 3
         else:
             yield name, Text(words, body.height), None if name in _PAGED else _SHORT_LINES
+    yield "pause_hint", Text(wording.welcome_hint, footer.height), 3
     for number, question in enumerate(wording.texts.check, 1):
         name = f"check {number}"
         yield name, Text(wording.fill(question.question)), pages.QUESTION_LINES

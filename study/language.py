@@ -41,7 +41,7 @@ def texts_for(root: Path | None, experiment: str, language: str | None) -> Texts
         return load_texts(experiment, language, path)
     if path := files.get(f"{language}.toml.txt"):
         raise UserError(f"{path} has gained the ending .txt. Rename it to {language}.toml.")
-    if language not in SHIPPED or files:
+    if language not in SHIPPED or (folder and folder.is_dir()):
         own = [name.removesuffix(".toml") for name in files if name.endswith(".toml")]
         known = sorted(set(own) - {Path(_CHOICE).stem}) or SHIPPED
         raise UserError(
@@ -54,9 +54,12 @@ def texts_for(root: Path | None, experiment: str, language: str | None) -> Texts
 
 def texts_to_resume(session: Session, root: Path | None, language: str | None) -> Texts:
     """A session goes on with its own texts, as with its own protocol, unless told otherwise."""
-    if language is not None or not session.sittings:
-        return texts_for(root, session.header.experiment, language)
-    return stored_texts(session.header.experiment, session.sittings[-1].texts)
+    experiment = session.header.experiment
+    if session.sittings:
+        own = stored_texts(experiment, session.sittings[-1].texts)
+        if language is None or language.lower() == own.language:
+            return own
+    return texts_for(root, experiment, language)
 
 
 def change_since_last(data: Path, header: Header, texts: Texts) -> str | None:

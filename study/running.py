@@ -141,11 +141,11 @@ def hold_sitting(
     experiment = experiment_of(booking.header, booking.texts)
     steps, devices = experiment.outline(), experiment.protocol.devices()
     check_proofs(steps, Wording(rig.keys, devices, experiment.texts))
-    # With devices, the participant wears a headset or faces a camera, and the screen is not theirs.
-    private = rig.private_terminal or bool(devices)
 
     def watch(session: Session, stage: Stage) -> AbstractContextManager[None]:
-        return terminal.showing(lambda: View(session, steps, stage.devices, private), stage)
+        return terminal.showing(
+            lambda: View(session, steps, stage.devices, rig.private_terminal), stage
+        )
 
     with claim(booking.folder):
         sit(booking, rig, instructions, desk or Desk(), Person, watch)

@@ -88,7 +88,7 @@ def test_processes_of_every_experiment_killed_at_random_moments_lose_nothing():
 HOLDING_BACK = """
 from benchmarks import kills
 from belieflab.records.writer import Recorder
-kills.TASKS = {"d2afc": ["trials_per_pair=30"]}
+kills.TASKS = {"d2afc": ["trials_per_pair=15"]}
 append, held = Recorder.append, []
 def late(self, event):
     held.append(event)

@@ -124,7 +124,7 @@ def test_a_resumed_session_keeps_its_texts_and_a_new_one_is_told_of_a_change():
     Reader([GERMAN] * 3, trials=1).run("--language", "de", prior=2)
     own('[common]\nend_title = "Danke"', "de")
     reader = Reader([GERMAN] * 3)
-    assert not reader.run("--resume").failed
+    assert not reader.run("--resume", "--language", "de").failed
     assert titles(reader)[-1] == "Vielen Dank!"
     outcome = Reader().run("--language", "de", "--skip-intro", participant="P2", prior=2)
     assert "changed since P1's session, in 'end_title'" in outcome.text
@@ -137,7 +137,7 @@ def test_a_study_and_a_session_from_before_the_texts_gain_no_questions():
     reader = Reader()
     outcome = reader.run("--pilot", participant="me")
     assert not outcome.failed
-    assert "'belieflab init .' adds them" in outcome.text
+    assert "asks no questions on its instructions" in outcome.text
     assert "Slide the puck into the target" in titles(reader)
     succeeds("init", ".")
     assert not Reader().run("--resume").failed

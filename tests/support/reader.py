@@ -103,7 +103,7 @@ class Reader:
         settings = each("--set", [*phase_sizes(**sizes or {"prior": 1}), *QUICK])
         with (
             mock.patch.object(running, "hold_sitting", hold),
-            mock.patch.object(terminal, "own_stderr", lambda: nullcontext(self.terminal)),
+            mock.patch.object(terminal, "own_stderr", return_value=nullcontext(self.terminal)),
         ):
             command = ["run", "puck-keyboard", "--participant", participant, "--rig", "rig.toml"]
             return belieflab(*command, *settings, *options)
