@@ -32,7 +32,7 @@ def cost_drawings(
     people = pd.DataFrame(
         {
             **{"participant": fit.series.participant, "level": fit.series.level or "All trials"},
-            **{parameter: np.median(draws) for parameter, draws in fit.averaged(model).items()},
+            **{parameter: draws.mean() for parameter, draws in fit.averaged(model).items()},
             "error": 100 * relative_errors(fit.series).mean(),
             **dict(zip(("gain", "gain_se"), fit.actor_gain, strict=True)),
             "log_bf": fit.log_bf_effort,
@@ -40,7 +40,7 @@ def cost_drawings(
         for fit in fits
     )
     pooled = [
-        np.concatenate([fit.averaged(model)[p].ravel() for fit in fits])
+        np.concatenate([fit.draws[model][p].ravel() for fit in fits])
         for p in ("alpha", "beta_scaled")
     ]
     edges = (
@@ -52,15 +52,15 @@ def cost_drawings(
         f"{name}_map",
         f"{lead}The α-β map under {model}",
         partial(_map, people, edges, density),
-        "Left: each series' posterior median, over the pooled posteriors in grey. Errors hurt more "
-        "steeply to the right, and effort weighs more toward the bottom. Right: the cost of every "
-        "action for every target, at the median α and β. Its valley lies along the diagonal.",
+        "Left: each series' posterior mean, and in grey the pooled posteriors if there is effort. "
+        "Errors hurt more steeply to the right, and effort weighs more toward the bottom. Right: "
+        "the cost of every action for every target, at the typical α and β.",
     )
     yield Drawing(
         f"{name}_conditions",
         f"{lead}Undershoots, noise and costs by condition",
         partial(_conditions, people),
-        f"Each dot is a series, with its posterior median under {model}, and lines join one "
+        f"Each dot is a series, with its posterior mean under {model}, and lines join one "
         "person's. Errors under zero are undershoots. Bars mark the means.",
     )
     yield Drawing(
@@ -104,7 +104,7 @@ def _map(people: pd.DataFrame, edges: tuple[Array, Array], density: Array) -> Fi
         *middles, density.T, levels, cmap="Greys", vmin=-0.2 * levels[-1], vmax=2 * levels[-1]
     )
     for own, look in _by_level(people):
-        plane.plot(own["alpha"], own["beta_scaled"], markersize=5, **look)
+        plane.plot(own["alpha"], own["beta_scaled"], markersize=5, clip_on=False, **look)
     _alpha_axis(plane, "x")
     plane.set(xlabel="α, the exponent of errors", ylabel="β, the weight of errors against effort")
     plane.set(xlim=edges[0][[0, -1]], ylim=edges[1][[0, -1]])

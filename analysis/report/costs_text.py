@@ -207,7 +207,7 @@ def _differences(fits: Sequence[SeriesFit], model: str, rows: pd.DataFrame) -> I
 
 
 def _median(fits: Sequence[SeriesFit], model: str, parameter: str) -> float:
-    return float(np.median([np.median(fit.draws[model][parameter]) for fit in fits]))
+    return float(np.median([fit.draws[model][parameter].mean() for fit in fits]))
 
 
 def _estimates_table(lead: str, fits: Sequence[SeriesFit], model: str, detail: bool) -> Table:
