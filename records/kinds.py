@@ -3,7 +3,7 @@
 from belieflab.records.haptic import PuckHapticTrial
 from belieflab.records.production import ProductionTrial
 from belieflab.records.puck import Collision, PuckKeyboardTrial
-from belieflab.records.schema import End, Event, Pause, Sitting, Stop, Trial
+from belieflab.records.schema import CheckAnswer, End, Event, Pause, Sitting, Stop, Trial
 from belieflab.records.size import D2afcTrial, HandSpanTrial, MoaTrial, S2afcTrial
 from belieflab.records.timing import SpeedComparison, TimingTrial
 
@@ -22,5 +22,13 @@ TRIAL_TYPES: dict[str, type[Trial]] = {
 
 def event_types(kind: str) -> dict[str, type[Event]]:
     """Return the record for each event name in a session of this kind."""
-    types: list[type[Event]] = [Sitting, Pause, Stop, End, Collision, TRIAL_TYPES[kind]]
+    types: list[type[Event]] = [
+        Sitting,
+        CheckAnswer,
+        Pause,
+        Stop,
+        End,
+        Collision,
+        TRIAL_TYPES[kind],
+    ]
     return {event_type.event: event_type for event_type in types}

@@ -96,7 +96,7 @@ def read_session(folder: Path, skip_damaged: bool = False) -> Session:
     path = folder / names.LOG
     if not path.is_file():
         raise UserError(f"{path} is missing. {_RESTORE}")
-    log = read_log(path, event_types(header.experiment) | {CheckAnswer.event: CheckAnswer})
+    log = read_log(path, event_types(header.experiment))
     if log.damage and not skip_damaged:
         raise UserError(
             f"{log.damage[0]}. Restore the file from a backup. Failing that, "

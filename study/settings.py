@@ -12,6 +12,7 @@ TEMPLATE = """\
 # This file marks a belieflab study. Commands given here, or in a folder below, use:
 #
 #   protocols/      one file for each experiment: phases, trials, masses
+#   texts/          all that participants read, and its language
 #   rig.toml        this PC's screen, keys and devices
 #   analysis.toml   priors and sampling
 #   allocation.csv  the random list of conditions

@@ -9,6 +9,7 @@ from belieflab.analysis.selection import design_of
 from belieflab.records.schema import Sitting
 from belieflab.records.session import Session
 
+_LANGUAGES = {"en": "English", "de": "German"}
 _ASSIGNED = {
     "list": "from a random list in balanced blocks",
     "fewest": "to the condition with the fewest people so far, with ties drawn at random",
@@ -31,6 +32,7 @@ def methods_paragraphs(
         sentences = [
             *_people(sessions, [session for session in excluded if _group(session) == key]),
             procedure_of(sessions[0]),
+            *_instructions(sessions),
             *_apparatus(sessions),
             *_course(sessions),
         ]
@@ -62,6 +64,19 @@ def _people(sessions: Sequence[Session], excluded: Sequence[Session]) -> Iterato
     ways = Counter[str](h.allocation.by for h in headers if h.allocation and h.condition)
     if told := [f"{how} (n = {ways[way]})" for way, how in _ASSIGNED.items() if ways[way]]:
         yield f"Participants were assigned {listed(told, 'or')}."
+
+
+def _instructions(sessions: Sequence[Session]) -> Iterator[str]:
+    codes = _distinct(sitting.language for session in sessions for sitting in session.sittings)
+    if codes:
+        names = [_LANGUAGES.get(code, f"the language '{code}'") for code in codes]
+        yield f"Instructions were in {listed(names, 'or')}."
+    if asked := [session.check_answers for session in sessions if session.check_answers]:
+        right = sum(all(answer.right for answer in answers) for answers in asked)
+        yield (
+            "Questions on them came before the first trial, and were all answered rightly at the "
+            f"first try in {right} of {number_of(len(asked), 'session')}."
+        )
 
 
 def _apparatus(sessions: Sequence[Session]) -> Iterator[str]:
