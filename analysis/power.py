@@ -128,9 +128,11 @@ def _precision_rows(cohorts: Cohorts, sizes: Sequence[int]) -> Iterator[Row]:
             own["width"].median(),
             own["covers"].astype(float).mean(),
         )
+        # From the spread over all people, which is far steadier than that over a few repeats.
+        spread = own.groupby(["repeat", "place"])["mean"].mean().var()
+        bias = (own["mean"] - own["truth"]).mean()
         for size in sizes:
-            means = own.loc[own["place"] < size].groupby("repeat")["mean"].mean()
-            group = (size, own["truth"].mean(), _rms(means - own["truth"].mean()))
+            group = (size, own["truth"].mean(), np.sqrt(bias**2 + spread / (size * people)))
             yield dict(zip(_PRECISION, (*labels, *group, *person, people), strict=True))
 
 

@@ -17,7 +17,9 @@ def plan(
     repeats: Annotated[
         int, Option(metavar="N", min=1, help="Simulated studies of each size.")
     ] = 20,
-    out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path("plan"),
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the results go. Default: plan/EXPERIMENT.")
+    ] = None,
     config: Config = None,
     overrides: Overrides = None,
     observer: Annotated[
@@ -50,7 +52,8 @@ def plan(
     from belieflab.analysis.cluster import on_cluster
     from belieflab.study.planning.plan import plan as make_plan
 
-    say("You can stop this with Ctrl-C. The same command goes on from there.")
+    out = out or Path("plan", experiment)
+    say("Ctrl-C stops this once the people in hand are done. The same command then goes on.")
     with on_cluster(scheduler, say):
         report, section = make_plan(protocol, traits, sizes, repeats, seed, settings, out, progress)
     say_findings(section, simulated=True)

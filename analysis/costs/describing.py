@@ -12,6 +12,7 @@ from belieflab.analysis.grid import Array
 from belieflab.analysis.results import Row, statistic
 from belieflab.configs.analysis import CostPriors
 
+_Z = float(stats.norm.ppf(0.975))
 _MIN_SPREAD = 0.02  # Targets that differ by less, in log units, show no slope.
 
 
@@ -29,9 +30,11 @@ def series_comparisons(fit: SeriesFit) -> Iterator[Row]:
 def series_statistics(fit: SeriesFit, priors: CostPriors) -> Iterator[Row]:
     series, about = fit.series, fit.series.about
     yield about | statistic("scale", series.scale)
-    yield about | mean_with_interval("mean_error", series.response - series.target)
+    yield about | mean_with_interval("mean_error_with_wild", series.response - series.target)
+    yield about | mean_with_interval("mean_error", errors(series))
     yield about | mean_with_interval("mean_relative_error", relative_errors(series))
-    yield about | statistic("log_slope", log_slope(series.target, series.response))
+    slope, error = log_slope(*series.usual)
+    yield about | statistic("log_slope", slope, lower=slope - _Z * error, upper=slope + _Z * error)
     for model in MODELS:
         if model in fit.models and (checks := fit.models[model].checks):
             own = about | {"model": model}
@@ -42,8 +45,13 @@ def series_statistics(fit: SeriesFit, priors: CostPriors) -> Iterator[Row]:
             yield about | statistic(f"narrowing_{parameter}", share, model=AVERAGED[model])
 
 
+def errors(series: Series) -> Array:
+    target, response = series.usual
+    return response - target
+
+
 def relative_errors(series: Series) -> Array:
-    return series.response / series.target - 1
+    return errors(series) / series.usual[0]
 
 
 def mean_with_interval(name: str, values: Array) -> Row:
@@ -57,10 +65,12 @@ def mean_with_interval(name: str, values: Array) -> Row:
     )
 
 
-def log_slope(target: Array, response: Array) -> float:
-    """Return the slope of log responses on log targets. Under 1, responses lean to the middle."""
-    x, y = np.log(target), np.log(response)
-    return float(np.polyfit(x - x.mean(), y, 1)[0]) if x.std() > _MIN_SPREAD else np.nan
+def log_slope(target: Array, response: Array) -> tuple[float, float]:
+    """Return the slope of log responses on log targets, and its standard error."""
+    if not len(target) or np.log(target).std() < _MIN_SPREAD:
+        return np.nan, np.nan
+    line = stats.linregress(np.log(target), np.log(response))
+    return float(line.slope), float(line.stderr)
 
 
 def predicted_slope(fit: SeriesFit, model: str) -> float:
@@ -68,7 +78,7 @@ def predicted_slope(fit: SeriesFit, model: str) -> float:
     series, medians = fit.series, fit.predicted(model)[QUANTILES.index(0.5)]
     logs = np.interp(np.log(series.target), np.log(series.shown), np.log(medians))
     acts = np.isfinite(logs)
-    return log_slope(series.target[acts], np.exp(logs[acts])) if acts.any() else np.nan
+    return log_slope(series.target[acts], np.exp(logs[acts]))[0]
 
 
 def narrowing(fit: SeriesFit, model: str, priors: CostPriors) -> dict[str, float]:

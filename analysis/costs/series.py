@@ -1,9 +1,11 @@
 """A table of trials, cut into series of targets and responses that are fitted one by one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.stats import median_abs_deviation
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.shots import one_spelling
@@ -16,6 +18,7 @@ _COLUMNS = {PRODUCTION: ("target", "response"), PUCKS: ("distance_m", "slide_m")
 _LABELS = ("participant", "condition", "phase", "puck")
 _MAX_RESPONSE_RATIO, _MAX_TARGET_RATIO = 8, 30
 _SHOWN_TARGETS = 15
+_WILD_SDS, _LEAST_WILD = 5, np.log(1.5)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,21 @@ class Series:
         """The targets for which responses are predicted."""
         return np.geomspace(self.target.min(), self.target.max(), _SHOWN_TARGETS)
 
+    @cached_property
+    def usual(self) -> tuple[Array, Array]:
+        """The targets and responses without the wild ones, any of which would rule a mean.
+
+        A response is wild if its log lies five robust SDs off the line through the others.
+        """
+        x, errors = self.logs(self.target), np.log(self.response / self.target)
+        basis, off = np.vander(x - x.mean(), 2), errors - np.median(errors)
+        for _ in range(3):
+            kept = abs(off) < max(
+                _WILD_SDS * median_abs_deviation(off, scale="normal"), _LEAST_WILD
+            )
+            off = errors - basis @ np.linalg.lstsq(basis[kept], errors[kept], rcond=1e-6)[0]
+        return self.target[kept], self.response[kept]
+
     def logs(self, values: Array) -> Array:
         """Rounding makes them, and so every draw, the same in seconds and in milliseconds."""
         return np.log(values / self.scale).round(8) + 0.0
@@ -73,8 +91,13 @@ def split_into_series(trials: pd.DataFrame, min_trials: int) -> tuple[list[Serie
             one = Series(experiment, who, condition, phase, puck, level, target, response, scale)
             if reason := _why_not(one, min_trials):
                 notes.append(f"{one.label}: {reason}.")
-            else:
-                series.append(one)
+                continue
+            series.append(one)
+            if wild := len(target) - len(one.usual[0]):
+                notes.append(
+                    f"{one.label}: {wild} wild of {len(target)} responses, from mean errors and "
+                    "slopes. The fits take them as lapses."
+                )
     return series, notes
 
 

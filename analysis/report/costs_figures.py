@@ -33,6 +33,7 @@ def cost_drawings(
         {
             **{"participant": fit.series.participant, "level": fit.series.level or "All trials"},
             **{parameter: draws.mean() for parameter, draws in fit.averaged(model).items()},
+            "alpha": np.median(fit.averaged(model)["alpha"]),  # Its mean can lie between two modes.
             "error": 100 * relative_errors(fit.series).mean(),
             **dict(zip(("gain", "gain_se"), fit.actor_gain, strict=True)),
             "log_bf": fit.log_bf_effort,
@@ -52,7 +53,7 @@ def cost_drawings(
         f"{name}_map",
         f"{lead}The α-β map under {model}",
         partial(_map, people, edges, density),
-        "Left: each series' posterior mean, and in grey the pooled posteriors if there is effort. "
+        "Left: each series' median α and mean β, and in grey the pooled posteriors with effort. "
         "Errors hurt more steeply to the right, and effort weighs more toward the bottom. Right: "
         "the cost of every action for every target, at the typical α and β.",
     )
@@ -60,7 +61,7 @@ def cost_drawings(
         f"{name}_conditions",
         f"{lead}Undershoots, noise and costs by condition",
         partial(_conditions, people),
-        f"Each dot is a series, with its posterior mean under {model}, and lines join one "
+        f"Each dot is a series, with its estimate under {model}, and lines join one "
         "person's. Errors under zero are undershoots. Bars mark the means.",
     )
     yield Drawing(
@@ -85,7 +86,10 @@ def _by_level(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, An
     for (level, own), colour, marker in zip(
         people.groupby("level"), cycle(PALETTE), cycle(MARKERS)
     ):
-        yield own, {"color": colour, "marker": marker, "linestyle": "", "label": level}
+        yield (
+            own,
+            {"color": colour, "marker": marker, "linestyle": "", "label": f" {level}"},
+        )  # Or _x would hide.
 
 
 def _alpha_axis(axes: Axes, which: str) -> None:

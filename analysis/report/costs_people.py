@@ -42,7 +42,7 @@ def people_drawings(
             partial(_responses, [_responses_of(fit) for fit in own]),
             "Dots under the dashed diagonal fall short. Each model's line is its median response, "
             f"and its band holds 90% of them, lapses aside. At most {_MOST_DOTS} trials are drawn, "
-            "evenly spaced, and the highest 1% of responses may lie above the frame.",
+            "evenly spaced, and no wild ones.",
             detail=page > 1,
         )
         yield Drawing(
@@ -57,12 +57,14 @@ def people_drawings(
 
 
 def _responses_of(fit: SeriesFit) -> _Responses:
-    series = fit.series
-    dots = np.unique(np.linspace(0, len(series.target) - 1, _MOST_DOTS, dtype=int))
-    predicted = {model: fit.predicted(model) for model in MODELS if model in fit.models}
-    return _Responses(
-        series.label, series.target[dots], series.response[dots], series.shown, predicted
+    series, (target, response) = fit.series, fit.series.usual
+    dots = np.unique(np.linspace(0, len(target) - 1, _MOST_DOTS, dtype=int))
+    # A single target needs some width for its bands.
+    shown = series.shown * np.linspace(0.97, 1.03, len(series.shown)) ** (
+        np.ptp(series.target) == 0
     )
+    predicted = {model: fit.predicted(model) for model in MODELS if model in fit.models}
+    return _Responses(series.label, target[dots], response[dots], shown, predicted)
 
 
 def _curve_of(fit: SeriesFit, model: str) -> Array:
@@ -95,16 +97,8 @@ def _responses(people: Sequence[_Responses]) -> Figure:
         for model, (low, _, median, _, high) in one.predicted.items():
             colour = MODEL_COLOURS[model]
             axes.fill_between(one.shown, low, high, color=colour, alpha=0.14, linewidth=0)
-            axes.plot(
-                one.shown,
-                median,
-                color=colour,
-                linewidth=_WIDTHS[model],
-                marker="_" if np.ptp(one.shown) < 1e-9 else "",
-            )
-        axes.set_ylim(top=1.1 * max(np.quantile(one.response, 0.99), one.shown[-1]))
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
-    figure.supxlabel("Target, in the table's unit (pucks: m)")
+            axes.plot(one.shown, median, color=colour, linewidth=_WIDTHS[model])
+    figure.supxlabel("Target, in the table's unit")
     figure.supylabel("Response, in the same unit")
     keys = [Line2D([], [], color=colour, label=model) for model, colour in MODEL_COLOURS.items()]
     figure.legend(handles=keys, loc="outside upper left", ncols=2)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from belieflab.analysis.costs import CostResult
 from belieflab.analysis.costs.describing import (
+    errors,
     log_slope,
     mean_with_interval,
     narrowing,
@@ -18,6 +19,7 @@ from belieflab.analysis.costs.groups import actor_gain, better_model, by_level, 
 from belieflab.analysis.costs.series import PRODUCTION
 from belieflab.analysis.report.costs_figures import PINNED, SYMBOLS, cost_drawings
 from belieflab.analysis.report.costs_people import people_drawings
+from belieflab.analysis.report.procedures import listed
 from belieflab.analysis.report.section import (
     Finding,
     Section,
@@ -31,7 +33,7 @@ from belieflab.analysis.sampling import interval
 from belieflab.configs.analysis import CostSettings
 
 _CLEAR_LOG_BF = np.log(10)
-_MISSED_SLOPE = 0.08
+_MISSED_SLOPE = 0.05
 
 
 def costs_section(result: CostResult, simulated: bool) -> Section:
@@ -62,7 +64,7 @@ def costs_section(result: CostResult, simulated: bool) -> Section:
         ]
         findings += [Finding(lead + finding.headline, finding.text) for finding in own]
         tables += [_estimates_table(lead, fits, one, one != model) for one in MODELS]
-        tables.append(_evidence_table(lead, fits))
+        tables.append(_evidence_table(lead, fitted, model))
         drawings += people_drawings(name, lead, fitted, model)
         drawings += cost_drawings(name, lead, fitted, model, settings.priors)
     return Section(title, findings, draw_all(drawings, simulated), tables, _method(result))
@@ -70,10 +72,10 @@ def costs_section(result: CostResult, simulated: bool) -> Section:
 
 def _undershoots(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
     for level, own in by_level(fits).items():
-        errors = [mean_with_interval("", fit.series.response - fit.series.target) for fit in own]
-        short = sum(error["value"] < 0 for error in errors)
-        under = sum(error.get("upper", 0) < 0 for error in errors)
-        over = sum(error.get("lower", 0) > 0 for error in errors)
+        means = [mean_with_interval("", errors(fit.series)) for fit in own]
+        short = sum(error["value"] < 0 for error in means)
+        under = sum(error.get("upper", 0) < 0 for error in means)
+        over = sum(error.get("lower", 0) > 0 for error in means)
         relative = np.mean([relative_errors(fit.series).mean() for fit in own])
         where, size = (
             f" ({level})" * bool(level),
@@ -103,18 +105,17 @@ def _which_model(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
     )
     text = f"The actor's gain on left-out trials is {gain:+z.1f} ± {error:.1f} log units."
     slopes = pd.DataFrame(
-        [
-            log_slope(fit.series.target, fit.series.response),
-            *(predicted_slope(fit, m) for m in MODELS),
-        ]
+        [*log_slope(*fit.series.usual), *(predicted_slope(fit, model) for model in MODELS)]
         for fit in both
     ).dropna()
     if len(slopes):
+        (seen, _, *predicted), error = slopes.mean(), np.linalg.norm(slopes[1]) / len(slopes)
         text += (
-            " The slope of log responses on log targets is {:.2f} in the data, {:.2f} under "
-            "thesis and {:.2f} under actor; under 1, responses lean to the middle."
-        ).format(*slopes.mean())
-        if (slopes.mean()[1:] - slopes.mean()[0]).abs().min() > _MISSED_SLOPE:
+            f" The mean slope of log responses on log targets is {seen:.2f} ± {error:.2f} in the "
+            f"data, {predicted[0]:.2f} under thesis and {predicted[1]:.2f} under actor. Under 1, "
+            "responses lean to the middle."
+        )
+        if min(abs(one - seen) for one in predicted) > max(3 * error, _MISSED_SLOPE):
             text += " Neither model captures that slope."
     checks = [own.checks for fit in both for own in fit.models.values() if own.checks]
     if shaky := sum(one.shaky for one in checks):
@@ -130,37 +131,35 @@ def _effort(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
     headline = f"Effort clearly matters in {matters} of {len(log_bfs)} series."
     yield Finding(
         headline if matters else "Nothing clearly shows that effort matters.",
-        f"Series that are clearly better without it: {absent}. Left open, with Bayes factors under "
-        f"10: {len(log_bfs) - matters - absent}. A steep cost of errors makes people undershoot "
-        "too, so all estimates below average over fits with and without effort.",
+        f"Of {len(log_bfs)} series, {absent} clearly do better without it, and for "
+        f"{len(log_bfs) - matters - absent} the Bayes factor is under 10 either way. A steep cost "
+        "of errors makes people undershoot too, so the figures and tables average over the fits "
+        "with and without effort.",
     )
 
 
 def _parameters(fits: Sequence[SeriesFit], model: str) -> Finding:
-    alpha, beta, sigma, weber = (
-        _median(fits, AVERAGED[model], name)
-        for name in ("alpha", "beta_scaled", "sigma_a", "weber_fraction")
-    )
+    sigma, weber = (_median(fits, AVERAGED[model], name) for name in ("sigma_a", "weber_fraction"))
+    alpha, beta = (_median(fits, model, name) for name in ("alpha", "beta_scaled"))
     return Finding(
         f"Under {model}, the typical motor noise is {sigma:.2f}, a Weber fraction of {weber:.2f}.",
-        f"The typical cost has α = {alpha:.2f}, and β = {beta:.2f} in units of the typical target, "
-        f"{fits[0].series.scale:g}.",
+        f"If there is no effort, the typical cost has α = "
+        f"{_median(fits, f'{model}_no_effort', 'alpha'):.2f}. If there is, it has α = {alpha:.2f}, "
+        f"and β = {beta:.2f} in units of the typical target, {fits[0].series.scale:g}.",
     )
 
 
 def _what_is_open(fits: Sequence[SeriesFit], model: str, settings: CostSettings) -> Finding:
     shares = pd.DataFrame(narrowing(fit, model, settings.priors) for fit in fits).median()
     loose = [SYMBOLS[name] for name, share in shares.items() if share < PINNED]
-    text = "They typically narrow the prior of " + ", ".join(
+    text = "The data typically narrow the prior of " + ", ".join(
         f"{SYMBOLS[name]} by {max(share, 0):.0%}" for name, share in shares.items()
     )
     text += ". α and β trade off along a ridge, so judge a cost by its curve."
     if model == "actor":
         text += " The actor's prior median and its effort are confounded at a single noise level."
     if loose:
-        return Finding(
-            f"The data cannot pin down {', '.join(loose)}: these lean on the priors.", text
-        )
+        return Finding(f"The data cannot pin down {listed(loose, 'or')}.", text)
     return Finding("The data pin down every parameter.", text)
 
 
@@ -207,7 +206,7 @@ def _differences(fits: Sequence[SeriesFit], model: str, rows: pd.DataFrame) -> I
 
 
 def _median(fits: Sequence[SeriesFit], model: str, parameter: str) -> float:
-    return float(np.median([fit.draws[model][parameter].mean() for fit in fits]))
+    return float(np.median([np.median(fit.draws[model][parameter]) for fit in fits]))
 
 
 def _estimates_table(lead: str, fits: Sequence[SeriesFit], model: str, detail: bool) -> Table:
@@ -226,19 +225,28 @@ def _estimates_table(lead: str, fits: Sequence[SeriesFit], model: str, detail: b
     return Table(f"{lead}The {model} model", ["Series", *columns.values()], rows, note, detail)
 
 
-def _evidence_table(lead: str, fits: Sequence[SeriesFit]) -> Table:
+def _evidence_table(lead: str, fits: Sequence[SeriesFit], model: str) -> Table:
     rows = [
         [
             *(fit.series.label, str(len(fit.series.target))),
-            f"{np.mean(fit.series.response - fit.series.target):+z.3g}",
-            spelled(log_slope(fit.series.target, fit.series.response), "z.2f"),
-            " ± ".join(filter(None, (spelled(value, "z.1f") for value in fit.actor_gain))),
+            f"{relative_errors(fit.series).mean():+z.1%}",
+            *(
+                _with_error(*log_slope(*fit.series.usual), "z.2f"),
+                _with_error(*fit.actor_gain, "z.1f"),
+            ),
             spelled(fit.log_bf_effort, "z.1f"),
+            with_interval(interval(fit.draws[model]["beta"])),
+            f"{fit.averaged(model)['lapse'].mean():.1%}",
         ]
         for fit in fits
     ]
-    header = ["Series", "Trials", "Mean error", "Log slope", "Actor's gain", "Log BF for effort"]
-    return Table(f"{lead}Errors and evidence", header, rows, detail=True)
+    header = ["Series", "Trials", "Mean error", "Log slope", "Actor's gain", "Log BF, effort"]
+    note = f"± is a standard error. β is that of {model} with effort, in the table's own unit."
+    return Table(f"{lead}Errors and evidence", [*header, "β", "Lapses"], rows, note, detail=True)
+
+
+def _with_error(value: float, error: float, spec: str) -> str:
+    return " ± ".join(filter(None, (spelled(value, spec), spelled(error, spec))))
 
 
 def _method(result: CostResult) -> list[str]:

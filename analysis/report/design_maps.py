@@ -59,7 +59,7 @@ def _findings(settings: DesignSettings) -> Iterator[Finding]:
         else:
             errors = (aims / targets - 1)[np.isfinite(aims)]
             span = f"{errors[0]:+z.0%} of the shortest target to {errors[-1]:+z.0%} of the longest"
-            yield Finding(f"With {name}, the aim is off by {span}.", text)
+            yield Finding(f"With {name}, the most frequent response is off by {span}.", text)
 
 
 def _title(alpha: float, beta: float) -> str:

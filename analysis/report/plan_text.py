@@ -37,7 +37,9 @@ def plan_section(
     ]
     if repeats < _ENOUGH_REPEATS:
         more = f"The same command with --repeats {_ENOUGH_REPEATS} or more adds to them."
-        findings.append(Finding(f"These chances are rough: they rest on {repeats} repeats.", more))
+        findings.append(
+            Finding(f"All these figures are rough: they rest on {repeats} repeats.", more)
+        )
     caption = (
         "The share of simulated studies that gave the right answer, with its 95% interval, and the "
         f"share that gave a wrong one. The rest gave none. The dashed line is {_WANTED:.0%}."
@@ -86,7 +88,7 @@ def _precision_table(precision: pd.DataFrame) -> Table:
     note = (
         "Errors are root mean squares. Interval: the usual width of a person's 95% interval. "
         "Covers: how often it holds their true value. Estimated: the share of people with an "
-        "estimate. Error of n: how far the mean of n people lies from that of all simulated people."
+        "estimate. Error of n: how far the mean of n people lies from the population's."
     )
     return Table("The precision of each parameter", header, rows, note)
 

@@ -147,14 +147,15 @@ def _timing(result: TimingResult, header: Header, traits: Traits) -> Found:
             yield _estimate(row, "", observer[row["parameter"]])
     ends, rows = (result.contrasts[0], result.contrasts[-1]), result.statistics
     effects = rows.loc[(rows["statistic"] == "contrast_effect") & rows["model"].isna()]
-    for score in effects.loc[effects["item"] == pair_name(*ends), "value"]:
-        truth = (
-            predict([observer], person.shown, person.trained).log_ratios(*ends).to_numpy().mean()
-        )
+    for row in effects.loc[effects["item"] == pair_name(*ends)].to_dict("records"):
+        ratios = predict([observer], person.shown, person.trained).log_ratios(*ends)
+        truth = float(ratios.to_numpy().mean())
+        named = {"parameter": "contrast_effect", "mean": row["value"]}
+        yield _estimate(row | named, "the log delay", truth)
         question = Question(
             "When do people press at the lowest contrast?", "later", "sooner", "alike"
         )
-        yield Answer(question, float(truth), score)
+        yield Answer(question, truth, row["value"])
 
 
 def _own_rows(result: Result) -> list[dict[str, Any]]:

@@ -50,7 +50,9 @@ def plan(
             name = ("plan", str(repeat), header.participant)
             jobs.append(Job(None, name, partial(outcome_of, header, traits, settings), inputs))
     with caching(out / CACHE):
-        outcomes = _all_of(run_jobs(jobs, progress, "Simulating and fitting people", in_processes))
+        outcomes = _all_of(
+            run_jobs(jobs, progress, "Simulating and fitting new people", in_processes)
+        )
     cohorts = [outcomes[first : first + sizes[-1]] for first in range(0, len(jobs), sizes[-1])]
     tables = power_table(cohorts, sizes), precision_table(cohorts, sizes)
     if tables[0].empty:

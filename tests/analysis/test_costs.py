@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 from belieflab.analysis.costs import analyze_costs, optimal_aim, simulate_responses
+from belieflab.analysis.costs.describing import log_slope, relative_errors
 from belieflab.analysis.costs.fit import Variant
 from belieflab.analysis.costs.fitting import left_one_out, sample_variant
 from belieflab.analysis.costs.likelihood import densities
@@ -181,6 +182,18 @@ def test_a_study_with_two_conditions_and_some_odd_participants():
     assert list(paired.value) == pytest.approx(np.subtract(spread[2:], spread[:2]), abs=0.01)
     assert "<script" not in Path("out/report.html").read_text(encoding="utf-8")
     assert "Fitting" not in succeeds("analyze", "--out", "out")
+
+
+def test_one_wild_response_is_named_and_moves_no_mean_or_slope():
+    clean = trials(count=30)
+    spoilt = pd.concat([clean, pd.DataFrame({"target": [1.0], "response": [9999.0]})])
+    ([one], none), ([other], [note]) = (split_into_series(own, 20) for own in (clean, spoilt))
+    assert not none
+    assert "1 wild of 31" in note
+    assert relative_errors(other).mean() == pytest.approx(
+        (clean.response / clean.target).mean() - 1
+    )
+    assert log_slope(*other.usual) == log_slope(one.target, one.response)
 
 
 def test_a_fit_that_does_not_converge_is_withheld():

@@ -40,11 +40,17 @@ def test_it_tells_of_the_screen_and_of_what_went_otherwise_than_planned():
     rig = load_rig().model_dump(mode="json")
     rig["screen"] |= {"width_m": 0.6, "height_m": 0.34, "eye_distance_m": 0.5, "refresh_hz": 144}
     folder = enrol("P1", *SHORT_TASKS["puck-keyboard"], condition="light-to-heavy").folder
-    sit(folder, 3, rig=rig, instructions_shown=True)
+    sit(folder, 3, rig=rig, instructions_shown=True, texts={"language": "de"})
     sit(folder, 3, rig=rig)
     ((_, text),) = methods_paragraphs([read_session(folder)], [])
     assert "1920 × 1080 pixels at 144 Hz (60 × 34 cm, seen from 50 cm)" in text
-    for phrase in ("by the experimenter", "unfinished", "one sitting", "without instructions"):
+    for phrase in (
+        "by the experimenter",
+        "unfinished",
+        "in German",
+        "one sitting",
+        "without instructions",
+    ):
         assert phrase in text
 
 

@@ -1,14 +1,17 @@
 """Simulated sessions as each format version stored them. They are never made again."""
 
 import shutil
+from math import log
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from belieflab.experiments.registry import EXPERIMENTS
 from belieflab.experiments.replay import session_clips
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
-from tests.support.commands import succeeds
+from tests.support.commands import each, succeeds
 
 
 @pytest.mark.parametrize(
@@ -39,3 +42,34 @@ def test_format_1_streams_replay(task):
         assert scene.head[7] == pytest.approx(0.8, abs=0.02)
     else:
         assert scene.items[0].figure.image.size == (848, 480)
+
+
+def test_format_1_analyses_to_what_the_simulated_person_believed():
+    shutil.unpack_archive(Path(__file__).parent / "format-1" / "analysable.zip", "data")
+    assert succeeds("replay", "data", "--verify").count("agrees with the log") == len(EXPERIMENTS)
+    succeeds("analyze", "--out", "out", *each("--only", ["puck", "size", "timing"]))
+    truth = {
+        task: read_session(Path("data", "sub-sim01", f"{task}_run-1")).header.observer
+        for task in EXPERIMENTS
+    }
+    rows = pd.read_csv("out/estimates.csv").dropna(subset="participant").fillna({"item": ""})
+    means = rows.set_index(["experiment", "model", "parameter", "item"])["mean"]
+    size_m = truth["s2afc"]["size_m"]
+    bias = log(size_m["soccer"] / 0.22) - log(size_m["baseball"] / 0.0745)
+    expected = {
+        ("puck-keyboard", "newtonian", "mass_kg", "dots"): truth["puck-keyboard"]["mass_kg"][
+            "feedback"
+        ]["dots"],
+        ("puck-haptic", "newtonian", "mass_kg", "heavy"): truth["puck-haptic"]["mass_kg"],
+        ("s2afc", "choices", "size_m", "baseball"): size_m["baseball"],
+        ("hand-span", "span", "size_m", "soccer"): size_m["soccer"],
+    }
+    assert dict(means[list(expected)]) == pytest.approx(expected, rel=0.1)
+    for task in ("moa", "d2afc"):
+        assert means[task, task, "log_ratio_bias", "soccer/baseball"] == pytest.approx(
+            bias, abs=0.08
+        )
+    presses = load_trials("data").query("phase == 'main' and contrast == 0.3 and speed_deg_s == 4")
+    moments = pd.read_csv("out/statistics.csv").query("statistic == 'mean_s' and model.isna()")
+    found = moments.query("item == '0.3 at 4 deg/s'").value
+    assert list(found) == pytest.approx([presses.response_s.mean()] * 2)

@@ -23,6 +23,7 @@ from belieflab.study.planning import plan
 from tests.support.commands import each, phase_sizes, refusal, simulated_task, succeeds
 
 SPANS = ["plan", "hand-span", "--participants", "3,6", "--observer", "bias.soccer=1.6"]
+HOME = "plan/hand-span"
 
 
 def table(folder, name):
@@ -63,11 +64,13 @@ def test_a_puck_plan_follows_the_protocol_and_the_stated_effect():
     options = ["--participants", "2,3", "--repeats", 1, "--observer", "naive_exponent=1"]
     text = succeeds("plan", "puck-keyboard", *options, *protocol)
     assert "(simulated data)" in text
-    power = table("plan", "power").query("participants == 3")
+    power = table("plan/puck-keyboard", "power").query("participants == 3")
     assert list(power.truth) == ["linear", "Newtonian"]
     assert list(power.right) == [1, 1]
     precision = (
-        table("plan", "precision").query("participants == 3").set_index(["parameter", "about"])
+        table("plan/puck-keyboard", "precision")
+        .query("participants == 3")
+        .set_index(["parameter", "about"])
     )
     assert list(precision.true_mean["exponent"]) == [1, 0.5]
     assert list(precision.loc["mass_kg"].index) == ["feedback"]
@@ -89,8 +92,8 @@ def test_an_interrupted_plan_goes_on_and_gives_the_unbroken_result(monkeypatch):
     monkeypatch.setattr(plan, "outcome_of", outcome_of)
     assert "people (2)" in succeeds(*SPANS, "--repeats", 1)
     succeeds(*SPANS, "--repeats", 1, "--out", "unbroken")
-    assert contents("plan") == contents("unbroken")
-    power = table("plan", "power").query("participants == 6").set_index("question")
+    assert contents(HOME) == contents("unbroken")
+    power = table(HOME, "power").query("participants == 6").set_index("question")
     assert list(power.filter(like="soccer", axis=0).truth) == ["too large"]
     assert list(power.filter(like="tennis", axis=0).truth) == ["as it is"]
     assert "people (6)" in succeeds(*SPANS, "--repeats", 2)
@@ -132,7 +135,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_lost(monkeypatch):
         monkeypatch.setattr(plan, "in_processes", partial(pytest.fail, "fitted here"))
         assert "has 2 workers" in succeeds(*SPANS, "--repeats", 1, "--scheduler", address)
         assert workers[0].wait(10) != 0
-        assert contents("plan") == contents("here")
+        assert contents(HOME) == contents("here")
 
         succeeds("analyze", "--only", "puck", "--out", "fitted-there", "--scheduler", address)
         assert contents("fitted-there") == contents("fitted-here")
