@@ -91,13 +91,14 @@ def split_into_series(trials: pd.DataFrame, min_trials: int) -> tuple[list[Serie
             one = Series(experiment, who, condition, phase, puck, level, target, response, scale)
             if reason := _why_not(one, min_trials):
                 notes.append(f"{one.label}: {reason}.")
-                continue
-            series.append(one)
-            if wild := len(target) - len(one.usual[0]):
-                notes.append(
-                    f"{one.label}: {wild} wild of {len(target)} responses, from mean errors and "
-                    "slopes. The fits take them as lapses."
-                )
+            else:
+                series.append(one)
+    counts = ((one, len(one.target) - len(one.usual[0])) for one in series)
+    if wild := [f"{n} of {len(one.target)} ({one.label})" for one, n in counts if n]:
+        notes.append(
+            "Wild responses, from mean errors and slopes, while the fits take them as lapses: "
+            f"{', '.join(wild)}."
+        )
     return series, notes
 
 

@@ -119,7 +119,7 @@ def _which_model(fits: Sequence[SeriesFit]) -> Iterator[Finding]:
             text += " Neither model captures that slope."
     checks = [own.checks for fit in both for own in fit.models.values() if own.checks]
     if shaky := sum(one.shaky for one in checks):
-        text += f" Of the trials' scores, {shaky} are unreliable (Pareto k over 0.7)."
+        text += f" Trials with an unreliable score (Pareto k over 0.7): {shaky}."
     yield Finding(headline, text)
 
 

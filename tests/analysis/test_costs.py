@@ -189,7 +189,7 @@ def test_one_wild_response_is_named_and_moves_no_mean_or_slope():
     spoilt = pd.concat([clean, pd.DataFrame({"target": [1.0], "response": [9999.0]})])
     ([one], none), ([other], [note]) = (split_into_series(own, 20) for own in (clean, spoilt))
     assert not none
-    assert "1 wild of 31" in note
+    assert "lapses: 1 of 31" in note
     assert relative_errors(other).mean() == pytest.approx(
         (clean.response / clean.target).mean() - 1
     )
