@@ -48,7 +48,9 @@ def pack(value: Any, arrays: Arrays) -> Any:
         case BaseModel():
             return ["settings", value.model_dump_json()]
         case pd.DataFrame():
-            columns = {name: _column(value[name]) for name in value}
+            # Named levels are data. Row numbers are not: they shift as other people's rows come.
+            table = value.reset_index(drop=not any(value.index.names))
+            columns = {name: _column(table[name]) for name in table}
             return ["table", pack(columns, arrays)]
         case _ if is_dataclass(value):
             parts = {field.name: getattr(value, field.name) for field in fields(value)}

@@ -74,6 +74,13 @@ def test_values_that_differ_in_any_way_have_other_fingerprints():
     assert fingerprint(table) == fingerprint(table.copy())
 
 
+def test_a_named_index_counts_in_a_fingerprint_and_row_numbers_do_not():
+    cells = pd.DataFrame({"speed_deg_s": [3.0, 6.0], "mean_s": [3.4, 1.7]})
+    faster = cells.assign(speed_deg_s=[4.0, 8.0])
+    assert len({fingerprint(one.set_index("speed_deg_s")) for one in (cells, faster)}) == 2
+    assert fingerprint(cells) == fingerprint(cells.set_axis([7, 8]))
+
+
 def test_new_inputs_or_new_code_replace_the_old_fit(calls, monkeypatch):
     assert [run_job(job(calls, value)) for value in (1, 2, 2)] == [1, 2, 2]
     monkeypatch.setattr(cache, "CODE_VERSION", "another")
