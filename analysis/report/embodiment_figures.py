@@ -14,7 +14,6 @@ from belieflab.analysis.embodiment.analysis import by_true_mass
 from belieflab.analysis.embodiment.contrasts import MEASURES
 from belieflab.analysis.embodiment.players import Player
 from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, RULES
-from belieflab.analysis.report.section import Plot
 from belieflab.analysis.report.style import (
     GREEN,
     GREY,
@@ -22,7 +21,6 @@ from belieflab.analysis.report.style import (
     PURPLE,
     WIDTH_IN,
     Drawing,
-    draw_all,
 )
 
 Groups = dict[str, list[Player]]
@@ -33,7 +31,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 _MOST_DOTS, _BINS = 1500, 6
 
 
-def embodiment_plots(result: EmbodimentResult, simulated: bool) -> list[Plot]:
+def embodiment_drawings(result: EmbodimentResult) -> list[Drawing]:
     figures = {
         "actions": (
             "Release speeds against distance",
@@ -73,13 +71,10 @@ def embodiment_plots(result: EmbodimentResult, simulated: bool) -> list[Plot]:
             "a Newtonian may lie above the diagonal. The Bayes factors are the test of the rules.",
         ),
     }
-    return draw_all(
-        [
-            Drawing(name, title, partial(draw, result.groups), caption)
-            for name, (title, draw, caption) in figures.items()
-        ],
-        simulated,
-    )
+    return [
+        Drawing(name, title, partial(draw, result.groups), caption)
+        for name, (title, draw, caption) in figures.items()
+    ]
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:

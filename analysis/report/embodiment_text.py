@@ -9,7 +9,7 @@ from belieflab.analysis.embodiment.analysis import by_true_mass
 from belieflab.analysis.embodiment.contrasts import MIN_PEOPLE
 from belieflab.analysis.puck.evidence import pooled_odds
 from belieflab.analysis.puck.groups import PhaseGroup
-from belieflab.analysis.report.embodiment_figures import embodiment_plots
+from belieflab.analysis.report.embodiment_figures import embodiment_drawings
 from belieflab.analysis.report.puck_verdicts import odds_text, tally
 from belieflab.analysis.report.section import (
     Finding,
@@ -19,6 +19,7 @@ from belieflab.analysis.report.section import (
     p_text,
     spelled,
 )
+from belieflab.analysis.report.style import draw_all
 
 _TITLE = "Embodiment: a key against a hand"
 _METHOD = [
@@ -50,9 +51,8 @@ def embodiment_section(result: EmbodimentResult, simulated: bool) -> Section:
         _mass_finding(result),
         *_contrast_findings(result, look_up),
     ]
-    return Section(
-        _TITLE, findings, embodiment_plots(result, simulated), [_table(result, look_up)], _METHOD
-    )
+    plots = draw_all(embodiment_drawings(result), simulated)
+    return Section(_TITLE, findings, plots, [_table(result, look_up)], _METHOD)
 
 
 def _rule_findings(result: EmbodimentResult) -> Iterator[Finding]:

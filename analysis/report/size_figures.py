@@ -1,12 +1,14 @@
 """The size analysis's figures of the whole group."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from belieflab.analysis.report.section import Plot
-from belieflab.analysis.report.size_person import PERSON_CAPTION, draw_discrimination, person_figure
-from belieflab.analysis.report.size_spans import add_span_figure
+from belieflab.analysis.report.size_person import discrimination_figure, person_drawings
+from belieflab.analysis.report.size_spans import span_drawing
 from belieflab.analysis.report.style import (
     BLUE,
     GREY,
@@ -15,8 +17,7 @@ from belieflab.analysis.report.style import (
     PALETTE,
     VERMILION,
     WIDTH_IN,
-    Gallery,
-    figure_style,
+    Drawing,
 )
 from belieflab.analysis.size import SizeResult
 from belieflab.analysis.size.person import Key, Person
@@ -25,57 +26,50 @@ TASK_NAMES = {"choices": "S-2AFC", "moa": "MoA", "d2afc": "D-2AFC"}
 _NAMED_PEOPLE = 30
 
 
-def size_plots(result: SizeResult, simulated: bool) -> list[Plot]:
-    gallery, people = Gallery(simulated), result.people
-    with figure_style():
-        if objects := _items(people, "size_m"):
-            gallery.add(
-                "beliefs",
-                "Size beliefs",
-                _beliefs(result, sorted(objects, key=lambda name: result.true_m.get(name, 0))),
-                "Dots are the medians of each person's belief, with 95% intervals. The pale bar "
-                "holds 95% of the belief itself. A right belief lies on the black line.",
-            )
-        if result.span_pairs:
-            add_span_figure(gallery, result.span_pairs)
-        if pairs := _items(people, "log_ratio_bias"):
-            gallery.add(
-                "biases",
-                "Biases in size ratios, by task",
-                _biases(people, pairs),
-                "To the right, the first ball is believed too large beside the second. If one "
-                "belief drives all tasks, a person's marks lie together.",
-            )
-        if result.agreements:
-            gallery.add(
-                "consistency",
-                "Consistency across tasks",
-                _consistency(result),
-                "Each mark is one person's bias for one pair. Agreement lies on the diagonal.",
-            )
-        if any(key.model == "network" for person in people for key in person.estimates):
-            gallery.add(
-                "slopes",
-                "MoA in true and in believed distances",
-                _slopes(people),
-                "Each mark is one person's pair with one of its balls moved. If size beliefs "
-                "explain the errors, the marks lie on the flat line; if not, on the diagonal.",
-            )
-        if judged := [p.discrimination for p in people if p.discrimination]:
-            figure = Figure(figsize=(5.5, 3.2))
-            draw_discrimination(figure.subplots(), judged)
-            gallery.add(
-                "psychometric",
-                "Telling visual angles apart",
-                figure,
-                "Trials with two balls of one kind. Each curve is one person, and crosses the "
-                "dotted line at their threshold. Dots pool all trials.",
-            )
-        drawn = ((person, own) for person in people if (own := person_figure(person)))
-        for number, (person, figure) in enumerate(drawn, 1):
-            title = f"Participant {person.name}"
-            gallery.add(f"participant_{number}", title, figure, PERSON_CAPTION, detail=number > 1)
-    return gallery.plots
+def size_drawings(result: SizeResult) -> Iterator[Drawing]:
+    people = result.people
+    if objects := _items(people, "size_m"):
+        yield Drawing(
+            "beliefs",
+            "Size beliefs",
+            partial(_beliefs, result, sorted(objects, key=lambda name: result.true_m.get(name, 0))),
+            "Dots are the medians of each person's belief, with 95% intervals. The pale bar "
+            "holds 95% of the belief itself. A right belief lies on the black line.",
+        )
+    if result.span_pairs:
+        yield span_drawing(result.span_pairs)
+    if pairs := _items(people, "log_ratio_bias"):
+        yield Drawing(
+            "biases",
+            "Biases in size ratios, by task",
+            partial(_biases, people, pairs),
+            "To the right, the first ball is believed too large beside the second. If one "
+            "belief drives all tasks, a person's marks lie together.",
+        )
+    if result.agreements:
+        yield Drawing(
+            "consistency",
+            "Consistency across tasks",
+            partial(_consistency, result),
+            "Each mark is one person's bias for one pair. Agreement lies on the diagonal.",
+        )
+    if any(key.model == "network" for person in people for key in person.estimates):
+        yield Drawing(
+            "slopes",
+            "MoA in true and in believed distances",
+            partial(_slopes, people),
+            "Each mark is one person's pair with one of its balls moved. If size beliefs "
+            "explain the errors, the marks lie on the flat line; if not, on the diagonal.",
+        )
+    if judged := [p.discrimination for p in people if p.discrimination]:
+        yield Drawing(
+            "psychometric",
+            "Telling visual angles apart",
+            partial(discrimination_figure, judged),
+            "Trials with two balls of one kind. Each curve is one person, and crosses the "
+            "dotted line at their threshold. Dots pool all trials.",
+        )
+    yield from person_drawings(people)
 
 
 def _beliefs(result: SizeResult, objects: list[str]) -> Figure:

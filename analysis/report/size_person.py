@@ -1,6 +1,6 @@
 """One participant's size tasks in one figure: a row for each kind of panel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from math import ceil
 from typing import Any
@@ -12,12 +12,21 @@ from matplotlib.figure import Figure
 from scipy.stats import lognorm
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.report.style import BLUE, GREY, INK, MARKERS, PALETTE, VERMILION, WIDTH_IN
+from belieflab.analysis.report.style import (
+    BLUE,
+    GREY,
+    INK,
+    MARKERS,
+    PALETTE,
+    VERMILION,
+    WIDTH_IN,
+    Drawing,
+)
 from belieflab.analysis.size.chains import settled_states
 from belieflab.analysis.size.judgements import THRESHOLD_CORRECT
 from belieflab.analysis.size.person import Judgements, Key, Pair, Person
 
-PERSON_CAPTION = (
+_CAPTION = (
     "As far as the data go: the chains, with the end of burn-in dotted and the true size in black; "
     "the belief over the states after burn-in; MoA, where right answers lie on the diagonal, in "
     "true and then in believed distances; and D-2AFC, where an unbiased curve passes ½ at 0."
@@ -27,7 +36,14 @@ _BINS = 9
 Panel = Callable[[Axes], None]
 
 
-def person_figure(person: Person) -> Figure | None:
+def person_drawings(people: Sequence[Person]) -> Iterator[Drawing]:
+    shown = ((person.name, rows) for person in people if (rows := _rows_of_panels(person)))
+    for number, (name, rows) in enumerate(shown, 1):
+        title, draw = f"Participant {name}", partial(_person, rows)
+        yield Drawing(f"participant_{number}", title, draw, _CAPTION, detail=number > 1)
+
+
+def _rows_of_panels(person: Person) -> list[list[Panel]]:
     adjusted = person.adjustments.items()
     kinds: list[list[Panel]] = [
         [
@@ -44,11 +60,12 @@ def person_figure(person: Person) -> Figure | None:
         [partial(_adjustments, pair, t, True) for pair, t in adjusted if "believed_fixed_m" in t],
         [partial(_comparison, pair, judged) for pair, judged in person.comparisons.items()],
     ]
-    rows = [
+    return [
         kind[start : start + _COLUMNS] for kind in kinds for start in range(0, len(kind), _COLUMNS)
     ]
-    if not rows:
-        return None
+
+
+def _person(rows: list[list[Panel]]) -> Figure:
     figure = Figure(figsize=(WIDTH_IN, 0.3 + 2.2 * len(rows)))
     cells = figure.add_gridspec(len(rows), _COLUMNS)
     for row, panels in enumerate(rows):
@@ -57,7 +74,9 @@ def person_figure(person: Person) -> Figure | None:
     return figure
 
 
-def draw_discrimination(axes: Axes, people: Sequence[Judgements]) -> None:
+def discrimination_figure(people: Sequence[Judgements]) -> Figure:
+    figure = Figure(figsize=(5.5, 3.2))
+    axes = figure.subplots()
     levels = np.concatenate([judged.levels for judged in people])
     line = np.linspace(levels.min(), levels.max(), 120)
     for judged in people:
@@ -69,6 +88,7 @@ def draw_discrimination(axes: Axes, people: Sequence[Judgements]) -> None:
     axes.set(xscale="log", xlabel="Difference in visual angle (rad)", ylabel="Share correct")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")
+    return figure
 
 
 def _chains(person: Person, name: str, axes: Axes) -> None:

@@ -1,6 +1,7 @@
 """The hand span in the report: the counterpart of the thesis's figure 17."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import isnan
 from statistics import fmean
 
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from belieflab.analysis.report.section import Finding, Statistics, Table, with_interval
-from belieflab.analysis.report.style import GREY, MARKERS, PALETTE, Gallery
+from belieflab.analysis.report.style import GREY, MARKERS, PALETTE, Drawing
 from belieflab.analysis.size import SizeResult
 from belieflab.analysis.size.consistency import MIN_PEOPLE
 from belieflab.analysis.size.person import Key
@@ -65,20 +66,25 @@ def span_table(result: SizeResult) -> Table:
     return Table("Hand spans", header, rows, note)
 
 
-def add_span_figure(gallery: Gallery, pairs: list[SpanPair]) -> None:
+def span_drawing(pairs: list[SpanPair]) -> Drawing:
     """A simulation without devices, and an imported table, have no frames to show."""
     framed = [pair for pair in pairs if not isnan(pair.frames_sigma)]
+    caption = "Each mark is one person's object. Agreement lies on the diagonal."
+    if framed:
+        caption += " Right: frames show how still the hands were, not how sure a belief is."
+    return Drawing("spans", "Hand span against S-2AFC", partial(_spans, pairs, framed), caption)
+
+
+def _spans(pairs: list[SpanPair], framed: list[SpanPair]) -> Figure:
     figure = Figure(figsize=(4.2 + 3.4 * bool(framed), 3.6))
     sizes, *rest = figure.subplots(1, 1 + bool(framed), squeeze=False)[0]
     _marks(sizes, [(p.object, 100 * p.belief_m, 100 * p.span_m) for p in pairs])
     sizes.set(xlabel="Belief from S-2AFC (cm)", ylabel="Hand span (cm)")
     sizes.legend(handletextpad=0)
-    caption = "Each mark is one person's object. Agreement lies on the diagonal."
     for widths in rest:
         _marks(widths, [(p.object, p.belief_sigma, p.frames_sigma) for p in framed])
         widths.set(xlabel="Width of the belief (log units)", ylabel="SD over frames (log units)")
-        caption += " Right: frames show how still the hands were, not how sure a belief is."
-    gallery.add("spans", "Hand span against S-2AFC", figure, caption)
+    return figure
 
 
 def _marks(axes: Axes, points: list[tuple[str, float, float]]) -> None:

@@ -5,8 +5,9 @@ from math import exp
 from statistics import median
 
 from belieflab.analysis.report.section import Finding, Section, Table, with_interval
-from belieflab.analysis.report.size_figures import TASK_NAMES, size_plots
+from belieflab.analysis.report.size_figures import TASK_NAMES, size_drawings
 from belieflab.analysis.report.size_spans import span_findings, span_table
+from belieflab.analysis.report.style import draw_one
 from belieflab.analysis.size import SizeResult
 from belieflab.analysis.size.consistency import MIN_PEOPLE
 from belieflab.analysis.size.person import Key
@@ -39,7 +40,8 @@ def size_section(result: SizeResult, simulated: bool) -> Section:
     return Section(
         "Size beliefs and distance",
         findings or [Finding("Nothing could be estimated.", "What was left out says why.")],
-        size_plots(result, simulated),
+        # These hold everyone's draws, which are too many to copy to other processes.
+        [draw_one(drawing, simulated) for drawing in size_drawings(result)],
         [table for table in tables if table.rows],
         _METHOD,
     )

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import matplotlib as mpl
@@ -24,7 +24,7 @@ _MOST_WORKERS = 2  # A third takes a study of 160 people over 2 GB.
 
 
 @contextmanager
-def figure_style() -> Iterator[None]:
+def _figure_style() -> Iterator[None]:
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(
@@ -47,23 +47,6 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-@dataclass
-class Gallery:
-    """Collects figures as files. Each says so itself if it is simulated: figures travel alone."""
-
-    simulated: bool
-    plots: list[Plot] = field(default_factory=list)
-
-    def add(
-        self, name: str, title: str, figure: Figure, caption: str, detail: bool = False
-    ) -> None:
-        if self.simulated:
-            figure.suptitle("Simulated data", x=0.995, ha="right", color=GREY, fontsize=9)
-        file = io.BytesIO()
-        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
-        self.plots.append(Plot(name, title, caption, file.getvalue(), detail))
-
-
 @dataclass(frozen=True)
 class Drawing:
     """A figure still to be drawn, perhaps in another process, to which its data are copied."""
@@ -77,7 +60,7 @@ class Drawing:
 
 def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
     """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
-    jobs = [Job(None, ("figure", one.name), partial(_draw, one, simulated)) for one in drawings]
+    jobs = [Job(None, ("figure", one.name), partial(draw_one, one, simulated)) for one in drawings]
     with elsewhere(None):  # Other machines have other fonts.
         drawn = run_jobs(jobs, spread=partial(in_processes, most=_MOST_WORKERS))
     plots = []
@@ -88,8 +71,12 @@ def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
     return plots
 
 
-def _draw(drawing: Drawing, simulated: bool) -> Plot:
-    gallery = Gallery(simulated)
-    with figure_style():
-        gallery.add(drawing.name, drawing.title, drawing.draw(), drawing.caption, drawing.detail)
-    return gallery.plots[0]
+def draw_one(drawing: Drawing, simulated: bool) -> Plot:
+    """Draw a figure here and now. It says so itself if it is simulated: figures travel alone."""
+    file = io.BytesIO()
+    with _figure_style():
+        figure = drawing.draw()
+        if simulated:
+            figure.suptitle("Simulated data", x=0.995, ha="right", color=GREY, fontsize=9)
+        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return Plot(drawing.name, drawing.title, drawing.caption, file.getvalue(), drawing.detail)
