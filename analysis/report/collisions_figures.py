@@ -25,6 +25,7 @@ from belieflab.analysis.report.style import (
     VERMILION,
     WIDTH_IN,
     Drawing,
+    pages,
 )
 
 _PEOPLE_PER_FIGURE = 20
@@ -70,10 +71,9 @@ def collision_drawings(number: int, about: str, watchers: Sequence[Watcher]) -> 
         "The posterior variance of a mass, as a mean over participants. Watching starts from the "
         "known pucks' beliefs, and so inherits their uncertainty.",
     )
-    for page, start in enumerate(range(0, len(watchers), _PEOPLE_PER_FIGURE), 1):
+    for page, own in pages(watchers, _PEOPLE_PER_FIGURE):
         rows = [
-            (one.participant, one.true_kg, list(_densities((one, learned))))
-            for one, learned in watchers[start : start + _PEOPLE_PER_FIGURE]
+            (one.participant, one.true_kg, list(_densities((one, learned)))) for one, learned in own
         ]
         span = " to ".join(dict.fromkeys((rows[0][0], rows[-1][0])))
         yield Drawing(

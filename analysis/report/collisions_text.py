@@ -7,6 +7,7 @@ from belieflab.analysis.collisions import CollisionResult
 from belieflab.analysis.collisions.analysis import Watcher
 from belieflab.analysis.report.collisions_figures import collision_drawings, mean_variances
 from belieflab.analysis.report.section import (
+    LEVEL,
     Finding,
     Section,
     Statistics,
@@ -16,8 +17,6 @@ from belieflab.analysis.report.section import (
 )
 from belieflab.analysis.report.style import Drawing, draw_all
 from belieflab.analysis.sampling import interval
-
-_LEVEL = 0.05
 
 
 def collisions_section(result: CollisionResult, simulated: bool) -> Section:
@@ -55,7 +54,7 @@ def _transfer_findings(about: str, phase: str, puck: str, found: Statistics) -> 
     else:
         people, p = value("people_closer", "n"), value("transfer_f", "p")
         way = "closer to" if after < before else "further from"
-        way = f"moved {way}" if p < _LEVEL else f"were {way}, but not clearly {way},"
+        way = f"moved {way}" if p < LEVEL else f"were {way}, but not clearly {way},"
         text = (
             f"Their mean error went from {before:.2f} to {after:.2f} kg, and shrank for "
             f"{value('people_closer'):.0f} of {people:.0f} participants"

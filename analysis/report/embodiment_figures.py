@@ -13,7 +13,8 @@ from belieflab.analysis.embodiment import EmbodimentResult
 from belieflab.analysis.embodiment.analysis import by_true_mass
 from belieflab.analysis.embodiment.contrasts import MEASURES
 from belieflab.analysis.embodiment.players import Player
-from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, RULES
+from belieflab.analysis.report.puck_figures import RULES
+from belieflab.analysis.report.puck_verdicts import CLEAR_LOG_BF
 from belieflab.analysis.report.style import (
     GREEN,
     GREY,

@@ -7,11 +7,11 @@ from statistics import fmean
 from belieflab.analysis.embodiment import EmbodimentResult
 from belieflab.analysis.embodiment.analysis import by_true_mass
 from belieflab.analysis.embodiment.contrasts import MIN_PEOPLE
-from belieflab.analysis.puck.evidence import pooled_odds
 from belieflab.analysis.puck.groups import PhaseGroup
 from belieflab.analysis.report.embodiment_figures import embodiment_drawings
 from belieflab.analysis.report.puck_verdicts import odds_text, tally
 from belieflab.analysis.report.section import (
+    LEVEL,
     Finding,
     Section,
     Statistics,
@@ -63,7 +63,7 @@ def _rule_findings(result: EmbodimentResult) -> Iterator[Finding]:
         yield Finding(
             f"{how}, {newtonian} of {len(players)} people clearly followed Newtonian physics.",
             f"Clearly linear: {linear}; unclear: {unclear}. The pooled odds are "
-            f"{odds_text(pooled_odds(group.log_bfs))}.",
+            f"{odds_text(group.pooled_odds)}.",
         )
 
 
@@ -103,7 +103,8 @@ def _contrast_findings(result: EmbodimentResult, look_up: Statistics) -> Iterato
     for headline, name, model, test, label, unit in contrasts:
         keyboard, haptic = (look_up(name, "", model, item=group) for group in result.groups)
         p = look_up(test, "", model, cell="p")
-        how = "not clearly more or less" if p >= 0.05 else "less" if haptic < keyboard else "more"
+        way = "less" if haptic < keyboard else "more"
+        how = way if p < LEVEL else "not clearly more or less"
         yield Finding(
             f"{headline.format(how)} with a real puck than at the keyboard.",
             f"The {label} is {haptic:.3f}{unit} against {keyboard:.3f}{unit} ({p_text(p)}).",

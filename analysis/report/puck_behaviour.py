@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from belieflab.analysis.puck import TaskResult
 from belieflab.analysis.puck.behaviour import EDGE_TRIALS, THIRDS
 from belieflab.analysis.puck.learning import ChangePoint
-from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF
+from belieflab.analysis.report.puck_verdicts import CLEAR_LOG_BF
 from belieflab.analysis.report.section import Finding, Statistics, Table, p_text, spelled
 from belieflab.analysis.report.style import BLUE, GREY, INK, PALETTE, VERMILION, WIDTH_IN, Drawing
 

@@ -17,12 +17,11 @@ from belieflab.analysis.puck.predictive import OUTLIER_SDS
 from belieflab.analysis.puck.tasks import Task
 from belieflab.analysis.report.puck_figures import RULES, stacked
 from belieflab.analysis.report.puck_verdicts import conclusion, in_phase, odds_text, verdict
-from belieflab.analysis.report.section import Finding, Statistics, Table, spelled
+from belieflab.analysis.report.section import LEVEL, Finding, Statistics, Table, spelled
 from belieflab.analysis.report.style import BLUE, GREY, INK, MARKERS, PALETTE, WIDTH_IN, Drawing
 
 # A chain of a few thousand steps should come this close to the exact probability.
 _LARGEST_GAP = 0.1
-_LEVEL = 0.05
 
 
 def check_findings(result: TaskResult, found: Statistics) -> Iterator[Finding]:
@@ -38,7 +37,7 @@ def check_findings(result: TaskResult, found: Statistics) -> Iterator[Finding]:
             listed = "; ".join(f"{loss} {error:.3f} kg" for loss, error in errors.items())
             best = min(errors, key=errors.__getitem__)
             rivals = (with_loss("newtonian", loss) for loss in errors if loss != best)
-            clear = all(found("mass_abs_error_kg", phase, one, cell="p") < _LEVEL for one in rivals)
+            clear = all(found("mass_abs_error_kg", phase, one, cell="p") < LEVEL for one in rivals)
             winner = f"the {best} loss puts" if clear else "no loss clearly puts"
             yield Finding(
                 f"{in_phase(phase)}, {winner} mass beliefs nearest the truth.",

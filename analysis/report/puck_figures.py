@@ -17,6 +17,7 @@ from belieflab.analysis.grid import Array
 from belieflab.analysis.puck import TaskResult
 from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import MassGroup, PhaseGroup
+from belieflab.analysis.report.puck_verdicts import CLEAR_LOG_BF
 from belieflab.analysis.report.style import (
     BLUE,
     GREY,
@@ -24,13 +25,13 @@ from belieflab.analysis.report.style import (
     VERMILION,
     WIDTH_IN,
     Drawing,
+    pages,
 )
 
 RULES: dict[str, tuple[str, str, Any]] = {
     "newtonian": ("Newtonian fit", BLUE, "-"),
     "linear": ("Linear fit", VERMILION, "--"),
 }
-CLEAR_LOG_BF = float(np.log(3))
 _PEOPLE_PER_FIGURE = 8
 _MOST_DOTS = 1500
 _BINS = 8
@@ -68,8 +69,7 @@ def belief_drawings(result: TaskResult) -> Iterator[Drawing]:
 
 def participant_drawings(result: TaskResult) -> Iterator[Drawing]:
     people = list(dict.fromkeys(fit.block.participant for fit in result.fits))
-    for page, start in enumerate(range(0, len(people), _PEOPLE_PER_FIGURE), 1):
-        own = people[start : start + _PEOPLE_PER_FIGURE]
+    for page, own in pages(people, _PEOPLE_PER_FIGURE):
         fits = _without_draws([fit for fit in result.fits if fit.block.participant in own])
         span = " to ".join(dict.fromkeys((own[0], own[-1])))
         yield Drawing(

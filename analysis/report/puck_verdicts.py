@@ -1,11 +1,12 @@
 """Which rule describes a group, in words."""
 
 from collections.abc import Sequence
-from math import isnan
+from math import isnan, log
 
 from belieflab.analysis.puck.fits import Fit
 from belieflab.analysis.puck.groups import PhaseGroup
-from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF
+
+CLEAR_LOG_BF = log(3)
 
 
 def verdict(group: PhaseGroup, variant: str | None = None) -> str:

@@ -6,6 +6,9 @@ from math import isnan
 
 import pandas as pd
 
+LEVEL = 0.05
+"""A finding counts as clear if its p-value is under this."""
+
 
 @dataclass(frozen=True)
 class Plot:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -21,6 +22,13 @@ MARKERS = "os^Dv"
 INK, GREY = "#222222", "#8a8a8a"
 WIDTH_IN = 9.5
 _MOST_WORKERS = 2  # A third takes a study of 160 people over 2 GB.
+
+ItemT = TypeVar("ItemT")
+
+
+def pages(items: Sequence[ItemT], per_page: int) -> Iterator[tuple[int, Sequence[ItemT]]]:
+    """Yield each page's number, from 1, and its items."""
+    return enumerate((items[at : at + per_page] for at in range(0, len(items), per_page)), 1)
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from belieflab.analysis.report.style import (
     VERMILION,
     WIDTH_IN,
     Drawing,
+    pages,
 )
 from belieflab.analysis.timing.analysis import TimingResult, pooled_cells
 from belieflab.analysis.timing.effects import MOMENTS, log_ratios
@@ -79,11 +80,11 @@ def timing_drawings(result: TimingResult) -> Iterator[Drawing]:
         for person in result.people
         if person.fits or not person.cells.empty
     ]
-    for page, start in enumerate(range(0, len(people), _PEOPLE_PER_FIGURE), 1):
+    for page, own in pages(people, _PEOPLE_PER_FIGURE):
         yield Drawing(
             f"people_{page}",
             "Each participant's timing and speed prior" + f", page {page}" * (page > 1),
-            partial(_people, people[start : start + _PEOPLE_PER_FIGURE], contrasts),
+            partial(_people, own, contrasts),
             "Marks are presses; bars and bands hold 95%. Where a prior flattens (right), the delay "
             "at low contrast should shrink (middle).",
             detail=page > 1,
@@ -93,11 +94,11 @@ def timing_drawings(result: TimingResult) -> Iterator[Drawing]:
         for person in result.people
         if COMPARISONS in person.fits and (found := person.fits[COMPARISONS].following)
     ]
-    for page, start in enumerate(range(0, len(followed), _PEOPLE_PER_FIGURE), 1):
+    for page, shown in pages(followed, _PEOPLE_PER_FIGURE):
         yield Drawing(
             f"comparisons_{page}",
             "The observer against the speed comparisons" + f", page {page}" * (page > 1),
-            partial(_comparisons, followed[start : start + _PEOPLE_PER_FIGURE]),
+            partial(_comparisons, shown),
             "Left: trials in bins of the observer's probability. Right: for each reference and "
             "test contrast, the test speed that seems as fast as the reference. Marks lie on the "
             "diagonals if the observer follows the person.",

@@ -5,7 +5,7 @@ from math import expm1
 
 import pandas as pd
 
-from belieflab.analysis.report.section import Finding, Section, Table, p_text, with_interval
+from belieflab.analysis.report.section import LEVEL, Finding, Section, Table, p_text, with_interval
 from belieflab.analysis.report.style import draw_all
 from belieflab.analysis.report.timing_figures import MODEL_NAMES, timing_drawings
 from belieflab.analysis.results import Row
@@ -15,7 +15,7 @@ from belieflab.analysis.timing.people import COMPARISONS, PRESSES, USUAL
 from belieflab.analysis.timing.statistics import contrast_pairs, pair_name
 from belieflab.observers.speed import SLOWEST_TIMED_DEG_S
 
-_LEVEL, _MISFIT_LEVEL = 0.05, 0.001
+_MISFIT_LEVEL = 0.001
 _GIVING_UP = 0.01
 _PARAMETERS = {
     "prior_exponent": "Prior's exponent d",
@@ -96,7 +96,7 @@ def _tested(rows: dict[str, Row], words: str) -> str:
     row = rows.get("") or next(iter(rows.values()))
     text = f"{words} {_percent(row)}{' in the group' * ('' in rows)} ({p_text(row['p'])})"
     doubt = ", so these data do not show it for people in general"
-    return text + doubt * ("" in rows and row["p"] >= _LEVEL)
+    return text + doubt * ("" in rows and row["p"] >= LEVEL)
 
 
 def _model_findings(result: TimingResult, found: _Found) -> Iterator[Finding]:
