@@ -98,6 +98,20 @@ def analyze_collisions(
     )
 
 
+def mean_beliefs(watchers: Sequence[Watcher]) -> pd.DataFrame:
+    """Return each person's new puck in kg: in truth, to the ideal observer, and in their shots."""
+    return pd.DataFrame(
+        {
+            "participant": one.participant,
+            "true": one.true_kg,
+            "observer": learned.final.mean(),
+            "before": (one.belief(one.before) or {}).get("mean", np.nan),
+            "after": (one.belief(one.after) or {}).get("mean", np.nan),
+        }
+        for one, learned in watchers
+    )
+
+
 def _key(one: Watching) -> tuple[str, ...]:
     return one.participant, one.condition, one.phase, one.puck
 
@@ -153,24 +167,13 @@ def _variances(watchers: Sequence[Watcher]) -> Iterator[Row]:
 
 def _transfer(watchers: Sequence[Watcher]) -> Iterator[Row]:
     """Compare beliefs in the shots with the truth, and with the observation model."""
-    beliefs = pd.DataFrame(
-        {
-            "participant": one.participant,
-            "true": one.true_kg,
-            "observed": learned.final.mean(),
-            **{
-                when: (one.belief(fit) or {"mean": np.nan})["mean"]
-                for when, fit in (("before", one.before), ("after", one.after))
-            },
-        }
-        for one, learned in watchers
-    ).dropna(subset="after")
+    beliefs = mean_beliefs(watchers).dropna(subset="after")
     if beliefs.empty:
         return
-    gaps = (beliefs["after"] - beliefs["observed"]).abs()
+    gaps = (beliefs["after"] - beliefs["observer"]).abs()
     yield statistic("gap_to_observation_kg", gaps.mean(), n=len(gaps))
     if len(beliefs) >= _FEWEST:
-        test = stats.pearsonr(beliefs["after"], beliefs["observed"])
+        test = stats.pearsonr(beliefs["after"], beliefs["observer"])
         yield statistic("r_observation", test.statistic, p=test.pvalue, n=len(beliefs))
     both = beliefs.dropna().set_index("participant")
     errors = both[["before", "after"]].sub(both["true"], axis=0).abs().groupby(level=0).mean()

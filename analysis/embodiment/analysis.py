@@ -124,10 +124,8 @@ def _estimates(players: Sequence[Player]) -> Iterator[Row]:
 
 
 def _comparisons(players: Sequence[Player]) -> Iterator[Row]:
-    models, log_bfs = (
-        {"model_a": "newtonian", "model_b": "linear"},
-        [p.fit.log_bf or 0.0 for p in players],
-    )
+    models = {"model_a": "newtonian", "model_b": "linear"}
+    log_bfs = [player.log_bf for player in players]
     for player, log_bf in zip(players, log_bfs, strict=True):
         yield models | _who(player) | {"log_bf": log_bf}
     experiment = players[0].fit.block.task.experiment
@@ -140,5 +138,4 @@ def _comparisons(players: Sequence[Player]) -> Iterator[Row]:
 
 def _who(player: Player) -> Row:
     block = player.fit.block
-    who = {"participant": block.participant, "condition": block.condition, "phase": block.phase}
-    return who | {"experiment": block.task.experiment}
+    return block.about | {"experiment": block.task.experiment}

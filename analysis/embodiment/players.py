@@ -42,6 +42,10 @@ class Player:
     def mass_kg(self) -> float:
         return float(self.scale["newtonian"].mean())
 
+    @property
+    def log_bf(self) -> float:
+        return self.fit.log_bf_under(self.fit.loss)
+
     def noise(self, rule: str, parameter: str) -> float:
         return self.fit.posteriors[rule].summaries[parameter, ""]["mean"]
 
@@ -63,10 +67,8 @@ def player_of(fit: Fit, sampling: Sampling, friction: float | None = None) -> Pl
         root = float(block.action_per_kg.mean() / np.sqrt(block.middle_m))
     else:
         root = float(np.sqrt(2 * friction * GRAVITY_M_S2))
-    impulse_n_s, coefficients = (
-        per_action * block.action,
-        {r: _coefficient(fit, r) for r in EXPONENTS},
-    )
+    impulse_n_s = per_action * block.action
+    coefficients = {rule: _coefficient(fit, rule) for rule in EXPONENTS}
     random = generator(sampling, block.label, block.condition, "embodiment")
     return Player(
         fit=fit,

@@ -122,7 +122,7 @@ def _estimates(result: TaskResult) -> Iterator[Row]:
     for fit in result.fits:
         for model, posterior in fit.posteriors.items():
             for (parameter, item), summary in posterior.summaries.items():
-                about = {"model": model, "item": item, "parameter": parameter} | _who(fit.block)
+                about = {"model": model, "item": item, "parameter": parameter} | fit.block.about
                 yield about | summary | (WITHHELD if posterior.problem else {})
     for group in result.masses:
         about = {"condition": group.condition, "phase": group.phase, "item": group.item}
@@ -142,7 +142,7 @@ def _comparisons(result: TaskResult) -> Iterator[Row]:
     models: Row = {"model_a": "newtonian", "model_b": "linear"}
     for fit in result.fits:
         if fit.log_bf is not None:
-            yield models | _who(fit.block) | {"log_bf": fit.log_bf}
+            yield models | fit.block.about | {"log_bf": fit.log_bf}
     for group in (*result.phases, *result.spans):
         evidence = {"log_bf": sum(group.log_bfs), "pooled_odds": group.pooled_odds}
         yield models | {"phase": group.phase} | evidence
@@ -164,14 +164,10 @@ def _statistics(result: TaskResult) -> Iterator[Row]:
         yield statistic("r_void_distance", voids.correlation, p=voids.p, n=attempts)
 
 
-def _who(block: Block) -> Row:
-    return {"participant": block.participant, "condition": block.condition, "phase": block.phase}
-
-
 def _draws(fits: Sequence[Fit]) -> Iterator[LabelledDraws]:
     for fit in fits:
         for model in MODELS:
             posterior = fit.converged(model)
             for (parameter, item), draws in posterior.draws.items() if posterior else ():
-                labels = (*_who(fit.block).values(), item)
+                labels = (*fit.block.about.values(), item)
                 yield fit.block.task.file_name(model), parameter, labels, draws

@@ -9,6 +9,7 @@ import pandas as pd
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.shots import label_of, shots_by_task, unusable_notes
 from belieflab.analysis.puck.tasks import Task
+from belieflab.analysis.results import Row
 
 # Below this spread of log values nothing varies: no person presses to within 1%.
 _FLAT = 0.01
@@ -38,6 +39,10 @@ class Block:
     middle_m: float
     action_per_kg: Array
     """For each shot: the action that carries one kilogram to x0."""
+
+    @property
+    def about(self) -> Row:
+        return {"participant": self.participant, "condition": self.condition, "phase": self.phase}
 
     @cached_property
     def counts(self) -> Array:
@@ -72,8 +77,7 @@ class Block:
     def unfit_reason(self, min_trials: int) -> str | None:
         """Say why these shots cannot be fitted, if they cannot."""
         (yy, yz), (_, zz) = self.scatter
-        if len(self.action) < max(min_trials, len(self.pucks) + 3):
-            needed = max(min_trials, len(self.pucks) + 3)
+        if len(self.action) < (needed := max(min_trials, len(self.pucks) + 3)):
             return f"only {len(self.action)} valid trials, and a fit needs {needed}"
         if not self._varies(yy):
             return f"the {self.task.action} was the same each time"

@@ -55,7 +55,7 @@ def check_phase(group: PhaseGroup, masses: Sequence[MassGroup], sampling: Sampli
 
 def _student(group: PhaseGroup) -> Iterator[Row]:
     for fit in group.fits:
-        yield statistic("log_bf", fit.log_bf_under(STUDENT), model=STUDENT, **_whose(fit))
+        yield statistic("log_bf", fit.log_bf_under(STUDENT), model=STUDENT, **fit.block.about)
     log_bfs = group.log_bfs_under(STUDENT)
     values = {
         "log_bf": sum(log_bfs),
@@ -80,7 +80,7 @@ def _product_space(fits: Sequence[Fit]) -> Iterator[Row]:
         if fit.visits:
             shares.append(fit.visits[0] / fit.visits[1])
             gaps.append(abs(shares[-1] - expit(fit.log_bf)))
-            about = _whose(fit) | {"model": PRODUCT_SPACE, "n": fit.visits[1]}
+            about = fit.block.about | {"model": PRODUCT_SPACE, "n": fit.visits[1]}
             yield statistic("newtonian_probability", shares[-1], **about)
     if shares:
         yield statistic("largest_gap", max(gaps), model=PRODUCT_SPACE, n=len(shares))
@@ -118,7 +118,3 @@ def _masses(groups: Sequence[MassGroup]) -> Iterator[Row]:
             tested = variant != best and len(own) > 2
             p = stats.ttest_rel(own, errors[best]).pvalue if tested else np.nan
             yield statistic("mass_abs_error_kg", own.mean(), model=model, p=p, n=len(own))
-
-
-def _whose(fit: Fit) -> Row:
-    return {"participant": fit.block.participant, "condition": fit.block.condition}

@@ -6,11 +6,12 @@ import pandas as pd
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, Task
 from belieflab.analysis.selection import check_one_source
 from belieflab.configs.errors import UserError
+from belieflab.physics.friction import GRAVITY_M_S2
 from belieflab.records.schema import PRACTICE
 
 _LABELS = ("participant", "condition", "phase", "puck")
 _DEFAULTS = {
-    **{"valid": True, "feedback": False, "gravity_m_s2": 9.81},
+    **{"valid": True, "feedback": False, "gravity_m_s2": GRAVITY_M_S2},
     **dict.fromkeys(("mass_kg", "error_m", "trial"), np.nan),
     **dict.fromkeys((*_LABELS[1:], "void_reason"), ""),
 }

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.ndimage import gaussian_filter1d
 
-from belieflab.analysis.collisions.analysis import Watcher
+from belieflab.analysis.collisions.analysis import Watcher, mean_beliefs
 from belieflab.analysis.grid import Array
 from belieflab.analysis.report.style import (
     BLUE,
@@ -46,15 +46,7 @@ class _Density:
 
 
 def collision_drawings(number: int, about: str, watchers: Sequence[Watcher]) -> Iterator[Drawing]:
-    beliefs = pd.DataFrame(
-        {
-            "true": one.true_kg,
-            "before": (one.belief(one.before) or {}).get("mean", np.nan),
-            "after": (one.belief(one.after) or {}).get("mean", np.nan),
-            "observer": learned.final.mean(),
-        }
-        for one, learned in watchers
-    )
+    beliefs = mean_beliefs(watchers)
     if beliefs["after"].notna().any():
         yield Drawing(
             f"transfer_{number}",

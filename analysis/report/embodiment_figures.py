@@ -173,7 +173,7 @@ def _predictions(groups: Groups) -> Figure:
         axes.set(title=name.capitalize(), xlabel="Impulse (N s)", ylabel="Density (per N s)")
         axes.set_ylim(0, 1.4 * axes.get_ylim()[1])
         axes.legend(loc="upper right", ncols=2, fontsize=7.5, columnspacing=1)
-        log_bfs = [player.fit.log_bf or 0.0 for player in players]
+        log_bfs = [player.log_bf for player in players]
         _marks(panels[-1], name, place + np.linspace(-0.3, 0.3, len(players) + 2)[1:-1], log_bfs)
     panels[-1].axhspan(-CLEAR_LOG_BF, CLEAR_LOG_BF, color=GREY, alpha=0.3, linewidth=0)
     panels[-1].set_xticks(range(len(groups)), [name.capitalize() for name in groups])
