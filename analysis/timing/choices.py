@@ -47,10 +47,7 @@ class Choices:
         self._knots = np.arange(both.min() - _REACH, both.max() + _REACH + _KNOT_STEP, _KNOT_STEP)
 
     def log_likelihood(self, values: Values) -> float:
-        share = self.share_faster(values)
-        return float(
-            self._faster @ np.log(share) + (self._trials - self._faster) @ np.log1p(-share)
-        )
+        return binomial_log_likelihood(self.share_faster(values), self._faster, self._trials)
 
     def share_faster(self, values: Values) -> Array:
         """Return P(test faster) for each pair."""
@@ -67,6 +64,10 @@ class Choices:
         test_width = perception.width(self._test_u, self._test_contrast)
         above = ndtr((self._test_u - match.T[:, self._condition]) / test_width)
         return values["lapse"] / 2 + (1 - values["lapse"]) * (_WEIGHTS / _WEIGHTS.sum()) @ above
+
+
+def binomial_log_likelihood(share: Array, faster: Array, trials: Array) -> float:
+    return float(faster @ np.log(share) + (trials - faster) @ np.log1p(-share))
 
 
 def fit_choices(

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import ndtr
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.timing.choices import CONDITION, Choices
+from belieflab.analysis.timing.choices import CONDITION, Choices, binomial_log_likelihood
 from belieflab.analysis.timing.posterior import Values
 
 _FEWEST_IN_CONDITION = 20
@@ -44,7 +44,7 @@ def following(trials: pd.DataFrame, observers: list[Values]) -> Following:
         ["expected", "faster", "trials"]
     ].sum()
     fits = {
-        "observer": _log_likelihood(*pairs[["share", "faster", "trials"]].to_numpy().T),
+        "observer": binomial_log_likelihood(*pairs[["share", "faster", "trials"]].to_numpy().T),
         "blind": _curve(pairs, "faster")[0],
         "separate": separate,
     }
@@ -60,12 +60,8 @@ def _curve(pairs: pd.DataFrame, column: str) -> tuple[float, float]:
 
     def surprise(point: Array) -> float:
         share = _LAPSE / 2 + (1 - _LAPSE) * ndtr((x - point[0]) * np.exp(point[1]))
-        return -_log_likelihood(share, faster, trials)
+        return -binomial_log_likelihood(share, faster, trials)
 
     start = [np.average(x, weights=trials), 1.0]
     found = minimize(surprise, start, method="SLSQP", bounds=[(-3, 3), (-2, 4)])
     return -float(found.fun), float(found.x[0])
-
-
-def _log_likelihood(share: Array, faster: Array, trials: Array) -> float:
-    return float(faster @ np.log(share) + (trials - faster) @ np.log1p(-share))

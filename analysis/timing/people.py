@@ -7,7 +7,6 @@ import pandas as pd
 from scipy import stats
 
 from belieflab.analysis.cache import Job
-from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.timing.choices import fit_choices
 from belieflab.analysis.timing.effects import CELL
@@ -48,8 +47,7 @@ class Person:
         trials = self.comparisons[COMPARED]
         if model == PRESSES:
             trials = self.presses[[*CELL, "distance_deg", "response_s"]]
-        # Plain tuples, since these are hashed for the cache.
-        stimuli = tuple(self.shown), tuple(self.trained)
+        stimuli = self.shown, self.trained
         call = partial(_fit, self.name, model, trials, stimuli, settings.timing, settings.sampling)
         return Job(self.name, ("timing", model), call)
 
@@ -78,7 +76,7 @@ def _fit(
     name: str,
     model: str,
     trials: pd.DataFrame,
-    stimuli: tuple[tuple[Array, ...], ...],
+    stimuli: tuple[Stimuli, Stimuli],
     settings: TimingSettings,
     sampling: Sampling,
 ) -> Fit:
@@ -87,5 +85,5 @@ def _fit(
     assumed = settings.model_dump(include={"time_cost", "motor_weber"})
     assumed["prior_knee_deg_s"] = settings.priors.usual_knee_deg_s
     observers = [assumed | values for values in some_draws(posterior)]
-    prediction = predict(observers, *(Stimuli(*own) for own in stimuli))
+    prediction = predict(observers, *stimuli)
     return Fit(posterior, prediction, None if model == PRESSES else following(trials, observers))
