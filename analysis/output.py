@@ -7,6 +7,7 @@ from typing import NoReturn
 import pandas as pd
 
 from belieflab.analysis.report.page import Chapter, command_behind, render_report
+from belieflab.analysis.report.section import Plot
 from belieflab.configs.errors import UserError
 from belieflab.records.output import csv_bytes, write_whole
 
@@ -33,6 +34,15 @@ def refuse_foreign(path: Path, command: str) -> NoReturn:
     )
 
 
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    write_whole(path, csv_bytes([table.columns, *table.itertuples(index=False)]))
+
+
+def write_figures(out: Path, prefix: str, plots: Iterable[Plot]) -> None:
+    for plot in plots:
+        write_whole(out / "figures" / f"{prefix}_{plot.name}.svg", plot.svg)
+
+
 def write_outputs(
     out: Path, chapters: list[Chapter], skipped: list[str], known_analyses: Iterable[str]
 ) -> Path:
@@ -42,7 +52,7 @@ def write_outputs(
     results = {chapter.analysis: chapter.result for chapter in chapters}
     parts = ((one.estimates, one.comparisons, one.statistics) for one in results.values())
     for name, table in zip(TABLES, map(pd.concat, zip(*parts, strict=True)), strict=True):
-        write_whole(out / name, csv_bytes([table.columns, *table.itertuples(index=False)]))
+        write_table(out / name, table)
     for analysis in known_analyses:
         for old in (
             *out.glob(f"posteriors/{analysis}_*.nc"),
@@ -54,7 +64,6 @@ def write_outputs(
             path = out / "posteriors" / f"{analysis}_{model}.nc"
             draws.to_netcdf(path, group="posterior", engine="h5netcdf")
     for chapter in chapters:
-        for plot in chapter.section.plots:
-            (out / "figures" / f"{chapter.analysis}_{plot.name}.svg").write_bytes(plot.svg)
+        write_figures(out, chapter.analysis, chapter.section.plots)
     write_whole(out / REPORT, render_report(chapters, skipped).encode("utf-8"))
     return out / REPORT

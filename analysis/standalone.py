@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import tomlkit
 
-from belieflab.analysis.output import REPORT, refuse_foreign
+from belieflab.analysis.output import REPORT, refuse_foreign, write_figures, write_table
 from belieflab.analysis.report.page import command_behind, render_simulation
 from belieflab.analysis.report.section import Section
 from belieflab.configs.settings import Settings
-from belieflab.records.output import csv_bytes, write_whole
+from belieflab.records.output import write_whole
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,10 @@ class StandaloneOutput:
         # First away and last back, so that a report never stands beside another run's tables.
         (out / REPORT).unlink(missing_ok=True)
         for (name, columns), table in zip(self.columns.items(), tables, strict=True):
-            rows = table[list(columns)].itertuples(index=False)
-            write_whole(out / name, csv_bytes([columns, *rows]))
+            write_table(out / name, table[list(columns)])
         for old in out.glob(f"figures/{self.command}_*.svg"):
             old.unlink()
-        for plot in section.plots:
-            write_whole(out / "figures" / f"{self.command}_{plot.name}.svg", plot.svg)
+        write_figures(out, self.command, section.plots)
         write_whole(out / REPORT, page.encode("utf-8"))
         return out / REPORT
 
