@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.ndimage import gaussian_filter1d
 
-from belieflab.analysis.collisions.analysis import Watcher
+from belieflab.analysis.collisions.analysis import Watcher, mean_beliefs
 from belieflab.analysis.grid import Array
 from belieflab.analysis.report.style import (
     BLUE,
@@ -25,6 +25,7 @@ from belieflab.analysis.report.style import (
     VERMILION,
     WIDTH_IN,
     Drawing,
+    pages,
 )
 
 _PEOPLE_PER_FIGURE = 20
@@ -45,15 +46,7 @@ class _Density:
 
 
 def collision_drawings(number: int, about: str, watchers: Sequence[Watcher]) -> Iterator[Drawing]:
-    beliefs = pd.DataFrame(
-        {
-            "true": one.true_kg,
-            "before": (one.belief(one.before) or {}).get("mean", np.nan),
-            "after": (one.belief(one.after) or {}).get("mean", np.nan),
-            "observer": learned.final.mean(),
-        }
-        for one, learned in watchers
-    )
+    beliefs = mean_beliefs(watchers)
     if beliefs["after"].notna().any():
         yield Drawing(
             f"transfer_{number}",
@@ -70,10 +63,9 @@ def collision_drawings(number: int, about: str, watchers: Sequence[Watcher]) -> 
         "The posterior variance of a mass, as a mean over participants. Watching starts from the "
         "known pucks' beliefs, and so inherits their uncertainty.",
     )
-    for page, start in enumerate(range(0, len(watchers), _PEOPLE_PER_FIGURE), 1):
+    for page, own in pages(watchers, _PEOPLE_PER_FIGURE):
         rows = [
-            (one.participant, one.true_kg, list(_densities((one, learned))))
-            for one, learned in watchers[start : start + _PEOPLE_PER_FIGURE]
+            (one.participant, one.true_kg, list(_densities((one, learned)))) for one, learned in own
         ]
         span = " to ".join(dict.fromkeys((rows[0][0], rows[-1][0])))
         yield Drawing(

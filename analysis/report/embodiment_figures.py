@@ -13,8 +13,8 @@ from belieflab.analysis.embodiment import EmbodimentResult
 from belieflab.analysis.embodiment.analysis import by_true_mass
 from belieflab.analysis.embodiment.contrasts import MEASURES
 from belieflab.analysis.embodiment.players import Player
-from belieflab.analysis.report.puck_figures import CLEAR_LOG_BF, RULES
-from belieflab.analysis.report.section import Plot
+from belieflab.analysis.report.puck_figures import RULES
+from belieflab.analysis.report.puck_verdicts import CLEAR_LOG_BF
 from belieflab.analysis.report.style import (
     GREEN,
     GREY,
@@ -22,7 +22,6 @@ from belieflab.analysis.report.style import (
     PURPLE,
     WIDTH_IN,
     Drawing,
-    draw_all,
 )
 
 Groups = dict[str, list[Player]]
@@ -33,7 +32,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 _MOST_DOTS, _BINS = 1500, 6
 
 
-def embodiment_plots(result: EmbodimentResult, simulated: bool) -> list[Plot]:
+def embodiment_drawings(result: EmbodimentResult) -> list[Drawing]:
     figures = {
         "actions": (
             "Release speeds against distance",
@@ -73,13 +72,10 @@ def embodiment_plots(result: EmbodimentResult, simulated: bool) -> list[Plot]:
             "a Newtonian may lie above the diagonal. The Bayes factors are the test of the rules.",
         ),
     }
-    return draw_all(
-        [
-            Drawing(name, title, partial(draw, result.groups), caption)
-            for name, (title, draw, caption) in figures.items()
-        ],
-        simulated,
-    )
+    return [
+        Drawing(name, title, partial(draw, result.groups), caption)
+        for name, (title, draw, caption) in figures.items()
+    ]
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
@@ -177,7 +173,7 @@ def _predictions(groups: Groups) -> Figure:
         axes.set(title=name.capitalize(), xlabel="Impulse (N s)", ylabel="Density (per N s)")
         axes.set_ylim(0, 1.4 * axes.get_ylim()[1])
         axes.legend(loc="upper right", ncols=2, fontsize=7.5, columnspacing=1)
-        log_bfs = [player.fit.log_bf or 0.0 for player in players]
+        log_bfs = [player.log_bf for player in players]
         _marks(panels[-1], name, place + np.linspace(-0.3, 0.3, len(players) + 2)[1:-1], log_bfs)
     panels[-1].axhspan(-CLEAR_LOG_BF, CLEAR_LOG_BF, color=GREY, alpha=0.3, linewidth=0)
     panels[-1].set_xticks(range(len(groups)), [name.capitalize() for name in groups])
