@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from belieflab.analysis.report.section import LEVEL
 from belieflab.analysis.results import Row
 from belieflab.analysis.standalone import StandaloneOutput
 
-LEVEL = 0.05
 _NO_EFFECT = 1e-6
 _POWER = ("question", "truth", "participants", "right", "lower", "upper", "missed", "wrong")
 _PRECISION = (

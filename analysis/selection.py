@@ -84,6 +84,13 @@ def check_one_source(trials: pd.DataFrame) -> None:
         raise UserError("Simulated trials are never pooled with people's. Select one by 'source'.")
 
 
+def one_spelling(column: pd.Series) -> pd.Series:
+    """Tables from two sources may write Dots and dots."""
+    text = column.astype(object).fillna("").astype(str)
+    first: dict[str, str] = {}
+    return text.map({name: first.setdefault(name.casefold(), name) for name in text.unique()})
+
+
 def is_practice(phases: pd.Series) -> pd.Series:
     """Only whole names count: a phase called "post-training" is the study itself."""
     return phases.astype(str).str.fullmatch(PRACTICE_NAME.pattern, case=False, na=False)

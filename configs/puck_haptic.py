@@ -6,7 +6,7 @@ from pydantic import Field
 
 from belieflab.configs.devices import Device
 from belieflab.configs.protocol import Cell, Protocol
-from belieflab.configs.settings import Count, Name, NonNegative, Positive, Range, Settings
+from belieflab.configs.settings import Count, Name, NonNegative, Positive, Range, Settings, Whole
 
 
 class Target(Settings):
@@ -19,7 +19,7 @@ class PuckHapticProtocol(Protocol):
     display: Literal["vr"]
     trials: Annotated[Count, Field(le=10_000)]
     practice_trials: Annotated[int, Field(ge=0, le=100, strict=True)]
-    break_every: Annotated[int, Field(ge=0, strict=True)]
+    break_every: Whole
     distance_m: Range
     run_up_m: Positive
     blank_s: NonNegative

@@ -7,7 +7,16 @@ from pydantic import Field, model_validator
 
 from belieflab.configs.errors import suggest
 from belieflab.configs.protocol import Cell, Protocol
-from belieflab.configs.settings import Count, Name, NonNegative, Positive, Range, Settings
+from belieflab.configs.settings import (
+    Count,
+    Name,
+    NonNegative,
+    Positive,
+    Range,
+    Settings,
+    Whole,
+    check_phase_names,
+)
 
 
 class Physics(Settings):
@@ -63,7 +72,7 @@ class PuckKeyboardProtocol(Protocol):
     experiment: Literal["puck-keyboard"]
     display: Literal["screen"]
     distance_m: Range
-    break_every: Annotated[int, Field(ge=0, strict=True)]
+    break_every: Whole
     physics: Physics
     scene: Layout
     timing: Timing
@@ -102,9 +111,7 @@ class PuckKeyboardProtocol(Protocol):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        names = [phase.name.casefold() for phase in self.phases]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two phases are called '{repeated[0]}'. Give each its own name")
+        check_phase_names(phase.name for phase in self.phases)
         uses = {f"phases.{p.name}": (*p.pucks, *p.collide_with) for p in self.phases}
         uses |= {f"conditions.{name}": tuple(masses) for name, masses in self.conditions.items()}
         for place, pucks in uses.items():

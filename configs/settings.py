@@ -1,5 +1,7 @@
 """What all settings files share: the base class and the checked value types."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -10,6 +12,12 @@ from belieflab.configs.errors import suggest
 def as_list(given: Any) -> Any:
     """Let a single value stand for a list of one."""
     return given if isinstance(given, list | tuple) else [given]
+
+
+def check_phase_names(names: Iterable[str]) -> None:
+    counts = Counter(name.casefold() for name in names)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise ValueError(f"two phases are called '{repeated[0]}'. Give each its own name")
 
 
 def _check_two_ends(given: Any) -> Any:
@@ -27,6 +35,7 @@ def _check_rising(ends: tuple[float, float]) -> tuple[float, float]:
 Positive = Annotated[float, Field(gt=0, strict=True)]
 NonNegative = Annotated[float, Field(ge=0, strict=True)]
 Count = Annotated[int, Field(gt=0, strict=True)]
+Whole = Annotated[int, Field(ge=0, strict=True)]
 Range = Annotated[
     tuple[Positive, Positive], BeforeValidator(_check_two_ends), AfterValidator(_check_rising)
 ]

@@ -12,7 +12,7 @@ from belieflab.configs.devices import Device
 from belieflab.configs.errors import suggest
 from belieflab.configs.files import check_size
 from belieflab.configs.protocol import Protocol
-from belieflab.configs.settings import Count, Name, NonNegative, Positive, Range, Settings
+from belieflab.configs.settings import Count, Name, NonNegative, Positive, Range, Settings, Whole
 
 OWN_TEXTURES = ("tennis", "baseball", "soccer", "plain")
 TEXTURE_LIMIT_MB = 5
@@ -76,7 +76,7 @@ class SizeProtocol(ObjectsProtocol):
     """A task that shows the balls."""
 
     practice_trials: Annotated[int, Field(ge=0, le=100, strict=True)]
-    break_every: Annotated[int, Field(ge=0, strict=True)]
+    break_every: Whole
     blank_s: NonNegative
 
 

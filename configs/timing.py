@@ -5,7 +5,15 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from belieflab.configs.protocol import Protocol
-from belieflab.configs.settings import Count, Name, NonNegative, Positive, Settings
+from belieflab.configs.settings import (
+    Count,
+    Name,
+    NonNegative,
+    Positive,
+    Settings,
+    Whole,
+    check_phase_names,
+)
 
 _MAX_PHASE_TRIALS = 10_000
 _LATE_MARGIN = 2.5
@@ -54,7 +62,7 @@ class Phase(Settings):
     name: Name
     contrasts: Annotated[Contrasts, Field(min_length=1)]
     feedback_contrasts: Contrasts
-    repeats: Annotated[int, Field(ge=0, strict=True)]
+    repeats: Whole
     training: bool = False
     instructions: Annotated[str, Field(max_length=700)] = ""
 
@@ -71,7 +79,7 @@ class TimingProtocol(Protocol):
     speeds_deg_s: Annotated[
         tuple[Speed, ...], Field(min_length=1, max_length=30), AfterValidator(_check_distinct)
     ]
-    break_every: Annotated[int, Field(ge=0, strict=True)]
+    break_every: Whole
     layout: Layout
     grating: Pattern
     timing: Timing
@@ -103,9 +111,7 @@ class TimingProtocol(Protocol):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        names = [phase.name.casefold() for phase in self.phases]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two phases are called '{repeated[0]}'. Give each its own name")
+        check_phase_names(phase.name for phase in self.phases)
         if not 0 < max(map(self.trials_in, self.phases)) <= _MAX_PHASE_TRIALS:
             raise ValueError(
                 f"the longest phase must have 1 to {_MAX_PHASE_TRIALS:,} trials. Change its repeats"

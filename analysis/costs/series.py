@@ -8,9 +8,8 @@ import pandas as pd
 from scipy.stats import median_abs_deviation
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.puck.shots import one_spelling
 from belieflab.analysis.results import Row
-from belieflab.analysis.selection import check_one_source, is_practice
+from belieflab.analysis.selection import check_one_source, is_practice, one_spelling
 from belieflab.configs.errors import UserError
 
 PRODUCTION, PUCKS = "production", "puck-keyboard"

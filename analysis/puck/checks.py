@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from scipy.special import expit
 
@@ -105,8 +106,14 @@ def _noise(fits: Sequence[Fit]) -> Iterator[Row]:
 def _masses(groups: Sequence[MassGroup]) -> Iterator[Row]:
     """An error's p-value is that of a paired test against the loss with the least error."""
     models = {loss: with_loss("newtonian", loss) for loss in LOSS_SHIFT} | {STUDENT: STUDENT}
-    errors = {
-        variant: np.abs([kg - g.true_kg for g in groups if g.true_kg for kg in g.variants[variant]])
+    known = [group for group in groups if group.true_kg]
+    people = [name for group in known for name in group.participants]
+    errors = {  # A person's pucks are not independent, so each person counts once.
+        variant: pd.Series(
+            [abs(kg - g.true_kg) for g in known for kg in g.variants[variant]], people, float
+        )
+        .groupby(level=0)
+        .mean()
         for variant in models
     }
     best = min(LOSS_SHIFT, key=lambda loss: errors[loss].sum())

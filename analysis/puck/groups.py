@@ -27,6 +27,7 @@ class MassGroup:
     """The puck's name, or its names if counterbalancing gave this mass several."""
     item: str
     true_kg: float | None
+    participants: list[str]
     people: list[dict[str, float]]
     mean: dict[str, float]
     variants: dict[str, Array]
@@ -145,4 +146,5 @@ def _mass_group(
         )
         for variant in (*LOSS_SHIFT, STUDENT)
     }
-    return MassGroup(condition, phase, looks, item, true_kg, people, mean, variants)
+    participants = [fit.block.participant for _, fit in own]
+    return MassGroup(condition, phase, looks, item, true_kg, participants, people, mean, variants)

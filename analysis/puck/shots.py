@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, Task
-from belieflab.analysis.selection import check_one_source
+from belieflab.analysis.selection import check_one_source, is_practice, one_spelling
 from belieflab.configs.errors import UserError
 from belieflab.physics.friction import GRAVITY_M_S2
-from belieflab.records.schema import PRACTICE
 
 _LABELS = ("participant", "condition", "phase", "puck")
 _DEFAULTS = {
@@ -46,13 +45,6 @@ def label_of(task: Task, participant: str, *parts: str) -> str:
     return ", ".join(filter(None, (participant, task.name * (task == HAPTIC), *parts)))
 
 
-def one_spelling(column: pd.Series) -> pd.Series:
-    """Tables from two sources may write Dots and dots."""
-    text = column.astype(object).fillna("").astype(str)
-    first: dict[str, str] = {}
-    return text.map({name: first.setdefault(name.casefold(), name) for name in text.unique()})
-
-
 def _tidy(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     needed = ["distance_m", *task.columns, "friction"]
     if missing := [name for name in ("participant", *needed) if name not in trials]:
@@ -77,4 +69,4 @@ def _tidy(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
         trial=shots["trial"].astype(float).fillna(order),
         error_m=shots["error_m"].astype(float),
     )
-    return shots.loc[shots["phase"].str.casefold() != PRACTICE] if task == HAPTIC else shots
+    return shots.loc[~is_practice(shots["phase"])] if task == HAPTIC else shots

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from belieflab.analysis.costs.aims import cost
 from belieflab.analysis.costs.fit import MODELS, QUANTILES, SeriesFit
 from belieflab.analysis.grid import Array
-from belieflab.analysis.report.style import BLUE, GREY, INK, VERMILION, WIDTH_IN, Drawing
+from belieflab.analysis.report.style import BLUE, GREY, INK, VERMILION, WIDTH_IN, Drawing, pages
 
 MODEL_COLOURS = dict(zip(MODELS, (BLUE, VERMILION), strict=True))
 _WIDTHS = {"thesis": 2.6, "actor": 1.2}  # The two lines often coincide.
@@ -34,8 +34,8 @@ class _Responses:
 def people_drawings(
     name: str, lead: str, fits: Sequence[SeriesFit], model: str
 ) -> Iterator[Drawing]:
-    for page, first in enumerate(range(0, len(fits), _ON_A_PAGE), 1):
-        own, part = fits[first : first + _ON_A_PAGE], f", page {page}" * (len(fits) > _ON_A_PAGE)
+    for page, own in pages(fits, _ON_A_PAGE):
+        part = f", page {page}" * (len(fits) > _ON_A_PAGE)
         yield Drawing(
             f"{name}_responses_{page}",
             f"{lead}Responses and predictions{part}",

@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from belieflab.analysis.power import LEVEL
-from belieflab.analysis.report.section import Finding, Section, Table, spelled
+from belieflab.analysis.report.section import LEVEL, Finding, Section, Table, spelled
 from belieflab.analysis.report.style import BLUE, GREY, VERMILION, WIDTH_IN, Drawing, draw_all
 
 _WANTED = 0.8

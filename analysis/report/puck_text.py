@@ -94,7 +94,10 @@ def _mass_findings(result: TaskResult) -> list[Finding]:
         errors = [abs(g.mean["mean"] / g.true_kg - 1) for g in groups if g.true_kg]
         beliefs = [
             f"{group.mean['mean']:.2f} kg for {group.looks or 'the puck'}"
-            + _aside(f"truly {group.true_kg:g}" if group.true_kg else "", group.condition)
+            + _aside(
+                f"truly {group.true_kg:g}" if group.true_kg else "",
+                group.condition * (group.condition != group.looks),
+            )
             for group in groups
         ]
         headline = f"the {result.task.actions} imply these masses:"
@@ -112,11 +115,11 @@ def _noise_finding(result: TaskResult) -> list[Finding]:
     ]
     if not totals:
         return []
+    spread = f"ran from {min(totals):.2f} to {max(totals):.2f} over people and phases"
     text = (
-        f"Over people and phases the SD of the log {result.task.action} ran from "
-        f"{min(totals):.2f} to "
-        f"{max(totals):.2f}. The data fix only this total: its split into perceptual and motor "
-        "noise comes from the prior."
+        f"The SD of the log {result.task.action} "
+        f"{spread if len(totals) > 1 else f'was {totals[0]:.2f}'}. The data fix only this total: "
+        "its split into perceptual and motor noise comes from the prior."
     )
     actions = result.task.actions.capitalize()
     return [Finding(f"{actions} scattered by about {median(totals):.0%} around their aim.", text)]

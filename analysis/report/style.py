@@ -68,7 +68,10 @@ class Drawing:
 
 def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
     """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
-    jobs = [Job(None, ("figure", one.name), partial(draw_one, one, simulated)) for one in drawings]
+    jobs = [
+        Job(None, ("figure", one.name, one.title), partial(draw_one, one, simulated))
+        for one in drawings
+    ]
     with elsewhere(None):  # Other machines have other fonts.
         drawn = run_jobs(jobs, spread=partial(in_processes, most=_MOST_WORKERS))
     plots = []

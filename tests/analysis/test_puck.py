@@ -185,7 +185,7 @@ def pushes(participant="a", belief_kg=0.28, count=120):
     return pd.DataFrame(
         columns
         | {"puck": "real", "mass_kg": 0.35, "friction": 0.2, "distance_m": distance_m}
-        | {"phase": np.where(practice, "practice", "main"), "valid": True, "void_reason": None}
+        | {"phase": np.where(practice, "Warm-up 1", "main"), "valid": True, "void_reason": None}
         | {"release_speed_m_s": impulse / 0.35 * np.where(practice, 5, 1)}
     )
 
