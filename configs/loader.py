@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from datetime import date, time
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -68,11 +69,13 @@ def split_pair(pair: str, option: str) -> tuple[str, str]:
 def _parse_value(text: str) -> Any:
     """Read a command-line value as TOML, so that shells need no quotes around plain words."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
+        value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         if text.startswith("[") and text.endswith("]"):
             return [_parse_value(item.strip()) for item in text[1:-1].split(",")]
         return text
+    # No setting is a date, and a version's name often looks like one.
+    return text if isinstance(value, date | time) else value
 
 
 def validate(

@@ -41,6 +41,11 @@ def test_set_takes_lists_without_quotes():
     assert puck_protocol("phases.feedback.pucks=[rings, dots]").phases[1].pucks == ("rings", "dots")
 
 
+@pytest.mark.parametrize("name", ["2031-05-06", "2031-05-06 14:00:00", "14:00:00"])
+def test_set_keeps_a_date_as_it_was_typed(name):
+    assert puck_protocol(f"version={name}").version == name
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_files_as_notepad_saves_them(encoding):
     assert from_file('version = "März"\r\n'.encode(encoding)).version == "März"
