@@ -9,19 +9,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from belieflab.cli.console import counted, progress, say, warn
-from belieflab.cli.options import Config, Overrides
+from belieflab.cli.options import Config, Overrides, Pilots, Simulated, SkipDamaged, Versions
 from belieflab.cli.reports import Scheduler, say_findings
-
-Pilots = Annotated[bool, Option("--pilots", help="Include pilot sessions.")]
-Simulated = Annotated[
-    bool, Option("--simulated", help="Take the simulated sessions instead of people's.")
-]
-Versions = Annotated[
-    list[str] | None, Option(metavar="NAME", help="A protocol version; repeat it to pool.")
-]
-SkipDamaged = Annotated[
-    bool, Option("--skip-damaged", help="Use the whole lines of a damaged log.")
-]
 
 
 def analyze(

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.analyze import Pilots, Simulated, SkipDamaged, Versions
 from belieflab.cli.console import counted, progress, say, warn
+from belieflab.cli.options import Pilots, Simulated, SkipDamaged, Versions
 
 
 def export(

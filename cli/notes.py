@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from belieflab.cli.console import counted, say
-from belieflab.cli.options import Data
+from belieflab.cli.options import Data, Participant
 
-Participant = Annotated[str, Argument(metavar="ID", help="The participant.", show_default=False)]
 Experiment = Annotated[str | None, Option(metavar="NAME", help="Only this experiment.")]
 Run = Annotated[int | None, Option(metavar="N", help="Only this run of that experiment.")]
 Reason = Annotated[str, Option(metavar="TEXT", help="Why. It appears in the report.")]

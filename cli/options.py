@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from belieflab.configs.errors import UserError
+
 ExperimentName = Annotated[
     str,
     Argument(
@@ -29,11 +31,24 @@ Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change one setting. Can be repeated."),
 ]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="Such as en or de. Default: the study's.")
+]
+Participant = Annotated[str, Argument(metavar="ID", help="The participant.", show_default=False)]
+Pilots = Annotated[bool, Option("--pilots", help="Include pilot sessions.")]
+Simulated = Annotated[
+    bool, Option("--simulated", help="Take the simulated sessions instead of people's.")
+]
+Versions = Annotated[
+    list[str] | None, Option(metavar="NAME", help="A protocol version; repeat it to pool.")
+]
+SkipDamaged = Annotated[
+    bool, Option("--skip-damaged", help="Use the whole lines of a damaged log.")
+]
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:
     """Read a repeated ``KEY=VALUE`` option."""
-    from belieflab.configs.errors import UserError
     from belieflab.configs.loader import split_pair
 
     values: dict[str, str] = {}

@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 from belieflab.cli.console import counted, quoted, say, warn
-from belieflab.cli.options import Config, Data, ExperimentName, Overrides, RigFile
+from belieflab.cli.options import Config, Data, ExperimentName, Language, Overrides, RigFile
 from belieflab.configs.errors import UserError
 
 if TYPE_CHECKING:
@@ -34,9 +34,7 @@ def run(
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
     new_run: Annotated[bool, Option("--new-run", help="Add a session for a known ID.")] = False,
     pilot: Annotated[bool, Option("--pilot", help="Try it in a window; not analysed.")] = False,
-    language: Annotated[
-        str | None, Option(metavar="CODE", help="Such as en or de. Default: the study's.")
-    ] = None,
+    language: Language = None,
     skip_intro: Annotated[
         bool, Option("--skip-intro", help="Leave out the instructions and the questions on them.")
     ] = False,

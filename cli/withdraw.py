@@ -8,8 +8,7 @@ import typer
 from typer import Option
 
 from belieflab.cli.console import counted, quoted, say
-from belieflab.cli.notes import Participant
-from belieflab.cli.options import Data
+from belieflab.cli.options import Data, Participant
 from belieflab.configs.errors import UserError
 
 
