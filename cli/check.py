@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from belieflab.cli.console import counted, say
-from belieflab.cli.options import Config, Data, Overrides, RigFile
+from belieflab.cli.options import Config, Data, Language, Overrides, RigFile
 from belieflab.configs.errors import UserError
 
 
@@ -18,8 +18,9 @@ def check(
     data: Data = None,
     config: Config = None,
     overrides: Overrides = None,
+    language: Language = None,
 ) -> None:
-    """Test the folder, the screen, the keys and the devices, before anyone is in the chair."""
+    """Test the folder, texts, screen, keys and devices, before anyone is in the chair."""
     from belieflab.configs.rig import load_rig
     from belieflab.experiments.setup import Desk
     from belieflab.records.checks import save_check
@@ -29,7 +30,7 @@ def check(
     study = Study.of(data)
     protocol = study.protocol(experiment, config, overrides or ()) if experiment else None
     chosen, findings = load_rig(study.file("rig.toml", rig)), []
-    for finding in check_rig(chosen, protocol, study.data(data), Desk()):
+    for finding in check_rig(chosen, protocol, study.data(data), Desk(), language):
         findings.append(finding)
         say(f"{'ok' if finding.passed else 'FAILED':7}{finding.check}: {finding.text}")
     with suppress(OSError):  # A folder that cannot be written has been named above.

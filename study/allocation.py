@@ -8,6 +8,7 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Cell, Protocol
 from belieflab.configs.stored import stored_protocol
+from belieflab.configs.texts import Texts
 from belieflab.experiments.registry import experiment_of
 from belieflab.experiments.runner import AnyExperiment
 from belieflab.records import names, provenance
@@ -44,9 +45,9 @@ def new_header(
     )
 
 
-def trial_experiment(protocol: Protocol) -> AnyExperiment:
+def trial_experiment(protocol: Protocol, texts: Texts | None = None) -> AnyExperiment:
     """Return a protocol's experiment for nobody in particular, to hold a rig against."""
-    return experiment_of(new_header(protocol, "", 1, "pilot", 0, protocol.cells()[0]))
+    return experiment_of(new_header(protocol, "", 1, "pilot", 0, protocol.cells()[0]), texts)
 
 
 def same_version(protocol: Protocol, headers: Sequence[Header], source: Source) -> list[Header]:

@@ -10,12 +10,16 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig
 from belieflab.experiments import full_checks
+from belieflab.experiments.proofs import check_proofs
 from belieflab.experiments.setup import Desk, Needs, bare_stage
 from belieflab.experiments.stage import Stage, Stopped
+from belieflab.experiments.wording import Wording
 from belieflab.hardware.devices import open_devices
 from belieflab.records.checks import Finding
 from belieflab.records.writer import check_free_space
 from belieflab.study.allocation import trial_experiment
+from belieflab.study.folder import Study
+from belieflab.study.language import texts_for
 
 _Tests = Mapping[str, Callable[[Stage], str]]
 _DEVICE_TESTS: dict[Device, _Tests] = {
@@ -25,7 +29,9 @@ _DEVICE_TESTS: dict[Device, _Tests] = {
 }
 
 
-def check_rig(rig: Rig, protocol: Protocol | None, data: Path, desk: Desk) -> Iterator[Finding]:
+def check_rig(
+    rig: Rig, protocol: Protocol | None, data: Path, desk: Desk, language: str | None = None
+) -> Iterator[Finding]:
     """Yield each finding as it is made. Without a protocol, the screen and the keys are tested."""
     devices = protocol.devices() if protocol else frozenset()
     yield _finding("folder", lambda: _try_writing(data))
@@ -33,6 +39,7 @@ def check_rig(rig: Rig, protocol: Protocol | None, data: Path, desk: Desk) -> It
     yield _finding("disk", lambda: f"{check_free_space(existing, devices):,} MB are free.")
     if protocol is not None:
         yield _finding("rig", lambda: _fits(rig, protocol))
+        yield _finding("texts", lambda: _proofread(rig, protocol, Study.of(data), language))
     working: list[Device] = []
     # All that are missing are named before the first slow test.
     for device in (device for device in _DEVICE_TESTS if device in devices):
@@ -97,3 +104,10 @@ def _fits(rig: Rig, protocol: Protocol) -> str:
         dates.append(f"gamma ({curve.method}) {curve.date[:10]}".strip())
     calibrated = f" Calibrated: {', '.join(dates)}." if dates else ""
     return f"It has what {protocol.experiment} needs.{calibrated}"
+
+
+def _proofread(rig: Rig, protocol: Protocol, study: Study, language: str | None) -> str:
+    texts = texts_for(study.root, protocol.experiment, language)
+    steps = trial_experiment(protocol, texts).outline()
+    check_proofs(steps, Wording(rig.keys, protocol.devices(), texts))
+    return f"Those in '{texts.language}' can all be shown."

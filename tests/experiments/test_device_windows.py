@@ -87,7 +87,10 @@ def test_a_check_and_then_a_haptic_session_with_its_mirror(desktop):
     checks = logged(folder, "sitting")[0]["checks"]
     assert checks["alignment_drift_m"] < 0.01
     names = [finding["check"] for finding in checks["full_check"]["findings"]]
-    assert names == ["folder", "disk", "rig", "headset", "controller", "tracker", "key timing"]
+    assert names == [
+        *("folder", "disk", "rig", "texts"),
+        *("headset", "controller", "tracker", "key timing"),
+    ]
     succeeds("replay", folder, "--verify")
 
 

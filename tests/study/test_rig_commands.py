@@ -9,12 +9,13 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.loader import default_text
 from belieflab.configs.rig import load_rig
 from belieflab.experiments.puppet import desk_in
+from belieflab.experiments.setup import Desk
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.physics.optics import pose, rotation
 from belieflab.study.calibration import calibrate_tracked
 from belieflab.study.checking import check_rig
-from belieflab.study.folder import Study
+from belieflab.study.folder import Study, init_study
 from tests.support.commands import refusal
 from tests.support.lab import HAPTIC, calibrations, quitting, rig_of, write_rig
 
@@ -102,8 +103,25 @@ def test_check_says_what_is_wrong_with_the_tracker_and_still_tests_the_rest(
     protocol = Study(None).protocol("puck-haptic", None, ())
     findings = list(check_rig(rig_of(lab), protocol, Path("data"), desk_in(lab)))
     (failed,) = (finding for finding in findings if not finding.passed)
-    assert (failed.check, len(findings)) == ("tracker", 7)
+    assert (failed.check, len(findings)) == ("tracker", 8)
     assert cause in failed.text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("Gut 日", "cannot show"), ("Gut {zahl}", "nothing can fill")]
+)
+def test_check_reads_the_proofs_of_the_studys_texts(text, cause):
+    def texts_finding(language):
+        protocol = Study(None).protocol("moa", None, ())
+        findings = check_rig(load_rig(), protocol, Path("study/data"), Desk(), language)
+        return next(finding for finding in findings if finding.check == "texts")
+
+    init_study(Path("study"))
+    Path("study/texts/de.toml").write_text(f'[moa]\nwelcome = "{text}"', "utf-8")
+    assert texts_finding(None).passed
+    assert cause in texts_finding("de").text
+    Path("study/texts/language.toml").write_text('language = "de"', "utf-8")
+    assert not texts_finding(None).passed
 
 
 @pytest.mark.parametrize("command", [["check"], ["run", "--participant", "P1"]])
