@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.console import counted, progress, say
+from belieflab.cli.console import counted, progress, say, warn
 from belieflab.cli.options import Config, Data, Overrides, pairs
 from belieflab.configs.errors import UserError
 
@@ -59,7 +59,7 @@ def import_tables(
     )
     paths, folder = expand(tables), study.data(data)
     read = [read_table(p, importer, request) for p in progress(paths, "Reading tables", len(paths))]
-    stored, moved = store(read, importer, request, folder, mode)
+    stored, moved = store(read, importer, request, folder, mode, warn)
 
     for table in read:
         for reason, rows in table.left_out.items():

@@ -24,6 +24,8 @@ class Batch:
     trials: list[Trial]
     origin: ImportOrigin | None
     folder: Path | None = None
+    damage: str | None = None
+    """Where its log is damaged, so that trials may be missing here."""
 
     @property
     def person(self) -> str:
@@ -46,6 +48,16 @@ class Batch:
     def file(self) -> tuple[str | None, str | None]:
         """Tells apart the many files that are called data.csv."""
         return self.table, self.origin.sha256 if self.origin else None
+
+
+def check_comparable(stored: Sequence[Batch], incoming: Sequence[Batch]) -> None:
+    """Refuse a damaged session whose lost trials may be among those that are coming in."""
+    for old in (old for old in stored if old.damage):
+        if any(new.person == old.person or old.keys <= new.keys for new in incoming):
+            raise UserError(
+                f"{old.damage}. This table may hold the same trials, which must not count twice. "
+                "Restore the file from a backup, or move that session out of the data folder."
+            )
 
 
 def outdated(stored: Sequence[Batch], incoming: Sequence[Batch], mode: Mode) -> list[Batch]:

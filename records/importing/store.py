@@ -3,7 +3,7 @@
 import glob
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -14,7 +14,13 @@ from belieflab.records.importing.haptic import HapticImport
 from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.production import ProductionImport
 from belieflab.records.importing.puck import PuckImport
-from belieflab.records.importing.repeats import Batch, Mode, fresh_trials, outdated
+from belieflab.records.importing.repeats import (
+    Batch,
+    Mode,
+    check_comparable,
+    fresh_trials,
+    outdated,
+)
 from belieflab.records.importing.request import Request
 from belieflab.records.importing.size import D2afcImport, HandSpanImport, MoaImport, S2afcImport
 from belieflab.records.importing.timing import SpeedComparisonImport, TimingImport
@@ -65,7 +71,12 @@ def expand(patterns: Sequence[str]) -> list[Path]:
 
 
 def store(
-    tables: Sequence[Table], kind: ImportKind, request: Request, data: Path, mode: Mode = "new"
+    tables: Sequence[Table],
+    kind: ImportKind,
+    request: Request,
+    data: Path,
+    mode: Mode,
+    warn: Callable[[str], None],
 ) -> tuple[list[Stored], list[Path]]:
     """Write the tables' sessions. Return what was stored, and where replaced sessions went."""
     incoming = [
@@ -75,11 +86,8 @@ def store(
     ]
     gone = [new for new in incoming if names.has_withdrawn(data, new.participant)]
     incoming = [new for new in incoming if new not in gone]
-    folders = [f for f in names.find_sessions(data) if read_header(f).experiment == kind.name]
-    stored = [
-        Batch(session.header.participant, session.trials, session.header.imported, session.folder)
-        for session in map(read_session, folders)
-    ]
+    stored = list(_stored_batches(data, kind, {new.person for new in incoming}, warn))
+    check_comparable(stored, incoming)
     replaced = outdated(stored, incoming, mode)
     held: dict[str, list[Batch]] = defaultdict(list)
     for old in stored:
@@ -97,6 +105,27 @@ def store(
             _write(data, participant, fresh, kind, new.origin)
         results.append(Stored(participant, fresh, len(new.trials) - len(fresh)))
     return results, moved
+
+
+def _stored_batches(
+    data: Path, kind: ImportKind, people: Collection[str], warn: Callable[[str], None]
+) -> Iterator[Batch]:
+    """Yield what can be read of this kind. Other people's damage does not hold up an import."""
+    for folder in names.find_sessions(data):
+        try:
+            if read_header(folder).experiment != kind.name:
+                continue
+            session = read_session(folder, skip_damaged=True)
+        except UserError as error:
+            theirs = folder.parent.name.removeprefix("sub-").casefold() in people
+            if theirs and folder.name.startswith(f"{kind.name}_run-"):
+                raise
+            warn(str(error))
+            continue
+        header, damage = session.header, next(iter(session.damage), None)
+        if damage:
+            warn(f"{damage}.")
+        yield Batch(header.participant, session.trials, header.imported, folder, damage)
 
 
 def _write(

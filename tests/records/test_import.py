@@ -252,6 +252,20 @@ def test_the_same_trials_under_a_new_id_are_a_correction():
     assert not Path("data/sub-A1").exists()
 
 
+@pytest.mark.parametrize("file", ["events.jsonl", "session.json"])
+def test_a_damaged_session_stops_only_a_table_that_may_repeat_it(file):
+    imported(write(twelve("a"), "a.csv"))
+    damaged = Path("data/sub-a/puck-keyboard_run-1", file)
+    damaged.write_bytes(b"?" + damaged.read_bytes()[1:])
+    as_shots = ["--as", "puck-keyboard", "--data", "data"]
+    assert str(damaged) in succeeds("import", write(HEAD + "b,2,1\n", "b.csv"), *as_shots)
+    assert list(load_trials("data/sub-b").press_s) == [1]
+    assert "backup" in refusal("import", write(HEAD + "A,2,1\n"), *as_shots, "--add")
+    if file == "events.jsonl":
+        assert "count twice" in refusal("import", write(twelve("c")), *as_shots)
+    assert len(list(Path("data").glob("sub-*/*"))) == 2
+
+
 def test_a_correction_cannot_be_added():
     imported(write(twelve()))
     text = refusal("import", write(twelve(last=0.8)), "--as", "puck-keyboard", "--add")
