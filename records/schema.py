@@ -10,6 +10,7 @@ Source = Literal["human", "pilot", "simulated", "imported"]
 
 
 PRACTICE, MAIN = "practice", "main"
+MARKED_INVALID = "marked invalid in the table"
 
 
 class Record(BaseModel):

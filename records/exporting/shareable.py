@@ -4,15 +4,16 @@ import re
 from typing import Any
 
 from belieflab.records.exporting.codebook import described
-from belieflab.records.schema import Event, Trial
+from belieflab.records.schema import MARKED_INVALID, Event, Trial
 from belieflab.records.session import Session
 
 # The names in a protocol that are also labels in the trials. Any other text is left out.
 _LABEL_SETTINGS = {"experiment", "display", "name", "pucks", "collide_with", "design", "colour"}
 _LABEL_SETTINGS |= {"language"}  # A code, such as "de".
 _RIG_SETTINGS = ("screen", "puck", "table", "calibration")
-_IMPORTERS_REASON = re.compile(r"(\w+) is (missing or infinite|zero or negative|over [\d.]+)")
-_TABLES_REASON = "marked invalid in the table"
+_IMPORTERS_REASON = re.compile(
+    r"(\w+) is (missing or infinite|zero or negative|over (timing\.max_(press|response)_s, )?[\d.]+)"
+)
 
 
 def shareable_row(session: Session, event: Event) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def shareable_row(session: Session, event: Event) -> dict[str, Any]:
     if isinstance(event, Trial) and event.void_reason and session.header.imported:
         ours = _IMPORTERS_REASON.fullmatch(event.void_reason)
         if not (ours and ours[1] in values):  # Someone typed it into the table.
-            values["void_reason"] = _TABLES_REASON
+            values["void_reason"] = MARKED_INVALID
     if session.header.imported and "depth_file" in values:
         values["depth_file"] = None
     return {

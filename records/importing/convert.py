@@ -16,7 +16,7 @@ from belieflab.records.importing.request import Request
 from belieflab.records.importing.summaries import is_summary_word, unlabelled_summaries
 from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.names import clean_participant_id
-from belieflab.records.schema import Trial
+from belieflab.records.schema import MARKED_INVALID, Trial
 
 _TRUTH = dict.fromkeys(("true", "1", "1.0", "yes", "y", "wahr", "ja"), True) | dict.fromkeys(
     ("false", "0", "0.0", "no", "n", "falsch", "nein"), False
@@ -155,7 +155,7 @@ def _validity(values: Values, kind: ImportKind) -> Values:
     response = kind.response
     reason = values.get("void_reason") or kind.impossible(values)
     if not values.get("valid", True):
-        reason = reason or "marked invalid in the table"
+        reason = reason or MARKED_INVALID
     elif response not in values:
         reason = f"{response} is missing or infinite"
     elif isinstance(values[response], float) and values[response] <= 0:

@@ -168,6 +168,14 @@ def test_no_date_address_or_free_text_leaves_the_lab(whole):
     assert list(reasons) == ["marked invalid in the table", "response is missing or infinite"]
 
 
+def test_an_import_that_voids_a_long_press_keeps_its_reason():
+    Path("shots.csv").write_text("participant,distance_m,press_s\na,2,1\na,3,1.2\na,4,25", "utf-8")
+    succeeds("import", "shots.csv", "--as", "puck-keyboard")
+    succeeds("export", "--out", "bids")
+    (reason,) = load_export("bids").query("not valid").void_reason
+    assert reason == "press_s is over timing.max_press_s, 10"
+
+
 def test_awkward_ids_and_labels_stay_apart_and_stay_text():
     ids = ["007", "P_1", "P1", "p-1", "Jörg", "李"]
     for name in ids:
