@@ -7,7 +7,7 @@ from functools import cache
 from belieflab.configs.texts import CheckQuestion
 from belieflab.experiments.experiment import Notice
 from belieflab.experiments.frontends.paint import lines_of
-from belieflab.experiments.scene import GREY, Drawing, Polygon, Scene, Text, page
+from belieflab.experiments.scene import GREY, Scene, Text, page, rectangle
 from belieflab.experiments.wording import Wording
 from belieflab.experiments.world import Colour
 
@@ -39,7 +39,8 @@ def question_page(
     scene = page(title, "", wording.check_hint).plus(Text(wording.fill(question)), y=0.2)
     for index, answer in enumerate(answers):
         x = (index - (len(answers) - 1) / 2) * (_CARD_WIDTH + _CARD_GAP)
-        scene = scene.plus(_card(CHOSEN_CARD if index == chosen else _CARD), x, _CARD_Y)
+        card = rectangle(_CARD_WIDTH, _CARD_HEIGHT, CHOSEN_CARD if index == chosen else _CARD)
+        scene = scene.plus(card, x, _CARD_Y)
         scene = scene.plus(answer_text(answer, wording), x, _CARD_Y)
     return scene
 
@@ -51,12 +52,6 @@ def help_notice(question: CheckQuestion, wording: Wording) -> Notice:
 
 def answer_text(answer: str, wording: Wording) -> Text:
     return Text(wording.fill(answer), 0.03, width=_CARD_WIDTH - 0.04)
-
-
-@cache
-def _card(colour: Colour) -> Drawing:
-    x, y = _CARD_WIDTH / 2, _CARD_HEIGHT / 2
-    return Drawing((Polygon(((-x, -y), (x, -y), (x, y), (-x, y)), colour),))
 
 
 @cache

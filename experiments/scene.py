@@ -104,6 +104,11 @@ class Clip:
         return Clip(self.duration_s + other.duration_s, scene_at)
 
 
+def rectangle(width: float, height: float, colour: Colour) -> Drawing:
+    x, y = width / 2, height / 2
+    return Drawing((Polygon(((-x, -y), (x, -y), (x, y), (-x, y)), colour),))
+
+
 def page(title: str, body: str, footer: str) -> Scene:
     """Lay out a screen of text."""
     heading = Scene().plus(Text(title, 0.05), y=0.39)

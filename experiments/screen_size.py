@@ -5,7 +5,7 @@ from collections.abc import Callable
 from belieflab.configs.rig import Screen
 from belieflab.configs.size import Adjustment
 from belieflab.experiments.adjusting import adjust
-from belieflab.experiments.scene import GREY, WHITE, Drawing, Polygon, Scene, Text
+from belieflab.experiments.scene import GREY, WHITE, Scene, Text, rectangle
 from belieflab.experiments.stage import Stage
 from belieflab.experiments.world import Colour
 
@@ -44,11 +44,11 @@ def _size_page(per_m: float) -> Scene:
         "Hold a bank card against the blue shape, and make the shape as wide as the card. "
         "A ruler is more exact: make the scale match it."
     )
-    card = _rectangle(CARD_M[0] * per_m, CARD_M[1] * per_m, _CARD_COLOUR)
+    card = rectangle(CARD_M[0] * per_m, CARD_M[1] * per_m, _CARD_COLOUR)
     scene = Scene().plus(Text(text, 0.028), y=0.41).plus(card, y=0.1)
     for cm in range(RULER_CM + 1):
         x = (cm - RULER_CM / 2) / 100 * per_m
-        scene = scene.plus(_rectangle(0.0015, 0.025 if cm % 5 else 0.05, WHITE), x, -0.25)
+        scene = scene.plus(rectangle(0.0015, 0.025 if cm % 5 else 0.05, WHITE), x, -0.25)
         if cm % 5 == 0:
             scene = scene.plus(Text(f"{cm} cm", 0.022), x, -0.3)
     return scene
@@ -60,8 +60,3 @@ def _eye_page(distance_m: float) -> Scene:
         "centre. Measure from the eyes to the screen, and set that distance."
     )
     return Scene().plus(Text(text, 0.028), y=0.41).plus(Text(f"{100 * distance_m:.1f} cm", 0.08))
-
-
-def _rectangle(width: float, height: float, colour: Colour) -> Drawing:
-    x, y = width / 2, height / 2
-    return Drawing((Polygon(((-x, -y), (x, -y), (x, y), (-x, y)), colour),))

@@ -13,6 +13,7 @@ from belieflab.experiments.scene import (
     Polygon,
     Scene,
     Text,
+    rectangle,
 )
 from belieflab.experiments.world import Colour
 from belieflab.physics.sliding import Slide
@@ -102,9 +103,7 @@ class Rink:
         row = []
         for index, name in enumerate(names):
             puck = draw_puck(self._protocol.pucks[name], spacing / 3.5)
-            side = spacing / 2
-            ice = Polygon(((-side, -side), (side, -side), (side, side), (-side, side)), ICE)
-            patch = Drawing((ice, *puck.shapes))
+            patch = Drawing(rectangle(spacing, spacing, ICE).shapes + puck.shapes)
             row.append(Placed(patch, (index - (len(names) - 1) / 2) * 1.1 * spacing, -0.29))
         return tuple(row)
 
