@@ -106,7 +106,7 @@ def _as_worn(
     """See the scene from between the participant's eyes, as their head was at that moment."""
     head = None
     if (stream := recording.head) is not None and onset_s is not None:
-        logged = stream.poses[stream.last_before(onset_s + time_s + 1e-6)].tolist()
+        logged = stream.poses[stream.last_before(onset_s + time_s)].tolist()
         if isnan(logged[0]):
             return Scene(GREY)
         head = tuple(logged)

@@ -25,7 +25,6 @@ class DepthFrame:
     depth_m: NDArray[np.float32]
     """By row and column; 0 where there is none."""
     lens: Intrinsics
-    time_s: float
 
 
 class DepthCamera:
@@ -65,7 +64,7 @@ class DepthCamera:
         self._heard_s = self._now()
         # This is a copy. The camera stalls once a few of its own buffers are held.
         depth_m = np.multiply(np.asarray(depth.get_data()), self._scale_m, dtype=np.float32)
-        return DepthFrame(depth_m, Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy), self._heard_s)
+        return DepthFrame(depth_m, Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy))
 
     def trouble(self) -> Trouble | None:
         # While a page is shown nobody reads, so look whether a frame is there.

@@ -176,7 +176,7 @@ def sit(
     with open_stage(rig, needs_of(experiment, rig), desk, greeting, experiment.aside()) as checked:
         stage, rig_values = checked.stage, rig.model_dump(mode="json")
         checks = checked.checks | _align(experiment, stage) | {"free_mb": free_mb}
-        if (full := saved_check(folder.parent.parent, header.experiment, rig)) is not None:
+        if (full := saved_check(names.data_folder(folder), header.experiment, rig)) is not None:
             checks["full_check"] = full
         if booking.new:
             stage.meanwhile(

@@ -48,9 +48,8 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
     def collect(self, stimulus: TimingStimulus, stage: Stage) -> TimedPress:
         timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
         stage.frontend.prepare(screens.drifting(0.0))
-        if (
-            stage.window.background == BLACK
-        ):  # A page came before, so the eyes are used to the dark.
+        # After a page, the eyes are used to the dark.
+        if stage.window.background == BLACK:
             stage.play(Clip.still(screens.blank, timing.adaptation_s))
         stage.play(Clip.still(screens.fixation, timing.fixation_s))
         stage.flips_s.clear()

@@ -7,6 +7,7 @@ import numpy as np
 from belieflab.hardware.simulated import table
 from belieflab.hardware.simulated.hands import HandPose
 from belieflab.hardware.simulated.lab import TABLE_TO_VR, Lab, Script
+from belieflab.physics.friction import GRAVITY_M_S2
 from belieflab.physics.optics import pose, rotation
 
 PROBE_M = np.array([0.0, -0.005, 0.17])
@@ -79,7 +80,8 @@ def sliding_gently(lab: Lab) -> Script:
     while True:
         lab.table.put(0.0, -0.48)
         yield 0.8
-        lab.table.push(np.sqrt(2 * lab.table.friction * 9.81 * lab.random.uniform(0.2, 0.35)), 0.1)
+        slide_m = lab.random.uniform(0.2, 0.35)
+        lab.table.push(np.sqrt(2 * lab.table.friction * GRAVITY_M_S2 * slide_m), 0.1)
         while lab.table.moving:
             yield 0.2
         yield 0.4

@@ -29,7 +29,6 @@ class QtmServer:
         self.bodies, self.up_axis = list(bodies), up_axis
         self.smoothing = "No filter"
         self.fault: Fault | None = None
-        self.frames_sent = 0
         self._last = _packet(_NO_MORE_DATA, b"")
         self._clients: dict[socket.socket, bool] = {}
         """Whether each is streaming."""
@@ -54,7 +53,6 @@ class QtmServer:
             for client in listening:
                 with suppress(OSError):
                     client.sendall(b"".join(packets))
-            self.frames_sent += len(packets) * bool(listening)
         return bool(listening and packets)
 
     def change_bodies(self, bodies: Sequence[str]) -> None:
@@ -117,7 +115,6 @@ class QtmServer:
                 return _text(_XML, self._settings())
             case ["streamframes", "allframes", "6dres"]:
                 self._clients[client] = True
-                self.frames_sent += self._live
                 return self._last if self._live else _packet(_NO_MORE_DATA, b"")
         return _text(_ERROR, "Parse Error")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
 from belieflab.records.importing.kind import (
@@ -14,11 +15,6 @@ from belieflab.records.importing.kind import (
 )
 from belieflab.records.puck import PuckStimulus, slide_of
 
-_PLAUSIBLE = {
-    "press_s": (30, "milliseconds", 0.001),
-    "distance_m": (50, "centimetres", 0.01),
-    "mass_kg": (100, "grams", 0.001),
-}
 _PHYSICS_TOLERANCE = 0.05
 _UNSEEN_SLIDE_RATIO = 50
 
@@ -28,7 +24,11 @@ class PuckImport(ProtocolImport[PuckKeyboardProtocol]):
     protocol_type = PuckKeyboardProtocol
     stimulus = ("distance_m",)
     response = "press_s"
-    limits = _PLAUSIBLE
+    limits: ClassVar = {
+        "press_s": (30, "milliseconds", 0.001),
+        "distance_m": (50, "centimetres", 0.01),
+        "mass_kg": (100, "grams", 0.001),
+    }
 
     @cached_property
     def _feedback(self) -> dict[str, bool]:
