@@ -12,7 +12,7 @@ _LABEL_SETTINGS = {"experiment", "display", "name", "pucks", "collide_with", "de
 _LABEL_SETTINGS |= {"language"}  # A code, such as "de".
 _RIG_SETTINGS = ("screen", "puck", "table", "calibration")
 _IMPORTERS_REASON = re.compile(
-    r"(\w+) is (missing or infinite|zero or negative|over (timing\.max_(press|response)_s, )?[\d.]+)"
+    r"(\w+) is (missing or infinite|zero or negative|over (timing\.max_\w+_s, )?[\d.]+)"
 )
 
 

@@ -53,7 +53,8 @@ class Batch:
 def check_comparable(stored: Sequence[Batch], incoming: Sequence[Batch]) -> None:
     """Refuse a damaged session whose lost trials may be among those that are coming in."""
     for old in (old for old in stored if old.damage):
-        if any(new.person == old.person or old.keys <= new.keys for new in incoming):
+        repeated = bool(old.keys) and any(old.keys <= new.keys for new in incoming)
+        if repeated or any(new.person == old.person for new in incoming):
             raise UserError(
                 f"{old.damage}. This table may hold the same trials, which must not count twice. "
                 "Restore the file from a backup, or move that session out of the data folder."

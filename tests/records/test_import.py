@@ -264,6 +264,8 @@ def test_a_damaged_session_stops_only_a_table_that_may_repeat_it(file):
     if file == "events.jsonl":
         assert "count twice" in refusal("import", write(twelve("c")), *as_shots)
     assert len(list(Path("data").glob("sub-*/*"))) == 2
+    damaged.write_bytes(b"?\n")
+    succeeds("import", write(HEAD + "d,5,2\n", "d.csv"), *as_shots)
 
 
 def test_a_correction_cannot_be_added():
