@@ -23,7 +23,8 @@ def replay(
 ) -> None:
     """Show a session again, write it to a video, or verify it."""
     from belieflab.experiments.frontends.video import write_video
-    from belieflab.experiments.replay import MAX_SPEED, MIN_SPEED, play_in_window, session_clips
+    from belieflab.experiments.player import MAX_SPEED, MIN_SPEED, play_in_window
+    from belieflab.experiments.replay import session_clips
     from belieflab.experiments.verify import verify as verify_session
     from belieflab.records.session import read_session, session_folders
 

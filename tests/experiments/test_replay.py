@@ -5,7 +5,7 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from belieflab.experiments.replay import Player
+from belieflab.experiments.player import Player
 from belieflab.experiments.scene import Clip, Scene
 from belieflab.records import load_trials
 from belieflab.records.log import encode_line
