@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
-from belieflab.configs.stored import stored_protocol
+from belieflab.configs.stored import stored_values
 from belieflab.records.importing.labels import PRACTICE_NAME
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
@@ -166,4 +166,4 @@ def design_of(session: Session) -> str:
     header = session.header
     if header.imported:
         return _version(session)
-    return json.dumps(stored_protocol(header.protocol).model_dump(mode="json"), sort_keys=True)
+    return json.dumps(stored_values(header.protocol), sort_keys=True)

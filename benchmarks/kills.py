@@ -33,7 +33,7 @@ from belieflab.records.draws import Draws
 from belieflab.records.schema import Response, Trial
 from belieflab.records.session import read_session
 from belieflab.records.writer import claim, create_session
-from belieflab.study import running
+from belieflab.study.booking import Booking, book_new, earlier_sessions
 from belieflab.study.folder import Study
 
 # Short sessions, so that starts and ends get their share of kills. Two tasks get void attempts.
@@ -90,11 +90,11 @@ class Talkative(SimulatedPerson):
 
 def sit(task: str, data: Path, seed: int, pipe: int) -> None:
     """Begin the session, or resume it."""
-    if earlier := running.earlier_sessions(data, "P1", task):
-        booking = running.Booking(earlier[-1].folder, earlier[-1].header, new=False)
+    if earlier := earlier_sessions(data, "P1", task):
+        booking = Booking(earlier[-1].folder, earlier[-1].header, new=False)
     else:
         protocol = Study(None).protocol(task, None, TASKS[task])
-        booking = running.book_new(data, protocol, "P1", "human", seed, None, print)
+        booking = book_new(data, protocol, "P1", "human", seed, None, print)
     with claim(booking.folder):
         if booking.new:
             create_session(booking.folder, booking.header)

@@ -35,9 +35,10 @@ from belieflab.hardware.window import clock
 from belieflab.records import load_trials, names
 from belieflab.records.draws import Draws
 from belieflab.records.writer import claim
-from belieflab.study.allocation import new_header
+from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
-from belieflab.study.running import Booking, sit
+from belieflab.study.headers import new_header
+from belieflab.study.running import sit
 from tests.support.desktop import xvfb
 from tests.support.lab import HAPTIC, calibrations
 

@@ -8,9 +8,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.console import counted, progress, say, warn
+from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Config, Overrides, Pilots, Simulated, SkipDamaged, Versions
 from belieflab.cli.reports import Scheduler, say_findings
+from belieflab.configs.words import counted
 
 
 def analyze(

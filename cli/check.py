@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from belieflab.cli.console import counted, say
+from belieflab.cli.console import say
 from belieflab.cli.options import Config, Data, Language, Overrides, RigFile
 from belieflab.configs.errors import UserError
+from belieflab.configs.words import counted
 
 
 def check(

@@ -19,10 +19,6 @@ def warn(text: str) -> None:
     print(f"Note: {text}", file=sys.stderr, flush=True)
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
-
-
 def quoted(value: str | Path) -> str:
     """Spell an argument for a command that the user may copy."""
     return f'"{value}"' if " " in str(value) else str(value)

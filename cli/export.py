@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.console import counted, progress, say, warn
+from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Pilots, Simulated, SkipDamaged, Versions
+from belieflab.configs.words import counted
 
 
 def export(

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.console import counted, progress, say, warn
+from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Config, Data, Overrides, pairs
 from belieflab.configs.errors import UserError
+from belieflab.configs.words import counted
 
 
 def import_tables(

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from belieflab.cli.console import counted, say
+from belieflab.cli.console import say
 from belieflab.cli.options import Data, Participant
+from belieflab.configs.words import counted
 
 Experiment = Annotated[str | None, Option(metavar="NAME", help="Only this experiment.")]
 Run = Annotated[int | None, Option(metavar="N", help="Only this run of that experiment.")]

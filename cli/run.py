@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from belieflab.cli.console import counted, quoted, say, warn
+from belieflab.cli.console import quoted, say, warn
 from belieflab.cli.options import Config, Data, ExperimentName, Language, Overrides, RigFile
 from belieflab.configs.errors import UserError
+from belieflab.configs.words import counted
 
 if TYPE_CHECKING:
     from belieflab.configs.rig import Rig
     from belieflab.records.schema import Source
     from belieflab.records.session import Session
-    from belieflab.study.running import Booking
+    from belieflab.study.booking import Booking
 
 
 def run(
@@ -45,7 +46,7 @@ def run(
     """Run a session with a person."""
     from belieflab.experiments.registry import experiment_type
     from belieflab.records import names
-    from belieflab.study import running
+    from belieflab.study.booking import Booking, book_new, choose_rig, earlier_sessions
     from belieflab.study.folder import Study
     from belieflab.study.language import FOLDER, change_since_last, texts_for, texts_to_resume
 
@@ -55,10 +56,10 @@ def run(
     study = Study.of(data)
     folder = study.data(data)
     participant = names.known_spelling(folder, names.clean_participant_id(participant))
-    earlier = [] if new_run else running.earlier_sessions(folder, participant, experiment)
+    earlier = [] if new_run else earlier_sessions(folder, participant, experiment)
     if resumed := _session_to_resume(earlier, participant, folder, resume, pilot):
         texts = texts_to_resume(resumed, study.root, language)
-        booking = running.Booking(resumed.folder, resumed.header, False, texts)
+        booking = Booking(resumed.folder, resumed.header, False, texts)
         if config or overrides or condition or seed is not None:
             warn("A resumed session keeps the protocol, condition and seed that it began with.")
     else:
@@ -70,9 +71,7 @@ def run(
             init = f"belieflab init {quoted(study.root)}"
             warn(f"This study asks no questions on its instructions. '{init}' adds them.")
         kind: Source = "pilot" if pilot else "human"
-        booking = running.book_new(
-            folder, protocol, participant, kind, seed, condition, warn, out_of_order
-        )
+        booking = book_new(folder, protocol, participant, kind, seed, condition, warn, out_of_order)
         booking = replace(booking, texts=texts)
         if not pilot and (change := change_since_last(folder, booking.header, texts)):
             warn(change)
@@ -84,7 +83,7 @@ def run(
             f"{booking.folder} is a pilot, and would stay one. Add --pilot to go on with it, "
             "or use --new-run for a real session."
         )
-    chosen_rig = running.choose_rig(study.file("rig.toml", rig), rig is not None, source)
+    chosen_rig = choose_rig(study.file("rig.toml", rig), rig is not None, source)
     again = [f"belieflab run {experiment} --participant {quoted(participant)}"]
     again += [f"{flag} {quoted(path)}" for flag, path in (("--data", data), ("--rig", rig)) if path]
     _sit(booking, chosen_rig, not skip_intro, " ".join(again) + " --pilot" * pilot + " --resume")
@@ -136,15 +135,16 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
     # Not the condition, whose name may give it away: the participant may see this terminal.
     say(f"{header.participant}: run {header.run}, protocol version {header.protocol['version']}.")
     stop: BaseException | None = None
+    before = _log_bytes(booking.folder)
     with closing(Terminal()) as terminal:
         try:
             hold_sitting(booking, rig, instructions, terminal)
-        except UserError:
-            raise
         except (Exception, KeyboardInterrupt) as error:
+            if isinstance(error, UserError) and _log_bytes(booking.folder) == before:
+                raise  # The sitting has not begun.
             stop = error
         report = _report_quality(booking.folder)
-    if stop and not isinstance(stop, Stopped | KeyboardInterrupt | OSError):
+    if stop and not isinstance(stop, Stopped | KeyboardInterrupt | OSError | UserError):
         sys.excepthook(type(stop), stop, stop.__traceback__)
     if stop and not names.holds_records(booking.folder):
         raise UserError(f"The session did not begin, because {stop_reason(stop)}.")
@@ -172,3 +172,9 @@ def _report_quality(folder: Path) -> str:
         return f"Quality report: {write_report(read_session(folder))[0]}"
     except Exception as error:
         return f"The quality report could not be made ({error}). 'belieflab quality' tries again."
+
+
+def _log_bytes(folder: Path) -> int:
+    from belieflab.records import names
+
+    return sum(log.stat().st_size for log in folder.glob(names.LOG))

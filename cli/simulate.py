@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
-from belieflab.cli.console import counted, progress, say, warn
+from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Config, Data, ExperimentName, Overrides
+from belieflab.configs.words import counted
 
 
 def simulate(

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from belieflab.cli.console import counted, quoted, say
+from belieflab.cli.console import quoted, say
 from belieflab.cli.options import Data, Participant
 from belieflab.configs.errors import UserError
+from belieflab.configs.words import counted
 
 
 def withdraw(

@@ -23,3 +23,8 @@ PROTOCOL_TYPES: dict[str, type[Protocol]] = {
 def stored_protocol(values: dict[str, Any]) -> Protocol:
     """Read a session's protocol. A setting that it lacks gets the value that means what it did."""
     return validate(PROTOCOL_TYPES[values["experiment"]], values, "the session's protocol")
+
+
+def stored_values(values: dict[str, Any]) -> dict[str, Any]:
+    """Return the same as plain values, so that an older session compares equal to a newer one."""
+    return stored_protocol(values).model_dump(mode="json")

@@ -38,5 +38,5 @@ def stop_reason(error: BaseException) -> str:
     if isinstance(error, OSError):
         return f"a file could not be written ({error.strerror or error})"
     if isinstance(error, Stopped | UserError):
-        return str(error)
+        return str(error).rstrip(".")
     return f"there was an unexpected error ({type(error).__name__}: {error})"

@@ -1,74 +1,16 @@
-"""Which condition a new participant gets, and whether their protocol is still the study's."""
+"""Which condition a new participant gets."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
-from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Cell, Protocol
-from belieflab.configs.stored import stored_protocol
-from belieflab.configs.texts import Texts
-from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.runner import AnyExperiment
-from belieflab.records import names, provenance
+from belieflab.records import names
 from belieflab.records.draws import Draws
 from belieflab.records.notes import Notes
-from belieflab.records.schema import Allocation, Header, Source
-from belieflab.records.session import readable_headers
+from belieflab.records.schema import Allocation, Header
 from belieflab.study.folder import Study
 from belieflab.study.places import LIST, free_places, key_of
-
-
-def read_headers(data: Path, experiment: str) -> tuple[list[Header], list[str]]:
-    """Return an experiment's headers, and what could not be read.
-
-    Someone else's damaged session must not hold up the participant in the chair.
-    """
-    headers, problems = readable_headers(data)
-    return [header for header in headers.values() if header.experiment == experiment], problems
-
-
-def new_header(
-    protocol: Protocol, participant: str, run: int, source: Source, seed: int, cell: Cell
-) -> Header:
-    return Header(
-        participant=participant,
-        experiment=protocol.experiment,
-        run=run,
-        source=source,
-        created=provenance.now(),
-        versions=provenance.software_versions(),
-        seed=seed,
-        protocol=protocol.model_dump(mode="json"),
-        **dict(cell),
-    )
-
-
-def trial_experiment(protocol: Protocol, texts: Texts | None = None) -> AnyExperiment:
-    """Return a protocol's experiment for nobody in particular, to hold a rig against."""
-    return experiment_of(new_header(protocol, "", 1, "pilot", 0, protocol.cells()[0]), texts)
-
-
-def same_version(protocol: Protocol, headers: Sequence[Header], source: Source) -> list[Header]:
-    """Return the earlier sessions that a new one joins, and refuse it if its protocol differs."""
-    peers = [
-        header
-        for header in headers
-        if header.source == source
-        and not header.imported
-        and header.protocol.get("version") == protocol.version
-    ]
-    for header in peers if source != "pilot" else ():
-        earlier = stored_protocol(header.protocol)
-        if change := first_difference(
-            earlier.model_dump(mode="json"), protocol.model_dump(mode="json")
-        ):
-            raise UserError(
-                f"The protocol has changed since {header.participant}'s session: {change}. Undo "
-                f"the change, or give the protocol a version name other than '{protocol.version}'."
-            )
-    return peers
 
 
 def allocate(

@@ -22,8 +22,8 @@ from belieflab.experiments.setup import Desk, Needs, bare_stage, open_stage
 from belieflab.experiments.stage import Stage, Stopped
 from belieflab.records.output import write_whole
 from belieflab.study import gamma
-from belieflab.study.allocation import trial_experiment
 from belieflab.study.folder import Study
+from belieflab.study.headers import trial_experiment
 
 
 @dataclass(frozen=True)

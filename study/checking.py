@@ -17,8 +17,8 @@ from belieflab.experiments.wording import Wording
 from belieflab.hardware.devices import open_devices
 from belieflab.records.checks import Finding
 from belieflab.records.writer import check_free_space
-from belieflab.study.allocation import trial_experiment
 from belieflab.study.folder import Study
+from belieflab.study.headers import trial_experiment
 from belieflab.study.language import texts_for
 
 _Tests = Mapping[str, Callable[[Stage], str]]

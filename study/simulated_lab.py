@@ -11,8 +11,9 @@ from belieflab.experiments.setup import Needs, bare_stage
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab, Script
 from belieflab.observers.haptic import HapticObserver
+from belieflab.study.booking import Booking
 from belieflab.study.calibration import TRACKED_PARTS
-from belieflab.study.running import Booking, sit
+from belieflab.study.running import sit
 
 _GESTURES: dict[str, Callable[[Lab], Script]] = {
     "table": gestures.marking_the_table,

@@ -7,7 +7,7 @@ from typing import Any
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Protocol
-from belieflab.configs.stored import stored_protocol
+from belieflab.configs.stored import stored_values
 from belieflab.experiments.registry import experiment_of
 from belieflab.experiments.runner import Runner
 from belieflab.experiments.simulated import SimulatedPerson
@@ -18,7 +18,8 @@ from belieflab.records.schema import Header
 from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import claim, create_session, remake_table
 from belieflab.study import allocation
-from belieflab.study.running import Booking
+from belieflab.study.booking import Booking
+from belieflab.study.headers import new_header
 from belieflab.study.simulated_lab import sit_in_lab
 
 
@@ -49,7 +50,7 @@ def cohort(protocol: Protocol, count: int, seed: int) -> list[Header]:
     for number in range(1, count + 1):
         name = f"sim{number:02}"
         cell = allocation.choose_cell(protocol, name, headers, Draws(seed, name, "cell"))
-        headers.append(allocation.new_header(protocol, name, 1, "simulated", seed, cell))
+        headers.append(new_header(protocol, name, 1, "simulated", seed, cell))
     return headers
 
 
@@ -87,7 +88,7 @@ def _check_same_simulation(folder: Path, header: Header, devices: bool) -> None:
         own.model_dump(mode="json", include={"source", "seed"})
         | {
             "devices": with_devices,
-            "protocol": stored_protocol(own.protocol).model_dump(mode="json"),
+            "protocol": stored_values(own.protocol),
         }
         | own.model_dump(mode="json", include={"observer"})
         for own, with_devices in ((stored, stored.rig is not None), (header, devices))

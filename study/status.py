@@ -8,7 +8,7 @@ from typing import Any
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import first_difference
-from belieflab.configs.stored import stored_protocol
+from belieflab.configs.stored import stored_values
 from belieflab.records import names
 from belieflab.records.notes import Notes, check_exclusions, read_notes
 from belieflab.records.session import Session, read_session
@@ -136,4 +136,4 @@ def _recorded(sessions: Sequence[Session]) -> list[Session]:
 
 
 def _values(session: Session) -> dict[str, Any]:
-    return stored_protocol(session.header.protocol).model_dump(mode="json")
+    return stored_values(session.header.protocol)

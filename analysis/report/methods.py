@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from belieflab.analysis.report.procedures import listed, number_of, procedure_of
+from belieflab.analysis.report.procedures import listed, procedure_of
 from belieflab.analysis.selection import design_of
+from belieflab.configs.words import counted
 from belieflab.records.schema import Sitting
 from belieflab.records.session import Session
 
@@ -52,15 +53,15 @@ def _people(sessions: Sequence[Session], excluded: Sequence[Session]) -> Iterato
         name for _, name in {(h.participant, h.condition) for h in headers} if name
     )
     split = [f"{count} in '{name}'" for name, count in sorted(conditions.items())]
-    yield f"The data are those of {number_of(len(people), who)}" + (
+    yield f"The data are those of {counted(len(people), who)}" + (
         f" ({listed(split)})." if split else "."
     )
     if source == "simulated":
         yield "Models took their place in the procedure that follows; no person was tested."
     if others := {session.header.participant for session in excluded} - people:
-        yield f"The experimenters excluded {number_of(len(others), 'further participant')}."
+        yield f"The experimenters excluded {counted(len(others), 'further participant')}."
     if runs := sum(session.header.participant in people for session in excluded):
-        yield f"They excluded {number_of(runs, 'session')} of people who are otherwise included."
+        yield f"They excluded {counted(runs, 'session')} of people who are otherwise included."
     ways = Counter[str](h.allocation.by for h in headers if h.allocation and h.condition)
     if told := [f"{how} (n = {ways[way]})" for way, how in _ASSIGNED.items() if ways[way]]:
         yield f"Participants were assigned {listed(told, 'or')}."
@@ -75,7 +76,7 @@ def _instructions(sessions: Sequence[Session]) -> Iterator[str]:
         right = sum(all(answer.right for answer in answers) for answers in asked)
         yield (
             "Questions on them came before the first trial, and were all answered rightly at the "
-            f"first try in {right} of {number_of(len(asked), 'session')}."
+            f"first try in {right} of {counted(len(asked), 'session')}."
         )
 
 
@@ -124,14 +125,14 @@ def _course(sessions: Sequence[Session]) -> Iterator[str]:
     attempts = [trial.valid for session in sessions for trial in session.trials]
     void = "invalid" if sessions[0].header.imported else "void, and so to be repeated"
     if count := attempts.count(False):
-        yield f"Of {number_of(len(attempts), 'attempt')}, {count:,} counted as {void}."
+        yield f"Of {counted(len(attempts), 'attempt')}, {count:,} counted as {void}."
     for count, what in (
         (sum(not session.finished for session in sessions), "stayed unfinished"),
         (sum(len(session.sittings) > 1 for session in sessions), "took more than one sitting"),
         (sum(map(_skipped_instructions, sessions)), "had a sitting without instructions"),
     ):
         if count:
-            yield f"{count} of {number_of(len(sessions), 'session')} {what}."
+            yield f"{count} of {counted(len(sessions), 'session')} {what}."
 
 
 def _skipped_instructions(session: Session) -> bool:

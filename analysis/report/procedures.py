@@ -16,6 +16,7 @@ from belieflab.configs.size import (
 )
 from belieflab.configs.stored import stored_protocol
 from belieflab.configs.timing import TimingProtocol
+from belieflab.configs.words import counted
 from belieflab.records.session import Session
 
 _ANGLE_ONLY = "Visual angle was the only cue to distance."
@@ -36,10 +37,6 @@ def listed(items: Iterable[str], word: str = "and") -> str:
     return f"{', '.join(first)} {word} {last}" if first else last
 
 
-def number_of(count: int, thing: str) -> str:
-    return f"{count:,} {thing}" + "s" * (count != 1)
-
-
 def _span(ends: Iterable[float], unit: str, scale: float = 1.0) -> str:
     return " to ".join(dict.fromkeys(f"{scale * end:g}" for end in ends)) + f" {unit}"
 
@@ -58,7 +55,7 @@ def _puck_keyboard(protocol: PuckKeyboardProtocol) -> Iterable[str]:
     if any(phase.feedback for phase in phases):
         yield (
             f"Feedback showed the slide and a score, on a target of "
-            f"{number_of(scene.rings, 'ring')} of {scene.ring_width_m:g} m."
+            f"{counted(scene.rings, 'ring')} of {scene.ring_width_m:g} m."
         )
     if not all(phase.feedback for phase in phases):
         yield "Without feedback the screen went black at the release."
@@ -83,7 +80,7 @@ def _puck_phase(phase: Phase) -> str:
     parts = []
     if collisions := len(phase.pucks) * len(phase.collide_with) * phase.collisions_each:
         parts.append(
-            f"watching {number_of(collisions, 'elastic collision')} of {listed(phase.pucks)} with "
+            f"watching {counted(collisions, 'elastic collision')} of {listed(phase.pucks)} with "
             f"{listed(phase.collide_with, 'or')}"
         )
     if phase.trials:
@@ -91,7 +88,7 @@ def _puck_phase(phase: Phase) -> str:
         if len(phase.pucks) > 1:
             pucks = f"the {listed(phase.pucks)} pucks in turns of {phase.switch_every}"
         feedback = "with feedback" if phase.feedback else "without feedback"
-        parts.append(f"{number_of(phase.trials, 'trial')} of {pucks}, {feedback}")
+        parts.append(f"{counted(phase.trials, 'trial')} of {pucks}, {feedback}")
     return f"'{phase.name}', {', then '.join(parts)}"
 
 
@@ -116,7 +113,7 @@ def _s2afc(protocol: S2afcProtocol) -> Iterable[str]:
         f"{'in a VR headset' if protocol.display == 'vr' else 'in true perspective on a screen'}. "
         "Participants chose the one whose size looked right, which became the state of a Markov "
         f"chain (Neupärtl, 2022). {_objects(protocol)} The {chains} interleaved chains had "
-        f"{number_of(protocol.trials_per_chain, 'trial')} each. A proposal was a Gaussian step "
+        f"{counted(protocol.trials_per_chain, 'trial')} each. A proposal was a Gaussian step "
         f"with an SD of {steps}, drawn again outside {_span(protocol.step_limits_sd, 'SD')}."
     )
     if protocol.display == "vr" and protocol.adaptation_s:
@@ -131,7 +128,7 @@ def _moa(protocol: MoaProtocol) -> Iterable[str]:
         f"each starting at {_span(protocol.start_m, 'm')}. Participants moved one along its line, "
         f"within {_span(protocol.range_m, 'm')}, until both seemed equally far (method of "
         f"adjustment; Neupärtl, 2022). {_ANGLE_ONLY} {_objects(protocol)} In each pair, each ball "
-        f"was the moved one in {number_of(protocol.trials_per_role, 'trial')}."
+        f"was the moved one in {counted(protocol.trials_per_role, 'trial')}."
     )
     yield _total(protocol, 2 * pairs * protocol.trials_per_role)
 
@@ -147,7 +144,7 @@ def _d2afc(protocol: D2afcProtocol) -> Iterable[str]:
         f"ball was at {places} m. The other's distance was Gaussian around it, with an SD of "
         f"{same} m for balls of one kind and {different} m for different ones, drawn again within "
         f"{100 * protocol.min_difference_m:g} cm or past {protocol.max_difference_sd:g} SD. Each "
-        f"pair, those of one kind included, had {number_of(protocol.trials_per_pair, 'trial')}."
+        f"pair, those of one kind included, had {counted(protocol.trials_per_pair, 'trial')}."
     )
     yield _total(protocol, pairs * protocol.trials_per_pair)
 
@@ -157,7 +154,7 @@ def _hand_span(protocol: HandSpanProtocol) -> Iterable[str]:
         "Participants held an imagined ball between parallel palms, in front of a depth camera "
         f"(Neupärtl, 2022). {_objects(protocol)} There {_were(protocol.rounds, 'round')}, with "
         "each ball once in random order. The span was the median gap between the palms over "
-        f"{number_of(protocol.frames, 'frame')}. A pose was void if those took over "
+        f"{counted(protocol.frames, 'frame')}. A pose was void if those took over "
         f"{protocol.max_capture_s:g} s, or spread by over {100 * protocol.max_spread_m:g} cm."
     )
 
@@ -180,7 +177,7 @@ def _timing(protocol: TimingProtocol) -> Iterable[str]:
         fed = [f"{contrast:g}" for contrast in phase.feedback_contrasts]
         phases.append(
             f"'{phase.name}'{' (training, not analysed)' * phase.training}, "
-            f"{number_of(protocol.trials_in(phase), 'trial')} at contrast {shown}, "
+            f"{counted(protocol.trials_in(phase), 'trial')} at contrast {shown}, "
             + (f"with feedback at {listed(fed)}" if fed else "without feedback")
         )
     yield f"The phases were, in order: {'; '.join(phases)}."
@@ -201,11 +198,11 @@ def _total(protocol: SizeProtocol, trials: int) -> str:
 
 
 def _after_practice(trials: int) -> str:
-    return f", after {number_of(trials, 'practice trial')}" if trials else ""
+    return f", after {counted(trials, 'practice trial')}" if trials else ""
 
 
 def _were(count: int, thing: str) -> str:
-    return f"{'was' if count == 1 else 'were'} {number_of(count, thing)}"
+    return f"{'was' if count == 1 else 'were'} {counted(count, thing)}"
 
 
 _PROCEDURES: dict[str, Callable[[Any], Iterable[str]]] = {

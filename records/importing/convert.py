@@ -89,7 +89,8 @@ class _RowReader:
         self._scales = {name: _scale(name, text, numeric) for name, text in request.scales.items()}
 
     def has_only_words(self, cells: dict[str, str]) -> bool:
-        measured = [cells[name] for name in (*self._kind.stimulus, self._kind.response)]
+        names = (*self._kind.stimulus, self._kind.response)
+        measured = [cells[name] for name in names if self._types[name] is float]
         return not is_missing(measured[0]) and not any(map(str.isdigit, "".join(measured)))
 
     def why_no_trial(self, cells: dict[str, str]) -> str | None:

@@ -48,7 +48,7 @@ class HapticImport(ProtocolImport[PuckHapticProtocol]):
             "gravity_m_s2": self.settings.gravity_m_s2,
         }
         if (speed_m_s := values.get("release_speed_m_s", 0)) > 0:
-            slide_m = Slide(speed_m_s, values["friction"], self.settings.gravity_m_s2).length_m
+            slide_m = Slide(speed_m_s, values["friction"], (row | values)["gravity_m_s2"]).length_m
             row |= {
                 "slide_m": slide_m,
                 "error_m": values.get("slide_m", slide_m) - values["distance_m"],

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from belieflab.configs.words import counted
 from belieflab.physics.release import LOST
 from belieflab.records.haptic import PuckHapticTrial
 from belieflab.records.schema import MAIN, PRACTICE, Pause, Stop
@@ -46,8 +47,8 @@ def _course(session: Session) -> Item:
     stops = Counter(event.reason for event in session.events if isinstance(event, Stop))
     valid = sum(trial.valid for trial in session.trials)
     text = (
-        f"{'Finished' if session.finished else 'Unfinished'}, with {_some(valid, 'valid trial')} "
-        f"in {_some(len(session.sittings), 'sitting')}."
+        f"{'Finished' if session.finished else 'Unfinished'}, with {counted(valid, 'valid trial')} "
+        f"in {counted(len(session.sittings), 'sitting')}."
     )
     text += f" Pauses: {_listed(pauses)}." * bool(pauses)
     text += f" Stops: {_listed(stops)}." * bool(stops)
@@ -78,13 +79,13 @@ def _frames(session: Session) -> Item:
         text = "Not counted: that needs a trial in a headset, or on a screen of confirmed rate."
         return Item("Dropped frames", "unknown", text)
     late = sum(map(bool, counts))
-    text = f"None in {_some(len(counts), 'trial')}."
+    text = f"None in {counted(len(counts), 'trial')}."
     if late:
         text = (
             f"{sum(counts)} in all, in {late} of {len(counts)} trials ({late / len(counts):.0%}); "
             f"at most {max(counts)} in one."
         )
-    text += f" Not counted in {_some(len(valid) - len(counts), 'other')}." * (
+    text += f" Not counted in {counted(len(valid) - len(counts), 'other')}." * (
         len(counts) < len(valid)
     )
     return Item("Dropped frames", _grade(late > _MAX_STUTTER_SHARE * len(counts)), text)
@@ -97,7 +98,7 @@ def _voids(session: Session) -> Item:
     )
     if not (void := reasons.total()):
         return Item(
-            "Void trials", "fine" if total else "unknown", f"None in {_some(total, 'attempt')}."
+            "Void trials", "fine" if total else "unknown", f"None in {counted(total, 'attempt')}."
         )
     text = f"{void} of {total} attempts ({void / total:.0%}): {_listed(reasons)}."
     return Item("Void trials", _grade(void > _MAX_VOID_SHARE * total), text)
@@ -114,7 +115,7 @@ def _habits(session: Session) -> Item:
         return Item("Odd responding", "fine" if enough else "unknown", text)
     sentences = (
         f"{habit.capitalize()}, first by {trials[ends[0] - 1].phase} trial "
-        f"{trials[ends[0] - 1].trial}, in {_some(len(ends), 'stretch', 'stretches')} of {WINDOW}."
+        f"{trials[ends[0] - 1].trial}, in {counted(len(ends), 'stretch', 'stretches')} of {WINDOW}."
         for habit, ends in spans.items()
     )
     return Item("Odd responding", "look", " ".join(sentences))
@@ -184,10 +185,6 @@ def _extras(session: Session) -> Iterator[Item]:
 
 def _grade(doubtful: bool) -> Grade:
     return "look" if doubtful else "fine"
-
-
-def _some(count: int, one: str, many: str = "") -> str:
-    return f"{count} {one if count == 1 else many or f'{one}s'}"
 
 
 def _listed(counts: Counter[str]) -> str:

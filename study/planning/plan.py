@@ -16,7 +16,7 @@ from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Protocol
 from belieflab.records.draws import Draws
-from belieflab.study.allocation import trial_experiment
+from belieflab.study.headers import trial_experiment
 from belieflab.study.planning.outcomes import outcome_of
 from belieflab.study.simulation import cohort
 

@@ -23,8 +23,8 @@ from belieflab.experiments.wording import Wording
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records.session import read_session
-from belieflab.study.allocation import trial_experiment
 from belieflab.study.folder import Study
+from belieflab.study.headers import trial_experiment
 from belieflab.study.language import texts_for
 from tests.support import people
 from tests.support.commands import succeeds

@@ -20,8 +20,8 @@ from belieflab.hardware.keyboard import Press
 from belieflab.records import load_trials
 from belieflab.records.draws import Draws
 from belieflab.records.size import S2afcTrial
-from belieflab.study.allocation import new_header
 from belieflab.study.folder import Study
+from belieflab.study.headers import new_header
 from tests.support.commands import refusal, simulated_task, succeeds
 
 SEEDS = st.integers(0, 2**31)

@@ -19,8 +19,9 @@ from belieflab.hardware.simulated.desk import ScriptedKeyboard, UnseenWindow
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
 from belieflab.study import running
-from belieflab.study.allocation import trial_experiment
+from belieflab.study.booking import Booking, book_new
 from belieflab.study.folder import Study
+from belieflab.study.headers import trial_experiment
 from tests.support.commands import each, refusal, simulated_task, succeeds
 
 TASK = "interception-timing"
@@ -87,7 +88,7 @@ class Seat(SimpleNamespace):
 
 def book(data):
     protocol = Study(None).protocol(TASK, None, SHORT)
-    return running.book_new(data, protocol, "P1", "human", 1, None, print)
+    return book_new(data, protocol, "P1", "human", 1, None, print)
 
 
 @pytest.mark.parametrize("rate_hz", [60, 144])
@@ -108,7 +109,7 @@ def test_early_late_and_paused_attempts_are_repeated_and_a_quit_resumes(tmp_path
     seat = Seat(60, plan)
     with pytest.raises(Stopped):
         seat.sit(booking)
-    resumed = running.Booking(booking.folder, booking.header, new=False)
+    resumed = Booking(booking.folder, booking.header, new=False)
     trials = Seat(60, [("space", 1)] * 7).sit(resumed)
     early, late = "the press came before the stripes vanished", "the press came far too late"
     assert trials.void_reason[:4].tolist() == [early, early, late, "paused"]

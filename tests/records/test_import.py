@@ -378,3 +378,18 @@ def test_spans_in_centimetres_are_suspected_and_can_be_scaled():
     assert load_trials("data")[["span_m", "true_size_m"]].to_numpy() == pytest.approx(
         np.array([[0.071, 0.066], [0.205, 0.22]])
     )
+
+
+def test_a_haptic_tables_own_gravity_decides_its_slides():
+    table = "participant,distance_m,release_speed_m_s,friction,mass_kg,gravity_m_s2\na,2,1,0.2,0.3,1.6\n"
+    Path("moon.csv").write_text(table, encoding="utf-8")
+    succeeds("import", "moon.csv", "--as", "puck-haptic")
+    assert load_trials("data").slide_m[0] == pytest.approx(1 / (2 * 0.2 * 1.6))
+
+
+def test_a_first_hand_span_that_is_missing_is_an_invalid_trial():
+    Path("s.csv").write_text(
+        "participant,object,span_m\na,tennis,\na,soccer,0.2\n", encoding="utf-8"
+    )
+    succeeds("import", "s.csv", "--as", "hand-span")
+    assert list(load_trials("data").valid) == [False, True]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from belieflab.configs.errors import UserError
 from belieflab.experiments.stage import Stopped
 from belieflab.hardware import screen_checks
 from belieflab.hardware.simulated.lab import Lab
@@ -59,6 +60,17 @@ def test_a_disk_that_fills_under_the_streams_stops_with_every_trial_kept(monkeyp
     assert not Reader().run("--skip-intro", "--resume").failed
     assert list(load_trials(FOLDER).trial) == [1, 2, 3, 4, 5]
     succeeds("replay", FOLDER, "--verify")
+
+
+def test_a_refusal_in_mid_sitting_says_what_is_saved_and_how_to_go_on(monkeypatch):
+    def refuse(self, place, flips_s):
+        if place[2] == 3:
+            raise UserError("The room has moved.")
+
+    monkeypatch.setattr(Streams, "add_flips", refuse)
+    text = Reader().run("--skip-intro", prior=5).text
+    assert "The room has moved. 3 trials are saved" in text
+    assert "--resume" in text
 
 
 def test_a_table_that_excel_opens_in_mid_session_stops_nothing(monkeypatch):

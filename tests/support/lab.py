@@ -14,9 +14,10 @@ from belieflab.records import names
 from belieflab.records.draws import Draws
 from belieflab.records.session import read_header
 from belieflab.records.writer import claim
-from belieflab.study.allocation import new_header
+from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
-from belieflab.study.running import Booking, sit
+from belieflab.study.headers import new_header
+from belieflab.study.running import sit
 from belieflab.study.simulated_lab import calibrated_rig
 
 HAPTIC = frozenset({"headset", "tracker"})

@@ -10,8 +10,8 @@ from belieflab.experiments.sitting import record_sitting
 from belieflab.records.draws import Draws
 from belieflab.records.session import read_session
 from belieflab.records.writer import claim, create_session
+from belieflab.study.booking import book_new
 from belieflab.study.folder import Study
-from belieflab.study.running import book_new
 from tests.support.commands import SHORT
 
 SHORT_TASKS = {

@@ -1,0 +1,5 @@
+"""Counts in words."""
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"

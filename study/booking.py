@@ -1,0 +1,104 @@
+"""Deciding all that a session needs, before its window opens."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.protocol import Protocol
+from belieflab.configs.rig import Rig, load_rig
+from belieflab.configs.texts import Texts
+from belieflab.records import names
+from belieflab.records.draws import Draws
+from belieflab.records.notes import Notes, read_notes
+from belieflab.records.schema import Header, Source
+from belieflab.records.session import Session, read_session
+from belieflab.study import allocation
+from belieflab.study.folder import Study
+from belieflab.study.headers import new_header, read_headers, same_version
+from belieflab.study.order import tasks_skipped
+
+
+@dataclass(frozen=True)
+class Booking:
+    """A session that is about to begin or go on."""
+
+    folder: Path
+    header: Header
+    new: bool
+    texts: Texts | None = None
+    """By default our own, in English."""
+
+
+def earlier_sessions(data: Path, participant: str, experiment: str) -> list[Session]:
+    """Return a participant's runs of an experiment, oldest first."""
+    folders = names.find_sessions(names.participant_folder(data, participant))
+    own = (folder for folder in folders if folder.name.startswith(f"{experiment}_run-"))
+    return [read_session(folder, skip_damaged=True) for folder in own]
+
+
+def book_new(
+    data: Path,
+    protocol: Protocol,
+    participant: str,
+    source: Source,
+    seed: int | None,
+    condition: str | None,
+    warn: Callable[[str], None],
+    out_of_order: bool = False,
+) -> Booking:
+    """Decide all that a new session needs. Nothing is written to the data folder yet."""
+    if names.has_withdrawn(data, participant):
+        raise UserError(f"{participant} has withdrawn, and the ID is not used again. Take another.")
+    headers, problems = read_headers(data, protocol.experiment)
+    for problem in problems:
+        warn(problem)
+    peers = same_version(protocol, headers, source)
+    seed = secrets.randbelow(2**31) if seed is None else seed
+    draws = Draws(seed, participant, "cell")
+    notes, record = _readable_notes(data, warn), None
+    if source == "pilot":
+        cell = allocation.choose_cell(protocol, participant, peers, draws, condition)
+    else:
+        study = Study.of(data)
+        skipped = tasks_skipped(study.settings().order, data, participant, protocol.experiment)
+        if skipped and not out_of_order:
+            raise UserError(
+                f"In this study {skipped[0]} comes before {protocol.experiment}, and {participant} "
+                "has not finished it. Check the ID, and run or resume that task first. If it was "
+                "done on another PC, merge that PC's data. To go on anyway, add --out-of-order, "
+                "which is logged."
+            )
+        cell, record = allocation.allocate(
+            study, protocol, participant, peers, notes, draws, condition, warn
+        )
+        record = record.model_copy(update={"skipped_tasks": tuple(skipped)})
+    run = names.next_run(data, participant, protocol.experiment)
+    header = new_header(protocol, participant, run, source, seed, cell)
+    header = header.model_copy(update={"allocation": record})
+    if exclusion := notes.exclusion_of(header):
+        warn(f"{exclusion.about} is excluded ({exclusion.text}), and so this session will be.")
+    return Booking(names.session_folder(data, participant, protocol.experiment, run), header, True)
+
+
+def _readable_notes(data: Path, warn: Callable[[str], None]) -> Notes:
+    """Broken notes must not hold up a participant. They only put off the refilling of a place."""
+    try:
+        return read_notes(data)
+    except (UserError, OSError) as error:
+        warn(f"{error} Until that is mended, no excluded person's place is refilled.")
+        return Notes()
+
+
+def choose_rig(found: Path | None, named: bool, source: Source) -> Rig:
+    """A real session needs a rig file. A pilot gets a small window, unless a rig is named."""
+    if source != "pilot" and found is None:
+        raise UserError(
+            "A real session needs a rig file. Make a study folder with 'belieflab init DIR' and "
+            "work there, or name a file with --rig. To try the task out, add --pilot."
+        )
+    rig = load_rig(found)
+    if source != "pilot":
+        return rig
+    return rig.without_refresh_check() if named else rig.windowed()
