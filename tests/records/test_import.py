@@ -381,8 +381,8 @@ def test_spans_in_centimetres_are_suspected_and_can_be_scaled():
 
 
 def test_a_haptic_tables_own_gravity_decides_its_slides():
-    table = "participant,distance_m,release_speed_m_s,friction,mass_kg,gravity_m_s2\na,2,1,0.2,0.3,1.6\n"
-    Path("moon.csv").write_text(table, encoding="utf-8")
+    table = "participant,distance_m,release_speed_m_s,friction,mass_kg,gravity_m_s2\n"
+    Path("moon.csv").write_text(table + "a,2,1,0.2,0.3,1.6\n", encoding="utf-8")
     succeeds("import", "moon.csv", "--as", "puck-haptic")
     assert load_trials("data").slide_m[0] == pytest.approx(1 / (2 * 0.2 * 1.6))
 
