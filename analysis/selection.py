@@ -68,6 +68,16 @@ def select(
     _apply_exclusions(selection)
     _choose_versions(selection, versions)
     selection.cautions += [note for s in selection.sessions for note in _session_cautions(s)]
+    runs = Counter(
+        (selection.name_of(s), s.header.experiment)
+        for s in selection.sessions
+        if not s.header.imported
+    )
+    selection.cautions += [
+        f"{who} began {task} {count} times. Runs in one condition are pooled."
+        for (who, task), count in runs.items()
+        if count > 1
+    ]
     return selection
 
 

@@ -1,6 +1,7 @@
 """The result of ``belieflab check``, kept until the sittings that follow take it in."""
 
 import json
+import platform
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,17 @@ class Finding(Record):
 class CheckResult(Record):
     date: str
     rig: str
+    computer: str
+    """A study folder may be copied to another PC, which this check says nothing about."""
     findings: tuple[Finding, ...]
 
 
 def save_check(data: Path, experiment: str | None, rig: Rig, findings: Sequence[Finding]) -> Path:
     path = names.check_file(data, experiment)
     path.parent.mkdir(parents=True, exist_ok=True)
-    result = CheckResult(date=provenance.now(), rig=rig.name, findings=tuple(findings))
+    result = CheckResult(
+        date=provenance.now(), rig=rig.name, computer=platform.node(), findings=tuple(findings)
+    )
     write_whole(path, json.dumps(result.model_dump(), indent=2).encode("utf-8"))
     return path
 
@@ -41,6 +46,6 @@ def saved_check(data: Path, experiment: str, rig: Rig) -> dict[str, Any] | None:
             result = CheckResult.model_validate_json(path.read_bytes())
         except (OSError, ValidationError):
             continue  # A missing or damaged result must not hold up a participant.
-        if result.rig == rig.name:
-            return result.model_dump(mode="json")
+        if (result.rig, result.computer) == (rig.name, platform.node()):
+            return result.model_dump(mode="json", exclude={"computer"})
     return None

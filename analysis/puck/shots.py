@@ -34,10 +34,19 @@ def shots_by_task(trials: pd.DataFrame) -> dict[Task, pd.DataFrame]:
 
 
 def unusable_notes(shots: pd.DataFrame, task: Task) -> list[str]:
-    counts = shots.loc[~shots["usable"]].groupby("participant", sort=False).size()
+    kinds = {
+        "void or invalid trials": ~shots["usable"] & ~shots["informed"],
+        "trials without feedback from a later run, after they had seen what follows": shots[
+            "informed"
+        ],
+    }
     return [
-        f"{label_of(task, participant)}: {count} void or invalid trials."
-        for participant, count in counts.items()
+        f"{label_of(task, participant)}: {count} {kind}."
+        for kind, unused in kinds.items()
+        for participant, count in shots.loc[unused]
+        .groupby("participant", sort=False)
+        .size()
+        .items()
     ]
 
 
@@ -69,4 +78,19 @@ def _tidy(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
         trial=shots["trial"].astype(float).fillna(order),
         error_m=shots["error_m"].astype(float),
     )
+    shots["informed"] = _informed(shots) & (task == KEYBOARD)
+    shots["usable"] &= ~shots["informed"]
     return shots.loc[~is_practice(shots["phase"])] if task == HAPTIC else shots
+
+
+def _informed(shots: pd.DataFrame) -> pd.Series:
+    """Mark the blind phases of a session that began anew. Nobody can be naive twice."""
+    informed = pd.Series(False, shots.index)
+    if {"run", "source"} <= set(shots):
+        ours = shots.loc[shots["source"] != "imported"]
+        for _, own in ours.groupby(["participant", "condition"]):
+            passed: set[str] = set()
+            for _, run in own.groupby("run"):
+                informed[run.index] = run["phase"].isin(passed) & ~run["feedback"]
+                passed.update(run["phase"].unique()[:-1])
+    return informed

@@ -75,8 +75,8 @@ def _instructions(sessions: Sequence[Session]) -> Iterator[str]:
     if asked := [session.check_answers for session in sessions if session.check_answers]:
         right = sum(all(answer.right for answer in answers) for answers in asked)
         yield (
-            "Questions on them came before the first trial, and were all answered rightly at the "
-            f"first try in {right} of {counted(len(asked), 'session')}."
+            "Comprehension questions preceded the first trial. No answer was wrong in "
+            f"{right} of {counted(len(asked), 'session')}."
         )
 
 

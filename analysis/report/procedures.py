@@ -73,7 +73,8 @@ def _puck_keyboard(protocol: PuckKeyboardProtocol) -> Iterable[str]:
             f"{'were' if len(rotated) > 1 else 'was'} rotated across participants."
         )
     timing = protocol.timing
-    yield f"A press outside {timing.min_press_s:g} to {timing.max_press_s:g} s was void."
+    short = f" or of at most {timing.min_press_s:g} s" * (timing.min_press_s > 0)
+    yield f"A press of over {timing.max_press_s:g} s{short} was void."
 
 
 def _puck_phase(phase: Phase) -> str:

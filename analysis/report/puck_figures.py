@@ -32,6 +32,7 @@ RULES: dict[str, tuple[str, str, Any]] = {
     "newtonian": ("Newtonian fit", BLUE, "-"),
     "linear": ("Linear fit", VERMILION, "--"),
 }
+_FEW_DOTS = 200
 _PEOPLE_PER_FIGURE = 8
 _MOST_DOTS = 1500
 _BINS = 8
@@ -122,7 +123,10 @@ def _draw_actions(axes: Axes, fits: Sequence[Fit]) -> None:
     distance_m = np.concatenate([fit.block.distance_m for fit in fits])
     action = np.concatenate([fit.block.action for fit in fits])
     shown = slice(None, None, ceil(len(action) / _MOST_DOTS))
-    axes.plot(distance_m[shown], action[shown], ".", color=GREY, markersize=3, alpha=0.4, mew=0)
+    look: dict[str, Any] = (
+        {"markersize": 3, "alpha": 0.4} if len(action) > _FEW_DOTS else {"markersize": 7}
+    )
+    axes.plot(distance_m[shown], action[shown], ".", color=GREY, mew=0, **look)
     line_m = np.linspace(distance_m.min(), distance_m.max(), 40)
     for model, (_, colour, style) in RULES.items():
         own = [fit for fit in fits if fit.converged(model)]

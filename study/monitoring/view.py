@@ -17,7 +17,7 @@ from belieflab.experiments.stage import Doing, News
 from belieflab.hardware.devices import Devices
 from belieflab.physics.release import LOST
 from belieflab.records.haptic import PuckHapticTrial
-from belieflab.records.schema import CheckAnswer, Trial
+from belieflab.records.schema import CheckAnswer, Showing, Trial
 from belieflab.records.session import Session
 from belieflab.study.monitoring.habits import WINDOW, habits
 from belieflab.study.monitoring.trends import EXPECTED, trend_of
@@ -41,6 +41,8 @@ class View:
     ) -> None:
         self._header, self._devices, self._private = session.header, devices, private
         self._phases = [step.phase for step in steps if isinstance(step, Question)]
+        shown = (step.phase for step in steps if isinstance(step, Question | Showing))
+        self._parts = list(dict.fromkeys(shown))
         self._attempts = session.trials
         self._earlier = len(self._attempts)
         self._done = sum(trial.valid for trial in self._attempts)
@@ -83,8 +85,8 @@ class View:
 
     def _now(self) -> str:
         if self._doing.what or self._done == len(self._phases):
-            return self._doing.what or "finished"
-        phases, phase = list(dict.fromkeys(self._phases)), self._phases[self._done]
+            return self._doing.what or "the last trial is done, but the session still runs"
+        phases, phase = self._parts, self._phases[self._done]
         trial = self._done - self._phases.index(phase) + 1
         # A lab may have called a phase "heavy puck".
         name = f" ({phase})" * self._private

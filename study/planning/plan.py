@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from belieflab.analysis.cache import Job, caching, run_jobs
-from belieflab.analysis.output import CACHE
 from belieflab.analysis.parallel import Failure, in_processes
 from belieflab.analysis.power import OUTPUT, Outcome, power_table, precision_table
 from belieflab.analysis.report.plan_text import plan_section
@@ -21,6 +20,7 @@ from belieflab.study.planning.outcomes import outcome_of
 from belieflab.study.simulation import cohort
 
 MOST_PARTICIPANTS, MOST_PEOPLE = 500, 100_000
+_KEPT = "simulated-people"  # Not an analysis's cache, which a withdrawal would empty.
 
 
 def plan(
@@ -49,7 +49,7 @@ def plan(
             inputs = (header.model_dump(exclude={"created"}), dict(traits), settings)
             name = ("plan", str(repeat), header.participant)
             jobs.append(Job(None, name, partial(outcome_of, header, traits, settings), inputs))
-    with caching(out / CACHE):
+    with caching(out / _KEPT):
         outcomes = _all_of(
             run_jobs(jobs, progress, "Simulating and fitting new people", in_processes)
         )

@@ -10,7 +10,7 @@ import pytest
 
 from belieflab.analysis.cache import caching
 from belieflab.analysis.libraries import az
-from belieflab.analysis.puck import analyze_pucks, model
+from belieflab.analysis.puck import analyze_pucks, model, split_into_blocks
 from belieflab.analysis.report.puck_text import puck_section
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
@@ -171,6 +171,20 @@ def test_simulated_and_real_trials_are_not_pooled():
         analyze_pucks(
             pd.concat([shots().assign(source="human"), shots("b").assign(source="simulated")])
         )
+
+
+def test_a_run_that_began_anew_after_feedback_adds_nothing_to_the_prior_phase():
+    first = [
+        shots(phase="prior").assign(feedback=False),
+        shots(phase="learn").assign(feedback=True),
+    ]
+    for earlier, counts in ((first, [40, 80]), (first[:1], [80, 40])):
+        runs = [
+            pd.concat(own).assign(run=n, source="human") for n, own in ((1, earlier), (2, first))
+        ]
+        blocks, notes = split_into_blocks(pd.concat(runs))
+        assert [len(block.action) for block in blocks] == counts
+        assert any("40 trials without feedback" in note for note in notes) == (counts[0] == 40)
 
 
 def pushes(participant="a", belief_kg=0.28, count=120):

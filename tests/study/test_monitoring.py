@@ -93,7 +93,8 @@ def test_the_view_gives_progress_and_a_time_that_rests_do_not_spoil(sessions):
 def test_the_outline_has_every_trial_and_a_sound_session_raises_no_alarm(sessions, task):
     session = sessions[task]
     lines = said(watched(session, len(session.trials), private=True))
-    assert (lines["Now"], lines["Responses"]) == ("finished", "nothing odd")
+    assert lines["Now"] == "the last trial is done, but the session still runs"
+    assert lines["Responses"] == "nothing odd"
     grades = graded(session)
     assert grades["Chains crossed" if task == "s2afc" else "Responses rise"][0] == "fine"
     assert "look" not in [grade for grade, _ in grades.values()]

@@ -13,6 +13,7 @@ from belieflab.experiments.setup import Desk
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.physics.optics import pose, rotation
+from belieflab.records.checks import save_check, saved_check
 from belieflab.study.calibration import calibrate_tracked
 from belieflab.study.checking import check_rig
 from belieflab.study.folder import Study, init_study
@@ -140,3 +141,11 @@ def test_with_no_devices_all_that_are_missing_are_named(command, monkeypatch, tm
     assert "(QTM) does not answer" in text
     assert "depth camera" in refusal(*command, "hand-span", "--rig", RIG)
     assert not list(Path("data").glob("sub-*"))
+
+
+def test_a_check_that_was_copied_from_another_pc_is_not_logged(monkeypatch):
+    rig = load_rig()
+    save_check(Path("data"), None, rig, [])
+    assert set(saved_check(Path("data"), "moa", rig)) == {"date", "rig", "findings"}
+    monkeypatch.setattr("platform.node", lambda: "another")
+    assert saved_check(Path("data"), "moa", rig) is None
