@@ -127,8 +127,8 @@ def main(minutes: float, data: Path) -> None:
     added_ms, own_ms, all_ms, eyes_ms, mirror_ms = 1000 * np.diff(rows[:, 1:6], axis=0).T
     print(f"{len(rows)} frames and {len(trials)} attempts, {trials.valid.sum()} of them valid")
     for name, spent_ms in (
-        ("added to the frame", added_ms),
-        ("of that, on the frame's own thread", own_ms),
+        ("the frame's own thread", own_ms),
+        ("with other threads, while the frame is made", added_ms),
         ("all our threads, while waiting too", all_ms),
         ("drawing the eyes", eyes_ms),
         ("drawing the mirror", mirror_ms[mirror_ms > 0]),

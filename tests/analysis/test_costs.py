@@ -16,7 +16,7 @@ from belieflab.analysis.costs.series import split_into_series
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
-from tests.support.commands import each, succeeds
+from tests.support.commands import each, refusal, succeeds
 
 SETTINGS = load_analysis_settings()
 THESIS = Variant(actor=False, effort=True, sigma_p=0.05)
@@ -182,6 +182,7 @@ def test_a_study_with_two_conditions_and_some_odd_participants():
     assert list(paired.value) == pytest.approx(np.subtract(spread[2:], spread[:2]), abs=0.01)
     assert "<script" not in Path("out/report.html").read_text(encoding="utf-8")
     assert "Fitting" not in succeeds("analyze", "--out", "out")
+    assert "would be overwritten" in refusal("design", "--out", "out")
 
 
 def test_one_wild_response_is_named_and_moves_no_mean_or_slope():

@@ -21,7 +21,7 @@ from belieflab.analysis.locomotion import (
     success_rates,
 )
 from belieflab.analysis.locomotion.comparison import mutual_fits, round_trip
-from belieflab.analysis.report.page import command_behind, render_report
+from belieflab.analysis.report.page import command_behind
 from belieflab.configs.errors import UserError
 from tests.support.commands import each, refusal, succeeds
 
@@ -262,7 +262,8 @@ def test_the_command_writes_a_report_that_follows_its_tables():
 
 @pytest.mark.parametrize("name", ["report.html", "success.csv"])
 def test_the_command_leaves_anothers_files_alone(name):
-    Path(name).write_text(content := render_report([], []), encoding="utf-8")
+    content = '<meta name="generator" content="belieflab analyze">'
+    Path(name).write_text(content, encoding="utf-8")
     assert command_behind(Path(name)) == "analyze"
     assert "Name another folder" in refusal("locomotion", "--out", ".")
     assert Path(name).read_text(encoding="utf-8") == content

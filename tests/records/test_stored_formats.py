@@ -45,7 +45,7 @@ def test_format_1_streams_replay(task):
 
 
 def test_format_1_analyses_to_what_the_simulated_person_believed():
-    shutil.unpack_archive(Path(__file__).parent / "format-1" / "analysable.zip", "data")
+    shutil.unpack_archive(Path(__file__).parent / "format-1-analysable.zip", "data")
     assert succeeds("replay", "data", "--verify").count("agrees with the log") == len(EXPERIMENTS)
     succeeds("analyze", "--out", "out", *each("--only", ["puck", "size", "timing"]))
     truth = {

@@ -138,7 +138,10 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_lost(monkeypatch):
         assert contents(HOME) == contents("here")
 
         succeeds("analyze", "--only", "puck", "--out", "fitted-there", "--scheduler", address)
-        assert contents("fitted-there") == contents("fitted-here")
+        for name in ("estimates", "comparisons", "statistics"):
+            # Two compilations of a model may round differently, and r_hat rests on ranks.
+            here, there = (table(folder, name) for folder in ("fitted-here", "fitted-there"))
+            pd.testing.assert_frame_equal(there, here, rtol=1e-4)
         assert any(client.run(lambda: "nutpie" in sys.modules).values())
 
         monkeypatch.setattr(cache, "CODE_VERSION", "older")
