@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 FEW, MANY = 16, 160
+ANALYSES = ["puck", "collisions"]
 
 
 def run(*arguments):
@@ -40,7 +41,7 @@ def time_after_compiling(data, out):
     fit_blocks(split_into_blocks(load_trials(data / "sub-sim01"))[0][:1], load_analysis_settings())
     start, before = time.perf_counter(), sum(psutil.Process().cpu_times()[:4])
     with redirect_stdout(StringIO()):
-        analyze(data, out)
+        analyze(data, out, ANALYSES)
     print(time.perf_counter() - start, sum(psutil.Process().cpu_times()[:4]) - before)
 
 
@@ -65,7 +66,14 @@ def main():
         wall, cpu = (large / small for small, large in zip(*costs, strict=True))
         print(f"{wall:.1f} times as long, and {cpu:.1f} times the CPU-seconds, compilation aside")
 
-        command = ("belieflab.cli", "analyze", few, "--out", out)
+        command = (
+            "belieflab.cli",
+            "analyze",
+            few,
+            "--out",
+            out,
+            *(f"--only={a}" for a in ANALYSES),
+        )
         first_s, again_s = run(*command)[0], run(*command)[0]
         add(FEW + 1)
         print(

@@ -94,12 +94,14 @@ class SeriesFit:
 
 def in_table_units(posterior: Posterior, variant: Variant, scale: float) -> dict[str, Array]:
     """Errors grow as the unit to the power α, and effort as the unit, so β depends on it."""
-    draws = {name: values.astype(float) for (name, _), values in posterior.draws.items()}
+    draws = {name: values for (name, _), values in posterior.draws.items()}
     if variant.effort:
         draws["beta_scaled"] = draws["beta"]
-        draws["beta"] = expit(logit(draws["beta"]) + (1 - draws["alpha"]) * np.log(scale))
+        draws["beta"] = expit(
+            logit(draws["beta"], dtype=float) + (1 - draws["alpha"]) * np.log(scale)
+        )
     if variant.actor:
-        draws["prior_median"] *= scale
+        draws["prior_median"] = scale * draws["prior_median"]
     return draws | {"weber_fraction": weber_fraction(draws["sigma_a"])}
 
 

@@ -65,4 +65,5 @@ def test_a_session_from_before_a_setting_existed_is_pooled_with_later_ones():
     stored = read_session(Path(__file__).parents[1] / "records/format-1/sub-sim01/s2afc_run-1")
     assert "adaptation_s" not in stored.header.protocol
     (folder,) = simulated_task("s2afc", "data", ["trials_per_chain=2"])
-    assert select([stored, read_session(folder)]).cautions == []
+    cautions = select([stored, read_session(folder)]).cautions
+    assert cautions == ["sim01 began s2afc 2 times. Runs in one condition are pooled."]
