@@ -65,6 +65,7 @@ def test_a_check_and_then_a_haptic_session_with_its_mirror(desktop):
 
     haptic_rig()
     run = ["run", "puck-haptic", "--participant", "P1", *RIG, "--set", "trials=1", "--skip-intro"]
+    run += ["--set", "distance_m=[0.7, 0.8]"]  # In eyes this small, a far target is a few pixels.
     with desktop.start(
         *run, before=in_real_time(HAPTIC, SHOOT + REPORT_VSYNC, (300, 330))
     ) as sitting:
