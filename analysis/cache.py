@@ -30,7 +30,16 @@ from belieflab.records.output import write_whole
 
 ValueT = TypeVar("ValueT")
 _GROUP = "group"
-_OUR_CODE = ("analysis", "configs", "experiments", "observers", "physics", "records", "study")
+_OUR_CODE = (
+    "analysis",
+    "configs",
+    "experiments",
+    "observers",
+    "physics",
+    "records",
+    "session",
+    "study",
+)
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "pymc", "pytensor", "numba", "nutpie")
 _folder: ContextVar[Path | None] = ContextVar("cache", default=None)
 Spread = Callable[[Sequence[Callable[[], Any]]], Iterator[Any]]

@@ -16,7 +16,7 @@ import numpy as np
 from belieflab.analysis.convergence import r_hat_and_ess
 from belieflab.analysis.grid import Array
 from belieflab.configs.analysis import Sampling
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 
 Parameter = tuple[str, str]
 """A parameter's name, and the item that it is about or ""."""
@@ -62,7 +62,7 @@ def compile_once(build: Callable[..., Any], *arguments: Hashable) -> Any:
 
 def generator(settings: Sampling, *key: str) -> np.random.Generator:
     """Return a generator that does not depend on which other fits there are."""
-    return np.random.default_rng(int(Draws(settings.seed, *key).uniform(0, 2**52)))
+    return np.random.default_rng(int(RandomStream(settings.seed, *key).uniform(0, 2**52)))
 
 
 def sample(
@@ -83,7 +83,7 @@ def sample(
     """
     from belieflab.analysis.libraries import nutpie
 
-    seeds = Draws(settings.seed, *key)
+    seeds = RandomStream(settings.seed, *key)
     for length, target_accept in ATTEMPTS:
         # Left to block, nutpie answers Ctrl-C with half a trace, which must not pass for a fit.
         trace = nutpie.sample(

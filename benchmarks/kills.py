@@ -23,16 +23,16 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from belieflab.configs.errors import UserError
-from belieflab.experiments.experiment import Question
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.runner import AnyExperiment, Runner
-from belieflab.experiments.simulated import SimulatedPerson
-from belieflab.experiments.sitting import record_sitting
-from belieflab.experiments.verify import verify
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Response, Trial
 from belieflab.records.session import read_session
 from belieflab.records.writer import claim, create_session
+from belieflab.session.experiment import PlannedTrial
+from belieflab.session.runner import AnyExperiment, Runner
+from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.sitting import record_sitting
+from belieflab.session.verify import verify
 from belieflab.study.booking import Booking, book_new, earlier_sessions
 from belieflab.study.folder import Study
 
@@ -72,10 +72,10 @@ class Tally:
 
 class Talkative(SimulatedPerson):
     def __init__(self, experiment: AnyExperiment, pipe: int) -> None:
-        super().__init__(experiment, experiment.draw_observer({}, Draws("P1")))
+        super().__init__(experiment, experiment.draw_observer({}, RandomStream("P1")))
         self._pipe = pipe
 
-    def answer(self, question: Question, attempt: int) -> Response:
+    def answer(self, question: PlannedTrial, attempt: int) -> Response:
         response = super().answer(question, attempt)
         given = response.model_dump(mode="json", exclude_none=True)
         self._given = given | dict(
@@ -145,13 +145,13 @@ def substance(data: Path) -> list[Row]:
 
 def kill_until_done(task: str, root: Path, seed: int, most: int, tally: Tally) -> None:
     """Break one session with up to ``most`` kills, and then hold it against an unbroken one."""
-    unbroken, broken, draws = root / "unbroken", root / "broken", random.Random(seed)
+    unbroken, broken, chance = root / "unbroken", root / "broken", random.Random(seed)
     start_s = time.perf_counter()
     in_process(task, unbroken, seed, None)
     span_s, finished = time.perf_counter() - start_s, list[Row]()
     for kills in count():
         killed, new = in_process(
-            task, broken, seed, draws.uniform(0, span_s) if kills < most else None
+            task, broken, seed, chance.uniform(0, span_s) if kills < most else None
         )
         finished, rows = finished + new, whole_lines(broken)
         trials = {tuple(map(row.get, _PLACE)): row for row in rows if row["event"] == "trial"}
@@ -182,11 +182,11 @@ def kill_until_done(task: str, root: Path, seed: int, most: int, tally: Tally) -
 
 def measure(kills: int, seed: int) -> Tally:
     """Share the kills equally among the experiments. A kill that comes too late does not count."""
-    tally, draws = Tally(), random.Random(seed)
+    tally, chance = Tally(), random.Random(seed)
     for task, due in Counter(task for _, task in zip(range(kills), cycle(TASKS))).items():
         while (left := due - tally.kills[task]) > 0:
             with tempfile.TemporaryDirectory() as root:
-                kill_until_done(task, Path(root), draws.randrange(2**31), min(left, 3), tally)
+                kill_until_done(task, Path(root), chance.randrange(2**31), min(left, 3), tally)
     return tally
 
 

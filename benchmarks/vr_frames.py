@@ -22,19 +22,19 @@ import numpy as np
 import openvr
 import pandas as pd
 
-from belieflab.experiments.frontends.headset import HeadsetFrontend
-from belieflab.experiments.frontends.stereo import Stereo
-from belieflab.experiments.puppet import Puppet
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.setup import Desk
-from belieflab.experiments.stage import Stopped
+from belieflab.experiments.simulated_responder import SimulatedResponder
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.hardware.simulated.steamvr import SteamVr
 from belieflab.hardware.window import clock
 from belieflab.records import load_trials, names
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.writer import claim
+from belieflab.session.frame_loop import Stopped
+from belieflab.session.frontends.headset import HeadsetFrontend
+from belieflab.session.frontends.stereo import Stereo
+from belieflab.session.setup import LocalDevices
 from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header
@@ -111,7 +111,7 @@ def main(minutes: float, data: Path) -> None:
     install(meter := Meter(minutes))
     protocol = Study(None).protocol("puck-haptic", None, ["trials=1000"])
     header = new_header(protocol, "sim01", 1, "pilot", 0, protocol.cells()[0])  # Pilots are synced.
-    observer = experiment_of(header).draw_observer({}, Draws(0))
+    observer = experiment_of(header).draw_observer({}, RandomStream(0))
     folder = names.session_folder(data, "sim01", "puck-haptic", 1)
     with Lab(HAPTIC, now=clock).running() as lab, claim(folder), suppress(Stopped):
         lab.act(gestures.getting_ready(lab))
@@ -119,8 +119,8 @@ def main(minutes: float, data: Path) -> None:
             Booking(folder, header, True),
             lab.rig().model_copy(update={"calibration": calibration}),
             True,
-            Desk(),
-            partial(Puppet, lab, observer),
+            LocalDevices(),
+            partial(SimulatedResponder, lab, observer),
         )
 
     rows, trials = meter.rows[: meter.count], load_trials(folder)

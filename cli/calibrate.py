@@ -23,7 +23,7 @@ def calibrate(
     ] = None,
 ) -> None:
     """Measure a part of the rig, and save it in the rig file. Gamma is by eye unless told."""
-    from belieflab.experiments.setup import Desk
+    from belieflab.session.setup import LocalDevices
     from belieflab.study import calibration
     from belieflab.study.folder import Study
 
@@ -44,7 +44,7 @@ def calibrate(
         rigs = calibration.calibrate_gamma(path, photometer, readings)
         before, after = (own.screen.model_dump()["luminance"] or {} for own in rigs)
     else:
-        rigs = calibration.calibrate_tracked(what, path, Desk())
+        rigs = calibration.calibrate_tracked(what, path, LocalDevices())
         before, after = (own.calibration.model_dump()[what] or {} for own in rigs)
     for name, value in after.items():
         if isinstance(value, float):

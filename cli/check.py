@@ -23,15 +23,15 @@ def check(
 ) -> None:
     """Test the folder, texts, screen, keys and devices, before anyone is in the chair."""
     from belieflab.configs.rig import load_rig
-    from belieflab.experiments.setup import Desk
     from belieflab.records.checks import save_check
+    from belieflab.session.setup import LocalDevices
     from belieflab.study.checking import check_rig
     from belieflab.study.folder import Study
 
     study = Study.of(data)
     protocol = study.protocol(experiment, config, overrides or ()) if experiment else None
     chosen, findings = load_rig(study.file("rig.toml", rig)), []
-    for finding in check_rig(chosen, protocol, study.data(data), Desk(), language):
+    for finding in check_rig(chosen, protocol, study.data(data), LocalDevices(), language):
         findings.append(finding)
         say(f"{'ok' if finding.passed else 'FAILED':7}{finding.check}: {finding.text}")
     with suppress(OSError):  # A folder that cannot be written has been named above.

@@ -22,11 +22,11 @@ def replay(
     speed: Annotated[float, Option(metavar="X", help="2 is twice as fast.")] = 1.0,
 ) -> None:
     """Show a session again, write it to a video, or verify it."""
-    from belieflab.experiments.frontends.video import write_video
-    from belieflab.experiments.player import MAX_SPEED, MIN_SPEED, play_in_window
-    from belieflab.experiments.replay import session_clips
-    from belieflab.experiments.verify import verify as verify_session
     from belieflab.records.session import read_session, session_folders
+    from belieflab.session.frontends.video import write_video
+    from belieflab.session.player import MAX_SPEED, MIN_SPEED, play_in_window
+    from belieflab.session.replay import session_clips
+    from belieflab.session.verify import verify as verify_session
 
     if not MIN_SPEED <= speed <= MAX_SPEED:
         raise UserError(f"--speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}: got {speed:g}.")

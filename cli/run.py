@@ -123,11 +123,11 @@ def _session_to_resume(
 
 def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None:
     """Hold the sitting, and say what is on disk however it ends."""
-    from belieflab.experiments.sitting import stop_reason
-    from belieflab.experiments.stage import Stopped
     from belieflab.records import names
     from belieflab.records.session import read_session
     from belieflab.records.table import table_is_due
+    from belieflab.session.frame_loop import Stopped
+    from belieflab.session.sitting import stop_reason
     from belieflab.study.monitoring.terminal import Terminal
     from belieflab.study.running import hold_sitting
 

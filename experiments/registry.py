@@ -4,13 +4,13 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.texts import Texts
 from belieflab.experiments.puck_haptic.task import PuckHaptic
 from belieflab.experiments.puck_keyboard.task import PuckKeyboard
-from belieflab.experiments.runner import AnyExperiment
 from belieflab.experiments.size.d2afc import D2afc
 from belieflab.experiments.size.hand_span import HandSpan
 from belieflab.experiments.size.moa import Moa
 from belieflab.experiments.size.s2afc import S2afc
 from belieflab.experiments.timing.task import InterceptionTiming
 from belieflab.records.schema import Header
+from belieflab.session.runner import AnyExperiment
 
 _ALL: tuple[type[AnyExperiment], ...] = (
     PuckKeyboard,

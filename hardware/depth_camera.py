@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from belieflab.configs.devices import Camera
-from belieflab.hardware.trouble import DeviceError, Trouble
+from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.physics.palms import Intrinsics
 
 STALE_S = 1.0
 _FIRST_FRAME_MS = 3000
 _PLUG = "Plug it into a USB 3 port, and close other programs that use it."
-_STALLED = Trouble("the depth camera sends no frames", f"{_PLUG} Then go on.")
-_ENDED = Trouble("the depth camera's recording has ended", "Go on to play it again.")
+_STALLED = DeviceFault("the depth camera sends no frames", f"{_PLUG} Then go on.")
+_ENDED = DeviceFault("the depth camera's recording has ended", "Go on to play it again.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class DepthCamera:
         depth_m = np.multiply(np.asarray(depth.get_data()), self._scale_m, dtype=np.float32)
         return DepthFrame(depth_m, Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy))
 
-    def trouble(self) -> Trouble | None:
+    def fault(self) -> DeviceFault | None:
         # While a page is shown nobody reads, so look whether a frame is there.
         if self._waiting is None and self._now() - self._heard_s > STALE_S:
             self._waiting = self.read()
@@ -75,7 +75,7 @@ class DepthCamera:
         return None
 
     def retry(self) -> None:
-        if self.trouble():
+        if self.fault():
             self.close()
             self._start()
 

@@ -8,9 +8,9 @@ from belieflab.configs.devices import Device
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Rig
 from belieflab.hardware.depth_camera import DepthCamera
+from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.headset import Headset
 from belieflab.hardware.tracker import Tracker
-from belieflab.hardware.trouble import DeviceError, Trouble
 
 
 @dataclass
@@ -19,10 +19,10 @@ class Devices:
     tracker: Tracker | None = None
     camera: DepthCamera | None = None
 
-    def trouble(self) -> Trouble | None:
+    def fault(self) -> DeviceFault | None:
         for device in (self.headset, self.tracker, self.camera):
-            if device is not None and (trouble := device.trouble()) is not None:
-                return trouble
+            if device is not None and (fault := device.fault()) is not None:
+                return fault
         return None
 
     def retry(self) -> None:

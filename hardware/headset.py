@@ -8,21 +8,23 @@ from typing import Any
 import numpy as np
 
 from belieflab.hardware.controllers import Buttons
+from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.keyboard import Press
-from belieflab.hardware.trouble import DeviceError, Trouble
 from belieflab.physics.optics import Eye, Matrix, from_rows, frustum
 
 _PATIENCE_S = 0.5
 _IDLE_FRAME_S = 1 / 60
 _ORIGIN_EVERY_S = 0.25
 _ORIGIN_TOLERANCE = 0.001
-_QUIT = Trouble("SteamVR has quit", "Start it again, and then go on.")
-_NO_FOCUS = Trouble("another VR program has the headset", "Close that program.")
-_DASHBOARD = Trouble("SteamVR's dashboard is open", "Close it with the controller's system button.")
-_NO_POSE = Trouble(
+_QUIT = DeviceFault("SteamVR has quit", "Start it again, and then go on.")
+_NO_FOCUS = DeviceFault("another VR program has the headset", "Close that program.")
+_DASHBOARD = DeviceFault(
+    "SteamVR's dashboard is open", "Close it with the controller's system button."
+)
+_NO_POSE = DeviceFault(
     "the headset is not tracked", "Check its cable, and what hides the base stations."
 )
-_NO_CONTROLLER = Trouble("no VR controller answers", "Switch one on, or charge it.")
+_NO_CONTROLLER = DeviceFault("no VR controller answers", "Switch one on, or charge it.")
 
 
 class Headset:
@@ -46,7 +48,7 @@ class Headset:
         self._poses = (openvr.TrackedDevicePose_t * openvr.k_unMaxTrackedDeviceCount)()
         self._event = openvr.VREvent_t()
         self._whole = openvr.VRTextureBounds_t(0, 0, 1, 1)
-        self._failure: Trouble | None = None
+        self._failure: DeviceFault | None = None
         self._connect()
 
     def eyes(self, head: Matrix) -> list[Eye]:
@@ -80,7 +82,7 @@ class Headset:
         wanted = self._vr.TrackedDeviceClass_Controller
         return [pose for i, pose in tracked if self._system.getTrackedDeviceClass(i) == wanted]
 
-    def trouble(self) -> Trouble | None:
+    def fault(self) -> DeviceFault | None:
         if self._failure or self._dashboard:
             return self._failure or _DASHBOARD
         if self._now() - self._tracked_s > _PATIENCE_S:
@@ -133,7 +135,9 @@ class Headset:
         except self._vr.error_code.CompositorError_DoNotHaveFocus:
             self._failure = _NO_FOCUS
         except self._vr.OpenVRError as error:
-            self._failure = Trouble(f"SteamVR reports {type(error).__name__}", "Restart SteamVR.")
+            self._failure = DeviceFault(
+                f"SteamVR reports {type(error).__name__}", "Restart SteamVR."
+            )
             raise DeviceError(self._failure.reason, self._failure.remedy) from error
 
     def _submit(self, textures: tuple[int, int]) -> None:

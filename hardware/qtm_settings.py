@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from belieflab.configs.errors import suggest
-from belieflab.hardware.trouble import DeviceError
+from belieflab.hardware.faults import DeviceError
 
 # For each axis that a lab may call up: the source and sign of our x, y and z. All are rotations.
 _TO_Y_UP = {

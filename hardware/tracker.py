@@ -14,8 +14,8 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from belieflab.configs.devices import Tracker as TrackerSettings
+from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.qtm_settings import BodySettings, read_body_settings
-from belieflab.hardware.trouble import DeviceError, Trouble
 
 STALE_S = 0.5
 _ANSWER_S = 2.0
@@ -23,9 +23,11 @@ _RECONNECT_AFTER_S = 2.0
 _RETRY_S = 0.25
 _KEPT_SAMPLES = 3000
 _LIVE = "Start a measurement in QTM (File, New), so that its cameras run."
-_SILENT = Trouble("the tracker (QTM) sends no frames", _LIVE)
-_DROPPED = Trouble("the link to the tracker (QTM) has dropped", "Check QTM and the network cable.")
-_FROM_FILE = Trouble("the tracker (QTM) is playing a file", f"Close the file. {_LIVE}")
+_SILENT = DeviceFault("the tracker (QTM) sends no frames", _LIVE)
+_DROPPED = DeviceFault(
+    "the link to the tracker (QTM) has dropped", "Check QTM and the network cable."
+)
+_FROM_FILE = DeviceFault("the tracker (QTM) is playing a file", f"Close the file. {_LIVE}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,21 +51,21 @@ class Tracker:
         self.up_axis = ""
         self._settings, self._now = settings, now
         self._samples: deque[Sample] = deque(maxlen=_KEPT_SAMPLES)
-        self._failure: Trouble | None = None
+        self._failure: DeviceFault | None = None
         self._answered, self._closing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_link, name="tracker", daemon=True)
         self._thread.start()
         self._answered.wait(_ANSWER_S + 0.5)
         if self.latest is None:
-            trouble = self._failure or _SILENT
+            fault = self._failure or _SILENT
             self.close()
-            raise DeviceError(trouble.reason, trouble.remedy)
+            raise DeviceError(fault.reason, fault.remedy)
 
     def take(self) -> list[Sample]:
         """Return the samples since the last call; of a long wait, the last ten seconds or so."""
         return [self._samples.popleft() for _ in range(len(self._samples))]
 
-    def trouble(self) -> Trouble | None:
+    def fault(self) -> DeviceFault | None:
         stale = self.latest is None or self._now() - self.latest.received_s > STALE_S
         return self._failure or (_SILENT if stale else None)
 
@@ -76,7 +78,7 @@ class Tracker:
             try:
                 asyncio.run(self._stream())
             except DeviceError as error:
-                self._failure = error.trouble
+                self._failure = error.fault
             self._answered.set()
             self._closing.wait(_RETRY_S)
 

@@ -12,8 +12,8 @@ from belieflab.configs.puck_haptic import PuckHapticProtocol
 from belieflab.configs.settings import Positive
 from belieflab.observers.shooter import Shooter, ShooterTraits, draw_style
 from belieflab.physics.sliding import speed_to_reach
-from belieflab.records.draws import Draws
 from belieflab.records.haptic import HapticStimulus, Push
+from belieflab.records.random_stream import RandomStream
 
 
 class HapticTraits(ShooterTraits):
@@ -30,23 +30,23 @@ class HapticObserver(Shooter):
     push_m: float
     """How far their hand goes with the puck."""
 
-    def respond(self, phase: str, stimulus: HapticStimulus, draws: Draws) -> Push:
+    def respond(self, phase: str, stimulus: HapticStimulus, random: RandomStream) -> Push:
         speed_m_s = speed_to_reach(self.middle_distance_m, self.friction, stimulus.gravity_m_s2)
-        impulse_n_s = self.act(self.mass_kg * speed_m_s, stimulus.distance_m, draws)
+        impulse_n_s = self.act(self.mass_kg * speed_m_s, stimulus.distance_m, random)
         return Push(
             release_speed_m_s=impulse_n_s / stimulus.mass_kg,
             friction=self.friction,
-            rt_s=draws.log_normal(0.8, 0.25),
+            rt_s=random.log_normal(0.8, 0.25),
         )
 
 
 def draw_observer(
-    traits: HapticTraits, protocol: PuckHapticProtocol, mass_kg: float, draws: Draws
+    traits: HapticTraits, protocol: PuckHapticProtocol, mass_kg: float, random: RandomStream
 ) -> HapticObserver:
     """Draw one person, who has lifted the puck and so knows roughly what it weighs."""
     return HapticObserver(
-        mass_kg=traits.mass_kg or draws.stream("heft").log_normal(mass_kg, traits.sigma_belief),
+        mass_kg=traits.mass_kg or random.stream("heft").log_normal(mass_kg, traits.sigma_belief),
         friction=traits.friction,
-        push_m=traits.push_m or draws.stream("push").uniform(0.12, 0.3),
-        **draw_style(traits, protocol.distance_m, 0.12, draws),
+        push_m=traits.push_m or random.stream("push").uniform(0.12, 0.3),
+        **draw_style(traits, protocol.distance_m, 0.12, random),
     )

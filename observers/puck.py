@@ -18,8 +18,8 @@ from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
 from belieflab.configs.settings import NonNegative, Positive
 from belieflab.observers.shooter import Noise, Shooter, ShooterTraits, draw_style
 from belieflab.physics.sliding import speed_to_reach
-from belieflab.records.draws import Draws
 from belieflab.records.puck import Collision, PuckResponse, PuckStimulus
+from belieflab.records.random_stream import RandomStream
 
 _GUESSED_MASS_KG, _GUESS_SIGMA = 1.0, 0.45
 Beliefs = dict[str, dict[str, float]]
@@ -55,7 +55,7 @@ class PuckObserver(Shooter):
     sigma_speed: float
     phase_exponents: dict[str, float]
 
-    def respond(self, phase: str, stimulus: Turn, draws: Draws) -> PuckResponse:
+    def respond(self, phase: str, stimulus: Turn, random: RandomStream) -> PuckResponse:
         settled_kg, first_kg = (
             own[phase][str(stimulus.puck)] for own in (self.mass_kg, self.first_guess_kg)
         )
@@ -63,8 +63,8 @@ class PuckObserver(Shooter):
         belief_kg = settled_kg * (first_kg / settled_kg) ** gap_left
         speed_m_s = speed_to_reach(self.middle_distance_m, stimulus.friction, stimulus.gravity_m_s2)
         shooter = self.model_copy(update={"exponent": self.phase_exponents[phase]})
-        press_s = shooter.act(belief_kg * speed_m_s / stimulus.force_n, stimulus.distance_m, draws)
-        return PuckResponse(press_s=press_s, rt_s=draws.log_normal(0.8, 0.25))
+        press_s = shooter.act(belief_kg * speed_m_s / stimulus.force_n, stimulus.distance_m, random)
+        return PuckResponse(press_s=press_s, rt_s=random.log_normal(0.8, 0.25))
 
 
 def draw_observer(
@@ -72,15 +72,15 @@ def draw_observer(
     protocol: PuckKeyboardProtocol,
     masses_kg: Mapping[str, float],
     collisions: Mapping[str, Sequence[Collision]],
-    draws: Draws,
+    random: RandomStream,
 ) -> PuckObserver:
     """Draw one person, with noise like that of the thesis's participants."""
-    drawn = draw_style(traits, protocol.distance_m, 0.2, draws)
+    drawn = draw_style(traits, protocol.distance_m, 0.2, random)
     naive, exponents = traits.naive_exponent, {}
     for phase in protocol.phases:
         naive = None if phase.feedback and phase.trials else naive
         exponents[phase.name] = drawn["exponent"] if naive is None else naive
-    first_guess_kg, mass_kg = _draw_beliefs(traits, protocol, masses_kg, collisions, draws)
+    first_guess_kg, mass_kg = _draw_beliefs(traits, protocol, masses_kg, collisions, random)
     return PuckObserver(
         mass_kg=mass_kg,
         first_guess_kg=first_guess_kg,
@@ -96,13 +96,13 @@ def _draw_beliefs(
     protocol: PuckKeyboardProtocol,
     masses_kg: Mapping[str, float],
     collisions: Mapping[str, Sequence[Collision]],
-    draws: Draws,
+    random: RandomStream,
 ) -> tuple[Beliefs, Beliefs]:
     """Return the beliefs at each phase's first shot, and those that it leads to.
 
     A puck that has not been seen to move is taken for an average known one.
     """
-    naive_kg = draws.stream("guess").log_normal(_GUESSED_MASS_KG, _GUESS_SIGMA)
+    naive_kg = random.stream("guess").log_normal(_GUESSED_MASS_KG, _GUESS_SIGMA)
     known_kg: dict[str, float] = {}
     slid: set[str] = set()
     first, settled = {}, {}
@@ -111,7 +111,7 @@ def _draw_beliefs(
         for puck in (puck for puck in phase.pucks if puck not in slid):
             seen = [
                 _mass_from(
-                    one, puck, known_kg, traits.sigma_speed, draws.stream(phase.name, one.number)
+                    one, puck, known_kg, traits.sigma_speed, random.stream(phase.name, one.number)
                 )
                 for one in collisions[phase.name]
             ]
@@ -122,7 +122,7 @@ def _draw_beliefs(
         if phase.feedback and phase.trials:
             slid.update(phase.pucks)
             for puck in phase.pucks:
-                stream = draws.stream("belief", puck)
+                stream = random.stream("belief", puck)
                 known_kg[puck] = stream.log_normal(masses_kg[puck], traits.sigma_belief)
         settled[phase.name] = {
             p: traits.mass_kg or known_kg.get(p, unknown_kg) for p in phase.pucks
@@ -131,7 +131,11 @@ def _draw_beliefs(
 
 
 def _mass_from(
-    collision: Collision, puck: str, known_kg: Mapping[str, float], sigma: float, draws: Draws
+    collision: Collision,
+    puck: str,
+    known_kg: Mapping[str, float],
+    sigma: float,
+    random: RandomStream,
 ) -> float | None:
     """Return the mass that a collision suggests for a puck, if it met a known one."""
     velocities = {
@@ -139,7 +143,7 @@ def _mass_from(
         collision.right_puck: (collision.right_before_m_s, collision.right_after_m_s),
     }
     changes = {
-        name: abs(draws.log_normal(after, sigma) - draws.log_normal(before, sigma))
+        name: abs(random.log_normal(after, sigma) - random.log_normal(before, sigma))
         for name, (before, after) in velocities.items()
     }
     partner = next((name for name in changes if name != puck and name in known_kg), None)

@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from belieflab.configs.settings import NonNegative, Positive, Settings
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Record
 
 Model = Literal["newtonian", "linear", "power"]
@@ -55,23 +55,26 @@ class Shooter(Record):
     sigma_action: float
     middle_distance_m: float
 
-    def act(self, middle_action: float, distance_m: float, draws: Draws) -> float:
+    def act(self, middle_action: float, distance_m: float, random: RandomStream) -> float:
         """Return the action for a distance, given the one intended at the middle distance."""
-        percept_m = draws.log_normal(distance_m, self.sigma_x)
+        percept_m = random.log_normal(distance_m, self.sigma_x)
         intention = middle_action * (percept_m / self.middle_distance_m) ** self.exponent
-        return draws.log_normal(intention * exp(-(self.sigma_action**2) / 2), self.sigma_action)
+        return random.log_normal(intention * exp(-(self.sigma_action**2) / 2), self.sigma_action)
 
 
 def draw_style(
-    traits: ShooterTraits, distance_m: tuple[float, float], sigma_action: float, draws: Draws
+    traits: ShooterTraits,
+    distance_m: tuple[float, float],
+    sigma_action: float,
+    random: RandomStream,
 ) -> dict[str, Any]:
     """Draw a shooter's fields, with motor noise around ``sigma_action``."""
-    rule = "linear" if draws.stream("rule").uniform() < traits.linear_share else "newtonian"
+    rule = "linear" if random.stream("rule").uniform() < traits.linear_share else "newtonian"
     model = traits.model or (rule if traits.exponent is None else "power")
     drawn = {
-        "exponent": _EXPONENTS.get(model, draws.stream("exponent").uniform(0.4, 1.1)),
-        "sigma_x": draws.stream("sigma_x").log_normal(0.05, 0.2),
-        "sigma_action": draws.stream("sigma_action").log_normal(sigma_action, 0.25),
+        "exponent": _EXPONENTS.get(model, random.stream("exponent").uniform(0.4, 1.1)),
+        "sigma_x": random.stream("sigma_x").log_normal(0.05, 0.2),
+        "sigma_action": random.stream("sigma_action").log_normal(sigma_action, 0.25),
     }
     fixed = traits.model_dump(include=set(drawn), exclude_none=True)
     return (

@@ -20,7 +20,7 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.settings import NonNegative, Positive, Settings
 from belieflab.configs.size import MoaProtocol, ObjectsProtocol
 from belieflab.physics.optics import visual_angle
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Record, Response
 from belieflab.records.size import (
     Adjusted,
@@ -65,23 +65,23 @@ class SizeObserver(Record):
     always: Side | None
     range_m: tuple[float, float] | None = Field(None, exclude=True)
 
-    def respond(self, phase: str, stimulus: Record, draws: Draws) -> Response:
-        rt_s, lapsed = draws.log_normal(0.9, 0.25), draws.uniform() < self.lapse
+    def respond(self, phase: str, stimulus: Record, random: RandomStream) -> Response:
+        rt_s, lapsed = random.log_normal(0.9, 0.25), random.uniform() < self.lapse
         if isinstance(stimulus, MoaStimulus):
-            return self._adjust(stimulus, rt_s, lapsed, draws)
+            return self._adjust(stimulus, rt_s, lapsed, random)
         if isinstance(stimulus, SpanStimulus):
-            span_m = draws.log_normal(self.size_m[stimulus.object], self.sigma_span)
+            span_m = random.log_normal(self.size_m[stimulus.object], self.sigma_span)
             return Span(span_m=span_m, rt_s=rt_s)
-        guess: Side = draws.choice(("left", "right"))
+        guess: Side = random.choice(("left", "right"))
         if self.always or lapsed:
             return Choice(choice=self.always or guess, rt_s=rt_s)
         if isinstance(stimulus, D2afcStimulus):
-            return Choice(choice=self._closer(stimulus, draws), rt_s=rt_s)
+            return Choice(choice=self._closer(stimulus, random), rt_s=rt_s)
         assert isinstance(stimulus, S2afcStimulus)
         known = stimulus.object in self.size_m
-        return Choice(choice=self._likelier(stimulus, draws) if known else guess, rt_s=rt_s)
+        return Choice(choice=self._likelier(stimulus, random) if known else guess, rt_s=rt_s)
 
-    def _likelier(self, stimulus: S2afcStimulus, draws: Draws) -> Side:
+    def _likelier(self, stimulus: S2afcStimulus, random: RandomStream) -> Side:
         median_m, sigma = self.size_m[stimulus.object], self.size_sigma[stimulus.object]
         proposal, current = (
             -log(size_m) - log(size_m / median_m) ** 2 / (2 * sigma**2)
@@ -89,38 +89,42 @@ class SizeObserver(Record):
         )
         barker = (1 + tanh((proposal - current) / 2)) / 2
         side = stimulus.proposal_side or "left"
-        return side if draws.uniform() < barker else other_side(side)
+        return side if random.uniform() < barker else other_side(side)
 
-    def _closer(self, stimulus: D2afcStimulus, draws: Draws) -> Side:
+    def _closer(self, stimulus: D2afcStimulus, random: RandomStream) -> Side:
         s = stimulus
-        left_m = self._seen_at(s.left_object, s.left_size_m, s.left_distance_m, draws)
-        right_m = self._seen_at(s.right_object, s.right_size_m, s.right_distance_m, draws)
+        left_m = self._seen_at(s.left_object, s.left_size_m, s.left_distance_m, random)
+        right_m = self._seen_at(s.right_object, s.right_size_m, s.right_distance_m, random)
         return "left" if left_m < right_m else "right"
 
-    def _adjust(self, stimulus: MoaStimulus, rt_s: float, lapsed: bool, draws: Draws) -> Adjusted:
+    def _adjust(
+        self, stimulus: MoaStimulus, rt_s: float, lapsed: bool, random: RandomStream
+    ) -> Adjusted:
         s = stimulus
         assert self.range_m
         assert s.start_distance_m
         final_m = s.start_distance_m
         if not (lapsed or self.always):
-            goal_m = self._seen_at(s.fixed_object, s.fixed_size_m, s.fixed_distance_m, draws)
-            beside_m = self._seen_at(s.moved_object, s.moved_size_m, s.fixed_distance_m, draws)
+            goal_m = self._seen_at(s.fixed_object, s.fixed_size_m, s.fixed_distance_m, random)
+            beside_m = self._seen_at(s.moved_object, s.moved_size_m, s.fixed_distance_m, random)
             final_m = s.fixed_distance_m * goal_m / beside_m
             final_m = min(max(final_m, self.range_m[0]), self.range_m[1])
         start = s.start_distance_m
         path = ((0.0, start), (rt_s, start), (rt_s + _ADJUSTING_S, final_m))
         return Adjusted(final_distance_m=final_m, path=path, rt_s=rt_s)
 
-    def _seen_at(self, name: str, size_m: float, distance_m: float, draws: Draws) -> float:
+    def _seen_at(self, name: str, size_m: float, distance_m: float, random: RandomStream) -> float:
         """Return how far away a ball seems. Two balls of one kind share the trial's drawn size."""
         belief = (self.size_m.get(name, size_m), self.size_sigma.get(name, 0.0))
-        assumed_m = draws.stream("size", name).log_normal(*belief)
+        assumed_m = random.stream("size", name).log_normal(*belief)
         noise_rad = self.sigma_angle_rad * _NOISE_PER_THRESHOLD
-        angle_rad = draws.normal(float(visual_angle(size_m, distance_m)), noise_rad)
+        angle_rad = random.normal(float(visual_angle(size_m, distance_m)), noise_rad)
         return assumed_m / (2 * sin(min(max(angle_rad, 1e-6), pi) / 2))
 
 
-def draw_observer(traits: SizeTraits, protocol: ObjectsProtocol, draws: Draws) -> SizeObserver:
+def draw_observer(
+    traits: SizeTraits, protocol: ObjectsProtocol, random: RandomStream
+) -> SizeObserver:
     """Draw one person. Each object has its own stream, so all tasks give the same beliefs."""
     for name in traits.size_m | traits.bias:
         if name not in protocol.objects:
@@ -130,14 +134,14 @@ def draw_observer(traits: SizeTraits, protocol: ObjectsProtocol, draws: Draws) -
     drawn_m = {
         name: entry.diameter_m
         * traits.bias.get(name, 1.0)
-        * exp(draws.stream("bias", name).normal(0, traits.sigma_bias))
+        * exp(random.stream("bias", name).normal(0, traits.sigma_bias))
         for name, entry in protocol.objects.items()
     }
-    threshold_rad = draws.stream("sigma_angle").log_normal(0.0025, 0.15)
+    threshold_rad = random.stream("sigma_angle").log_normal(0.0025, 0.15)
     return SizeObserver(
         size_m=drawn_m | traits.size_m,
         size_sigma={
-            name: traits.size_sigma or draws.stream("size_sigma", name).log_normal(0.09, 0.3)
+            name: traits.size_sigma or random.stream("size_sigma", name).log_normal(0.09, 0.3)
             for name in protocol.objects
         },
         sigma_angle_rad=threshold_rad if traits.sigma_angle_rad is None else traits.sigma_angle_rad,

@@ -23,7 +23,7 @@ from belieflab.observers.speed import (
     posterior_speed,
     to_scale,
 )
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Record
 from belieflab.records.timing import TimedPress, TimingStimulus
 
@@ -69,28 +69,30 @@ class TimingObserver(Record):
     motion_s: float = Field(exclude=True)
     latest_lapse_s: float = Field(exclude=True)
 
-    def respond(self, phase: str, stimulus: TimingStimulus, draws: Draws) -> TimedPress:
-        if draws.uniform() < self.lapse:
-            response_s = draws.uniform(0.0, self.latest_lapse_s)
+    def respond(self, phase: str, stimulus: TimingStimulus, random: RandomStream) -> TimedPress:
+        if random.uniform() < self.lapse:
+            response_s = random.uniform(0.0, self.latest_lapse_s)
         else:
             perception = Perception(*(getattr(self, name) for name in Perception._fields))
             action = Action(self.scale, self.time_cost, self.motor_weber)
             u = to_scale(stimulus.speed_deg_s)
-            measured = draws.normal(u, perception.width(u, stimulus.contrast))
+            measured = random.normal(u, perception.width(u, stimulus.contrast))
             speeds = posterior_speed(
                 perception, np.array([measured]), np.array([stimulus.contrast])
             )
             aim_s = self.scale * best_time_s(*speeds, stimulus.distance_deg, action).item()
-            response_s = draws.normal(aim_s, self.motor_weber * aim_s)
+            response_s = random.normal(aim_s, self.motor_weber * aim_s)
         return TimedPress(
             response_s=response_s, rt_s=self.motion_s + response_s, shown_s=self.motion_s
         )
 
 
-def draw_observer(traits: TimingTraits, protocol: TimingProtocol, draws: Draws) -> TimingObserver:
+def draw_observer(
+    traits: TimingTraits, protocol: TimingProtocol, random: RandomStream
+) -> TimingObserver:
     """Draw one person near the usual one."""
     drawn = {
-        name: draws.stream(name).log_normal(usual, _SPREAD.get(name, 0.0))
+        name: random.stream(name).log_normal(usual, _SPREAD.get(name, 0.0))
         for name, usual in USUAL_PERCEPTION._asdict().items()
     }
     perception = Perception(**drawn | traits.model_dump(include=set(drawn), exclude_none=True))

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records import names
+from belieflab.records.data_lock import hold_data
 from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.lists import Row, read_list, whole_number, write_list
 from belieflab.records.schema import Header
 from belieflab.records.session import Session, readable_headers
-from belieflab.records.upkeep import hold_data
 
 NOTE, EXCLUDE, INCLUDE = ACTIONS = ("note", "exclude", "include")
 _COLUMNS = ("time", "participant", "action", "experiment", "run", "text")

@@ -1,7 +1,7 @@
 """The records of keyboard puck sliding."""
 
 from belieflab.physics.sliding import Slide, release_speed
-from belieflab.records.schema import Record, Response, Showing, Trial
+from belieflab.records.schema import PassiveTrial, Record, Response, Trial
 
 
 class PuckStimulus(Record):
@@ -32,7 +32,7 @@ class PuckKeyboardTrial(PuckOutcome, PuckResponse, PuckStimulus, Trial):
     """One shot."""
 
 
-class Collision(Showing):
+class Collision(PassiveTrial):
     """One collision that was shown. Rightward velocities are positive."""
 
     event = "collision"

@@ -138,7 +138,7 @@ class Response(Record):
     """How many refreshes of the display showed an old frame while the response was awaited."""
 
 
-class Showing(Event):
+class PassiveTrial(Event):
     """Something that a participant watches and does not answer."""
 
     phase: str

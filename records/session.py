@@ -14,7 +14,7 @@ from belieflab.records.schema import (
     End,
     Event,
     Header,
-    Showing,
+    PassiveTrial,
     Sitting,
     Trial,
 )
@@ -59,9 +59,9 @@ class Session:
         return [event for event in self.events if isinstance(event, CheckAnswer)]
 
     @property
-    def presented(self) -> list[Trial | Showing]:
+    def presented(self) -> list[Trial | PassiveTrial]:
         """All that the participant answered or watched, in order."""
-        return [event for event in self.events if isinstance(event, Trial | Showing)]
+        return [event for event in self.events if isinstance(event, Trial | PassiveTrial)]
 
 
 def read_header(folder: Path) -> Header:

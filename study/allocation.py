@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.protocol import Cell, Protocol
 from belieflab.records import names
-from belieflab.records.draws import Draws
 from belieflab.records.notes import Notes
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Allocation, Header
+from belieflab.study.allocation_list import LIST, free_places, key_of
 from belieflab.study.folder import Study
-from belieflab.study.places import LIST, free_places, key_of
 
 
 def allocate(
@@ -19,7 +19,7 @@ def allocate(
     participant: str,
     peers: Sequence[Header],
     notes: Notes,
-    draws: Draws,
+    random: RandomStream,
     condition: str | None,
     warn: Callable[[str], None],
 ) -> tuple[Cell, Allocation]:
@@ -44,8 +44,8 @@ def allocate(
         due, cell = cells[free[0].key], cells[place.key]
         record = Allocation(by="list", list=place.list, place=place.place)
     else:
-        due = choose_cell(protocol, participant, others, draws.stream())
-        cell = choose_cell(protocol, participant, others, draws.stream(), condition)
+        due = choose_cell(protocol, participant, others, random.stream())
+        cell = choose_cell(protocol, participant, others, random.stream(), condition)
         record = Allocation(by="fewest")
     if condition is not None:
         due = own[-1] if own else due
@@ -57,12 +57,12 @@ def choose_cell(
     protocol: Protocol,
     participant: str,
     peers: Sequence[Header],
-    draws: Draws,
+    random: RandomStream,
     condition: str | None = None,
 ) -> Cell:
     """Draw among the emptiest cells of the emptiest condition. A returning person keeps theirs."""
     _check_condition(protocol, condition)
-    cells = draws.shuffled(c for c in protocol.cells() if condition in (None, c.condition))
+    cells = random.shuffled(c for c in protocol.cells() if condition in (None, c.condition))
     taken = {peer.participant: _cell(peer) for peer in peers}
     if taken.get(participant) in cells:
         return taken[participant]

@@ -10,8 +10,8 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig, load_rig
 from belieflab.configs.texts import Texts
 from belieflab.records import names
-from belieflab.records.draws import Draws
 from belieflab.records.notes import Notes, read_notes
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header, Source
 from belieflab.records.session import Session, read_session
 from belieflab.study import allocation
@@ -56,10 +56,10 @@ def book_new(
         warn(problem)
     peers = same_version(protocol, headers, source)
     seed = secrets.randbelow(2**31) if seed is None else seed
-    draws = Draws(seed, participant, "cell")
+    random = RandomStream(seed, participant, "cell")
     notes, record = _readable_notes(data, warn), None
     if source == "pilot":
-        cell = allocation.choose_cell(protocol, participant, peers, draws, condition)
+        cell = allocation.choose_cell(protocol, participant, peers, random, condition)
     else:
         study = Study.of(data)
         skipped = tasks_skipped(study.settings().order, data, participant, protocol.experiment)
@@ -71,7 +71,7 @@ def book_new(
                 "which is logged."
             )
         cell, record = allocation.allocate(
-            study, protocol, participant, peers, notes, draws, condition, warn
+            study, protocol, participant, peers, notes, random, condition, warn
         )
         record = record.model_copy(update={"skipped_tasks": tuple(skipped)})
     run = names.next_run(data, participant, protocol.experiment)

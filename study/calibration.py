@@ -14,13 +14,13 @@ from belieflab.configs.files import read_text
 from belieflab.configs.rig import Rig, load_rig
 from belieflab.configs.settings import Settings
 from belieflab.experiments.puck_haptic import calibrations
-from belieflab.experiments.quick_checks import wait_for_key
 from belieflab.experiments.registry import EXPERIMENTS
-from belieflab.experiments.screen_gamma import match_greys, read_photometer
-from belieflab.experiments.screen_size import measure_screen
-from belieflab.experiments.setup import Desk, Needs, bare_stage, open_stage
-from belieflab.experiments.stage import Stage, Stopped
 from belieflab.records.output import write_whole
+from belieflab.session.checks.quick_checks import wait_for_key
+from belieflab.session.checks.screen_gamma import match_greys, read_photometer
+from belieflab.session.checks.screen_size import measure_screen
+from belieflab.session.frame_loop import FrameLoop, Stopped
+from belieflab.session.setup import LocalDevices, Needs, bare_frame_loop, open_frame_loop
 from belieflab.study import gamma
 from belieflab.study.folder import Study
 from belieflab.study.headers import trial_experiment
@@ -31,7 +31,7 @@ class Part:
     devices: frozenset[Device]
     after: tuple[str, ...]
     greeting: str
-    measure: Callable[[Stage], Settings]
+    measure: Callable[[FrameLoop], Settings]
 
 
 TRACKED_PARTS = {
@@ -72,9 +72,9 @@ def calibrate_screen(path: Path) -> tuple[Rig, Rig]:
     greeting = "Have a bank card or a ruler at hand, and a tape measure."
     with (
         _saving_nothing_on_failure(),
-        open_stage(rig.without_refresh_check(), Needs(), Desk(), greeting) as checked,
+        open_frame_loop(rig.without_refresh_check(), Needs(), LocalDevices(), greeting) as checked,
     ):
-        lengths = measure_screen(checked.stage, rig.screen)
+        lengths = measure_screen(checked.loop, rig.screen)
     return rig, _save(path, "screen", lengths)
 
 
@@ -89,19 +89,24 @@ def calibrate_gamma(path: Path, photometer: bool, readings: Path | None) -> tupl
         if readings is not None:
             found = gamma.from_readings(*gamma.load_readings(readings))
         else:
-            with open_stage(rig.without_refresh_check(), Needs(), Desk(), greeting) as checked:
-                measured = (read_photometer if photometer else match_greys)(checked.stage)
+            with open_frame_loop(
+                rig.without_refresh_check(), Needs(), LocalDevices(), greeting
+            ) as checked:
+                measured = (read_photometer if photometer else match_greys)(checked.loop)
             found = (gamma.from_readings if photometer else gamma.from_matches)(*measured)
     return rig, _save(path, "screen", {"luminance": found.model_dump(exclude_none=True)})
 
 
-def calibrate_tracked(name: str, path: Path, desk: Desk) -> tuple[Rig, Rig]:
+def calibrate_tracked(name: str, path: Path, local_devices: LocalDevices) -> tuple[Rig, Rig]:
     """Measure one of the tracked parts and save it. Return the rig before and after."""
     rig, part = load_rig(path), TRACKED_PARTS[name]
     rig.check_calibrated(*part.after)
-    with _saving_nothing_on_failure(), bare_stage(rig, Needs(part.devices), desk) as stage:
-        wait_for_key(stage, stage.wording.ready_page(part.greeting, ""))
-        measured = part.measure(stage)
+    with (
+        _saving_nothing_on_failure(),
+        bare_frame_loop(rig, Needs(part.devices), local_devices) as loop,
+    ):
+        wait_for_key(loop, loop.wording.ready_page(part.greeting, ""))
+        measured = part.measure(loop)
     return rig, _save(path, "calibration", {name: measured.model_dump(mode="json")})
 
 

@@ -9,19 +9,19 @@ from belieflab.configs.devices import Device
 from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig
-from belieflab.experiments import full_checks
-from belieflab.experiments.proofs import check_proofs
-from belieflab.experiments.setup import Desk, Needs, bare_stage
-from belieflab.experiments.stage import Stage, Stopped
-from belieflab.experiments.wording import Wording
 from belieflab.hardware.devices import open_devices
 from belieflab.records.checks import Finding
 from belieflab.records.writer import check_free_space
+from belieflab.session.checks import full_checks
+from belieflab.session.frame_loop import FrameLoop, Stopped
+from belieflab.session.pages.text_checks import check_texts
+from belieflab.session.pages.wording import Wording
+from belieflab.session.setup import LocalDevices, Needs, bare_frame_loop
 from belieflab.study.folder import Study
 from belieflab.study.headers import trial_experiment
 from belieflab.study.language import texts_for
 
-_Tests = Mapping[str, Callable[[Stage], str]]
+_Tests = Mapping[str, Callable[[FrameLoop], str]]
 _DEVICE_TESTS: dict[Device, _Tests] = {
     "headset": {"headset": full_checks.headset, "controller": full_checks.controller},
     "tracker": {"tracker": full_checks.tracker},
@@ -30,7 +30,11 @@ _DEVICE_TESTS: dict[Device, _Tests] = {
 
 
 def check_rig(
-    rig: Rig, protocol: Protocol | None, data: Path, desk: Desk, language: str | None = None
+    rig: Rig,
+    protocol: Protocol | None,
+    data: Path,
+    local_devices: LocalDevices,
+    language: str | None = None,
 ) -> Iterator[Finding]:
     """Yield each finding as it is made. Without a protocol, the screen and the keys are tested."""
     devices = protocol.devices() if protocol else frozenset()
@@ -44,7 +48,7 @@ def check_rig(
     # All that are missing are named before the first slow test.
     for device in (device for device in _DEVICE_TESTS if device in devices):
         try:
-            with open_devices({device}, rig, desk.clock):
+            with open_devices({device}, rig, local_devices.clock):
                 working.append(device)
         except UserError as error:
             yield Finding(check=next(iter(_DEVICE_TESTS[device])), passed=False, text=str(error))
@@ -53,21 +57,23 @@ def check_rig(
         if device == "headset":  # Its frames are timed with the task's own room.
             assert protocol
             needs = replace(needs, surroundings=trial_experiment(protocol).surroundings(rig))
-        yield from _on_stage(rig, needs, desk, _DEVICE_TESTS[device])
+        yield from _on_stage(rig, needs, local_devices, _DEVICE_TESTS[device])
     keys = {"key timing": full_checks.key_timing}
     if not devices:
         screen = {"scaling": full_checks.scaling, "refresh rate": full_checks.refresh_rate}
-        yield from _on_stage(rig, Needs(), desk, screen | keys)
+        yield from _on_stage(rig, Needs(), local_devices, screen | keys)
     elif len(working) == len(devices - {"controller"}):
-        yield from _on_stage(rig.windowed(), Needs(), desk, keys)
+        yield from _on_stage(rig.windowed(), Needs(), local_devices, keys)
 
 
-def _on_stage(rig: Rig, needs: Needs, desk: Desk, tests: _Tests) -> Iterator[Finding]:
+def _on_stage(
+    rig: Rig, needs: Needs, local_devices: LocalDevices, tests: _Tests
+) -> Iterator[Finding]:
     try:
-        with bare_stage(rig, needs, desk) as stage:
-            stage.pauses_for_trouble = False
+        with bare_frame_loop(rig, needs, local_devices) as loop:
+            loop.pauses_for_faults = False
             for name, test in tests.items():
-                yield _finding(name, lambda: stage.uninterrupted(lambda: test(stage)))  # noqa: B023
+                yield _finding(name, lambda: loop.uninterrupted(lambda: test(loop)))  # noqa: B023
     except UserError as error:
         yield Finding(check=", ".join(tests), passed=False, text=str(error))
     except Stopped as stop:
@@ -109,5 +115,5 @@ def _fits(rig: Rig, protocol: Protocol) -> str:
 def _proofread(rig: Rig, protocol: Protocol, study: Study, language: str | None) -> str:
     texts = texts_for(study.root, protocol.experiment, language)
     steps = trial_experiment(protocol, texts).outline()
-    check_proofs(steps, Wording(rig.keys, protocol.devices(), texts))
+    check_texts(steps, Wording(rig.keys, protocol.devices(), texts))
     return f"Those in '{texts.language}' can all be shown."

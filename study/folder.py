@@ -11,8 +11,8 @@ from belieflab.configs.loader import default_text, load_settings, read_toml, val
 from belieflab.configs.protocol import Protocol
 from belieflab.experiments.registry import EXPERIMENTS, experiment_type
 from belieflab.records import names
+from belieflab.study.allocation_list import LIST, write_first_lists
 from belieflab.study.language import first_files
-from belieflab.study.places import LIST, write_first_lists
 from belieflab.study.settings import TEMPLATE, StudySettings
 
 MARKER = "study.toml"

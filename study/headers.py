@@ -9,10 +9,10 @@ from belieflab.configs.protocol import Cell, Protocol
 from belieflab.configs.stored import stored_values
 from belieflab.configs.texts import Texts
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.runner import AnyExperiment
 from belieflab.records import provenance
 from belieflab.records.schema import Header, Source
 from belieflab.records.session import readable_headers
+from belieflab.session.runner import AnyExperiment
 
 
 def read_headers(data: Path, experiment: str) -> tuple[list[Header], list[str]]:

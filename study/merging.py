@@ -8,10 +8,10 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.records import names
+from belieflab.records.data_lock import hold_data, set_aside
 from belieflab.records.notes import Note, editing_notes, read_notes, standing_exclusions
 from belieflab.records.output import write_whole
 from belieflab.records.session import Session, read_session, readable_headers
-from belieflab.records.upkeep import hold_data, set_aside
 from belieflab.records.writer import claim, remake_table_if_due
 
 

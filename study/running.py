@@ -7,21 +7,21 @@ from typing import Any
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Rig
-from belieflab.experiments.person import Person
-from belieflab.experiments.proofs import check_proofs
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.runner import AnyExperiment, Mismatch, Runner
-from belieflab.experiments.scene import Clip
-from belieflab.experiments.setup import Desk, Needs, open_stage
-from belieflab.experiments.sitting import record_sitting
-from belieflab.experiments.stage import Interrupted, Stage, Stopped
-from belieflab.experiments.streaming import streaming
-from belieflab.experiments.wording import Wording
 from belieflab.records import names
 from belieflab.records.checks import saved_check
 from belieflab.records.session import Session, read_session
 from belieflab.records.streams import Streams
 from belieflab.records.writer import check_free_space, claim, create_session
+from belieflab.session.frame_loop import FrameLoop, Interrupted, Stopped
+from belieflab.session.pages.text_checks import check_texts
+from belieflab.session.pages.wording import Wording
+from belieflab.session.person import Person
+from belieflab.session.runner import AnyExperiment, Mismatch, Runner
+from belieflab.session.scenes.scene import Clip
+from belieflab.session.setup import LocalDevices, Needs, open_frame_loop
+from belieflab.session.sitting import record_sitting
+from belieflab.session.streaming import streaming
 from belieflab.study.booking import Booking
 from belieflab.study.monitoring.terminal import Terminal
 from belieflab.study.monitoring.view import View
@@ -42,29 +42,33 @@ def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
 
 
 def hold_sitting(
-    booking: Booking, rig: Rig, instructions: bool, terminal: Terminal, desk: Desk | None = None
+    booking: Booking,
+    rig: Rig,
+    instructions: bool,
+    terminal: Terminal,
+    local_devices: LocalDevices | None = None,
 ) -> None:
     """Run a booked session to its end. Whatever stops it earlier is logged, and raised again."""
     experiment = experiment_of(booking.header, booking.texts)
     steps, devices = experiment.outline(), experiment.protocol.devices()
-    check_proofs(steps, Wording(rig.keys, devices, experiment.texts))
+    check_texts(steps, Wording(rig.keys, devices, experiment.texts))
 
-    def watch(session: Session, stage: Stage) -> AbstractContextManager[None]:
+    def watch(session: Session, loop: FrameLoop) -> AbstractContextManager[None]:
         return terminal.showing(
-            lambda: View(session, steps, stage.devices, rig.private_terminal), stage
+            lambda: View(session, steps, loop.devices, rig.private_terminal), loop
         )
 
     with claim(booking.folder):
-        sit(booking, rig, instructions, desk or Desk(), Person, watch)
+        sit(booking, rig, instructions, local_devices or LocalDevices(), Person, watch)
 
 
 def sit(
     booking: Booking,
     rig: Rig,
     instructions: bool,
-    desk: Desk,
-    person: Callable[[AnyExperiment, Stage, Streams, bool], Person],
-    watch: Callable[[Session, Stage], AbstractContextManager[None]] = lambda *_: nullcontext(),
+    local_devices: LocalDevices,
+    person: Callable[[AnyExperiment, FrameLoop, Streams, bool], Person],
+    watch: Callable[[Session, FrameLoop], AbstractContextManager[None]] = lambda *_: nullcontext(),
 ) -> None:
     """Hold a sitting of a claimed session."""
     folder, header = booking.folder, booking.header
@@ -80,45 +84,47 @@ def sit(
     )
     if not booking.new:
         greeting += f"\n\n{texts('ready_again')}"
-    with open_stage(rig, needs_of(experiment, rig), desk, greeting, experiment.aside()) as checked:
-        stage, rig_values = checked.stage, rig.model_dump(mode="json")
-        checks = checked.checks | _align(experiment, stage) | {"free_mb": free_mb}
+    with open_frame_loop(
+        rig, needs_of(experiment, rig), local_devices, greeting, experiment.aside()
+    ) as checked:
+        loop, rig_values = checked.loop, rig.model_dump(mode="json")
+        checks = checked.checks | _align(experiment, loop) | {"free_mb": free_mb}
         if (full := saved_check(names.data_folder(folder), header.experiment, rig)) is not None:
             checks["full_check"] = full
         if booking.new:
-            stage.meanwhile(
+            loop.run_in_background(
                 lambda: create_session(folder, header.model_copy(update={"rig": rig_values}))
             )
-        session = stage.meanwhile(lambda: read_session(folder))
+        session = loop.run_in_background(lambda: read_session(folder))
         with suppress(OSError):  # It would be out of date, should this sitting be killed.
             (folder / names.QUALITY).unlink(missing_ok=True)
         told = {"instructions_shown": instructions, "texts": texts.model_dump(mode="json")}
         with (
-            watch(session, stage),
+            watch(session, loop),
             record_sitting(session, rig=rig_values, checks=checks, **told) as (recorder, number),
-            streaming(stage, folder, number) as streams,
+            streaming(loop, folder, number) as streams,
         ):
-            stage.log = recorder.append
-            runner.run(person(experiment, stage, streams, instructions), recorder, number)
-        stage.log, stage.realign = lambda _: None, None
+            loop.log = recorder.append
+            runner.run(person(experiment, loop, streams, instructions), recorder, number)
+        loop.log, loop.realign = lambda _: None, None
         with suppress(Interrupted, Stopped):
-            stage.play(Clip.still(stage.wording.page("end", ""), _FAREWELL_S))
+            loop.play(Clip.still(loop.wording.page("end", ""), _FAREWELL_S))
 
 
-def _align(experiment: AnyExperiment, stage: Stage) -> dict[str, Any]:
+def _align(experiment: AnyExperiment, loop: FrameLoop) -> dict[str, Any]:
     """Put a virtual room in its place, now and whenever the VR origin moves."""
-    if (headset := stage.devices.headset) is None:
+    if (headset := loop.devices.headset) is None:
         return {}
 
     def align() -> dict[str, Any]:
         while True:
             headset.origin_moved = False
-            found = experiment.align(stage)
+            found = experiment.align(loop)
             if not headset.origin_moved:
                 return found
 
     found = align()
-    stage.realign = align
+    loop.realign = align
     return found
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from belieflab.configs.rig import Rig
-from belieflab.experiments.experiment import Observer
-from belieflab.experiments.puppet import Puppet, desk_in
-from belieflab.experiments.runner import AnyExperiment
-from belieflab.experiments.setup import Needs, bare_stage
+from belieflab.experiments.simulated_responder import SimulatedResponder, desk_in
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab, Script
 from belieflab.observers.haptic import HapticObserver
+from belieflab.session.experiment import Observer
+from belieflab.session.runner import AnyExperiment
+from belieflab.session.setup import Needs, bare_frame_loop
 from belieflab.study.booking import Booking
 from belieflab.study.calibration import TRACKED_PARTS
 from belieflab.study.running import sit
@@ -25,7 +25,7 @@ _GESTURES: dict[str, Callable[[Lab], Script]] = {
 def lab_for(experiment: AnyExperiment, observer: Observer) -> Lab:
     devices, seed = (
         experiment.protocol.devices(),
-        int(experiment.draws.stream("lab").uniform(0, 2**31)),
+        int(experiment.random.stream("lab").uniform(0, 2**31)),
     )
     if isinstance(observer, HapticObserver):
         mass_kg = experiment.protocol.conditions[experiment.header.condition]
@@ -37,9 +37,9 @@ def calibrated_rig(lab: Lab) -> Rig:
     """Let a simulated experimenter calibrate. Nothing is copied from the truth."""
     rig = lab.rig()
     for name, part in TRACKED_PARTS.items() if "tracker" in lab.devices else ():
-        with bare_stage(rig, Needs(frozenset(lab.devices)), desk_in(lab)) as stage:
+        with bare_frame_loop(rig, Needs(frozenset(lab.devices)), desk_in(lab)) as loop:
             lab.act(_GESTURES[name](lab))
-            calibration = rig.calibration.model_copy(update={name: part.measure(stage)})
+            calibration = rig.calibration.model_copy(update={name: part.measure(loop)})
         rig = rig.model_copy(update={"calibration": calibration})
     return rig
 
@@ -49,4 +49,4 @@ def sit_in_lab(booking: Booking, experiment: AnyExperiment, observer: Observer) 
     with lab_for(experiment, observer).running() as lab:
         rig = calibrated_rig(lab)
         lab.act(gestures.getting_ready(lab))
-        sit(booking, rig, True, desk_in(lab), partial(Puppet, lab, observer))
+        sit(booking, rig, True, desk_in(lab), partial(SimulatedResponder, lab, observer))

@@ -9,14 +9,14 @@ from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.stored import stored_values
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.runner import Runner
-from belieflab.experiments.simulated import SimulatedPerson
-from belieflab.experiments.sitting import record_sitting
 from belieflab.records import names
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import claim, create_session, remake_table
+from belieflab.session.runner import Runner
+from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.sitting import record_sitting
 from belieflab.study import allocation
 from belieflab.study.booking import Booking
 from belieflab.study.headers import new_header
@@ -49,7 +49,7 @@ def cohort(protocol: Protocol, count: int, seed: int) -> list[Header]:
     headers: list[Header] = []
     for number in range(1, count + 1):
         name = f"sim{number:02}"
-        cell = allocation.choose_cell(protocol, name, headers, Draws(seed, name, "cell"))
+        cell = allocation.choose_cell(protocol, name, headers, RandomStream(seed, name, "cell"))
         headers.append(new_header(protocol, name, 1, "simulated", seed, cell))
     return headers
 
@@ -59,7 +59,9 @@ def simulate_one(
 ) -> Path:
     experiment = experiment_of(header)
     # Not keyed by experiment, so that one seed gives the same people in all of them.
-    observer = experiment.draw_observer(traits, Draws(header.seed, header.participant, "observer"))
+    observer = experiment.draw_observer(
+        traits, RandomStream(header.seed, header.participant, "observer")
+    )
     header = header.model_copy(update={"observer": observer.model_dump()})
     runner = Runner(experiment)
     folder = names.session_folder(data, header.participant, header.experiment, header.run)

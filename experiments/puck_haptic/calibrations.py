@@ -3,15 +3,20 @@
 from functools import partial
 
 from belieflab.configs.devices import AlignmentCalibration, FrictionCalibration, TableCalibration
-from belieflab.experiments.puck_haptic.touches import TOUCH, ask, puck_at_rest, take_touch
+from belieflab.experiments.puck_haptic.calibration_samples import (
+    TOUCH,
+    ask,
+    puck_at_rest,
+    take_touch,
+)
 from belieflab.experiments.puck_haptic.watch import PuckWatch
-from belieflab.experiments.scene import page
-from belieflab.experiments.stage import Stage
 from belieflab.physics.alignment import fit_alignment
 from belieflab.physics.friction import fit_friction
 from belieflab.physics.release import NoCleanSlide, estimate_release
 from belieflab.physics.table import PuckFrame, fit_table
 from belieflab.records import provenance
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import page
 
 MARKS = (
     "in the table's near left corner, flush with both edges",
@@ -28,27 +33,27 @@ SLIDES = 6
 _MAX_SPEED_M_S, _MIN_SLIDE_S = 2.0, 0.12
 
 
-def measure_table(stage: Stage) -> TableCalibration:
+def measure_table(loop: FrameLoop) -> TableCalibration:
     marks = [
         ask(
-            stage,
+            loop,
             f"The table: mark {number} of {len(MARKS)}",
             f"Stand where the participant will. Lay the puck {place}.",
-            partial(puck_at_rest, stage),
+            partial(puck_at_rest, loop),
         )
         for number, place in enumerate(MARKS, 1)
     ]
-    return fit_table(marks, stage.rig.puck, provenance.now())
+    return fit_table(marks, loop.rig.puck, provenance.now())
 
 
-def measure_alignment(stage: Stage) -> AlignmentCalibration:
+def measure_alignment(loop: FrameLoop) -> AlignmentCalibration:
     places = [f"{place}, {side}" for place in PLACES for side in SIDES]
     touches = [
         ask(
-            stage,
+            loop,
             f"The alignment: touch {index + 1} of {len(places)}",
             f"Lay the puck {place}. {TOUCH}, and lean it well {LEANS[index % 4]}, untwisted.",
-            partial(take_touch, stage),
+            partial(take_touch, loop),
         )
         for index, place in enumerate(places)
     ]
@@ -56,27 +61,27 @@ def measure_alignment(stage: Stage) -> AlignmentCalibration:
     return fit_alignment(points_m, controllers, provenance.now())
 
 
-def measure_friction(stage: Stage) -> FrictionCalibration:
+def measure_friction(loop: FrameLoop) -> FrictionCalibration:
     decelerations: list[float] = []
     complaint = ""
     while len(decelerations) < SLIDES:
         title = f"The friction: slide {len(decelerations) + 1} of {SLIDES}"
         try:
-            decelerations.append(stage.uninterrupted(partial(_one_slide, stage, title, complaint)))
+            decelerations.append(loop.uninterrupted(partial(_one_slide, loop, title, complaint)))
             complaint = ""
         except NoCleanSlide as failure:
             complaint = f"That one did not count: {failure}.\n\n"
     return fit_friction(decelerations, provenance.now())
 
 
-def _one_slide(stage: Stage, title: str, complaint: str) -> float:
-    tracker, table = stage.devices.tracker, stage.rig.calibration.table
+def _one_slide(loop: FrameLoop, title: str, complaint: str) -> float:
+    tracker, table = loop.devices.tracker, loop.rig.calibration.table
     assert tracker and table
     watch = PuckWatch(PuckFrame(table))
 
     def show(body: str) -> None:
-        stage.frame(page(title, complaint + body, ""))
-        stage.flips_s.clear()
+        loop.frame(page(title, complaint + body, ""))
+        loop.flips_s.clear()
         for sample in tracker.take():
             watch.feed(sample.received_s, sample.tracker_s, sample.pose)
 

@@ -10,22 +10,22 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.loader import validate
 from belieflab.configs.puck_haptic import PuckHapticProtocol
 from belieflab.configs.rig import Rig
-from belieflab.experiments.experiment import Experiment, Observer, Question, Schedule
-from belieflab.experiments.puck_haptic.court import Court, target_at
+from belieflab.experiments.puck_haptic.calibration_samples import check_alignment
 from belieflab.experiments.puck_haptic.shot import ADVICE, measure_shot
-from belieflab.experiments.puck_haptic.touches import check_alignment
+from belieflab.experiments.puck_haptic.table_scene import TableScene, target_at
 from belieflab.experiments.puck_haptic.watch import PuckWatch
-from belieflab.experiments.scene import BLACK, Clip, Scene, Text
-from belieflab.experiments.stage import Stage
-from belieflab.experiments.world import World
 from belieflab.observers.haptic import HapticTraits, draw_observer
 from belieflab.physics.optics import Matrix, from_rows, pose
 from belieflab.physics.sliding import Slide
 from belieflab.physics.table import PuckFrame
-from belieflab.records.draws import Draws
 from belieflab.records.haptic import HapticStimulus, PuckHapticTrial, Push
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.recording import Recording
 from belieflab.records.schema import MAIN, PRACTICE
+from belieflab.session.experiment import Experiment, Observer, PlannedTrial, Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import BLACK, Clip, Scene, Text
+from belieflab.session.scenes.world import World
 
 _HINT_AFTER_S = 5.0
 _UNKNOWN_S = 1.5
@@ -53,48 +53,48 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
                 )
             yield self._question(MAIN, trial)
 
-    def collect(self, stimulus: HapticStimulus, stage: Stage) -> Push:
-        tracker, calibration, court = (
-            stage.devices.tracker,
-            stage.rig.calibration,
-            Court.of(stage.rig),
+    def collect(self, stimulus: HapticStimulus, loop: FrameLoop) -> Push:
+        tracker, calibration, table_scene = (
+            loop.devices.tracker,
+            loop.rig.calibration,
+            TableScene.of(loop.rig),
         )
         assert tracker and calibration.table and calibration.friction
         watch, friction = PuckWatch(PuckFrame(calibration.table)), calibration.friction.friction
         target = target_at(self.protocol.target, stimulus.distance_m)
 
         def show(scene: Scene) -> float:
-            shown_s = stage.frame(scene)
+            shown_s = loop.frame(scene)
             for sample in tracker.take():
-                watch.feed(sample.received_s - stage.zero_s, sample.tracker_s, sample.pose)
+                watch.feed(sample.received_s - loop.zero_s, sample.tracker_s, sample.pose)
             return shown_s
 
         def wait_for_puck(run_up_m: float, timed: bool) -> None:
-            since_s = stage.now()
+            since_s = loop.now()
             while not watch.rests_behind(run_up_m):
-                scene = court.scene(watch.pose)
-                if stage.now() - since_s > _HINT_AFTER_S:
+                scene = table_scene.scene(watch.pose)
+                if loop.now() - since_s > _HINT_AFTER_S:
                     hint = "not_seen" if watch.lost_s > 1 else "bring_back"
-                    scene = _with_hint(scene, stage.wording.say(hint))
+                    scene = _with_hint(scene, loop.wording.say(hint))
                 show(scene)
                 watch.appear_if_back()
                 if not timed:
-                    stage.flips_s.clear()
+                    loop.flips_s.clear()
 
         tracker.take()
         wait_for_puck(self.protocol.run_up_m, timed=False)
         watch.lost_frames = 0
-        onset_s = show(court.scene(watch.pose, target))
+        onset_s = show(table_scene.scene(watch.pose, target))
         while True:
             while watch.pose is not None:
-                show(court.scene(watch.pose, target))
-            vanish_s = show(court.scene()) - onset_s
+                show(table_scene.scene(watch.pose, target))
+            vanish_s = show(table_scene.scene()) - onset_s
             while not watch.shot_over:
-                show(court.scene())
+                show(table_scene.scene())
             measure = partial(
                 measure_shot, watch.points(), watch.crossed, friction * stimulus.gravity_m_s2
             )
-            if (columns := stage.meanwhile(measure)) is not None:
+            if (columns := loop.run_in_background(measure)) is not None:
                 break
             wait_for_puck(0.0, timed=True)
         return Push(
@@ -113,7 +113,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
 
     def question_clip(self, trial: PuckHapticTrial) -> Clip:
         resting = pose((0.0, 0.0, 2 * self.protocol.run_up_m), np.eye(3))
-        scene = Court().scene(resting, target_at(self.protocol.target, trial.distance_m))
+        scene = TableScene().scene(resting, target_at(self.protocol.target, trial.distance_m))
         return Clip.still(scene, trial.vanish_s or _UNKNOWN_S)
 
     def recorded_clip(self, trial: PuckHapticTrial, recording: Recording) -> Clip:
@@ -121,7 +121,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
         stream, rig, onset_s = recording.tracker, recording.rig, trial.onset_s
         if stream is None or rig is None or rig.calibration.table is None or onset_s is None:
             return self.question_clip(trial)
-        court, frame = Court.of(rig), PuckFrame(rig.calibration.table)
+        table_scene, frame = TableScene.of(rig), PuckFrame(rig.calibration.table)
         target, duration_s = (
             target_at(self.protocol.target, trial.distance_m),
             trial.vanish_s or _UNKNOWN_S,
@@ -140,7 +140,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
 
         def scene_at(time_s: float) -> Scene:
             puck = poses()[min(stream.last_before(onset_s + time_s), last) - first]
-            return court.scene(puck, None if puck is None else target)
+            return table_scene.scene(puck, None if puck is None else target)
 
         return Clip(duration_s, scene_at)
 
@@ -151,24 +151,25 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
         error = "" if trial.error_m is None else f" · error {trial.error_m:+.2f} m"
         return f"distance {trial.distance_m:.2f} m · {trial.release_speed_m_s:.2f} m/s{error}"
 
-    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
+    def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
         fixed = validate(HapticTraits, traits, "--observer")
-        return draw_observer(fixed, self.protocol, self._mass_kg, draws)
+        return draw_observer(fixed, self.protocol, self._mass_kg, random)
 
     def check_rig(self, rig: Rig) -> None:
         rig.check_calibrated("table", "alignment", "friction")
-        court, target = Court.of(rig), self.protocol.target
+        table_scene, target = TableScene.of(rig), self.protocol.target
         needed_m = self.protocol.distance_m[1] + target.rings * target.ring_width_m
-        if needed_m > court.length_m - court.near_edge_m:
+        if needed_m > table_scene.length_m - table_scene.near_edge_m:
             raise UserError(
                 f"The farthest target reaches {needed_m:.2f} m past the line, and the table only "
-                f"{court.length_m - court.near_edge_m:.2f} m. Shorten distance_m in the protocol."
+                f"{table_scene.length_m - table_scene.near_edge_m:.2f} m. "
+                "Shorten distance_m in the protocol."
             )
-        if self.protocol.run_up_m > court.near_edge_m - court.puck_diameter_m:
+        if self.protocol.run_up_m > table_scene.near_edge_m - table_scene.puck_diameter_m:
             raise UserError("The table has too little room before the line for run_up_m.")
 
     def surroundings(self, rig: Rig | None) -> World:
-        return Court.of(rig).world()
+        return TableScene.of(rig).world()
 
     def vr_to_world(self, rig: Rig) -> Matrix:
         table, alignment = rig.calibration.table, rig.calibration.alignment
@@ -176,27 +177,27 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
         return from_rows(table.tracker_to_table) @ np.linalg.inv(from_rows(alignment.tracker_to_vr))
 
     def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
-        scene = Court.of(rig).scene(np.eye(4), target_at(self.protocol.target, 1.0))
+        scene = TableScene.of(rig).scene(np.eye(4), target_at(self.protocol.target, 1.0))
         return [_with_hint(scene, self.texts(hint)) for hint in ("bring_back", "not_seen")]
 
     def aside(self) -> str:
         return f"Use the puck '{self.header.condition}', of {self._mass_kg:g} kg."
 
-    def align(self, stage: Stage) -> dict[str, Any]:
-        return {"alignment_drift_m": check_alignment(stage)}
+    def align(self, loop: FrameLoop) -> dict[str, Any]:
+        return {"alignment_drift_m": check_alignment(loop)}
 
     @property
     def _mass_kg(self) -> float:
         return self.protocol.conditions[str(self.header.condition)]
 
-    def _question(self, phase: str, trial: int) -> Question:
+    def _question(self, phase: str, trial: int) -> PlannedTrial:
         stimulus = HapticStimulus(
             puck=self.header.condition,
             mass_kg=self._mass_kg,
-            distance_m=self.draws.stream(phase, trial).uniform(*self.protocol.distance_m),
+            distance_m=self.random.stream(phase, trial).uniform(*self.protocol.distance_m),
             gravity_m_s2=self.protocol.gravity_m_s2,
         )
-        return Question(phase, trial, stimulus)
+        return PlannedTrial(phase, trial, stimulus)
 
 
 def _with_hint(scene: Scene, hint: str) -> Scene:

@@ -4,7 +4,9 @@ from PIL import ImageColor
 
 from belieflab.configs.puck_keyboard import Puck, PuckKeyboardProtocol
 from belieflab.configs.texts import Texts
-from belieflab.experiments.scene import (
+from belieflab.physics.sliding import Slide
+from belieflab.records.puck import Collision, PuckStimulus
+from belieflab.session.scenes.scene import (
     BLACK,
     Clip,
     Disc,
@@ -15,9 +17,7 @@ from belieflab.experiments.scene import (
     Text,
     rectangle,
 )
-from belieflab.experiments.world import Colour
-from belieflab.physics.sliding import Slide
-from belieflab.records.puck import Collision, PuckStimulus
+from belieflab.session.scenes.world import Colour
 
 ICE: Colour = (214, 220, 226)
 _RING_COLOURS: tuple[Colour, ...] = ((46, 110, 170), (250, 250, 250))

@@ -3,8 +3,8 @@
 from belieflab.configs.loader import validate
 from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
 from belieflab.experiments.puck_keyboard.trials import draw_collisions
-from belieflab.records.draws import Draws
 from belieflab.records.puck import Collision, PuckKeyboardTrial
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import Session
 
 
@@ -30,7 +30,7 @@ def collisions_of(session: Session) -> list[Collision]:
                 phase.model_copy(update=pucks),
                 protocol.collisions,
                 known_kg | masses_kg,
-                Draws(header.participant, phase.name, "assumed"),
+                RandomStream(header.participant, phase.name, "assumed"),
             )
         if phase.feedback:
             known_kg |= masses_kg

@@ -7,13 +7,9 @@ from typing import Any, ClassVar
 
 from belieflab.configs.loader import validate
 from belieflab.configs.puck_keyboard import Phase, PuckKeyboardProtocol
-from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
 from belieflab.experiments.puck_keyboard import trials
 from belieflab.experiments.puck_keyboard.scenes import Rink
-from belieflab.experiments.scene import Clip, Scene
-from belieflab.experiments.stage import Stage
 from belieflab.observers.puck import LearnerTraits, Turn, draw_observer
-from belieflab.records.draws import Draws
 from belieflab.records.puck import (
     Collision,
     PuckKeyboardTrial,
@@ -21,7 +17,11 @@ from belieflab.records.puck import (
     PuckStimulus,
     slide_of,
 )
-from belieflab.records.schema import Showing
+from belieflab.records.random_stream import RandomStream
+from belieflab.records.schema import PassiveTrial
+from belieflab.session.experiment import Experiment, Instructions, Observer, PlannedTrial, Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import Clip, Scene
 
 _UNKNOWN_RT_S = 0.8
 _SHORT, _LONG = "the press was too short", "the press was too long"
@@ -44,15 +44,15 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
             title = self.texts("part_title", number=number, total=len(phases))
             if collisions[phase.name]:
                 portraits = self._rink.portraits(phase.pucks + phase.collide_with)
-                yield Notice("phase", title, self.texts("watch"), portraits)
+                yield Instructions("phase", title, self.texts("watch"), portraits)
                 yield from collisions[phase.name]
             if phase.trials:
                 body = phase.instructions or self._phase_text(phase)
-                yield Notice("phase", title, body, self._rink.portraits(phase.pucks))
+                yield Instructions("phase", title, body, self._rink.portraits(phase.pucks))
             slides: Counter[str | None] = Counter()
             for trial in range(1, phase.trials + 1):
                 stimulus = self._stimulus(phase, trial)
-                yield Question(phase.name, trial, Turn.after(slides[stimulus.puck], stimulus))
+                yield PlannedTrial(phase.name, trial, Turn.after(slides[stimulus.puck], stimulus))
                 slides[stimulus.puck] += phase.feedback
                 if (
                     protocol.break_every
@@ -61,11 +61,11 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
                 ):
                     yield self.notice("break", "rest_title", "rest", done=trial, total=phase.trials)
 
-    def collect(self, stimulus: PuckStimulus, stage: Stage) -> PuckResponse:
+    def collect(self, stimulus: PuckStimulus, loop: FrameLoop) -> PuckResponse:
         if stimulus.feedback:
             scores = range(self.protocol.scene.rings + 1)
-            stage.frontend.prepare(Scene(items=tuple(map(self._rink.score_board, scores))))
-        onset_s, press = stage.wait_for_press(self._rink.shot(stimulus))
+            loop.frontend.prepare(Scene(items=tuple(map(self._rink.score_board, scores))))
+        onset_s, press = loop.wait_for_press(self._rink.shot(stimulus))
         return PuckResponse(onset_s=onset_s, rt_s=press.down_s - onset_s, press_s=press.duration_s)
 
     def judge(self, stimulus: PuckStimulus, response: PuckResponse) -> dict[str, Any]:
@@ -96,7 +96,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
     def waits_after(self, trial: PuckKeyboardTrial) -> bool:
         return not trial.feedback
 
-    def showing_clip(self, showing: Showing) -> Clip:
+    def passive_trial_clip(self, showing: PassiveTrial) -> Clip:
         assert isinstance(showing, Collision)
         return self._rink.collision(showing)
 
@@ -104,9 +104,9 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         error = "" if trial.error_m is None else f" · error {trial.error_m:+.2f} m"
         return f"distance {trial.distance_m:.2f} m · press {trial.press_s:.3f} s{error}"
 
-    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
+    def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
         fixed = validate(LearnerTraits, traits, "--observer")
-        return draw_observer(fixed, self.protocol, self._masses_kg, self._collisions, draws)
+        return draw_observer(fixed, self.protocol, self._masses_kg, self._collisions, random)
 
     @cached_property
     def _rink(self) -> Rink:
@@ -121,7 +121,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         settings, masses_kg = self.protocol.collisions, self._masses_kg
         return {
             phase.name: trials.draw_collisions(
-                phase, settings, masses_kg, self.draws.stream(phase.name, "watch")
+                phase, settings, masses_kg, self.random.stream(phase.name, "watch")
             )
             for phase in self.protocol.phases
         }
@@ -139,7 +139,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         return PuckStimulus(
             puck=puck,
             mass_kg=self._masses_kg.get(puck),
-            distance_m=self.draws.stream(phase.name, trial).uniform(*self.protocol.distance_m),
+            distance_m=self.random.stream(phase.name, trial).uniform(*self.protocol.distance_m),
             feedback=phase.feedback,
             **dict(self.protocol.physics),
         )

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from belieflab.configs.errors import UserError
 from belieflab.configs.puck_keyboard import Collisions, Phase, PuckKeyboardProtocol
 from belieflab.physics.collisions import collide
-from belieflab.records.draws import Draws
 from belieflab.records.puck import Collision
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 
 _MAX_REDRAWS = 1000
@@ -30,13 +30,13 @@ def puck_in(phase: Phase, trial: int, header: Header) -> str:
 
 
 def draw_collisions(
-    phase: Phase, settings: Collisions, masses_kg: Mapping[str, float], draws: Draws
+    phase: Phase, settings: Collisions, masses_kg: Mapping[str, float], random: RandomStream
 ) -> list[Collision]:
     """Let each of the phase's pucks meet each known one equally often, in random order."""
     pairs = [(new, known) for new in phase.pucks for known in phase.collide_with]
-    order = draws.stream("order").shuffled(pairs * phase.collisions_each)
+    order = random.stream("order").shuffled(pairs * phase.collisions_each)
     return [
-        _draw_collision(phase.name, number, pair, settings, masses_kg, draws.stream(number))
+        _draw_collision(phase.name, number, pair, settings, masses_kg, random.stream(number))
         for number, pair in enumerate(order, 1)
     ]
 
@@ -47,11 +47,11 @@ def _draw_collision(
     pair: tuple[str, str],
     settings: Collisions,
     masses_kg: Mapping[str, float],
-    draws: Draws,
+    random: RandomStream,
 ) -> Collision:
-    left, right = draws.shuffled(pair)
+    left, right = random.shuffled(pair)
     for _ in range(_MAX_REDRAWS):
-        before_m_s = draws.uniform(*settings.speed_m_s), -draws.uniform(*settings.speed_m_s)
+        before_m_s = random.uniform(*settings.speed_m_s), -random.uniform(*settings.speed_m_s)
         after_m_s = collide((masses_kg[left], masses_kg[right]), before_m_s)
         if min(map(abs, after_m_s)) >= settings.min_exit_speed_m_s:
             return Collision(

@@ -5,15 +5,15 @@ from math import pi
 from typing import Any
 
 from belieflab.configs.size import PRACTICE_OBJECT, D2afcProtocol, Standard
-from belieflab.experiments.experiment import Schedule
-from belieflab.experiments.scene import Clip, Scene
 from belieflab.experiments.size.orders import limited_normal
 from belieflab.experiments.size.task import UNKNOWN_RT_S, VOID, SizeTask, choose, floating
-from belieflab.experiments.stage import Stage
-from belieflab.experiments.world import World
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.records.size import Choice, D2afcStimulus, D2afcTrial
+from belieflab.session.experiment import Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import Clip, Scene
+from belieflab.session.scenes.world import World
 
 
 class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
@@ -28,16 +28,16 @@ class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
             for pair in combinations_with_replacement(protocol.objects, 2)
             for repeat in range(protocol.trials_per_pair)
         ]
-        for trial, (pair, standard) in enumerate(self.draws.stream("order").shuffled(plan), 1):
-            stimulus = self._stimulus(pair, standard, self.draws.stream(MAIN, trial))
+        for trial, (pair, standard) in enumerate(self.random.stream("order").shuffled(plan), 1):
+            stimulus = self._stimulus(pair, standard, self.random.stream(MAIN, trial))
             yield from self.ask(trial, len(plan), stimulus)
 
-    def practice_stimulus(self, draws: Draws) -> D2afcStimulus:
+    def practice_stimulus(self, random: RandomStream) -> D2afcStimulus:
         pair = (PRACTICE_OBJECT, PRACTICE_OBJECT)
-        return self._stimulus(pair, draws.choice(self.protocol.standards), draws)
+        return self._stimulus(pair, random.choice(self.protocol.standards), random)
 
-    def collect(self, stimulus: D2afcStimulus, stage: Stage) -> Choice:
-        return choose(self._scene(stimulus), stage)
+    def collect(self, stimulus: D2afcStimulus, loop: FrameLoop) -> Choice:
+        return choose(self._scene(stimulus), loop)
 
     def judge(self, stimulus: D2afcStimulus, response: Choice) -> dict[str, Any]:
         return {}
@@ -56,13 +56,15 @@ class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
         )
         return World(VOID, (ball,))
 
-    def _stimulus(self, pair: tuple[str, str], standard: Standard, draws: Draws) -> D2afcStimulus:
+    def _stimulus(
+        self, pair: tuple[str, str], standard: Standard, random: RandomStream
+    ) -> D2afcStimulus:
         protocol = self.protocol
         sd_m = standard.sd_same_m if pair[0] == pair[1] else standard.sd_different_m
         limits_sd = (protocol.min_difference_m / sd_m, protocol.max_difference_sd)
-        other_m = limited_normal(standard.distance_m, sd_m, limits_sd, draws)
-        left, right = draws.shuffled(pair)
-        left_m, right_m = draws.shuffled((standard.distance_m, other_m))
+        other_m = limited_normal(standard.distance_m, sd_m, limits_sd, random)
+        left, right = random.shuffled(pair)
+        left_m, right_m = random.shuffled((standard.distance_m, other_m))
         return D2afcStimulus(
             left_object=left,
             right_object=right,
@@ -70,7 +72,7 @@ class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
             right_size_m=protocol.diameter_m(right),
             left_distance_m=left_m,
             right_distance_m=right_m,
-            spin_rad=draws.uniform(0, 2 * pi),
+            spin_rad=random.uniform(0, 2 * pi),
         )
 
     def _scene(self, stimulus: D2afcStimulus) -> Scene:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from belieflab.experiments.scene import GREY, Picture, Scene, Text
 from belieflab.physics.palms import Palms
+from belieflab.session.scenes.scene import GREY, Picture, Scene, Text
 
 HANDS = (0.35, 0.72, 1.0)
 MARK = (255, 170, 40)

@@ -12,16 +12,16 @@ import numpy as np
 
 from belieflab.configs.loader import validate
 from belieflab.configs.size import HandSpanProtocol
-from belieflab.experiments.experiment import Experiment, Observer, Question, Schedule
-from belieflab.experiments.scene import Clip, Scene, page
 from belieflab.experiments.size.depth_view import depth_scene
-from belieflab.experiments.stage import Stage
 from belieflab.observers.size import SizeTraits, draw_observer
 from belieflab.physics.palms import Intrinsics, NoPalms, Palms, find_palms
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.recording import Recording
 from belieflab.records.schema import MAIN
 from belieflab.records.size import HandSpanTrial, Span, SpanStimulus
+from belieflab.session.experiment import Experiment, Observer, PlannedTrial, Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import Clip, Scene, page
 
 _REPLAY_S = 1.5
 _DEPTH_UNIT_M = 1e-4
@@ -38,35 +38,35 @@ class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
         objects = self.protocol.objects
         yield self.notice("welcome", "welcome_title", "welcome")
         rounds = (
-            self.draws.stream("order", n).shuffled(objects) for n in range(self.protocol.rounds)
+            self.random.stream("order", n).shuffled(objects) for n in range(self.protocol.rounds)
         )
         for trial, name in enumerate((name for order in rounds for name in order), 1):
-            yield Question(
+            yield PlannedTrial(
                 MAIN, trial, SpanStimulus(object=name, true_size_m=objects[name].diameter_m)
             )
 
-    def collect(self, stimulus: SpanStimulus, stage: Stage) -> Span:
-        camera, protocol = stage.devices.camera, self.protocol
-        title = stage.wording.say("ask", object=stimulus.object)
-        assert camera and stage.streams
-        onset_s = stage.frame(scene := page(title, "", ""))
+    def collect(self, stimulus: SpanStimulus, loop: FrameLoop) -> Span:
+        camera, protocol = loop.devices.camera, self.protocol
+        title = loop.wording.say("ask", object=stimulus.object)
+        assert camera and loop.streams
+        onset_s = loop.frame(scene := page(title, "", ""))
         pressed_s: float | None = None
         taken: list[tuple[Palms, dict[str, Any]]] = []
         while len(taken) < protocol.frames:
-            if pressed_s is None and (press := stage.released(stage.keys.respond, onset_s)):
+            if pressed_s is None and (press := loop.released(loop.keys.respond, onset_s)):
                 pressed_s = press.down_s
-            if pressed_s is not None and stage.now() - pressed_s > protocol.max_capture_s:
+            if pressed_s is not None and loop.now() - pressed_s > protocol.max_capture_s:
                 reason = f"{_UNSEEN} {len(taken)} frames"
                 return Span(onset_s=onset_s, rt_s=pressed_s - onset_s, void_reason=reason)
             if (frame := camera.read()) is not None:
                 palms, status = _look(frame.depth_m, frame.lens)
-                hint = stage.wording.say("hold")
+                hint = loop.wording.say("hold")
                 if pressed_s is not None:
-                    hint = stage.wording.say("measuring")
+                    hint = loop.wording.say("measuring")
                     taken += [(palms, _hand_region(frame.depth_m, palms))] if palms else []
                 scene = depth_scene(frame.depth_m, palms, title, status, hint)
                 lens = frame.lens
-            stage.frame(scene)
+            loop.frame(scene)
         assert pressed_s is not None
         gaps_m = [round(palms.gap_m, 5) for palms, _ in taken]
         shown, region = taken[np.argsort(gaps_m)[len(gaps_m) // 2]]
@@ -76,9 +76,7 @@ class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
             span_m=float(np.median(gaps_m)),
             frames_m=tuple(gaps_m),
             hand_distance_m=round(shown.distance_m, 4),
-            depth_file=stage.streams.save_depth(
-                **region, lens=astuple(lens), ends_px=shown.ends_px
-            ),
+            depth_file=loop.streams.save_depth(**region, lens=astuple(lens), ends_px=shown.ends_px),
         )
 
     def judge(self, stimulus: SpanStimulus, response: Span) -> dict[str, Any]:
@@ -110,8 +108,8 @@ class HandSpan(Experiment[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial]):
     def describe(self, trial: HandSpanTrial) -> str:
         return f"{trial.object} · {100 * (trial.span_m or 0):.1f} cm"
 
-    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
-        return draw_observer(validate(SizeTraits, traits, "--observer"), self.protocol, draws)
+    def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
+        return draw_observer(validate(SizeTraits, traits, "--observer"), self.protocol, random)
 
 
 def _look(depth_m: Any, lens: Intrinsics) -> tuple[Palms | None, str]:

@@ -5,15 +5,15 @@ from math import pi
 from typing import Any
 
 from belieflab.configs.size import PRACTICE_OBJECT, MoaProtocol
-from belieflab.experiments.adjusting import Adjuster, value_on
-from belieflab.experiments.experiment import Schedule
-from belieflab.experiments.scene import Clip, Scene
 from belieflab.experiments.size.task import SIDES, UNKNOWN_RT_S, VOID, SizeTask, floating
-from belieflab.experiments.stage import Stage
-from belieflab.experiments.world import World
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.records.size import Adjusted, MoaStimulus, MoaTrial, other_side
+from belieflab.session.adjusting import Adjuster, value_on
+from belieflab.session.experiment import Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import Clip, Scene
+from belieflab.session.scenes.world import World
 
 
 class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
@@ -23,21 +23,21 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
 
     def main_trials(self) -> Schedule:
         roles = list(permutations(self.protocol.objects, 2)) * self.protocol.trials_per_role
-        for trial, (fixed, moved) in enumerate(self.draws.stream("order").shuffled(roles), 1):
-            stimulus = self._stimulus(fixed, moved, self.draws.stream(MAIN, trial))
+        for trial, (fixed, moved) in enumerate(self.random.stream("order").shuffled(roles), 1):
+            stimulus = self._stimulus(fixed, moved, self.random.stream(MAIN, trial))
             yield from self.ask(trial, len(roles), stimulus)
 
-    def practice_stimulus(self, draws: Draws) -> MoaStimulus:
-        return self._stimulus(PRACTICE_OBJECT, PRACTICE_OBJECT, draws)
+    def practice_stimulus(self, random: RandomStream) -> MoaStimulus:
+        return self._stimulus(PRACTICE_OBJECT, PRACTICE_OBJECT, random)
 
-    def collect(self, stimulus: MoaStimulus, stage: Stage) -> Adjusted:
-        protocol, keys, start_m = self.protocol, stage.keys, stimulus.start_distance_m
+    def collect(self, stimulus: MoaStimulus, loop: FrameLoop) -> Adjusted:
+        protocol, keys, start_m = self.protocol, loop.keys, stimulus.start_distance_m
         assert start_m
-        onset_s = stage.frame(Scene(VOID, world=self._world(stimulus, start_m)))
+        onset_s = loop.frame(Scene(VOID, world=self._world(stimulus, start_m)))
         directions = {keys.farther: 1, keys.nearer: -1}
         ball = Adjuster(start_m, protocol.range_m, directions, protocol.adjustment, onset_s)
         while True:
-            for press in stage.fresh(onset_s):
+            for press in loop.fresh(onset_s):
                 if press.key == keys.respond and press.down_s - onset_s >= protocol.min_answer_s:
                     path = ball.path_until(press.down_s)
                     # The path's second knot is the first move, or else this confirmation.
@@ -45,7 +45,7 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
                         onset_s=onset_s, rt_s=path[1][0], final_distance_m=path[-1][1], path=path
                     )
                 ball.feed(press)
-            stage.frame(Scene(VOID, world=self._world(stimulus, ball.value_at(stage.now()))))
+            loop.frame(Scene(VOID, world=self._world(stimulus, ball.value_at(loop.now()))))
 
     def judge(self, stimulus: MoaStimulus, response: Adjusted) -> dict[str, Any]:
         assert response.path
@@ -71,16 +71,16 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
         )
         return World(VOID, (ball,))
 
-    def _stimulus(self, fixed: str, moved: str, draws: Draws) -> MoaStimulus:
+    def _stimulus(self, fixed: str, moved: str, random: RandomStream) -> MoaStimulus:
         return MoaStimulus(
             fixed_object=fixed,
             moved_object=moved,
             fixed_size_m=self.protocol.diameter_m(fixed),
             moved_size_m=self.protocol.diameter_m(moved),
-            fixed_distance_m=draws.uniform(*self.protocol.start_m),
-            start_distance_m=draws.uniform(*self.protocol.start_m),
-            moved_side=draws.choice(SIDES),
-            spin_rad=draws.uniform(0, 2 * pi),
+            fixed_distance_m=random.uniform(*self.protocol.start_m),
+            start_distance_m=random.uniform(*self.protocol.start_m),
+            moved_side=random.choice(SIDES),
+            spin_rad=random.uniform(0, 2 * pi),
         )
 
     def _world(self, stimulus: MoaStimulus, moved_m: float) -> World:

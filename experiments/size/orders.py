@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 
 KeyT = TypeVar("KeyT")
 
 
-def order_without_repeats(counts: Mapping[KeyT, int], draws: Draws) -> list[KeyT]:
+def order_without_repeats(counts: Mapping[KeyT, int], random: RandomStream) -> list[KeyT]:
     """Use each key as often as its count, and never twice running. A single key has to repeat.
 
     Keys are drawn in proportion to what is left of them. One that has more than half of what is
@@ -19,7 +19,7 @@ def order_without_repeats(counts: Mapping[KeyT, int], draws: Draws) -> list[KeyT
     for remaining in range(sum(left.values()), 0, -1):
         allowed = [key for key, count in left.items() if 2 * count > remaining]
         allowed = allowed or [key for key, count in left.items() if count and [key] != order[-1:]]
-        order.append(draws.choice(allowed, [left[key] for key in allowed]))
+        order.append(random.choice(allowed, [left[key] for key in allowed]))
         left[order[-1]] -= 1
     return order
 
@@ -28,11 +28,11 @@ def limited_normal(
     mean: float,
     sd: float,
     limits_sd: tuple[float, float],
-    draws: Draws,
+    random: RandomStream,
     accept: Callable[[float], bool] = lambda _: True,
 ) -> float:
     """Draw from a Gaussian, and again while the draw is too near the mean or too far from it."""
     while True:
-        step = draws.normal()
+        step = random.normal()
         if limits_sd[0] <= abs(step) <= limits_sd[1] and accept(mean + step * sd):
             return mean + step * sd

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import cycle
 
-from belieflab.experiments.world import Colour, Furnishing, Solid
+from belieflab.session.scenes.world import Colour, Furnishing, Solid
 
 TABLE_HEIGHT_M = 0.74
 _WALL_Z, _SIDE_X, _BACK_Z, _CEILING_Y = -3.4, 2.4, 1.6, 2.6

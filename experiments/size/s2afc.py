@@ -6,17 +6,17 @@ from typing import Any
 
 from belieflab.configs.rig import Rig
 from belieflab.configs.size import PRACTICE_OBJECT, S2afcProtocol
-from belieflab.experiments.experiment import Notice, Question, Schedule
-from belieflab.experiments.frontends.headset import HeadsetFrontend
-from belieflab.experiments.scene import BLACK, Clip, Scene, page
 from belieflab.experiments.size.orders import limited_normal, order_without_repeats
 from belieflab.experiments.size.room import TABLE_HEIGHT_M, office
 from belieflab.experiments.size.task import SIDES, UNKNOWN_RT_S, SizeTask, choose
-from belieflab.experiments.stage import Stage
-from belieflab.experiments.world import Ball, World
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.records.size import Choice, S2afcStimulus, S2afcTrial
+from belieflab.session.experiment import Instructions, PlannedTrial, Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.frontends.headset import HeadsetFrontend
+from belieflab.session.scenes.scene import BLACK, Clip, Scene, page
+from belieflab.session.scenes.world import Ball, World
 
 _PRACTICE_SIZES_M = (0.05, 0.2)
 _GAZE_ABOVE_TABLE_M = 0.16
@@ -30,7 +30,7 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
     response_type = Choice
     blank = Scene(BLACK, dark=True)
 
-    def adaptation(self) -> list[Notice]:
+    def adaptation(self) -> list[Instructions]:
         if self.protocol.display != "vr" or not self.protocol.adaptation_s:
             return []
         room = Clip.still(Scene(world=self.surroundings(None)), self.protocol.adaptation_s)
@@ -42,42 +42,42 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
     def main_trials(self) -> Schedule:
         protocol = self.protocol
         states_m = {
-            (name, chain): self.draws.stream("start", name, chain).uniform(*start_m)
+            (name, chain): self.random.stream("start", name, chain).uniform(*start_m)
             for name, entry in protocol.objects.items()
             for chain, start_m in enumerate(entry.chain_starts_m, 1)
         }
         order = self._chain_order()
         for trial, (name, chain) in enumerate(order, 1):
-            draws, entry = self.draws.stream(MAIN, trial), protocol.objects[name]
+            random, entry = self.random.stream(MAIN, trial), protocol.objects[name]
             stimulus = S2afcStimulus(
                 object=name,
                 true_size_m=entry.diameter_m,
                 chain=chain,
                 current_m=states_m[name, chain],
-                proposal_side=draws.choice(SIDES),
-                spin_rad=draws.uniform(0, 2 * pi),
+                proposal_side=random.choice(SIDES),
+                spin_rad=random.uniform(0, 2 * pi),
                 proposal_m=limited_normal(
-                    states_m[name, chain], entry.step_m, protocol.step_limits_sd, draws, self._fits
+                    states_m[name, chain], entry.step_m, protocol.step_limits_sd, random, self._fits
                 ),
             )
             answered = yield from self.ask(trial, len(order), stimulus)
             assert answered.chosen_m
             states_m[name, chain] = answered.chosen_m
 
-    def any_answer(self, question: Question) -> S2afcTrial:
+    def any_answer(self, question: PlannedTrial) -> S2afcTrial:
         shown = dict(question.stimulus)
         return S2afcTrial.model_construct(**shown, chosen_m=shown["current_m"])
 
-    def practice_stimulus(self, draws: Draws) -> S2afcStimulus:
+    def practice_stimulus(self, random: RandomStream) -> S2afcStimulus:
         return S2afcStimulus(
             object=PRACTICE_OBJECT,
-            current_m=draws.uniform(*_PRACTICE_SIZES_M),
-            proposal_m=draws.uniform(*_PRACTICE_SIZES_M),
-            proposal_side=draws.choice(SIDES),
+            current_m=random.uniform(*_PRACTICE_SIZES_M),
+            proposal_m=random.uniform(*_PRACTICE_SIZES_M),
+            proposal_side=random.choice(SIDES),
         )
 
-    def collect(self, stimulus: S2afcStimulus, stage: Stage) -> Choice:
-        return choose(Scene(world=self._world(stimulus)), stage)
+    def collect(self, stimulus: S2afcStimulus, loop: FrameLoop) -> Choice:
+        return choose(Scene(world=self._world(stimulus)), loop)
 
     def judge(self, stimulus: S2afcStimulus, response: Choice) -> dict[str, Any]:
         taken = response.choice == stimulus.proposal_side
@@ -98,15 +98,15 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
     def surroundings(self, rig: Rig | None) -> World:
         return replace(self.fullest_world(), balls=())
 
-    def align(self, stage: Stage) -> dict[str, Any]:
+    def align(self, loop: FrameLoop) -> dict[str, Any]:
         """The balls' distance and the table's height are real only from the intended seat."""
-        headset, frontend = stage.devices.headset, stage.frontend
+        headset, frontend = loop.devices.headset, loop.frontend
         assert headset and isinstance(frontend, HeadsetFrontend)
-        wording = stage.wording
+        wording = loop.wording
         body = wording.say("seat")
         while True:
             frontend.recentre()
-            stage.wait_to_go_on(page(wording.say("seat_title"), body, wording.go_on_hint))
+            loop.wait_to_go_on(page(wording.say("seat_title"), body, wording.go_on_hint))
             if headset.head is not None:
                 height_m = float(headset.head[1, 3])
                 if _SEATED_EYE_M[0] <= height_m <= _SEATED_EYE_M[1]:
@@ -124,9 +124,9 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
         for name, entry in self.protocol.objects.items():
             numbers = range(1, len(entry.chain_starts_m) + 1)
             counts = dict.fromkeys(numbers, self.protocol.trials_per_chain)
-            chains[name] = order_without_repeats(counts, self.draws.stream("chains", name))
+            chains[name] = order_without_repeats(counts, self.random.stream("chains", name))
         totals = {name: len(order) for name, order in chains.items()}
-        objects = order_without_repeats(totals, self.draws.stream("objects"))
+        objects = order_without_repeats(totals, self.random.stream("objects"))
         return [(name, chains[name].pop()) for name in objects]
 
     def _world(self, stimulus: S2afcStimulus) -> World:

@@ -14,25 +14,25 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.loader import validate
 from belieflab.configs.rig import Rig
 from belieflab.configs.size import PRACTICE_OBJECT, DistanceProtocol, SizeProtocol
-from belieflab.experiments.experiment import (
+from belieflab.observers.size import SizeTraits, draw_observer
+from belieflab.physics.optics import outline_reach, rotation
+from belieflab.records.random_stream import RandomStream
+from belieflab.records.schema import MAIN, PRACTICE
+from belieflab.records.size import Choice, Side
+from belieflab.session.experiment import (
     Experiment,
-    Notice,
+    Instructions,
     Observer,
-    Question,
+    PlannedTrial,
     ResponseT,
     Schedule,
     Step,
     StimulusT,
     TrialT,
 )
-from belieflab.experiments.scene import Clip, Scene
-from belieflab.experiments.stage import Stage
-from belieflab.experiments.world import Ball, Colour, Surface, World
-from belieflab.observers.size import SizeTraits, draw_observer
-from belieflab.physics.optics import outline_reach, rotation
-from belieflab.records.draws import Draws
-from belieflab.records.schema import MAIN, PRACTICE
-from belieflab.records.size import Choice, Side
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import Clip, Scene
+from belieflab.session.scenes.world import Ball, Colour, Surface, World
 
 SizeProtocolT = TypeVar("SizeProtocolT", bound=SizeProtocol)
 # Not black, on which a soccer ball's pentagons would break its outline.
@@ -45,7 +45,7 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
     blank = Scene(VOID)
 
     @abstractmethod
-    def practice_stimulus(self, draws: Draws) -> StimulusT: ...
+    def practice_stimulus(self, random: RandomStream) -> StimulusT: ...
 
     @abstractmethod
     def main_trials(self) -> Schedule: ...
@@ -54,7 +54,7 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
     def fullest_world(self) -> World:
         """Return the trial that needs the most of the screen."""
 
-    def adaptation(self) -> list[Notice]:
+    def adaptation(self) -> list[Instructions]:
         return []
 
     def schedule(self) -> Schedule:
@@ -63,8 +63,8 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         if self.protocol.practice_trials:
             yield self.notice("phase", "practice_title", "practice")
         for trial in range(1, self.protocol.practice_trials + 1):
-            yield Question(
-                PRACTICE, trial, self.practice_stimulus(self.draws.stream(PRACTICE, trial))
+            yield PlannedTrial(
+                PRACTICE, trial, self.practice_stimulus(self.random.stream(PRACTICE, trial))
             )
         yield from self.main_trials()
 
@@ -75,13 +75,13 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
             yield self.notice("phase", "task_title", "task", total=total)
         elif every and (trial - 1) % every == 0:
             yield self.notice("break", "rest_title", "rest", done=trial - 1, total=total)
-        return (yield Question(MAIN, trial, stimulus))
+        return (yield PlannedTrial(MAIN, trial, stimulus))
 
     def outcome_clip(self, trial: TrialT) -> Clip:
         return Clip.still(self.blank, self.protocol.blank_s)
 
-    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
-        return draw_observer(validate(SizeTraits, traits, "--observer"), self.protocol, draws)
+    def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
+        return draw_observer(validate(SizeTraits, traits, "--observer"), self.protocol, random)
 
     def check_rig(self, rig: Rig) -> None:
         if self.protocol.display == "vr":
@@ -115,10 +115,10 @@ class SizeTask(Experiment[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         return own | {PRACTICE_OBJECT: Surface("plain")}
 
 
-def choose(scene: Scene, stage: Stage) -> Choice:
+def choose(scene: Scene, loop: FrameLoop) -> Choice:
     """Show two balls until one is chosen."""
-    sides = {stage.keys.left: SIDES[0], stage.keys.right: SIDES[1]}
-    onset_s, press = stage.wait_for_choice(scene, sides)
+    sides = {loop.keys.left: SIDES[0], loop.keys.right: SIDES[1]}
+    onset_s, press = loop.wait_for_choice(scene, sides)
     return Choice(onset_s=onset_s, rt_s=press.down_s - onset_s, choice=sides[press.key])
 
 

@@ -1,10 +1,10 @@
 """The screens of a trial, after figure 1A of Tank and Stocker (2014)."""
 
 from belieflab.configs.timing import TimingProtocol
-from belieflab.experiments.scene import Scene
-from belieflab.experiments.visual_field import Grating, Mark, VisualField
-from belieflab.experiments.world import Colour
 from belieflab.records.timing import TimingStimulus
+from belieflab.session.scenes.scene import Scene
+from belieflab.session.scenes.visual_field import Grating, Mark, VisualField
+from belieflab.session.scenes.world import Colour
 
 RED: Colour = (220, 0, 0)
 _GREEN: Colour = (0, 135, 40)

@@ -9,15 +9,15 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.loader import validate
 from belieflab.configs.rig import Rig
 from belieflab.configs.timing import Phase, TimingProtocol
-from belieflab.experiments.experiment import Experiment, Notice, Observer, Question, Schedule
-from belieflab.experiments.frontends.field_view import curve_of
-from belieflab.experiments.scene import BLACK, Clip, Scene
-from belieflab.experiments.stage import Stage
 from belieflab.experiments.timing.scenes import Screens
 from belieflab.hardware.keyboard import Press
 from belieflab.observers.timing import TimingTraits, draw_observer
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.timing import TimedPress, TimingStimulus, TimingTrial, timing_outcome
+from belieflab.session.experiment import Experiment, Instructions, Observer, PlannedTrial, Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.frontends.field_view import curve_of
+from belieflab.session.scenes.scene import BLACK, Clip, Scene
 
 _MIN_PX_PER_CYCLE = 4
 _EARLY, _LATE = "the press came before the stripes vanished", "the press came far too late"
@@ -39,32 +39,32 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
                 "training_title" if phase.training else "part_title",
             )
             title = self.texts(entry, number=number, total=len(phases))
-            yield Notice("phase", title, phase.instructions or self._phase_text(phase, total))
+            yield Instructions("phase", title, phase.instructions or self._phase_text(phase, total))
             for trial, stimulus in enumerate(self._stimuli(phase), 1):
-                yield Question(phase.name, trial, stimulus)
+                yield PlannedTrial(phase.name, trial, stimulus)
                 if protocol.break_every and trial % protocol.break_every == 0 and trial < total:
                     yield self.notice("break", "rest_title", "rest", done=trial, total=total)
 
-    def collect(self, stimulus: TimingStimulus, stage: Stage) -> TimedPress:
+    def collect(self, stimulus: TimingStimulus, loop: FrameLoop) -> TimedPress:
         timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
-        stage.frontend.prepare(screens.drifting(0.0))
+        loop.frontend.prepare(screens.drifting(0.0))
         # After a page, the eyes are used to the dark.
-        if stage.window.background == BLACK:
-            stage.play(Clip.still(screens.blank, timing.adaptation_s))
-        stage.play(Clip.still(screens.fixation, timing.fixation_s))
-        stage.flips_s.clear()
+        if loop.window.background == BLACK:
+            loop.play(Clip.still(screens.blank, timing.adaptation_s))
+        loop.play(Clip.still(screens.fixation, timing.fixation_s))
+        loop.flips_s.clear()
 
-        onset_s = shown_s = stage.frame(screens.drifting(0.0))
-        frame_s = stage.window.frame_s
+        onset_s = shown_s = loop.frame(screens.drifting(0.0))
+        frame_s = loop.window.frame_s
         # Each frame is drawn for the moment at which it will appear.
         while (due_s := shown_s + frame_s - onset_s) < timing.motion_s - frame_s / 2:
-            if early := _press(stage, onset_s):
+            if early := _press(loop, onset_s):
                 return TimedPress(onset_s=onset_s, rt_s=early.down_s - onset_s)
-            shown_s = stage.frame(screens.drifting(due_s))
-        press = _press(stage, onset_s)
-        vanished_s = stage.frame(screens.waiting)
-        while (press := press or _press(stage, onset_s)) is None:
-            stage.frame(screens.waiting)
+            shown_s = loop.frame(screens.drifting(due_s))
+        press = _press(loop, onset_s)
+        vanished_s = loop.frame(screens.waiting)
+        while (press := press or _press(loop, onset_s)) is None:
+            loop.frame(screens.waiting)
         return TimedPress(
             onset_s=onset_s,
             rt_s=press.down_s - onset_s,
@@ -103,8 +103,8 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
             f"press at {trial.response_s:.2f} s · error {trial.error_s:+.2f} s"
         )
 
-    def draw_observer(self, traits: Mapping[str, Any], draws: Draws) -> Observer:
-        return draw_observer(validate(TimingTraits, traits, "--observer"), self.protocol, draws)
+    def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
+        return draw_observer(validate(TimingTraits, traits, "--observer"), self.protocol, random)
 
     def check_rig(self, rig: Rig) -> None:
         protocol, screen = self.protocol, rig.screen
@@ -158,8 +158,8 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
         protocol = self.protocol
         cells = list(product(protocol.speeds_deg_s, phase.contrasts))
         for repeat in range(phase.repeats):
-            draws = self.draws.stream(phase.name, "round", repeat)
-            for speed_deg_s, contrast in draws.shuffled(cells):
+            random = self.random.stream(phase.name, "round", repeat)
+            for speed_deg_s, contrast in random.shuffled(cells):
                 harmonics = range(protocol.grating.harmonics)
                 yield TimingStimulus(
                     speed_deg_s=speed_deg_s,
@@ -167,9 +167,9 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
                     distance_deg=protocol.layout.distance_deg,
                     feedback=contrast in phase.feedback_contrasts,
                     training=phase.training,
-                    phases_rad=tuple(round(draws.uniform(0.0, tau), 3) for _ in harmonics),
+                    phases_rad=tuple(round(random.uniform(0.0, tau), 3) for _ in harmonics),
                 )
 
 
-def _press(stage: Stage, since_s: float) -> Press | None:
-    return next((press for press in stage.fresh(since_s) if press.key == stage.keys.respond), None)
+def _press(loop: FrameLoop, since_s: float) -> Press | None:
+    return next((press for press in loop.fresh(since_s) if press.key == loop.keys.respond), None)

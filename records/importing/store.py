@@ -9,6 +9,7 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records import names, provenance
+from belieflab.records.data_lock import set_aside
 from belieflab.records.importing.convert import Table
 from belieflab.records.importing.haptic import HapticImport
 from belieflab.records.importing.kind import ImportKind
@@ -26,7 +27,6 @@ from belieflab.records.importing.size import D2afcImport, HandSpanImport, MoaImp
 from belieflab.records.importing.timing import SpeedComparisonImport, TimingImport
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
 from belieflab.records.session import read_header, read_session
-from belieflab.records.upkeep import set_aside
 from belieflab.records.writer import claim, create_session, remake_table
 
 _ALL: tuple[type[ImportKind], ...] = (

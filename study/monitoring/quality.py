@@ -14,7 +14,7 @@ from belieflab.records.schema import MAIN, PRACTICE, Pause, Stop
 from belieflab.records.session import Session
 from belieflab.records.size import MoaTrial, S2afcTrial
 from belieflab.study.monitoring.charts import Chart, chain_chart, trend_chart
-from belieflab.study.monitoring.habits import WINDOW, habits
+from belieflab.study.monitoring.response_checks import WINDOW, habits
 from belieflab.study.monitoring.trends import EXPECTED, trend_of
 
 Grade = Literal["fine", "look", "unknown"]

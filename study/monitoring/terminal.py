@@ -17,10 +17,10 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from belieflab.experiments.stage import News, Stage
+from belieflab.session.frame_loop import FrameLoop, StatusUpdate
 from belieflab.study.monitoring.view import Line, View
 
-_Queue = SimpleQueue[tuple[News, float] | None]
+_Queue = SimpleQueue[tuple[StatusUpdate, float] | None]
 
 
 def own_stderr() -> TextIO:
@@ -36,7 +36,7 @@ class Terminal:
         self._thread: threading.Thread | None = None
 
     @contextmanager
-    def showing(self, view: Callable[[], View], stage: Stage) -> Iterator[None]:
+    def showing(self, view: Callable[[], View], loop: FrameLoop) -> Iterator[None]:
         """Keep a view up to date with a stage's news, and wipe it at the end."""
         queue: _Queue = SimpleQueue()
 
@@ -47,11 +47,11 @@ class Terminal:
 
         self._thread = threading.Thread(target=draw, name="experimenter's view", daemon=True)
         self._thread.start()
-        stage.tell = lambda news: queue.put((news, stage.now()))
+        loop.tell = lambda news: queue.put((news, loop.now()))
         try:
             yield
         finally:
-            stage.tell = lambda _: None
+            loop.tell = lambda _: None
             queue.put(None)
 
     def close(self) -> None:

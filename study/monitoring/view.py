@@ -11,15 +11,15 @@ from datetime import datetime, timedelta
 from math import ceil
 from statistics import fmean
 
-from belieflab.experiments.comprehension import TRIES
-from belieflab.experiments.experiment import Question, Step
-from belieflab.experiments.stage import Doing, News
 from belieflab.hardware.devices import Devices
 from belieflab.physics.release import LOST
 from belieflab.records.haptic import PuckHapticTrial
-from belieflab.records.schema import CheckAnswer, Showing, Trial
+from belieflab.records.schema import CheckAnswer, PassiveTrial, Trial
 from belieflab.records.session import Session
-from belieflab.study.monitoring.habits import WINDOW, habits
+from belieflab.session.experiment import PlannedTrial, Step
+from belieflab.session.frame_loop import SittingStatus, StatusUpdate
+from belieflab.session.pages.comprehension import TRIES
+from belieflab.study.monitoring.response_checks import WINDOW, habits
 from belieflab.study.monitoring.trends import EXPECTED, trend_of
 
 _BAR = 30
@@ -40,13 +40,13 @@ class View:
         self, session: Session, steps: Sequence[Step], devices: Devices, private: bool
     ) -> None:
         self._header, self._devices, self._private = session.header, devices, private
-        self._phases = [step.phase for step in steps if isinstance(step, Question)]
-        shown = (step.phase for step in steps if isinstance(step, Question | Showing))
+        self._phases = [step.phase for step in steps if isinstance(step, PlannedTrial)]
+        shown = (step.phase for step in steps if isinstance(step, PlannedTrial | PassiveTrial))
         self._parts = list(dict.fromkeys(shown))
         self._attempts = session.trials
         self._earlier = len(self._attempts)
         self._done = sum(trial.valid for trial in self._attempts)
-        self._doing = Doing()
+        self._doing = SittingStatus()
         self._missed: dict[int, int] = {}
         self._since_s: float | None = None
         self._paces_s: deque[float] = deque(maxlen=_PACE_TRIALS)
@@ -55,8 +55,8 @@ class View:
     def share_done(self) -> float:
         return self._done / len(self._phases)
 
-    def take(self, news: News, time_s: float) -> None:
-        if isinstance(news, Doing):
+    def take(self, news: StatusUpdate, time_s: float) -> None:
+        if isinstance(news, SittingStatus):
             self._doing, self._since_s = news, None if news.what else time_s
         elif isinstance(news, CheckAnswer) and not news.right:
             self._missed[news.number] = news.attempt
@@ -103,8 +103,8 @@ class View:
         return f"about {ceil(left_s / 60)} min, until {end:%H:%M}, without rests"
 
     def _health(self) -> Iterator[Line]:
-        if (trouble := self._doing.trouble) is not None:
-            yield Line("Devices", str(trouble), True)
+        if (fault := self._doing.fault) is not None:
+            yield Line("Devices", str(fault), True)
             return
         devices, recent = self._devices, self._attempts[self._earlier :][-WINDOW:]
         of_recent = f"of the last {len(recent)} trials"

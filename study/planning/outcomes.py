@@ -22,7 +22,7 @@ from belieflab.analysis.timing.predictions import predict
 from belieflab.analysis.timing.statistics import pair_name
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.experiments.registry import experiment_of
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 from belieflab.records.session import read_session
 from belieflab.study.analysing import ANALYSES
@@ -170,7 +170,7 @@ def _estimate(row: Mapping[str, Any], about: str, truth: float) -> Estimate:
 
 
 def _drawn(header: Header, traits: Traits) -> Traits:
-    return experiment_of(header).draw_observer(traits, Draws(0)).model_dump()
+    return experiment_of(header).draw_observer(traits, RandomStream(0)).model_dump()
 
 
 def _exponent(observer: Traits, phase: str) -> float:

@@ -14,7 +14,7 @@ from belieflab.analysis.results import Progress
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Protocol
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.study.headers import trial_experiment
 from belieflab.study.planning.outcomes import outcome_of
 from belieflab.study.simulation import cohort
@@ -40,11 +40,13 @@ def plan(
             f"A planned study has 2 to {MOST_PARTICIPANTS} participants, and all repeats together "
             f"at most {MOST_PEOPLE:,}."
         )
-    trial_experiment(protocol).draw_observer(traits, Draws(0))  # Refuses a misspelt trait at once.
+    trial_experiment(protocol).draw_observer(
+        traits, RandomStream(0)
+    )  # Refuses a misspelt trait at once.
     OUTPUT.claim(out)
     jobs = []
     for repeat in range(repeats):
-        own_seed = int(Draws(seed, "repeat", repeat).uniform(0, 2**31))
+        own_seed = int(RandomStream(seed, "repeat", repeat).uniform(0, 2**31))
         for header in cohort(protocol, sizes[-1], own_seed):
             inputs = (header.model_dump(exclude={"created"}), dict(traits), settings)
             name = ("plan", str(repeat), header.participant)

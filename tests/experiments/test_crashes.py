@@ -14,14 +14,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from belieflab.experiments.registry import EXPERIMENTS, experiment_of
-from belieflab.experiments.runner import Runner
-from belieflab.experiments.simulated import SimulatedPerson
-from belieflab.experiments.sitting import record_sitting
-from belieflab.experiments.verify import verify
 from belieflab.records import load_collisions, load_trials
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import read_session
 from belieflab.records.writer import Recorder
+from belieflab.session.runner import Runner
+from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.sitting import record_sitting
+from belieflab.session.verify import verify
 from tests.support.commands import SHORT, simulated
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -108,7 +108,9 @@ def test_the_witness_notices_a_log_that_holds_trials_back():
 class Witness(SimulatedPerson):
     def __init__(self, folder):
         experiment = experiment_of(read_session(folder).header)
-        super().__init__(experiment, experiment.draw_observer({}, Draws(0, "sim01", "observer")))
+        super().__init__(
+            experiment, experiment.draw_observer({}, RandomStream(0, "sim01", "observer"))
+        )
         self.notices = []
 
     def read(self, notice):

@@ -9,14 +9,14 @@ import pandas as pd
 import pytest
 
 from belieflab.configs.errors import UserError
-from belieflab.experiments.replay import session_clips
-from belieflab.experiments.stage import Stopped
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import TABLE_TO_VR, Lab
 from belieflab.hardware.simulated.steamvr import TANGENTS
 from belieflab.physics.optics import from_rows, pose
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
+from belieflab.session.frame_loop import Stopped
+from belieflab.session.replay import session_clips
 from tests.support.commands import refusal, succeeds
 from tests.support.desktop import logged
 from tests.support.lab import HAPTIC, PERFECT, calibrations, quitting, rig_of, sitting

@@ -11,18 +11,18 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.loader import default_text
 from belieflab.configs.rig import load_rig
 from belieflab.configs.texts import SHIPPED, shipped_texts
-from belieflab.experiments.experiment import Notice
-from belieflab.experiments.frontends.paint import paint
-from belieflab.experiments.pages import help_notice, notice_pages, question_page
-from belieflab.experiments.proofs import check_proofs
 from belieflab.experiments.registry import EXPERIMENTS, experiment_of
-from belieflab.experiments.replay import session_clips
-from belieflab.experiments.scene import Text
-from belieflab.experiments.stage import Stopped
-from belieflab.experiments.wording import Wording
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records.session import read_session
+from belieflab.session.experiment import Instructions
+from belieflab.session.frame_loop import Stopped
+from belieflab.session.frontends.paint import paint
+from belieflab.session.pages.layout import help_notice, notice_pages, question_page
+from belieflab.session.pages.text_checks import check_texts
+from belieflab.session.pages.wording import Wording
+from belieflab.session.replay import session_clips
+from belieflab.session.scenes.scene import Text
 from belieflab.study.folder import Study
 from belieflab.study.headers import trial_experiment
 from belieflab.study.language import texts_for
@@ -176,8 +176,8 @@ def every_page(task, language, *settings):
     protocol, texts = Study(None).protocol(task, None, settings), shipped_texts(task, language)
     steps = experiment_of(trial_experiment(protocol).header, texts).outline()
     wording = Wording(load_rig().keys, protocol.devices(), texts)
-    check_proofs(steps, wording)
-    notices = [step for step in steps if isinstance(step, Notice)]
+    check_texts(steps, wording)
+    notices = [step for step in steps if isinstance(step, Instructions)]
     notices += [help_notice(question, wording) for question in texts.check]
     yield from (scene for notice in notices for scene in notice_pages(notice, wording))
     yield from (question_page("1", one.question, one.answers, 0, wording) for one in texts.check)
@@ -229,7 +229,7 @@ def test_german_has_every_text_with_the_same_blanks():
 
 def test_a_long_text_goes_on_over_pages_and_loses_no_word():
     body = "\n\n".join(" ".join(f"w{p}x{n}" for n in range(p * 90)) for p in (1, 3, 1))
-    scenes = notice_pages(Notice("welcome", "Title", body), Wording(load_rig().keys))
+    scenes = notice_pages(Instructions("welcome", "Title", body), Wording(load_rig().keys))
     assert len(scenes) > 2
     assert " ".join(words_in(scene)[1] for scene in scenes).split() == body.split()
     for scene in scenes:

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from belieflab.configs.errors import UserError
-from belieflab.experiments.experiment import Notice
-from belieflab.experiments.frontends.paint import paint_scene
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.scene import Scene
 from belieflab.records import load_collisions, load_trials
 from belieflab.records.puck import PuckResponse
 from belieflab.records.session import read_session
+from belieflab.session.experiment import Instructions
+from belieflab.session.frontends.paint import paint_scene
+from belieflab.session.scenes.scene import Scene
 from tests.support.commands import SHORT, phase_sizes, simulated
 
 
@@ -73,7 +73,9 @@ def test_a_hidden_outcome_changes_nothing_that_is_shown(thesis):
 
 def test_breaks_and_instructions_say_nothing_of_mass(thesis):
     notices = [
-        s for s in experiment_of(read_session(thesis[0]).header).schedule() if isinstance(s, Notice)
+        s
+        for s in experiment_of(read_session(thesis[0]).header).schedule()
+        if isinstance(s, Instructions)
     ]
     assert [n.role for n in notices] == [
         "welcome",

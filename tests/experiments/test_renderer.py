@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from belieflab.experiments.frontends.contexts import headless_context
-from belieflab.experiments.frontends.renderer import Renderer
-from belieflab.experiments.world import Ball, Furnishing, Solid, Surface, World
 from belieflab.physics.optics import Eye, frustum, pose, rotation
+from belieflab.session.frontends.contexts import headless_context
+from belieflab.session.frontends.renderer import Renderer
+from belieflab.session.scenes.world import Ball, Furnishing, Solid, Surface, World
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no such OpenGL context")
 SIZE = 300

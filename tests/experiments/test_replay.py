@@ -5,11 +5,11 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-from belieflab.experiments.player import Player
-from belieflab.experiments.scene import Clip, Scene
 from belieflab.records import load_trials
 from belieflab.records.log import encode_line
 from belieflab.records.session import read_session
+from belieflab.session.player import Player
+from belieflab.session.scenes.scene import Clip, Scene
 from tests.support.commands import refusal, simulated, succeeds
 
 

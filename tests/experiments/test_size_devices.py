@@ -8,8 +8,6 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from belieflab.experiments.replay import session_clips
-from belieflab.experiments.stage import Stopped
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.hands import HandPose
 from belieflab.hardware.simulated.lab import SEATED, Lab
@@ -17,6 +15,8 @@ from belieflab.hardware.simulated.steamvr import TANGENTS
 from belieflab.physics.optics import pose, rotation
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
+from belieflab.session.frame_loop import Stopped
+from belieflab.session.replay import session_clips
 from tests.support.commands import each, refusal, simulated_task, succeeds
 from tests.support.desktop import logged
 from tests.support.lab import quitting, sitting

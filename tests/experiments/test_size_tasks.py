@@ -12,14 +12,14 @@ from PIL import Image
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Cell
-from belieflab.experiments.adjusting import Adjuster
-from belieflab.experiments.experiment import Question
 from belieflab.experiments.registry import experiment_of
 from belieflab.experiments.size.orders import order_without_repeats
 from belieflab.hardware.keyboard import Press
 from belieflab.records import load_trials
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.size import S2afcTrial
+from belieflab.session.adjusting import Adjuster
+from belieflab.session.experiment import PlannedTrial
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header
 from tests.support.commands import refusal, simulated_task, succeeds
@@ -47,7 +47,7 @@ def stimuli(task, seed, pick=min):
             step = schedule.send(answer)
         except StopIteration:
             return found
-        if isinstance(step, Question) and step.phase == "main":
+        if isinstance(step, PlannedTrial) and step.phase == "main":
             found.append(shown := step.stimulus)
             if task == "s2afc":
                 answer = S2afcTrial.model_construct(
@@ -78,7 +78,7 @@ def test_the_s2afc_schedule_keeps_its_rules(seed, pick):
     st.lists(st.integers(1, 12), min_size=2, max_size=6).filter(lambda c: 2 * max(c) <= sum(c) + 1),
 )
 def test_any_possible_order_without_repeats_is_found(seed, counts):
-    order = order_without_repeats(dict(enumerate(counts)), Draws(seed))
+    order = order_without_repeats(dict(enumerate(counts)), RandomStream(seed))
     assert Counter(order) == dict(enumerate(counts))
     assert all(a != b for a, b in pairwise(order))
 

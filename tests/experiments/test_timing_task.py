@@ -10,14 +10,14 @@ import pytest
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Luminance, load_rig
 from belieflab.configs.texts import shipped_texts
-from belieflab.experiments.frontends.paint import paint_scene
-from belieflab.experiments.person import Person
-from belieflab.experiments.replay import session_clips
-from belieflab.experiments.setup import Desk
-from belieflab.experiments.stage import Stopped
-from belieflab.hardware.simulated.desk import ScriptedKeyboard, UnseenWindow
+from belieflab.hardware.simulated.local_devices import ScriptedKeyboard, UnseenWindow
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
+from belieflab.session.frame_loop import Stopped
+from belieflab.session.frontends.paint import paint_scene
+from belieflab.session.person import Person
+from belieflab.session.replay import session_clips
+from belieflab.session.setup import LocalDevices
 from belieflab.study import running
 from belieflab.study.booking import Booking, book_new
 from belieflab.study.folder import Study
@@ -56,10 +56,10 @@ class Seat(SimpleNamespace):
         self.frames += 1
         self.keys = {self.taps.pop(self.frames, None)} - {None}
 
-    def watch(self, stage):
+    def watch(self, loop):
         def draw(scene):
             grating = scene.field and scene.field.grating
-            stage.window.background = (186,) * 3 if scene.field else scene.background
+            loop.window.background = (186,) * 3 if scene.field else scene.background
             self.shown.append(scene)
             if grating and grating.shift_deg == 0:
                 key, after_s = self.plan.pop(0)
@@ -71,10 +71,10 @@ class Seat(SimpleNamespace):
             elif not scene.field and not self.taps:
                 self.taps = {self.frames + 3: "space"}
 
-        stage.frontend.draw = draw
+        loop.frontend.draw = draw
 
     def sit(self, booking):
-        desk = Desk(
+        local_devices = LocalDevices(
             self.now,
             lambda *given: UnseenWindow(self, *given),
             lambda keys: ScriptedKeyboard(self, keys),
@@ -82,7 +82,7 @@ class Seat(SimpleNamespace):
         )
         with running.claim(booking.folder):
             booking = replace(booking, texts=shipped_texts(TASK).without_check())
-            running.sit(booking, rig_with(refresh_hz=self.rate_hz), True, desk, Person)
+            running.sit(booking, rig_with(refresh_hz=self.rate_hz), True, local_devices, Person)
         return load_trials(booking.folder)
 
 

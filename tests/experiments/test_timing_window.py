@@ -22,7 +22,7 @@ width_m = {WIDTH_M}
 height_m = {WIDTH_M * SIZE_PX[1] / SIZE_PX[0]}
 eye_distance_m = {EYE_M}
 """
-SLOW_FRAMES = "import belieflab.experiments.setup as s; s.UNSYNCED_FRAME_S = 1 / 30\n"
+SLOW_FRAMES = "import belieflab.session.setup as s; s.UNSYNCED_FRAME_S = 1 / 30\n"
 # Keeps the middle rows of each frame as OpenGL holds them at the flip, and notes each vanishing.
 # Xvfb has no refresh, so the window is told a rate, as a real screen's check would tell it.
 FILMING = """
@@ -142,7 +142,7 @@ def test_gamma_by_eye_and_by_photometer_in_the_window(desktop):
 
     # Two matches that start two steps below a gamma of 2.4, and then a short series of readings.
     first = """
-import belieflab.experiments.screen_gamma as g, belieflab.study.calibration as c, pathlib
+import belieflab.session.checks.screen_gamma as g, belieflab.study.calibration as c, pathlib
 g.MATCHES, g.PHOTOMETER_LEVELS = ((2, 189.5), (1, 142)), (255, 0, 36, 72, 108, 144, 180, 216)
 c.calibrate_gamma(pathlib.Path("rig.toml"), False, None)
 """

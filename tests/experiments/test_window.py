@@ -98,7 +98,7 @@ def test_a_real_session_through_all_four_phases(desktop):
 
 @pytest.mark.parametrize("rate_hz", [20, 144])
 def test_the_puck_rests_where_the_log_says_at_any_frame_rate(desktop, rate_hz):
-    pace = f"import belieflab.experiments.setup as s; s.UNSYNCED_FRAME_S = 1 / {rate_hz}"
+    pace = f"import belieflab.session.setup as s; s.UNSYNCED_FRAME_S = 1 / {rate_hz}"
     command = pilot("timing.score_s=60", "physics.friction=0.3", feedback=1)
     with desktop.start(*command, *rig(extra="refresh_hz = 999"), before=pace) as sitting:
 
@@ -228,7 +228,7 @@ def psychtoolbox_hears(kept):
     """Plant a fault beneath PsychoPy: Psychtoolbox's queue loses some events."""
     return f"""
 from psychtoolbox import hid
-import belieflab.experiments.stage as stage
+import belieflab.session.frame_loop as stage
 stage.KEY_TEST_S = 0.5
 flush, get, queue = hid.Keyboard.flush, hid.Keyboard.queue_get_event, []
 def lossy_flush(self, flush_type=0):

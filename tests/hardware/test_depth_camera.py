@@ -82,7 +82,7 @@ def test_a_slow_reader_gets_every_frame_of_a_recording_and_then_its_end(lab):
     with closing(DepthCamera(settings(recording="hands.db3"), time.monotonic)) as camera:
         time.sleep(0.3)
         held = list(iter(lambda: camera.read(1100), None))
-        assert "has ended" in camera.trouble().reason
+        assert "has ended" in camera.fault().reason
         camera.retry()
         assert gap(camera.read()) == gap(held[0])
     assert list(map(gap, held)) == pytest.approx(gaps_m, abs=0.003)

@@ -90,17 +90,17 @@ def test_trouble_comes_and_goes(lab, headset, state, value, cause):
     before = getattr(lab.vr, state)
     setattr(lab.vr, state, value)
     wait_a_second(headset)
-    assert cause in headset.trouble().reason
+    assert cause in headset.fault().reason
     setattr(lab.vr, state, before)
     headset.wait()
-    assert headset.trouble() is None
+    assert headset.fault() is None
 
 
 def test_an_open_dashboard_is_trouble(lab, headset):
     for event, expected in ((502, True), (503, False)):
         lab.vr.events.append(event)
         headset.wait()
-        assert (headset.trouble() is not None) == expected
+        assert (headset.fault() is not None) == expected
 
 
 @pytest.mark.parametrize("event", [801, 804, 808, None])

@@ -137,17 +137,17 @@ def test_an_unknown_or_a_smoothed_body_is_refused(server):
 def test_a_failing_link_is_noticed_and_made_again(server, fault):
     clock = Clock()
     with closing(Tracker(settings(server), clock)) as tracker:
-        assert tracker.trouble() is None
+        assert tracker.fault() is None
         server.fault = "hangs up" if fault == "dropped" else fault
         if fault == "dropped":
             server.drop_links()
         else:
             clock.time_s += 3
-        eventually(tracker.trouble)
-        assert "QTM" in tracker.trouble().reason
+        eventually(tracker.fault)
+        assert "QTM" in tracker.fault().reason
         time.sleep(0.3)
         server.fault = None
-        eventually(lambda: server.send([(9.0, 1, [None, HERE])]) and tracker.trouble() is None)
+        eventually(lambda: server.send([(9.0, 1, [None, HERE])]) and tracker.fault() is None)
         eventually(lambda: tracker.latest.tracker_s == 9 and server.clients == 1)
 
 

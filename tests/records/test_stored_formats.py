@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from belieflab.experiments.registry import EXPERIMENTS
-from belieflab.experiments.replay import session_clips
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
+from belieflab.session.replay import session_clips
 from tests.support.commands import each, succeeds
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.records.session import read_header
-from belieflab.study import places
+from belieflab.study import allocation_list as places
 from tests.support.commands import refusal, succeeds
 from tests.support.people import enrol, take_part
 

@@ -7,7 +7,7 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import load_rig
-from belieflab.experiments.frontends.field_view import curve_of
+from belieflab.session.frontends.field_view import curve_of
 from belieflab.study.gamma import from_matches
 from tests.support.commands import refusal, succeeds
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from belieflab.configs.errors import UserError
-from belieflab.experiments.stage import Stopped
 from belieflab.hardware import screen_checks
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
 from belieflab.records.streams import Streams
+from belieflab.session.frame_loop import Stopped
 from tests.support.commands import each, succeeds
 from tests.support.desktop import logged
 from tests.support.lab import quitting, sitting

@@ -16,16 +16,16 @@ from bs4 import BeautifulSoup
 from scipy.stats import spearmanr
 
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.stage import Doing
 from belieflab.hardware.devices import Devices
-from belieflab.hardware.trouble import Trouble
+from belieflab.hardware.faults import DeviceFault
 from belieflab.physics.release import LOST
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
+from belieflab.session.frame_loop import SittingStatus
 from belieflab.study.monitoring import report, view
 from belieflab.study.monitoring import terminal as drawing
-from belieflab.study.monitoring.habits import habits
 from belieflab.study.monitoring.quality import assess
+from belieflab.study.monitoring.response_checks import habits
 from belieflab.study.monitoring.trends import Trend
 from belieflab.study.monitoring.view import View
 from tests.support import people
@@ -62,7 +62,7 @@ def watched(session, count, private=False, devices=None):
     """Return the view after some trials, each of which took six seconds."""
     steps = experiment_of(session.header).outline()
     shown = View(replace(session, events=[]), steps, devices or Devices(), private)
-    shown.take(Doing(), 0.0)
+    shown.take(SittingStatus(), 0.0)
     for number, trial in enumerate(session.trials[:count], 1):
         shown.take(trial, 6.0 * number)
     return shown
@@ -79,9 +79,9 @@ def graded(session):
 def test_the_view_gives_progress_and_a_time_that_rests_do_not_spoil(sessions):
     session = sessions["puck-keyboard"]
     shown = watched(session, 69)
-    shown.take(Doing("resting"), 420.0)
+    shown.take(SittingStatus("resting"), 420.0)
     assert said(shown)["Now"] == "resting"
-    shown.take(Doing(), 5000.0)
+    shown.take(SittingStatus(), 5000.0)
     shown.take(session.trials[69], 5006.0)
     lines = said(shown)
     assert lines["Progress"] == f"[{'#' * 21}{'-' * 9}] 70 of 100 trials"
@@ -121,7 +121,9 @@ def test_the_view_names_dropped_frames_a_lost_puck_and_a_failed_device(sessions)
     shown = watched(changed(sessions["puck-haptic"], spoil), 10, devices=devices)
     assert said(shown)["Headset"] == "!dropped frames in 5 of the last 10 trials"
     assert re.match("!streaming.* in 3 of the last 10 trials, 3 of them", said(shown)["Tracker"])
-    shown.take(Doing("paused: it is off", Trouble("the tracker is off", "Switch it on.")), 70.0)
+    shown.take(
+        SittingStatus("paused: it is off", DeviceFault("the tracker is off", "Switch it on.")), 70.0
+    )
     assert said(shown)["Devices"] == "!The tracker is off. Switch it on."
     assert "Tracker" not in said(shown)
 
@@ -198,12 +200,12 @@ def test_a_real_terminal_is_redrawn_in_place_wiped_and_never_steered(sessions, m
     (terminal := Terminal(None)).freed.set()
     terminal.isatty = lambda: True
     monkeypatch.setattr(drawing, "own_stderr", lambda: nullcontext(terminal))
-    stage = SimpleNamespace(now=lambda: 0.0)
+    loop = SimpleNamespace(now=lambda: 0.0)
     with (
         closing(drawing.Terminal()) as own,
-        own.showing(lambda: watched(sessions["moa"], 3), stage),
+        own.showing(lambda: watched(sessions["moa"], 3), loop),
     ):
-        stage.tell(Doing("[bold]x\x1b]0;title\x07"))
+        loop.tell(SittingStatus("[bold]x\x1b]0;title\x07"))
     written = terminal.getvalue()
     assert "[bold]x?]0;title?" in written
     assert written.endswith("\x1b[1A\x1b[2K")
@@ -213,8 +215,8 @@ def test_a_pause_and_its_end_reach_the_view(monkeypatch):
     news, take = [], View.take
     monkeypatch.setattr(View, "take", lambda *given: news.append(given[1]) or take(*given))
     Reader(trials=1).run("--skip-intro", prior=3)
-    assert [one.trial for one in news if not isinstance(one, Doing)] == [1]
-    assert news[-1] == Doing("paused: asked to quit")
+    assert [one.trial for one in news if not isinstance(one, SittingStatus)] == [1]
+    assert news[-1] == SittingStatus("paused: asked to quit")
 
 
 def test_the_trend_is_spearmans_and_tells_noise_from_a_rise():

@@ -8,12 +8,12 @@ import pytest
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import default_text
 from belieflab.configs.rig import load_rig
-from belieflab.experiments.puppet import desk_in
-from belieflab.experiments.setup import Desk
+from belieflab.experiments.simulated_responder import desk_in
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.physics.optics import pose, rotation
 from belieflab.records.checks import save_check, saved_check
+from belieflab.session.setup import LocalDevices
 from belieflab.study.calibration import calibrate_tracked
 from belieflab.study.checking import check_rig
 from belieflab.study.folder import Study, init_study
@@ -114,7 +114,7 @@ def test_check_says_what_is_wrong_with_the_tracker_and_still_tests_the_rest(
 def test_check_reads_the_proofs_of_the_studys_texts(text, cause):
     def texts_finding(language):
         protocol = Study(None).protocol("moa", None, ())
-        findings = check_rig(load_rig(), protocol, Path("study/data"), Desk(), language)
+        findings = check_rig(load_rig(), protocol, Path("study/data"), LocalDevices(), language)
         return next(finding for finding in findings if finding.check == "texts")
 
     init_study(Path("study"))

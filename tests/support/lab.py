@@ -5,15 +5,15 @@ from pathlib import Path
 
 import tomlkit
 
-from belieflab.experiments.person import Person
-from belieflab.experiments.puppet import Puppet, desk_in
 from belieflab.experiments.registry import experiment_of
+from belieflab.experiments.simulated_responder import SimulatedResponder, desk_in
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records import names
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import read_header
 from belieflab.records.writer import claim
+from belieflab.session.person import Person
 from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header
@@ -41,7 +41,7 @@ def write_rig(rig, path="rig.toml"):
     return Path(path)
 
 
-class Meddler(Puppet):
+class Meddler(SimulatedResponder):
     """Takes the script for an attempt from ``plots``, by trial and attempt, where there is one.
 
     Only with a script under "check" are there instructions, and it answers their questions.
@@ -72,7 +72,7 @@ def sitting(lab, task, settings=(), plots=None, rig=None, opening=None, **traits
     new = not names.holds_records(folder)
     header = new_header(protocol, "sim01", 1, "simulated", 0, protocol.cells()[0])
     header = header if new else read_header(folder)
-    observer = experiment_of(header).draw_observer(traits, Draws(0, "sim01", "observer"))
+    observer = experiment_of(header).draw_observer(traits, RandomStream(0, "sim01", "observer"))
     rig = rig or rig_of(lab)
     lab.act(opening or gestures.getting_ready(lab))
     with claim(folder):

@@ -4,12 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.runner import Runner
-from belieflab.experiments.simulated import SimulatedPerson
-from belieflab.experiments.sitting import record_sitting
-from belieflab.records.draws import Draws
+from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import read_session
 from belieflab.records.writer import claim, create_session
+from belieflab.session.runner import Runner
+from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.sitting import record_sitting
 from belieflab.study.booking import book_new
 from belieflab.study.folder import Study
 from tests.support.commands import SHORT
@@ -35,7 +35,7 @@ def sit(folder, trials=None, **sitting):
     """Go on with a session to its end, or for some trials."""
     session = read_session(folder)
     experiment = experiment_of(session.header)
-    observer = experiment.draw_observer({}, Draws(session.header.participant))
+    observer = experiment.draw_observer({}, RandomStream(session.header.participant))
     with suppress(KeyboardInterrupt), record_sitting(session, **sitting) as (recorder, number):
         append, left = recorder.append, [trials]
 

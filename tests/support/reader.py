@@ -7,10 +7,10 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-from belieflab.experiments.pages import CHOSEN_CARD
-from belieflab.experiments.scene import Drawing, Text
-from belieflab.experiments.setup import Desk
-from belieflab.hardware.simulated.desk import ScriptedKeyboard, UnseenWindow
+from belieflab.hardware.simulated.local_devices import ScriptedKeyboard, UnseenWindow
+from belieflab.session.pages.layout import CHOSEN_CARD
+from belieflab.session.scenes.scene import Drawing, Text
+from belieflab.session.setup import LocalDevices
 from belieflab.study import running
 from belieflab.study.monitoring import terminal
 from tests.support.commands import belieflab, each, phase_sizes
@@ -86,18 +86,18 @@ class Reader:
             if key == "escape":
                 yield from (set(), set(), {key})
 
-    def _watch(self, stage):
+    def _watch(self, loop):
         def draw(scene):
             self.scenes += [scene] * (self.scenes[-1:] != [scene])
 
-        stage.frontend.draw = draw
+        loop.frontend.draw = draw
 
     def run(self, *options, participant="P1", **sizes):
         """Give the real command, at this desk."""
-        desk = Desk(
+        local_devices = LocalDevices(
             self.now, partial(UnseenWindow, self), partial(ScriptedKeyboard, self), self._watch
         )
-        hold = partial(running.hold_sitting, desk=desk)
+        hold = partial(running.hold_sitting, local_devices=local_devices)
         if not Path("rig.toml").exists():
             Path("rig.toml").touch()
         settings = each("--set", [*phase_sizes(**sizes or {"prior": 1}), *QUICK])

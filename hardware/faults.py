@@ -1,0 +1,21 @@
+"""What is wrong with a device, in words for the experimenter."""
+
+from dataclasses import dataclass
+
+from belieflab.configs.errors import UserError
+
+
+@dataclass(frozen=True)
+class DeviceFault:
+    reason: str
+    """A clause that names the device. It is what the log keeps."""
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.reason[0].upper()}{self.reason[1:]}. {self.remedy}"
+
+
+class DeviceError(UserError):
+    def __init__(self, reason: str, remedy: str) -> None:
+        self.fault = DeviceFault(reason, remedy)
+        super().__init__(str(self.fault))

@@ -1,0 +1,1 @@
+"""The runner, the frame loop, the pages, the frontends and the checks that all tasks share."""

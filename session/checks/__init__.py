@@ -1,0 +1,1 @@
+"""Testing and measuring a rig in the window."""

@@ -1,0 +1,156 @@
+"""What an experiment is: a deterministic function of protocol, seed and the responses so far."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Protocol as Interface
+
+from belieflab.configs.loader import validate
+from belieflab.configs.protocol import Protocol
+from belieflab.configs.rig import Rig
+from belieflab.configs.texts import Texts, shipped_texts
+from belieflab.physics.optics import Matrix
+from belieflab.records.random_stream import RandomStream
+from belieflab.records.recording import Recording
+from belieflab.records.schema import Header, PassiveTrial, Record, Response, Trial
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import BLACK, Clip, Placed, Scene
+from belieflab.session.scenes.world import World
+
+ProtocolT = TypeVar("ProtocolT", bound=Protocol)
+StimulusT = TypeVar("StimulusT", bound=Record)
+ResponseT = TypeVar("ResponseT", bound=Response)
+TrialT = TypeVar("TrialT", bound=Trial)
+Role = Literal["welcome", "adaptation", "phase", "break"]
+
+
+@dataclass(frozen=True)
+class Instructions:
+    """A screen of text. A new sitting repeats the last notice of each role but the break."""
+
+    role: Role
+    title: str
+    body: str
+    """``{key}`` stands for the response key, and ``{left}`` and the like for the rig's others."""
+    pictures: tuple[Placed, ...] = ()
+    clip: Clip | None = None
+    """What follows the text, even where instructions are skipped."""
+
+
+@dataclass(frozen=True)
+class PlannedTrial:
+    """A trial that waits for its response."""
+
+    phase: str
+    trial: int
+    stimulus: Record
+
+
+Step = Instructions | PassiveTrial | PlannedTrial
+Schedule = Generator[Step, Any, None]
+"""Yields steps. A question is answered with its valid trial: a void attempt never gets here."""
+
+
+class Observer(Interface):
+    """A simulated participant, whose fields are their true parameters."""
+
+    def respond(self, phase: str, stimulus: Any, random: RandomStream) -> Response: ...
+
+    def model_dump(self) -> dict[str, Any]: ...
+
+
+class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
+    """One session's experiment. It holds no state, and does not know who responds."""
+
+    name: ClassVar[str]
+    protocol_type: type[ProtocolT]
+    response_type: type[ResponseT]
+    advice: ClassVar[Mapping[str, str]] = {}
+    """The entry of the texts that is shown after a void attempt, by how its reason begins."""
+
+    def __init__(self, header: Header, texts: Texts | None = None) -> None:
+        self.header, self.texts = header, texts or shipped_texts(self.name)
+        self.protocol = validate(self.protocol_type, header.protocol, "the session's protocol")
+        self.random = RandomStream(header.seed, header.participant, header.experiment, header.run)
+
+    @abstractmethod
+    def schedule(self) -> Schedule:
+        """Yield the session from its first screen to its last trial."""
+
+    @abstractmethod
+    def judge(self, stimulus: StimulusT, response: ResponseT) -> dict[str, Any]:
+        """Return the columns that follow from a response, ``void_reason`` among them."""
+
+    @abstractmethod
+    def collect(self, stimulus: StimulusT, loop: FrameLoop) -> ResponseT:
+        """Show a stimulus to a person and take their response."""
+
+    @abstractmethod
+    def question_clip(self, trial: TrialT) -> Clip:
+        """Return what was on the screen from the stimulus to the end of the response."""
+
+    @abstractmethod
+    def outcome_clip(self, trial: TrialT) -> Clip:
+        """Return what follows a valid response."""
+
+    @abstractmethod
+    def describe(self, trial: TrialT) -> str:
+        """Put a trial in a few words, for the caption of a replay."""
+
+    @abstractmethod
+    def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
+        """Draw a simulated participant, with some parameters fixed."""
+
+    def notice(self, role: Role, title: str, body: str, **values: object) -> Instructions:
+        """Return a notice from two entries of the texts."""
+        return Instructions(role, self.texts(title, **values), self.texts(body, **values))
+
+    def outline(self) -> list[Step]:
+        """Return the session's steps. Only their stimuli may depend on the responses."""
+        schedule, steps, answer = self.schedule(), [], None
+        with suppress(StopIteration):
+            while True:
+                steps.append(step := schedule.send(answer))
+                answer = self.any_answer(step) if isinstance(step, PlannedTrial) else None
+        return steps
+
+    def any_answer(self, question: PlannedTrial) -> TrialT | None:
+        """Return what a schedule that looks at its answers needs to go on."""
+        return None
+
+    def check_rig(self, rig: Rig) -> None:
+        """Refuse a rig on which the task cannot be run."""
+
+    def surroundings(self, rig: Rig | None) -> World:
+        """Return what someone in a headset has around them while they read."""
+        return World(BLACK)
+
+    def vr_to_world(self, rig: Rig) -> Matrix | None:
+        """Place a room that matches real things. Any other is centred on the head."""
+        return None
+
+    def aside(self) -> str:
+        """Return what the experimenter must see to before a sitting in a headset."""
+        return ""
+
+    def align(self, loop: FrameLoop) -> dict[str, Any]:
+        """See that the virtual room is in its place, and return what the log keeps of that."""
+        return {}
+
+    def recorded_clip(self, trial: TrialT, recording: Recording) -> Clip:
+        """Return the question's clip with what the sitting's streams add to it."""
+        return self.question_clip(trial)
+
+    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+        """Return scenes with all that is slow to draw at first, to prepare before trial 1."""
+        return ()
+
+    def waits_after(self, trial: TrialT) -> bool:
+        """Tell whether the participant starts the next trial themselves."""
+        return False
+
+    def passive_trial_clip(self, showing: PassiveTrial) -> Clip:
+        """Return something that the schedule gives the participant to watch."""
+        raise TypeError(f"{self.name} shows no {showing.event}.")

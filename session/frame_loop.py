@@ -1,0 +1,229 @@
+"""The display, the keys and the devices during a sitting: every frame passes through here.
+
+So pausing, quitting, a closed window and a failing device work the same in every experiment.
+"""
+
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.rig import Rig
+from belieflab.hardware.devices import Devices
+from belieflab.hardware.faults import DeviceError, DeviceFault
+from belieflab.hardware.keyboard import Keyboard, Press
+from belieflab.records.schema import Event, Pause
+from belieflab.records.streams import Streams
+from belieflab.session.frontends.frontend import Frontend
+from belieflab.session.pages.wording import ORIGIN_MOVED, Wording
+from belieflab.session.scenes.scene import Clip, Scene
+
+ResultT = TypeVar("ResultT")
+_PAUSED, _QUIT, _NO_FOCUS = "paused", "asked to quit", "the window lost the focus"
+_QUICK_S = 0.001
+
+
+class Interrupted(Exception):
+    """The sitting was held up and now goes on. Whatever was on the screen was cut short."""
+
+
+class Stopped(Exception):
+    """The sitting has been ended."""
+
+
+@dataclass(frozen=True)
+class SittingStatus:
+    """What the participant is at, other than trials. Empty when that is over."""
+
+    what: str = ""
+    fault: DeviceFault | None = None
+
+
+StatusUpdate = Event | SittingStatus
+
+
+class FrameLoop:
+    """Times are seconds since the stage was set up, which is the start of the sitting."""
+
+    def __init__(
+        self, frontend: Frontend, keyboard: Keyboard, rig: Rig, devices: Devices, wording: Wording
+    ) -> None:
+        self.frontend, self.keyboard, self.devices = frontend, keyboard, devices
+        self.rig, self.keys, self.wording = rig, rig.keys, wording
+        self.window = frontend.window
+        self.zero_s = self.window.now()
+        self.flips_s: list[float] = []
+        """When each frame appeared, until someone takes them."""
+        self.dropped_frames: int | None = None
+        """How many refreshes were missed between those frames."""
+        self.presses: list[Press] = []
+        """The last frame's changes of keys and buttons."""
+        self.streams: Streams | None = None
+        self.log: Callable[[Event], None] = lambda _: None
+        self.tell: Callable[[StatusUpdate], None] = lambda _: None
+        """Passes news to the experimenter. It must be quick, and must not fail."""
+        self.realign: Callable[[], object] | None = None
+        """What puts the virtual room back in its place, after the VR origin has moved."""
+        self.pauses_for_faults = True
+        """Whether a failing device pauses, or raises."""
+        self._request: str | None = None
+        self._fault: DeviceFault | None = None
+        self._scene = Scene()
+        self._worker = ThreadPoolExecutor(1, "stage")
+
+    def now(self) -> float:
+        return self.window.now() - self.zero_s
+
+    def frame(self, scene: Scene) -> float:
+        """Show one frame, read the keys, and return when the frame appeared.
+
+        A pause or a quit takes effect on the next call, so that a response which came with it in
+        one batch of keys is not lost.
+        """
+        if self._request is not None:
+            self._hold()
+        self.flips_s.append(self._show(scene))
+        missed = self.frontend.missed
+        if missed is None or len(self.flips_s) == 1:
+            self.dropped_frames = missed and 0
+        else:
+            self.dropped_frames = (self.dropped_frames or 0) + missed
+        return self.flips_s[-1]
+
+    def fresh(self, since_s: float) -> list[Press]:
+        """Return the last frame's key changes. A press that began too early is no answer."""
+        return [press for press in self.presses if press.down_s >= since_s]
+
+    def released(self, key: str, since_s: float) -> Press | None:
+        """Return a fresh press that ended in the last frame."""
+        return next((p for p in self.fresh(since_s) if p.key == key and p.up_s is not None), None)
+
+    def wait_for_choice(self, scene: Scene, keys: Collection[str]) -> tuple[float, Press]:
+        """Show a scene until one of some keys goes down. Return the onset too."""
+        onset_s = self.frame(scene)
+        while not (chosen := [press for press in self.fresh(onset_s) if press.key in keys]):
+            self.frame(scene)
+        return onset_s, chosen[0]
+
+    def wait_for_press(self, scene: Scene) -> tuple[float, Press]:
+        """Show a scene until a fresh press of the response key ends. Return the onset too."""
+        onset_s = self.frame(scene)
+        while (press := self.released(self.keys.respond, onset_s)) is None:
+            self.frame(scene)
+        return onset_s, press
+
+    def wait_to_go_on(self, scene: Scene) -> None:
+        """Show a scene until the response key is tapped, whatever pauses come between."""
+        self.uninterrupted(lambda: self.wait_for_press(scene))
+
+    def uninterrupted(self, step: Callable[[], ResultT]) -> ResultT:
+        """Do something that is no trial, and begin it again after each pause."""
+        while True:
+            try:
+                return step()
+            except Interrupted:
+                continue
+            finally:
+                self.flips_s.clear()
+
+    def play(self, clip: Clip) -> float:
+        """Show a clip from now to its end, and return when it began."""
+        start_s = self.frame(clip.scene_at(0.0))
+        while (time_s := self.now() - start_s) < clip.duration_s:
+            self.frame(clip.scene_at(time_s))
+        return start_s
+
+    def run_in_background(self, task: Callable[[], ResultT]) -> ResultT:
+        """Do something slow. A headset goes on showing the last scene; a screen simply keeps it."""
+        if self.devices.headset is None:
+            return task()
+        job = self._worker.submit(task)
+        try:
+            while not wait([job], _QUICK_S).done:
+                self._show(self._scene)
+        finally:
+            wait([job])
+        return job.result()
+
+    def close(self) -> None:
+        self._worker.shutdown()
+
+    def _show(self, scene: Scene) -> float:
+        self._scene, headset = scene, self.devices.headset
+        try:
+            flip_s = self.frontend.show(scene) - self.zero_s
+        except DeviceError as error:
+            raise Stopped(error.fault.reason) from error
+        if self.window.closed:
+            raise Stopped("the window was closed")
+        presses = self.keyboard.poll()
+        if not self.window.focused:
+            presses = []  # Psychtoolbox hears all keys, also those typed into another program.
+            if headset is None:
+                self._request = self._request or _NO_FOCUS
+        if headset is not None:
+            presses += [replace(p, key=getattr(self.keys, p.key)) for p in headset.presses]
+        self.presses = [self._on_our_clock(press) for press in presses]
+        self._fault = self.devices.fault()
+        if self._fault is not None and not self.pauses_for_faults:
+            raise UserError(str(self._fault))
+        if self._went_down(self.keys.quit):
+            self._request = _QUIT
+        elif self._fault is not None:
+            self._request = self._request or self._fault.reason
+        elif self._must_realign():
+            self._request = self._request or ORIGIN_MOVED.reason
+        elif self._went_down(self.keys.pause):
+            self._request = self._request or _PAUSED
+        return flip_s
+
+    def _hold(self) -> None:
+        """Show why nothing goes on, until all is well and someone continues, or confirms a quit."""
+        reason, onset_s, told = str(self._request), self.now(), None
+        while True:
+            asking = self._request == _QUIT
+            doing = SittingStatus(
+                "paused" if reason == _PAUSED else f"paused: {reason}", self._fault
+            )
+            if doing != told:
+                self.tell(told := doing)
+            self._show(self._hold_page(asking, reason))
+            if asking and self._went_down(self.keys.quit):
+                raise Stopped(
+                    "it was ended with the quit key"
+                    + (f" while {self._fault.reason}" if self._fault else "")
+                )
+            if self.released(self.keys.respond, onset_s):
+                if self._fault is None:
+                    break
+                self._request = self._fault.reason
+                self.devices.retry()
+        self._request = None
+        self.tell(SittingStatus())
+        self.log(Pause(reason=reason, onset_s=onset_s, duration_s=self.now() - onset_s))
+        if self.realign is not None and self._must_realign():
+            flips_s, realign, self.realign = self.flips_s.copy(), self.realign, None
+            realign()
+            self.flips_s[:], self.realign = flips_s, realign
+        raise Interrupted(reason)
+
+    def _hold_page(self, asking: bool, reason: str) -> Scene:
+        if asking:
+            return self.wording.page("quit")
+        if self._fault is not None or self._must_realign():
+            return self.wording.fault_page(self._fault or ORIGIN_MOVED, self._fault is None)
+        if not self.window.focused and self.devices.headset is None:
+            return self.wording.focus_page()
+        return self.wording.pause_page(fault_over=reason not in (_PAUSED, _QUIT, _NO_FOCUS))
+
+    def _must_realign(self) -> bool:
+        headset = self.devices.headset
+        return self.realign is not None and headset is not None and headset.origin_moved
+
+    def _went_down(self, key: str) -> bool:
+        return any(press.key == key and press.up_s is None for press in self.presses)
+
+    def _on_our_clock(self, press: Press) -> Press:
+        up_s = None if press.up_s is None else press.up_s - self.zero_s
+        return Press(press.key, press.down_s - self.zero_s, up_s)

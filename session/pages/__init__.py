@@ -1,0 +1,1 @@
+"""Instructions, the questions on them, and the pages that every task has."""

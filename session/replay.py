@@ -1,0 +1,106 @@
+"""Showing a session again, from the values in its log."""
+
+from dataclasses import replace
+from functools import cache
+from math import isnan
+from typing import Any
+
+from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.rig import load_rig
+from belieflab.configs.texts import stored_texts
+from belieflab.experiments.registry import EXPERIMENTS, experiment_of
+from belieflab.records.recording import Recording
+from belieflab.records.schema import PassiveTrial, Trial
+from belieflab.records.session import Session
+from belieflab.session.runner import AnyExperiment
+from belieflab.session.scenes.scene import BLACK, GREY, Clip, Scene, Text
+
+HEADSET_HALF_WIDTH_TAN = 1.2
+
+
+def session_clips(
+    session: Session, trial: int | None = None, phase: str | None = None
+) -> list[Clip]:
+    """Return a captioned clip for all that was presented, or for one phase, or for one trial.
+
+    ``trial`` counts from 1 through the phase if one is named, and else through the session.
+    """
+    if session.header.experiment not in EXPERIMENTS:
+        raise UserError(f"A '{session.header.experiment}' table has no scenes to replay.")
+    events = session.presented
+    if not events:
+        raise UserError(f"{session.folder} has no trials to replay yet.")
+    if phase is not None:
+        phases = dict.fromkeys(event.phase or "" for event in events)
+        if phase not in phases:
+            raise UserError(f"This session has no phase '{phase}'. {suggest(phase, phases)}")
+        events = [event for event in events if event.phase == phase]
+    if trial is not None:
+        places = list(dict.fromkeys((e.phase, e.trial) for e in events if isinstance(e, Trial)))
+        if not 1 <= trial <= len(places):
+            raise UserError(f"There is no trial {trial}: choose one from 1 to {len(places)}.")
+        wanted = places[trial - 1]
+        events = [e for e in events if isinstance(e, Trial) and (e.phase, e.trial) == wanted]
+    texts = {
+        one.sitting: stored_texts(session.header.experiment, one.texts) for one in session.sittings
+    }
+    experiments = {n: experiment_of(session.header, texts.get(n or 0)) for n in (None, *texts)}
+    rigs = {sitting.sitting: sitting.rig for sitting in session.sittings}
+    recordings = {n: Recording(session.folder, n, rigs.get(n or 0)) for n in (None, *rigs)}
+    sittings = (event.sitting if event.sitting in rigs else None for event in events)
+    return [
+        _clip(experiments[n], event, recordings[n])
+        for event, n in zip(events, sittings, strict=True)
+    ]
+
+
+def _half_width_tan(rig: dict[str, Any] | None) -> float:
+    """Return how wide the participant's view was, or a pilot's where there was no screen."""
+    screen = rig["screen"] if rig else {}
+    if screen.get("width_m") and screen.get("eye_distance_m"):
+        return screen["width_m"] / 2 / screen["eye_distance_m"]
+    return _pilot_half_width_tan()
+
+
+@cache
+def _pilot_half_width_tan() -> float:
+    return load_rig().windowed().screen.half_tangents()[0]
+
+
+def _clip(experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Recording) -> Clip:
+    if isinstance(event, PassiveTrial):
+        clip, what = experiment.passive_trial_clip(event), f"{event.event} {event.number}"
+    else:
+        clip, what = experiment.recorded_clip(event, recording), f"trial {event.trial} · "
+        if event.valid:
+            clip = clip.then(experiment.outcome_clip(event))
+        what += experiment.describe(event) if event.valid else f"void: {event.void_reason}"
+    header = experiment.header
+    who = header.participant + ("" if header.source == "human" else f" ({header.source})")
+    caption = Text(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
+
+    def scene_at(time_s: float) -> Scene:
+        scene = replace(clip.scene_at(time_s), half_width_tan=_half_width_tan(recording.rig_values))
+        if experiment.protocol.display == "vr":
+            scene = _as_worn(scene, experiment, recording, event.onset_s, time_s)
+        return scene.plus(caption, y=0.48)
+
+    return Clip(clip.duration_s, scene_at)
+
+
+def _as_worn(
+    scene: Scene,
+    experiment: AnyExperiment,
+    recording: Recording,
+    onset_s: float | None,
+    time_s: float,
+) -> Scene:
+    """See the scene from between the participant's eyes, as their head was at that moment."""
+    head = None
+    if (stream := recording.head) is not None and onset_s is not None:
+        logged = stream.poses[stream.last_before(onset_s + time_s)].tolist()
+        if isnan(logged[0]):
+            return Scene(GREY)
+        head = tuple(logged)
+    world = scene.world or (None if scene.dark else experiment.surroundings(recording.rig))
+    return replace(scene, world=world, head=head, half_width_tan=HEADSET_HALF_WIDTH_TAN)

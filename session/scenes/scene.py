@@ -1,0 +1,115 @@
+"""What is to be seen, as plain data. Lengths are screen heights, from the centre, with y up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from PIL.Image import Image
+
+from belieflab.session.scenes.visual_field import VisualField
+from belieflab.session.scenes.world import Colour, World
+
+Point = tuple[float, float]
+
+BLACK: Colour = (0, 0, 0)
+WHITE: Colour = (235, 235, 235)
+GREY: Colour = (150, 150, 150)
+
+
+@dataclass(frozen=True)
+class Disc:
+    radius: float
+    colour: Colour
+    centre: Point = (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Polygon:
+    corners: tuple[Point, ...]
+    colour: Colour
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Shapes that move as one, the last on top."""
+
+    shapes: tuple[Disc | Polygon, ...]
+
+
+@dataclass(frozen=True)
+class Text:
+    """Centred lines, wrapped at a width which by default fits a screen as narrow as 5:4."""
+
+    text: str
+    height: float = 0.032
+    colour: Colour = WHITE
+    backing: Colour | None = None
+    width: float = 1.15
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    image: Image
+    height: float
+
+
+Figure = Drawing | Text | Picture
+
+
+@dataclass(frozen=True)
+class Placed:
+    figure: Figure
+    x: float = 0.0
+    y: float = 0.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    background: Colour = BLACK
+    items: tuple[Placed, ...] = ()
+    world: World | None = None
+    """A scene in three dimensions, which takes the background's place."""
+    field: VisualField | None = None
+    """A scene in degrees and contrast, for a screen. It takes the background's place too."""
+    half_width_tan: float | None = None
+    """How wide a view a replay shows, whatever the screen that it is shown on."""
+    head: tuple[float, ...] | None = None
+    """The logged pose from which a replay sees the world, in place of the world's seat."""
+    dark: bool = False
+    """Whether a headset shows nothing at all, where it would keep the room around a flat scene."""
+    aside: str = ""
+    """Words on the headset's mirror, which the participant does not see."""
+
+    def plus(self, figure: Figure, x: float = 0.0, y: float = 0.0) -> "Scene":
+        """Return this scene with one more figure on top."""
+        return replace(self, items=(*self.items, Placed(figure, x, y)))
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A scene as a function of time, so that motion never depends on the frame rate."""
+
+    duration_s: float
+    scene_at: Callable[[float], Scene]
+
+    @staticmethod
+    def still(scene: Scene, duration_s: float) -> "Clip":
+        return Clip(duration_s, lambda _: scene)
+
+    def then(self, other: "Clip") -> "Clip":
+        def scene_at(time_s: float) -> Scene:
+            if time_s < self.duration_s:
+                return self.scene_at(time_s)
+            return other.scene_at(time_s - self.duration_s)
+
+        return Clip(self.duration_s + other.duration_s, scene_at)
+
+
+def rectangle(width: float, height: float, colour: Colour) -> Drawing:
+    x, y = width / 2, height / 2
+    return Drawing((Polygon(((-x, -y), (x, -y), (x, y), (-x, y)), colour),))
+
+
+def page(title: str, body: str, footer: str) -> Scene:
+    """Lay out a screen of text."""
+    heading = Scene().plus(Text(title, 0.05), y=0.39)
+    return heading.plus(Text(body), y=0.02).plus(Text(footer, 0.028, GREY), y=-0.42)

@@ -1,0 +1,38 @@
+"""Checking that a session's files are what its protocol, seed and responses give."""
+
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+from belieflab.experiments.registry import experiment_of
+from belieflab.records import names
+from belieflab.records.session import read_session
+from belieflab.records.table import table_difference, table_is_due
+from belieflab.records.writer import remake_table_if_due
+from belieflab.session.runner import Mismatch, Runner
+
+
+def verify(folder: Path) -> str:
+    """Return what was checked, or raise an error that names the first difference."""
+    session = read_session(folder)
+    if session.header.imported:
+        found = "imported trials are whole (there is no seed to check them against)"
+    else:
+        found = "trials agree with the protocol and the seed"
+        try:
+            runner = Runner(experiment_of(session.header), session.presented)
+        except Mismatch as error:
+            raise UserError(f"{folder / names.LOG} differs. {error}") from error
+        if session.finished and not runner.done:
+            raise UserError(f"{folder / names.LOG} is marked finished before {runner.next_step}.")
+    remade = remake_table_if_due(folder)
+    if table_is_due(folder):
+        raise UserError(
+            f"{folder / names.TABLE} is behind the log and cannot be written. "
+            "Close the program that has it open, or wait for the session to end."
+        )
+    if difference := table_difference(session):
+        raise UserError(f"{difference}. 'belieflab tables' makes the table again from the log.")
+    table = "was behind the log and has been made again" if remade else "agrees with the log"
+    state = "" if session.finished else " The session is unfinished."
+    source = " (simulated)" if session.header.source == "simulated" else ""
+    return f"{session.label}{source}: {len(session.trials)} {found}; {names.TABLE} {table}.{state}"

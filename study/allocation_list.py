@@ -1,0 +1,146 @@
+"""``allocation.csv``: a random list of a design's cells, in blocks that hold each cell once.
+
+The file never says who has which place. The nth person in a cell fills that cell's place in block
+n, so the sessions alone decide what is free, on any PC and after any merge.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain, groupby, zip_longest
+from math import ceil
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.protocol import Cell, Protocol
+from belieflab.records.lists import read_list, whole_number, write_list
+from belieflab.records.random_stream import RandomStream
+
+LIST = "allocation.csv"
+_COLUMNS = ("experiment", "list", "block", "place", "condition", "counterbalance")
+_FIRST_PLACES = 48
+_REDRAW = "Undo the change, or delete the file: it is then drawn again as it first was."
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Place:
+    experiment: str
+    list: int
+    """Each set of cells that the experiment's protocol has had has a list of its own."""
+    block: int
+    place: int
+    condition: str
+    counterbalance: str
+
+    @property
+    def key(self) -> Key:
+        return self.condition, self.counterbalance
+
+
+def key_of(cell: Cell) -> Key:
+    """Spell a cell as the list does."""
+    turns = " ".join(f"{name}={turn}" for name, turn in sorted(cell.counterbalance.items()))
+    return cell.condition or "", turns
+
+
+def write_first_lists(path: Path, protocols: Iterable[Protocol], seed: int) -> None:
+    places = [
+        place
+        for protocol in protocols
+        if len(protocol.cells()) > 1
+        for place in _draw(protocol, seed, 1, range(1, _first_blocks(protocol) + 1))
+    ]
+    write_list(path, _COLUMNS, [asdict(place) for place in places])
+
+
+def free_places(
+    path: Path,
+    protocol: Protocol,
+    seed: int,
+    pc: int,
+    filled: Sequence[Cell],
+    warn: Callable[[str], None],
+) -> list[Place]:
+    """Return the free places in the order in which this PC gives them out.
+
+    The second PC takes each block from its end. So two PCs that know nothing of each other fill a
+    block between them before either gives a cell that the other has given.
+    """
+    people = Counter(map(key_of, filled))
+    places = _list_for(path, protocol, seed, max(people.values(), default=0) + 1, warn)
+    free = (place for place in places if place.block > people[place.key])
+    return sorted(free, key=lambda one: (one.block, one.place if pc == 1 else -one.place))
+
+
+def _list_for(
+    path: Path, protocol: Protocol, seed: int, blocks: int, warn: Callable[[str], None]
+) -> list[Place]:
+    """Return the list for a protocol's cells. Draw and save as much of it as the file lacks."""
+    lists: dict[int, list[Place]] = defaultdict(list)
+    try:
+        rows = read_list(path, _COLUMNS)
+        for line, row in rows.items():
+            where = f"{path}, line {line}"
+            number, block, place = (whole_number(row, name, where) for name in _COLUMNS[1:4])
+            if row["experiment"].casefold() == protocol.experiment:
+                cell = row["condition"], row["counterbalance"]
+                lists[number].append(Place(protocol.experiment, number, block, place, *cell))
+        for places in lists.values():
+            _check_blocks(places, path)
+    except UserError as error:
+        raise UserError(f"{error} {_REDRAW}") from error
+
+    wanted = set(map(key_of, protocol.cells()))
+    fitting = (n for n, places in lists.items() if {place.key for place in places} == wanted)
+    number = max(fitting, default=max(lists, default=0) + 1)
+    places = lists[number]
+    have = len(places) // len(wanted)
+    if have >= blocks:
+        return places
+    if not places:
+        warn(
+            f"{path} had no list for this protocol's conditions and counterbalancing, so list "
+            f"{number} of {protocol.experiment} was drawn from the study's seed."
+        )
+    more = _draw(protocol, seed, number, range(have + 1, max(blocks, _first_blocks(protocol)) + 1))
+    try:
+        write_list(path, _COLUMNS, [*rows.values(), *map(asdict, more)])
+    except OSError:
+        warn(f"{path} could not be written. The next session will draw the same, and try again.")
+    return places + more
+
+
+def _check_blocks(places: Sequence[Place], path: Path) -> None:
+    name = f"list {places[0].list} of {places[0].experiment}"
+    if twice := [n for n, count in Counter(one.place for one in places).items() if count > 1]:
+        raise UserError(f"In {path}, {name} has place {twice[0]} twice.")
+    blocks: dict[int, list[Key]] = defaultdict(list)
+    for place in places:
+        blocks[place.block].append(place.key)
+    cells = sorted(set(blocks[places[0].block]))
+    for number in range(1, len(blocks) + 1):
+        if sorted(blocks[number]) != cells:
+            raise UserError(
+                f"In {path}, block {number} of {name} does not hold the same cells as block "
+                f"{places[0].block}, each once, so the list is not balanced."
+            )
+
+
+def _first_blocks(protocol: Protocol) -> int:
+    return ceil(_FIRST_PLACES / len(protocol.cells()))
+
+
+def _draw(protocol: Protocol, seed: int, number: int, blocks: range) -> list[Place]:
+    """Within a block the conditions come in rounds, so that a study may stop at any size."""
+    keys = sorted(map(key_of, protocol.cells()))
+    by_condition = [list(own) for _, own in groupby(keys, lambda key: key[0])]
+    places = []
+    for block in blocks:
+        random = RandomStream(seed, protocol.experiment, "allocation", block)
+        rounds = zip_longest(*map(random.shuffled, by_condition))
+        order = chain.from_iterable(random.shuffled(filter(None, one)) for one in rounds)
+        for place, key in enumerate(order, (block - 1) * len(keys) + 1):
+            places.append(Place(protocol.experiment, number, block, place, *key))
+    return places
