@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -44,3 +45,12 @@ def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(csv_cell, row) for row in rows)
     return text.getvalue().encode("utf-8")
+
+
+def delete_file(path: Path) -> None:
+    """Delete a file if it is there, even one marked read-only, which Windows would refuse."""
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        path.chmod(stat.S_IWRITE | stat.S_IREAD)
+        path.unlink()
