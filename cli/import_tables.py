@@ -49,7 +49,7 @@ def import_tables(
         raise UserError("--replace and --add exclude each other. Give one.")
     mode: Mode = "replace" if replace else "add" if add else "new"
     study = Study.of(data)
-    importer = import_kind(kind)(study.file(f"protocols/{kind}.toml", config), overrides or ())
+    importer = import_kind(kind)(config, overrides or (), study.file(f"protocols/{kind}.toml"))
     request = Request(
         columns=pairs(column, "--column"),
         where=pairs(where, "--where"),
@@ -67,6 +67,11 @@ def import_tables(
             say(f"{table.path.name}: {counted(rows, 'row')} left out: {reason}")
     for note in dict.fromkeys(note for table in read for note in table.notes):
         say(note)
+    for name, number in {n: v for table in read for n, v in table.assumed.items()}.items():
+        say(
+            f"{name} is assumed to be {number:g}, as in the protocol. Results depend on it: state "
+            f"your task's value with --set {importer.from_protocol[name]}=..."
+        )
     for place in moved:
         say(f"A replaced session was moved to {place}")
     for entry in stored:

@@ -31,6 +31,8 @@ class Table:
     sessions: list[list[Trial]] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    assumed: dict[str, float] = field(default_factory=dict)
+    """The columns that neither the table nor the user gave, with the protocol's values."""
 
 
 def read_table(path: Path, kind: ImportKind, request: Request) -> Table:
@@ -59,7 +61,9 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> Table:
     sessions: dict[tuple[Any, ...], list[Values]] = defaultdict(list)
     for line, values in rows.items():
         with _naming(f"{path}, line {line}"):
-            values = kind.complete(values) | values | _validity(values, kind)
+            derived = kind.complete(values)
+            table.assumed |= {name: derived[name] for name in kind.assumable if name not in values}
+            values = derived | values | _validity(values, kind)
         sessions[values["participant"], values.get("run"), values["source"]].append(values)
     for (participant, *_), own in sessions.items():
         with _naming(f"{path}, participant {participant}"):

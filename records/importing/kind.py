@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any, ClassVar, Generic, TypeVar
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import load_settings
+from belieflab.configs.loader import load_settings, read_toml, split_pair
 from belieflab.configs.protocol import Protocol
 
 Values = dict[str, Any]
@@ -31,7 +31,17 @@ class ImportKind(ABC):
     chance_share: ClassVar[float] = 0.5
     """The share of trials that two of a person's sessions might have in common by chance."""
 
-    def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
+    from_protocol: ClassVar[Mapping[str, str]] = {}
+    """The columns that results depend on and that the protocol can supply, with their settings."""
+
+    def __init__(
+        self,
+        config: Path | None = None,
+        overrides: Sequence[str] = (),
+        study_protocol: Path | None = None,
+    ) -> None:
+        self.assumable: list[str] = []
+        """The columns of ``from_protocol`` whose settings the user has not stated."""
         if config or overrides:
             raise UserError(f"'{self.name}' has no protocol, so --config and --set do not apply.")
 
@@ -62,10 +72,27 @@ class ProtocolImport(ImportKind, Generic[ProtocolT]):
 
     protocol_type: type[ProtocolT]
 
-    def __init__(self, config: Path | None = None, overrides: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        config: Path | None = None,
+        overrides: Sequence[str] = (),
+        study_protocol: Path | None = None,
+    ) -> None:
         # Under a name of their own, imported trials are never pooled with recorded ones unasked.
-        overrides = ("version=imported", *overrides)
-        self.settings = load_settings(self.protocol_type, self.name, config, overrides)
+        self.settings = load_settings(
+            self.protocol_type,
+            self.name,
+            config or study_protocol,
+            ("version=imported", *overrides),
+        )
+        # The study's own protocol says what the lab runs, not what another program's table holds.
+        in_config = read_toml(config) if config else {}
+        in_overrides = {split_pair(pair, "--set")[0] for pair in overrides}
+        self.assumable = []
+        for column, setting in self.from_protocol.items():
+            section, key = setting.split(".")
+            if key not in in_config.get(section, {}) and not {setting, section} & in_overrides:
+                self.assumable.append(column)
 
     def protocol(self) -> dict[str, Any]:
         return self.settings.model_dump(mode="json")

@@ -24,6 +24,7 @@ class PuckImport(ProtocolImport[PuckKeyboardProtocol]):
     protocol_type = PuckKeyboardProtocol
     stimulus = ("distance_m",)
     response = "press_s"
+    from_protocol: ClassVar = {"force_n": "physics.force_n", "friction": "physics.friction"}
     limits: ClassVar = {
         "press_s": (30, "milliseconds", 0.001),
         "distance_m": (50, "centimetres", 0.01),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import sqrt
+from typing import ClassVar
 
 from belieflab.configs.timing import TimingProtocol
 from belieflab.records.importing.kind import (
@@ -26,6 +27,7 @@ class TimingImport(ProtocolImport[TimingProtocol]):
     protocol_type = TimingProtocol
     stimulus = ("speed_deg_s", "contrast")
     response = "response_s"
+    from_protocol: ClassVar = {"distance_deg": "layout.distance_deg"}
     limits = {"contrast": _CONTRAST, "speed_deg_s": _SPEED} | {
         "response_s": (60, "milliseconds", 0.001)
     }

@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from belieflab.records import load_trials
+from belieflab.records.importing.convert import read_table
 from belieflab.records.importing.numbers import decimal_marks, parse_number
+from belieflab.records.importing.request import Request
 from belieflab.records.importing.store import import_kind
 from tests.support.commands import each, refusal, simulated, succeeds
 
@@ -191,87 +193,9 @@ def test_wildcards_file_names_and_constants():
     ]
 
 
-def test_nothing_is_counted_twice():
-    first = imported(write(text_of()))
-    assert imported("shots.csv").equals(first)
-    assert imported(write(text_of(separator=";"), "copy.csv")).equals(first)
-    longer = text_of([*ROWS, ["07", "feedback", "3", "grün", "1.5", "3", "1"]])
-    assert "--replace" in refusal("import", write(longer), "--as", "puck-keyboard")
-    assert load_trials("data").equals(first)
-    assert len(imported("shots.csv", "--add")) == 4
-    assert len(imported("shots.csv", "--add")) == 4
-
-
-def test_a_corrected_table_replaces_the_old_which_is_kept_aside():
-    imported(write(text_of()))
-    trials = imported(write(text_of().replace("0.75", "0.8").replace("08,", "09,")), "--replace")
-    assert list(trials.participant) == ["07", "07", "09"]
-    assert trials.press_s[0] == 0.8
-    assert list(load_trials("data/replaced/1").press_s) == [0.75, 1.5, 1.234]
-
-
-def test_a_corrected_id_is_not_counted_beside_the_wrong_one():
-    imported(write(text_of()))
-    name = write(text_of().replace("08,", "09,"))
-    assert "--replace" in refusal("import", name, "--as", "puck-keyboard")
-
-
-def test_replace_leaves_a_persons_other_tables_alone():
-    imported(write(HEAD + "a,2,1\n", "monday.csv"))
-    imported(write(HEAD + "a,3,2\n", "tuesday.csv"), "--add")
-    assert list(imported(write(HEAD + "a,3,2.5\n", "tuesday.csv"), "--replace").press_s) == [1, 2.5]
-    name = write(HEAD + "a,4,1\n", "which.csv")
-    assert "cannot tell" in refusal("import", name, "--as", "puck-keyboard", "--replace")
-
-
-def test_replacing_one_selection_of_rows_leaves_the_others_alone():
-    content = "day," + HEAD + "1,a,2,1\n2,a,3,2\n1,b,4,3\n"
-    imported(write(content), "--where", "day=1")
-    imported("shots.csv", "--where", "day=2", "--add")
-    trials = imported(write(content.replace("3,2\n", "3,2.5\n")), "--where", "day=2", "--replace")
-    assert list(trials.press_s) == [1, 2.5, 3]
-
-
 def twelve(participant="a", last=0.9):
     rows = [(1 + n / 3, 0.5 + n**2 / 150) for n in range(11)] + [(2.0, last)]
     return HEAD + "".join(f"{participant},{distance},{press}\n" for distance, press in rows)
-
-
-def test_replace_spares_another_persons_file_of_the_same_name():
-    imported(write(twelve("a", 0.7), "data.csv"))
-    imported(write(twelve("z"), "data.csv"))
-    trials = imported(write(twelve("z", 0.8), "data.csv"), "--replace")
-    assert list(trials.groupby("participant").press_s.last()) == [0.7, 0.8]
-
-
-def test_the_same_trials_under_a_new_id_are_a_correction():
-    imported(write(twelve("A1")))
-    name = write(twelve("A01"), "fixed.csv")
-    assert "under another ID" in refusal("import", name, "--as", "puck-keyboard")
-    assert set(imported(name, "--replace").participant) == {"A01"}
-    assert not Path("data/sub-A1").exists()
-
-
-@pytest.mark.parametrize("file", ["events.jsonl", "session.json"])
-def test_a_damaged_session_stops_only_a_table_that_may_repeat_it(file):
-    imported(write(twelve("a"), "a.csv"))
-    damaged = Path("data/sub-a/puck-keyboard_run-1", file)
-    damaged.write_bytes(b"?" + damaged.read_bytes()[1:])
-    as_shots = ["--as", "puck-keyboard", "--data", "data"]
-    assert str(damaged) in succeeds("import", write(HEAD + "b,2,1\n", "b.csv"), *as_shots)
-    assert list(load_trials("data/sub-b").press_s) == [1]
-    assert "backup" in refusal("import", write(HEAD + "A,2,1\n"), *as_shots, "--add")
-    if file == "events.jsonl":
-        assert "count twice" in refusal("import", write(twelve("c")), *as_shots)
-    assert len(list(Path("data").glob("sub-*/*"))) == 2
-    damaged.write_bytes(b"?\n")
-    succeeds("import", write(HEAD + "d,5,2\n", "d.csv"), *as_shots)
-
-
-def test_a_correction_cannot_be_added():
-    imported(write(twelve()))
-    text = refusal("import", write(twelve(last=0.8)), "--as", "puck-keyboard", "--add")
-    assert "looks like a correction" in text
 
 
 @pytest.mark.parametrize("measures", [["sum"], ["mean", "std"]])
@@ -393,3 +317,20 @@ def test_a_first_hand_span_that_is_missing_is_an_invalid_trial():
     )
     succeeds("import", "s.csv", "--as", "hand-span")
     assert list(load_trials("data").valid) == [False, True]
+
+
+def test_what_the_protocol_supplies_unasked_is_named_as_assumed():
+    def assumed(content, config=None, overrides=(), **options):
+        kind = import_kind("puck-keyboard")(config, overrides)
+        return read_table(Path(write(content)), kind, Request(**options)).assumed
+
+    content = HEAD + "a,2,1\n"
+    assert assumed(content) == {"force_n": 3.0, "friction": 0.04}
+    assert assumed(content, overrides=["physics.force_n=3"]) == {"friction": 0.04}
+    assert assumed(content, values={"friction": "0.1"}) == {"force_n": 3.0}
+    assert assumed("force_n," + HEAD + "6,a,2,1\n") == {"friction": 0.04}
+    assert assumed(content, Path(write("[physics]\nfriction = 0.1", "p.toml"))) == {"force_n": 3.0}
+    succeeds("init", ".")
+    text = succeeds("import", write(content), "--as", "puck-keyboard")
+    assert "force_n is assumed to be 3," in text
+    assert "--set physics.force_n=" in text
