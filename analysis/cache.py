@@ -9,7 +9,7 @@ A fit has one file, which the next version of that fit replaces. Nothing is kept
 
 import io
 import json
-import shutil
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
@@ -26,10 +26,11 @@ import numpy as np
 from belieflab.analysis.packing import Arrays, fingerprint, pack, unpack
 from belieflab.analysis.parallel import Failure, in_threads
 from belieflab.analysis.results import Progress, no_progress
-from belieflab.records.output import write_whole
+from belieflab.records.output import delete_file, write_whole
 
 ValueT = TypeVar("ValueT")
 _GROUP = "group"
+_FIT_FILE = re.compile(r"[0-9a-f]{16}\.npz|\.[0-9a-f]{16}\.npz\.partial")
 _OUR_CODE = (
     "analysis",
     "configs",
@@ -77,9 +78,9 @@ class Job(Generic[ValueT]):
         return fingerprint([CODE_VERSION, call])
 
 
-def caching(folder: Path) -> AbstractContextManager[None]:
+def caching(folder: str | Path) -> AbstractContextManager[None]:
     """Keep the fits that are made inside this block, and use those that are there."""
-    return _setting(_folder, folder)
+    return _setting(_folder, Path(folder))
 
 
 def elsewhere(spread: Spread | None) -> AbstractContextManager[None]:
@@ -115,18 +116,30 @@ def run_job(job: Job[ValueT]) -> ValueT:
     return result
 
 
-def forget(folder: Path, participant: str) -> None:
+def forget(folder: str | Path, participant: str) -> None:
     """Delete all that a cache holds of a participant, their pilots and the group's results too."""
-    _remove(_home(folder, participant), folder / _GROUP)
+    # The person's folder goes last, as it tells that the group's results hold them.
+    _remove(Path(folder, _GROUP), folder_of(Path(folder), participant))
 
 
 def keep_only(folder: Path, participants: Iterable[str]) -> None:
     """Forget everyone else."""
-    homes = {_home(folder, participant) for participant in participants}
+    homes = {folder_of(folder, participant) for participant in participants}
     if gone := set(folder.glob("sub-*")) - homes:
         _remove(folder / _GROUP, *gone)
-    for home in homes:  # Someone without a fit may still be in the group's figures.
-        home.mkdir(parents=True, exist_ok=True)
+
+
+def folder_of(folder: Path, participant: str | None) -> Path:
+    """Return where a cache keeps a participant's fits, or with None the group's."""
+    if participant is None:
+        return folder / _GROUP
+    name = participant.removesuffix(" (pilot)").casefold()
+    return folder / f"sub-{''.join(c if c.isalnum() else quote(c, safe='') for c in name)}"
+
+
+def cached_files(folder: Path) -> list[Path]:
+    """List the fits in a cache, or in one of its folders. Their names tell them from others."""
+    return [path for path in folder.rglob("*") if _FIT_FILE.fullmatch(path.name)]
 
 
 @contextmanager
@@ -139,19 +152,16 @@ def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
 
 
 def _remove(*folders: Path) -> None:
-    for folder in filter(Path.exists, folders):
-        shutil.rmtree(folder)
-
-
-def _home(folder: Path, participant: str | None) -> Path:
-    if participant is None:
-        return folder / _GROUP
-    name = participant.removesuffix(" (pilot)").casefold()
-    return folder / f"sub-{''.join(c if c.isalnum() else quote(c, safe='') for c in name)}"
+    for folder in folders:
+        for path in cached_files(folder):
+            delete_file(path)
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _file(folder: Path, job: Job[Any]) -> Path:
-    return _home(folder, job.participant) / f"{fingerprint([job.participant, job.name])[:16]}.npz"
+    name = fingerprint([job.participant, job.name])[:16]
+    return folder_of(folder, job.participant) / f"{name}.npz"
 
 
 def _load(job: Job[Any]) -> Any:

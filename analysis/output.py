@@ -1,69 +1,80 @@
 """The files of an analysis."""
 
-from collections.abc import Iterable
+import csv
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NoReturn
 
 import pandas as pd
 
 from belieflab.analysis.report.page import Chapter, command_behind, render_report
 from belieflab.analysis.report.section import Plot
-from belieflab.configs.errors import UserError
-from belieflab.records.output import csv_bytes, write_whole
+from belieflab.analysis.results import COMPARISON_COLUMNS, ESTIMATE_COLUMNS, STATISTIC_COLUMNS
+from belieflab.records.output import csv_bytes
+from belieflab.records.output_folder import File, Manifest, OutputFolder, checksum
 
 REPORT = "report.html"
 CACHE = "cached-fits"
-TABLES = ("estimates.csv", "comparisons.csv", "statistics.csv")
+TABLES = {
+    "estimates.csv": ESTIMATE_COLUMNS,
+    "comparisons.csv": COMPARISON_COLUMNS,
+    "statistics.csv": STATISTIC_COLUMNS,
+}
 
 
-def check_writable(out: Path) -> None:
-    """Find a folder that cannot be written, or a table that Excel holds, before the long fits."""
-    if (out / REPORT).exists() and command_behind(out / REPORT) not in ("analyze", None):
-        refuse_foreign(out / REPORT, "analyze")
-    for folder in ("posteriors", "figures"):
-        (out / folder).mkdir(parents=True, exist_ok=True)
-    for name in (REPORT, *TABLES):
-        if (out / name).exists():
-            (out / name).open("ab").close()
+def table_bytes(table: pd.DataFrame) -> bytes:
+    return csv_bytes([table.columns, *table.itertuples(index=False)])
 
 
-def refuse_foreign(path: Path, command: str) -> NoReturn:
-    raise UserError(
-        f"{path} was not written by 'belieflab {command}', or was changed since, and would be "
-        "overwritten. Name another folder with --out, or move that file."
-    )
+def figure_files(prefix: str, plots: Iterable[Plot]) -> list[File]:
+    return [(f"figures/{prefix}_{plot.name}.svg", plot.svg) for plot in plots]
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
-    write_whole(path, csv_bytes([table.columns, *table.itertuples(index=False)]))
-
-
-def write_figures(out: Path, prefix: str, plots: Iterable[Plot]) -> None:
-    for plot in plots:
-        write_whole(out / "figures" / f"{prefix}_{plot.name}.svg", plot.svg)
-
-
-def write_outputs(
-    out: Path, chapters: list[Chapter], skipped: list[str], known_analyses: Iterable[str]
-) -> Path:
-    """Write tables, posteriors, figures and the report, in place of those of an earlier run."""
-    # First away and last back, so that a report never stands beside another run's tables.
-    (out / REPORT).unlink(missing_ok=True)
-    results = {chapter.analysis: chapter.result for chapter in chapters}
-    parts = ((one.estimates, one.comparisons, one.statistics) for one in results.values())
+def analysis_files(chapters: list[Chapter], skipped: list[str]) -> Iterator[File]:
+    """Yield the tables, the posteriors, the figures and, last, the report."""
+    results = [chapter.result for chapter in chapters]
+    parts = ((one.estimates, one.comparisons, one.statistics) for one in results)
     for name, table in zip(TABLES, map(pd.concat, zip(*parts, strict=True)), strict=True):
-        write_table(out / name, table)
-    for analysis in known_analyses:
-        for old in (
-            *out.glob(f"posteriors/{analysis}_*.nc"),
-            *out.glob(f"figures/{analysis}_*.svg"),
-        ):
-            old.unlink()
-    for analysis, result in results.items():
-        for model, draws in result.posteriors.items():
-            path = out / "posteriors" / f"{analysis}_{model}.nc"
-            draws.to_netcdf(path, group="posterior", engine="h5netcdf")
+        yield name, table_bytes(table)
     for chapter in chapters:
-        write_figures(out, chapter.analysis, chapter.section.plots)
-    write_whole(out / REPORT, render_report(chapters, skipped).encode("utf-8"))
-    return out / REPORT
+        for model, draws in chapter.result.posteriors.items():
+            content = draws.to_netcdf(group="posterior", engine="h5netcdf")
+            yield f"posteriors/{chapter.analysis}_{model}.nc", bytes(content)
+        yield from figure_files(chapter.analysis, chapter.section.plots)
+    yield REPORT, render_report(chapters, skipped).encode("utf-8")
+
+
+def results_folder(
+    out: Path, command: str = "analyze", tables: Mapping[str, Sequence[str]] = TABLES
+) -> OutputFolder:
+    """Read a folder of results. Those of format 1 have no manifest, and are known by content."""
+    folder = OutputFolder.read(out, command)
+    if not folder.manifest_file.exists() and (names := list(_recognised(out, command, tables))):
+        folder.manifest = Manifest(
+            files={name: str(checksum(out / name)) for name in names},
+            subjects_known=False,
+            partial_data=len(list(out.glob(f"{CACHE}/sub-*"))) == 1,
+        )
+    return folder
+
+
+def _recognised(out: Path, command: str, tables: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """A report names its command and holds its figures, and a table names its posteriors."""
+    has_report = (out / REPORT).is_file() and command_behind(out / REPORT) == command
+    if not has_report and not (command == "analyze" and (out / CACHE).is_dir()):
+        return
+    models: set[str] = set()
+    for name, columns in tables.items():
+        content = (out / name).read_bytes() if (out / name).is_file() else b""
+        if content.startswith(csv_bytes([columns])):
+            yield name
+            rows = csv.DictReader(content.decode("utf-8", "replace").splitlines())
+            models |= {f"{row.get('analysis')}_{row.get('model')}" for row in rows}
+    yield from (f"posteriors/{p.name}" for p in out.glob("posteriors/*.nc") if p.stem in models)
+    if has_report:
+        shown = set(re.findall(rb'base64,([^"]*)"', (out / REPORT).read_bytes()))
+        for path in out.glob("figures/*_*.svg"):
+            if b64encode(path.read_bytes()) in shown:
+                yield f"figures/{path.name}"
+        yield REPORT

@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import tomlkit
 
-from belieflab.analysis.output import REPORT, refuse_foreign, write_figures, write_table
-from belieflab.analysis.report.page import command_behind, render_simulation
+from belieflab.analysis.output import REPORT, figure_files, results_folder, table_bytes
+from belieflab.analysis.report.page import render_simulation
 from belieflab.analysis.report.section import Section
 from belieflab.configs.settings import Settings
-from belieflab.records.output import write_whole
+from belieflab.records.output_folder import OutputFolder
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,11 @@ class StandaloneOutput:
     columns: Mapping[str, Sequence[str]]
     """The columns of each table, by its file's name."""
 
-    def claim(self, out: Path) -> None:
+    def claim(self, out: Path) -> OutputFolder:
         """Before the long work, refuse a folder that holds others' files or cannot be written."""
-        for path in filter(Path.exists, (out / name for name in (REPORT, *self.columns))):
-            if not self._is_ours(path):
-                refuse_foreign(path, self.command)
-            path.open("ab").close()  # Fails while Excel holds it.
-        (out / "figures").mkdir(parents=True, exist_ok=True)
+        folder = results_folder(out, self.command, self.columns)
+        folder.claim([REPORT, *self.columns, *folder.manifest.files])
+        return folder
 
     def write(
         self,
@@ -37,22 +35,13 @@ class StandaloneOutput:
         settings: Settings,
     ) -> Path:
         """Write the tables, the figures and the report, in place of those of an earlier run."""
-        self.claim(out)
         settings_text = tomlkit.dumps(settings.model_dump(mode="json", exclude_none=True))
-        files = [*self.columns, "figures"]
-        page = render_simulation(self.command, section, cautions, settings_text, files)
-        # First away and last back, so that a report never stands beside another run's tables.
-        (out / REPORT).unlink(missing_ok=True)
-        for (name, columns), table in zip(self.columns.items(), tables, strict=True):
-            write_table(out / name, table[list(columns)])
-        for old in out.glob(f"figures/{self.command}_*.svg"):
-            old.unlink()
-        write_figures(out, self.command, section.plots)
-        write_whole(out / REPORT, page.encode("utf-8"))
+        names = [*self.columns, "figures"]
+        page = render_simulation(self.command, section, cautions, settings_text, names)
+        files = [
+            (name, table_bytes(table[list(columns)]))
+            for (name, columns), table in zip(self.columns.items(), tables, strict=True)
+        ]
+        files += figure_files(self.command, section.plots)
+        self.claim(out).replace([*files, (REPORT, page.encode("utf-8"))])
         return out / REPORT
-
-    def _is_ours(self, path: Path) -> bool:
-        if path.name == REPORT:
-            return command_behind(path) == self.command
-        with path.open("rb") as file:
-            return file.readline(1000).strip() == ",".join(self.columns[path.name]).encode()

@@ -16,10 +16,11 @@ from belieflab.configs.words import counted
 
 def analyze(
     data: Annotated[
-        Path | None, Argument(help="A data folder or one session. Default: the study's data.")
+        Path | None, Argument(help="A data folder, participant or session. Default: all data.")
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where the results go. Default: results.")
+        Path | None,
+        Option(metavar="DIR", help="Default: results, or for one participant results/sub-ID."),
     ] = None,
     only: Annotated[
         list[str] | None, Option(metavar="ANALYSIS", help="Default: all that the data allow.")
@@ -43,28 +44,31 @@ def analyze(
     from belieflab.records.notes import notes_for
     from belieflab.records.session import read_sessions
     from belieflab.study.folder import Study
-    from belieflab.study.outputs import remember_output
+    from belieflab.study.outputs import part_name, using_outputs
 
     study = Study.of(data)
     settings = load_analysis_settings(study.file("analysis.toml", config), overrides or ())
-    sessions = read_sessions(study.data(data), skip_damaged)
-    check_versions_exist(sessions, version or ())
-    choose = partial(
-        select,
-        pilots=pilots,
-        simulated=simulated,
-        versions=version or (),
-        notes=notes_for(sessions),
-    )
-    out = out or study.results()
-    remember_output(sessions, out)
-    say(f"Read {counted(len(sessions), 'session')}. Analysing...")
+    data = study.data(data)
+    with using_outputs(data, say):
+        sessions = read_sessions(data, skip_damaged)
+        check_versions_exist(sessions, version or ())
+        choose = partial(
+            select,
+            pilots=pilots,
+            simulated=simulated,
+            versions=version or (),
+            notes=notes_for(sessions),
+        )
+        out = out or study.results() / part_name(data)
+        say(f"Read {counted(len(sessions), 'session')}. Analysing...")
 
-    from belieflab.analysis.cluster import on_cluster
-    from belieflab.study import analysing
+        from belieflab.analysis.cluster import on_cluster
+        from belieflab.study import analysing
 
-    with on_cluster(scheduler, say):
-        report, chapters = analysing.analyze(sessions, out, settings, choose, progress, only or ())
+        with on_cluster(scheduler, say):
+            report, chapters = analysing.analyze(
+                sessions, data, out, settings, choose, progress, only or ()
+            )
     notes = []
     for chapter in chapters:
         say_findings(chapter.section, chapter.selection.simulated)

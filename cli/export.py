@@ -25,11 +25,14 @@ def export(
     from belieflab.records.session import read_sessions
     from belieflab.study.exporting import export_selection
     from belieflab.study.folder import Study
+    from belieflab.study.outputs import using_outputs, whole_data_folder
 
-    sessions = read_sessions(Study.of(data).data(data), skip_damaged)
-    check_versions_exist(sessions, version or ())
-    selection = select(sessions, pilots, simulated, version or (), notes_for(sessions))
-    remarks = export_selection(selection, out, progress)
+    data = Study.of(data).data(data)
+    with using_outputs(data, say):
+        sessions = read_sessions(data, skip_damaged)
+        check_versions_exist(sessions, version or ())
+        selection = select(sessions, pilots, simulated, version or (), notes_for(sessions))
+        remarks = export_selection(selection, whole_data_folder(data), out, progress)
     for line in (*(f"Left out: {line}" for line in selection.left_out), *selection.cautions):
         warn(line)
     for line in remarks:

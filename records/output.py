@@ -11,9 +11,14 @@ from pathlib import Path
 from typing import Any
 
 
+def partial_file(path: Path) -> Path:
+    """Return where a file lies while it is being written."""
+    return path.with_name(f".{path.name}.partial")
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Put a file in place in one step, so that a crash leaves the old one or the new one."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = partial_file(path)
     try:
         with partial.open("wb") as file:
             file.write(content)

@@ -1,6 +1,6 @@
 """Analysing a data folder: all that its sessions allow, into one report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from belieflab.analysis.cache import Job, caching, keep_only, run_job
+from belieflab.analysis.cache import Job, caching, folder_of, keep_only, run_job
 from belieflab.analysis.collisions import analyze_collisions
 from belieflab.analysis.costs import analyze_costs
 from belieflab.analysis.costs.series import has_series
 from belieflab.analysis.embodiment import analyze_embodiment
-from belieflab.analysis.output import CACHE, check_writable, write_outputs
+from belieflab.analysis.output import CACHE, REPORT, TABLES, analysis_files, results_folder
 from belieflab.analysis.puck import analyze_pucks
 from belieflab.analysis.report.collisions_text import collisions_section
 from belieflab.analysis.report.costs_text import costs_section
@@ -30,8 +30,10 @@ from belieflab.analysis.timing import analyze_timing
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
 from belieflab.experiments.puck_keyboard.shown import collisions_of
+from belieflab.records.output_folder import Manifest, OutputFolder, describe
 from belieflab.records.session import Session
 from belieflab.records.writer import remake_table_if_due
+from belieflab.study.outputs import part_name, remember_output, whole_data_folder
 
 Tables = tuple[pd.DataFrame, ...]
 
@@ -88,13 +90,17 @@ ANALYSES = {
 
 def analyze(
     sessions: Sequence[Session],
+    data: Path,
     out: Path,
     settings: AnalysisSettings,
     select: Callable[[Sequence[Session]], Selection],
     progress: Progress,
     only: Sequence[str] = (),
 ) -> tuple[Path, list[Chapter]]:
-    """Run the analyses and write their files. Return the report's path and its contents."""
+    """Run the analyses and write their files. Return the report's path and its contents.
+
+    ``data`` is where the sessions were read: a data folder, or a part of one.
+    """
     for name in only:
         if name not in ANALYSES:
             raise UserError(f"There is no analysis '{name}'. {suggest(name, ANALYSES)}")
@@ -112,20 +118,46 @@ def analyze(
     tables = {name: ANALYSES[name].tables(selection) for name, selection in selections.items()}
     for name in [name for name, own in tables.items() if not own]:
         del selections[name]
-        skipped += [f"No session holds what the {name} analysis needs."] * (name in only)
+        if name in only:
+            skipped.append(f"No session holds what the {name} analysis needs.")
     skipped = list(dict.fromkeys(skipped))
     if not selections:
         raise UserError(f"There is nothing to analyse. {' '.join(skipped)}")
-    check_writable(out)
+    people = {s.header.participant for s in sessions if s.header.experiment in used}
+    folder, description = _claim(out, data, people, selections)
     for session in sessions:
         remake_table_if_due(session.folder)
-    keep_only(out / CACHE, (session.header.participant for session in sessions))
+    if not description.partial_data:
+        keep_only(out / CACHE, (session.header.participant for session in sessions))
+    for person in people:  # Someone without a fit may still be in the group's figures.
+        folder_of(out / CACHE, person).mkdir(parents=True, exist_ok=True)
     with caching(out / CACHE):
         chapters = [
             _chapter(name, selection, tables[name], settings, progress)
             for name, selection in selections.items()
         ]
-    return write_outputs(out, chapters, skipped, ANALYSES), chapters
+    folder.replace(analysis_files(chapters, skipped), description)
+    return out / REPORT, chapters
+
+
+def _claim(
+    out: Path, data: Path, people: Collection[str], analyses: Collection[str]
+) -> tuple[OutputFolder, Manifest]:
+    """Refuse, before the long fits, to write over the user's files or the whole study's report."""
+    folder, whole, part = results_folder(out), whole_data_folder(data), part_name(data)
+    if part and REPORT in folder.own_files() and not folder.manifest.partial_data:
+        raise UserError(
+            f"{out} holds the results of a whole data folder, and {data} is only a part of one. "
+            f"Leave out --out, or name another folder, such as {out / part}."
+        )
+    subjects = {person: folder_of(Path(CACHE), person).as_posix() for person in sorted(people)}
+    description = describe(whole, out, subjects).model_copy(update={"partial_data": bool(part)})
+    # Figures and posteriors are named after their analysis. The last run shows which there will be.
+    listed = folder.manifest.files | folder.manifest.earlier
+    again = [name for name in listed if Path(name).name.partition("_")[0] in analyses]
+    remember_output(whole, out)
+    folder.claim([REPORT, *TABLES, *again], description)
+    return folder, description
 
 
 def _chapter(
@@ -135,5 +167,5 @@ def _chapter(
     # Figures take longer than cached fits, so they are kept too. Whether a fit fails is the one
     # thing that the tables and the settings leave open.
     inputs = (tables, settings, selection.simulated, result.unconverged)
-    describe = partial(ANALYSES[name].describe, result, selection.simulated)
-    return Chapter(name, selection, result, run_job(Job(None, (name,), describe, inputs)))
+    section = partial(ANALYSES[name].describe, result, selection.simulated)
+    return Chapter(name, selection, result, run_job(Job(None, (name,), section, inputs)))

@@ -11,13 +11,13 @@ from belieflab.analysis.report.procedures import procedure_of
 from belieflab.analysis.results import Progress
 from belieflab.analysis.selection import Selection, design_of, is_practice
 from belieflab.configs.errors import UserError
-from belieflab.records import names
-from belieflab.records.exporting.behaviour import File, behaviour_files
+from belieflab.records.exporting.behaviour import behaviour_files
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
 from belieflab.records.exporting.motion import missing_streams, motion_files
 from belieflab.records.exporting.shareable import shareable_row
 from belieflab.records.exporting.spelling import PARTICIPANTS, json_bytes, subject_labels, tsv_bytes
 from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
+from belieflab.records.output_folder import File, describe
 from belieflab.records.session import Session, respelled
 from belieflab.study.outputs import remember_output
 
@@ -39,7 +39,7 @@ spreadsheet runs it. Dates, notes and excluded sessions are not part of this dat
 """
 
 
-def export_selection(selection: Selection, out: Path, progress: Progress) -> list[str]:
+def export_selection(selection: Selection, data: Path, out: Path, progress: Progress) -> list[str]:
     """Write the data set, and return what the user should know about it."""
     remarks = [
         f"{s.label} has no trials, and is left out." for s in selection.sessions if not s.trials
@@ -47,15 +47,15 @@ def export_selection(selection: Selection, out: Path, progress: Progress) -> lis
     selection.sessions = [session for session in selection.sessions if session.trials]
     if not selection.sessions:
         raise UserError(f"There is nothing to export. {' '.join(selection.left_out + remarks)}")
-    for data in {names.data_folder(session.folder).resolve() for session in selection.sessions}:
-        if out.resolve().is_relative_to(data):
-            raise UserError(f"{out} lies among the raw data. Name a folder outside {data}.")
+    if out.resolve().is_relative_to(data.resolve()):
+        raise UserError(f"{out} lies among the raw data. Name a folder outside {data}.")
     sessions = [respelled(session, selection.name_of(session)) for session in selection.sessions]
     subjects = subject_labels(session.header.participant for session in sessions)
     numbered = _number_protocols(sessions)
 
-    remember_output(sessions, out)
-    kept = write_export(out, subjects, _files(numbered, subjects, selection.simulated, progress))
+    remember_output(data, out)
+    files = _files(numbered, subjects, selection.simulated, progress)
+    kept = write_export(out, describe(data, out, subjects), files)
     remarks += [f"{out / name} has your edits, and was kept. Check that it fits." for name in kept]
     remarks += [line for session in sessions for line in missing_streams(session)]
     remarks += [

@@ -6,12 +6,10 @@ from typing import Any
 from belieflab.records.exporting import codebook
 from belieflab.records.exporting.shareable import shareable_details, shareable_row
 from belieflab.records.exporting.spelling import COLLISIONS_TASK, json_bytes, task_label, tsv_bytes
+from belieflab.records.output_folder import File
 from belieflab.records.puck import Collision
 from belieflab.records.schema import Event
 from belieflab.records.session import Session
-
-File = tuple[str, bytes]
-"""A path within the data set, and its content."""
 
 
 def behaviour_files(session: Session, subject: str, about: dict[str, Any]) -> Iterator[File]:

@@ -12,9 +12,9 @@ from scipy.spatial.transform import Rotation
 from belieflab.physics.optics import Matrix
 from belieflab.records import names
 from belieflab.records.exporting import codebook
-from belieflab.records.exporting.behaviour import File
 from belieflab.records.exporting.shareable import shareable_row
 from belieflab.records.exporting.spelling import MISSING, json_bytes, task_label, tsv_bytes
+from belieflab.records.output_folder import File
 from belieflab.records.recording import Poses, Recording
 from belieflab.records.schema import Sitting
 from belieflab.records.session import Session

@@ -9,8 +9,8 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 
 from belieflab.records.exporting import codebook
-from belieflab.records.exporting.behaviour import File
 from belieflab.records.output import csv_bytes
+from belieflab.records.output_folder import File
 
 TABLES = "derivatives/tables"
 EXCEL_ROWS = 1_048_576
