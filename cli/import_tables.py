@@ -1,7 +1,7 @@
 """``belieflab import``"""
 
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -10,9 +10,11 @@ from belieflab.cli.options import Config, Data, Overrides, pairs
 from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted
 
+_MARKS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|", "point": "."}
+
 
 def import_tables(
-    tables: Annotated[list[str], Argument(metavar="TABLE...", help="CSV, TSV or xlsx; * works.")],
+    tables: Annotated[list[str], Argument(metavar="TABLE...", help="CSV, xlsx or JSON; * works.")],
     kind: Annotated[
         str, Option("--as", metavar="KIND", help="An experiment, production or speed-2afc.")
     ],
@@ -21,7 +23,7 @@ def import_tables(
         list[str] | None, Option(metavar="OURS=THEIRS", help="The table's name for a column.")
     ] = None,
     where: Annotated[
-        list[str] | None, Option(metavar="COLUMN=VALUE", help="Take only such rows.")
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Take only such rows: block=1,2.")
     ] = None,
     value: Annotated[
         list[str] | None, Option(metavar="OURS=VALUE", help="One value for all rows.")
@@ -33,6 +35,19 @@ def import_tables(
         str | None, Option(metavar="PATTERN", help='Read file names: "{participant}_throws.xlsx".')
     ] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    separator: Annotated[
+        Literal["comma", "semicolon", "tab", "space", "bar"] | None,
+        Option(help="What stands between the cells."),
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, Option(help="The decimal mark, if 1.020 is unclear.")
+    ] = None,
+    repeats: Annotated[
+        Literal["keep", "drop"] | None, Option(help="For rows that are equal in every column.")
+    ] = None,
+    summaries: Annotated[
+        Literal["keep", "drop"] | None, Option(help="For rows that may be totals or means.")
+    ] = None,
     config: Config = None,
     overrides: Overrides = None,
     replace: Annotated[bool, Option("--replace", help="This corrects an earlier table.")] = False,
@@ -52,11 +67,15 @@ def import_tables(
     importer = import_kind(kind)(config, overrides or (), study.file(f"protocols/{kind}.toml"))
     request = Request(
         columns=pairs(column, "--column"),
-        where=pairs(where, "--where"),
+        where=_wanted_values(where or []),
         values=pairs(value, "--value"),
         scales=pairs(scale, "--scale"),
         from_name=from_name,
         sheet=sheet,
+        separator=_MARKS[separator] if separator else None,
+        decimal=_MARKS[decimal] if decimal else None,
+        repeats=repeats,
+        summaries=summaries,
     )
     paths, folder = expand(tables), study.data(data)
     read = [read_table(p, importer, request) for p in progress(paths, "Reading tables", len(paths))]
@@ -81,8 +100,19 @@ def import_tables(
         invalid = Counter(trial.void_reason for trial in entry.added if not trial.valid)
         parts = [counted(len(entry.added), "trial")]
         parts += [f"{rows} of them invalid ({reason})" for reason, rows in invalid.items()]
-        parts += [f"{entry.already_there} were there already"] * bool(entry.already_there)
+        if entry.already_there:
+            parts.append(f"{entry.already_there} were there already")
         say(f"{entry.participant}: {', '.join(parts)}")
     if replace and not moved:
         say("There was nothing to replace.")
     say(f"Imported {counted(sum(len(entry.added) for entry in stored), 'trial')} into {folder}.")
+
+
+def _wanted_values(where: list[str]) -> dict[str, str | list[str]]:
+    """Read ``--where``, which may be repeated for one column."""
+    from belieflab.configs.loader import split_pair
+
+    values: dict[str, set[str]] = {}
+    for column, value in (split_pair(pair, "--where") for pair in where):
+        values.setdefault(column, set()).add(value)
+    return {column: sorted(own) if len(own) > 1 else own.pop() for column, own in values.items()}

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.files import check_size
-from belieflab.records.importing.numbers import parse_number
-from belieflab.records.importing.sheets import fold, read_sheet
 from belieflab.records.output import csv_bytes, write_whole
+from belieflab.records.sheets.numbers import NumberStyle, parse_number
+from belieflab.records.sheets.reading import read_sheet
+from belieflab.records.sheets.sheet import fold
 
 LIST_LIMIT_MB = 5
 Row = dict[str, str]
@@ -33,7 +34,7 @@ def read_list(path: Path, columns: Sequence[str]) -> dict[int, Row]:
             )
     rows = {}
     for line, cells in sheet.rows:
-        pairs = list(zip_longest(header, cells, fillvalue=""))
+        pairs = list(zip_longest(header, map(str.strip, cells), fillvalue=""))
         if stray := [cell for name, cell in pairs if cell and not name]:
             raise UserError(
                 f"{path}, line {line}: {stray[0]!r:.40} is in a column without a name. Move it, "
@@ -54,7 +55,7 @@ def write_list(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, o
 def whole_number(row: Row, column: str, where: str) -> int:
     """Read a count from 1, which a spreadsheet may have given decimals."""
     with suppress(ValueError):
-        number = parse_number(row[column], set())
+        number = parse_number(row[column], NumberStyle("."))
         if number is not None and number.is_integer() and 1 <= number < 1e9:
             return int(number)
     raise UserError(f"{where}: {column} must be a whole number, but is {row[column]!r:.40}.")

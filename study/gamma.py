@@ -1,5 +1,6 @@
 """From photometer readings or visual matches to a luminance curve that can be trusted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from belieflab.configs.loader import validate
 from belieflab.configs.rig import Luminance
 from belieflab.physics.luminance import WHITE_LEVEL, fit_matches, fit_readings
 from belieflab.records import provenance
-from belieflab.records.importing.numbers import decimal_marks, is_missing, parse_number
-from belieflab.records.importing.sheets import fold, read_sheet
+from belieflab.records.sheets.numbers import is_missing, number_styles, parse_number
+from belieflab.records.sheets.reading import read_sheet
+from belieflab.records.sheets.sheet import fold
 
 READINGS_LIMIT_MB = 1
 _LEVEL_NAMES = ("level", "grey", "gray", "grey level", "gray level")
@@ -74,27 +76,24 @@ def load_readings(path: Path) -> tuple[list[float], list[float]]:
             raise UserError(f"{path} needs one column called '{names[0]}', and has {len(found)}.")
         places += found
     rows = {}
-    for line, cells in sheet.rows:
-        if any(cells[len(sheet.header) :]) and not sheet.typed_numbers:
-            raise UserError(
-                f"{path}, line {line} has more cells than column names. With decimal commas, "
-                "save the table with semicolons or as .xlsx."
-            )
-        own = [cells[place] if place < len(cells) else "" for place in places]
+    for line, cells in sheet.data_rows(Counter()):
+        own = [cells[place] for place in places]
         if any(map(str.isdigit, own[0][:2] + own[1][:2])) and not is_missing(own[1]):
-            rows[line] = own  # Else it is blank, a note, or a level that was not measured.
+            rows[line] = own  # Else it is a note, a row of units, or a level that was not measured.
     if not rows:
         raise UserError(f"{path} has no readings.")
-    marks = decimal_marks(cell for own in rows.values() for cell in own)
-    marks |= {"."} if sheet.typed_numbers else set()
+    level_style, luminance_style = number_styles(
+        {"level": [own[0] for own in rows.values()], "cd_m2": [own[1] for own in rows.values()]},
+        sheet.separator,
+    ).values()
     levels, cd_m2 = [], []
     for line, own in rows.items():
         try:
-            level, luminance = (parse_number(cell, marks) for cell in own)
+            level, luminance = map(parse_number, own, (level_style, luminance_style))
             if level is None or luminance is None or luminance < 0:
                 raise ValueError("a reading needs a level, and a luminance of 0 or more")
         except ValueError as error:
-            raise UserError(f"{path}, line {line}: {error}.") from error
+            raise UserError(f"{sheet.place(line)}: {error}.") from error
         levels.append(level)
         cd_m2.append(luminance)
     return levels, cd_m2

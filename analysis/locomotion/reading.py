@@ -1,5 +1,8 @@
 """From a user's table of places to walks on the task's time steps."""
 
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.interpolate import make_interp_spline
@@ -9,22 +12,52 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.locomotion import LocomotionSettings, Task
 from belieflab.observers.locomotion.system import Array
 from belieflab.observers.locomotion.world import TARGET_VX, TARGET_VZ, X, Z
+from belieflab.records.sheets.numbers import is_missing, is_number, number_styles, parse_number
+from belieflab.records.sheets.reading import read_sheet
+from belieflab.records.sheets.sheet import fold
 
 _COLUMNS = ["time_s", "x_m", "z_m"]
+_OPTIONAL = ["trial", "simulated"]
 _LONGEST_GAP_S = 0.3
 _END_SLACK_S = 0.05
 _START_SLACK_M = 0.3
 _MOST_SPEED_RATIO = 1.25
 
 
-def read_walks(table: pd.DataFrame, settings: LocomotionSettings) -> Walks:
-    """Take one condition's paths from the columns ``time_s``, ``x_m``, ``z_m`` and ``trial``.
+def read_walks(table: str | Path | pd.DataFrame, settings: LocomotionSettings) -> Walks:
+    """Read one condition's paths, and interpolate them onto the task's time steps.
 
-    ``settings.task`` describes the condition. Each trial starts at time 0 and the place (0, 0), and
-    is interpolated onto the task's steps. Without ``trial``, the table is one path.
+    Parameters
+    ----------
+    table
+        A CSV, TSV or xlsx file, or a DataFrame, with the columns ``time_s``, ``x_m``, ``z_m`` and
+        ``trial``. Each trial starts at time 0 and the place (0, 0). Without ``trial``, the table
+        is one path.
+    settings
+        Their ``task`` describes the condition.
+
+    Returns
+    -------
+    Walks
+        The walker's and the target's places in each trial.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.locomotion import load_locomotion_settings, simulate_walks
+    >>> settings = load_locomotion_settings()
+    >>> len(read_walks(simulate_walks("cba", settings, 3).table(), settings).walker_m)
+    3
     """
+    if isinstance(table, str | Path):
+        table = _read_file(Path(table))
     if not isinstance(table, pd.DataFrame):
-        raise UserError(f"Give the paths as a pandas DataFrame, not as {type(table).__name__}.")
+        raise UserError(
+            f"Give the paths as a file's name or a pandas DataFrame, not as {type(table).__name__}."
+        )
+    ours = {fold(name): name for name in (*_COLUMNS, *_OPTIONAL) if name not in table}
+    table = table.rename(columns=lambda name: ours.get(fold(str(name)), name)).dropna(how="all")
+    if twice := [name for name in (*_COLUMNS, *_OPTIONAL) if list(table).count(name) > 1]:
+        raise UserError(f"The paths have several columns called {twice[0]}. Rename all but one.")
     if missing := [name for name in _COLUMNS if name not in table]:
         raise UserError(
             f"The paths have no column {', '.join(missing)}. Rename yours to time_s, x_m and z_m, "
@@ -55,6 +88,34 @@ def read_walks(table: pd.DataFrame, settings: LocomotionSettings) -> Walks:
             f"{task.walker_speed_m_s:g}. Check that they are in metres and seconds, or change it."
         )
     return walks
+
+
+def _read_file(path: Path) -> pd.DataFrame:
+    sheet = read_sheet(path, [*_COLUMNS, *_OPTIONAL])
+    names = [*_COLUMNS, *filter(sheet.has_column, _OPTIONAL)]
+    places = {name: sheet.column(name, "Use time_s, x_m and z_m.") for name in names}
+    rows = {
+        line: {name: cells[place] for name, place in places.items()}
+        for line, cells in sheet.data_rows(Counter())
+    }
+    if rows and not any(is_number(rows[min(rows)][name]) for name in _COLUMNS):
+        del rows[min(rows)]  # It holds the units.
+    cells = {name: [row[name] for row in rows.values()] for name in names}
+    columns: dict[str, list[object]] = {name: [] for name in _COLUMNS}
+    styles = number_styles({name: cells[name] for name in _COLUMNS}, sheet.separator)
+    for line, row in rows.items():
+        for name in _COLUMNS:
+            try:
+                columns[name].append(parse_number(row[name], styles[name]))
+            except ValueError as error:
+                raise UserError(f"{sheet.place(line)}: in {name}, {error}.") from error
+    if "trial" in cells:
+        columns["trial"] = [None if is_missing(cell) else cell for cell in cells["trial"]]
+    if "simulated" in cells:
+        columns["simulated"] = [
+            cell.casefold() in ("true", "wahr", "1") for cell in cells["simulated"]
+        ]
+    return pd.DataFrame(columns)
 
 
 def _resample(name: str, samples: pd.DataFrame, task: Task) -> Array:

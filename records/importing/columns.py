@@ -1,27 +1,56 @@
 """Finding our columns in a table, and taking its rows under our names."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.request import Request
-from belieflab.records.importing.sheets import Sheet, fold, read_sheet
-from belieflab.records.importing.summaries import is_summary_word
 from belieflab.records.kinds import TRIAL_TYPES
+from belieflab.records.sheets.fields import field_of, only_item
+from belieflab.records.sheets.reading import read_sheet
+from belieflab.records.sheets.sheet import Sheet, fold
 
-TextRow = tuple[int, dict[str, str]]
+PRACTICE_COLUMN = "practice"
+"""Not stored: it says whether a row belongs to the phase of that name."""
 _NOT_READ = ("experiment", "path", "frames_m", "depth_file", "phases_rad")
 
 
+@dataclass(frozen=True, slots=True)
+class TableRow:
+    line: int
+    cells: dict[str, str]
+    """The cells that we read, under our names."""
+    whole: str
+    """The cells of all the table's columns. Joined, they take a tenth of the memory."""
+
+    @property
+    def all_cells(self) -> list[str]:
+        return self.whole.split("\0")
+
+
+@dataclass(frozen=True)
+class SourceColumn:
+    """Where a value stands: in a column, and perhaps in a field inside its cells."""
+
+    index: int
+    field: tuple[str, ...] = ()
+
+    def cell(self, cells: list[str]) -> str:
+        return field_of(cells[self.index], self.field)
+
+
 def our_columns(kind: ImportKind) -> list[str]:
-    return [name for name in TRIAL_TYPES[kind.name].model_fields if name not in _NOT_READ]
+    stored = [name for name in TRIAL_TYPES[kind.name].model_fields if name not in _NOT_READ]
+    return [*stored, PRACTICE_COLUMN]
 
 
 def open_table(
-    path: Path, kind: ImportKind, request: Request, left_out: Counter[str]
-) -> tuple[Sheet, list[TextRow]]:
+    path: Path, kind: ImportKind, request: Request, left_out: Counter[str], notes: list[str]
+) -> tuple[Sheet, list[TableRow]]:
     """Return the rows that may be trials, and count the others by reason."""
     ours, constants = our_columns(kind), request.constants(path)
     for name in (*request.columns, *constants, *request.scales):
@@ -31,68 +60,108 @@ def open_table(
                 "Our name comes first, as in --column participant=Subject."
             )
     theirs = {name: name for name in ours if name not in constants} | dict(request.columns)
-    sheet = read_sheet(path, [*theirs.values(), *request.where], request.sheet)
+    wanted = [part for name in (*theirs.values(), *request.where) for part, _ in _splits(name)]
+    sheet = read_sheet(path, wanted, request.sheet, request.separator)
     needed = {"participant", *kind.stimulus, kind.response, *request.columns}
     taken = set(map(fold, request.columns.values()))
-    places = {}
-    for name, their_name in theirs.items():
-        if name in needed or (fold(name) in set(map(fold, sheet.header)) - taken):
-            places[name] = _place(path, sheet.header, their_name, name)
-    filters = {_place(path, sheet.header, name): value for name, value in request.where.items()}
-    rows = [
-        (line, {name: cells[place] for name, place in places.items()} | constants)
-        for line, cells in _data_rows(path, sheet, filters, left_out)
-    ]
-    return sheet, rows
-
-
-def _place(path: Path, header: list[str], name: str, ours: str | None = None) -> int:
-    exact = [index for index, cell in enumerate(header) if cell == name]
-    places = exact or [index for index, cell in enumerate(header) if fold(cell) == fold(name)]
-    if len(places) > 1:
-        raise UserError(f"{path} has {len(places)} columns called '{name}'. Rename all but one.")
-    if not places:
-        remedy = f" Say which column it is: --column {ours}=NAME." if ours == name else ""
-        if ours == name == "participant":
-            remedy += " Or give the ID with --value participant=ID or --from-name."
-        raise UserError(
-            f"{path} has no column '{name}'. {suggest(name, filter(None, header))}{remedy}"
-        )
-    return places[0]
-
-
-def _data_rows(
-    path: Path, sheet: Sheet, filters: Mapping[int, str], left_out: Counter[str]
-) -> Iterator[tuple[int, list[str]]]:
-    header = sheet.header
-    width = max(index for index, cell in enumerate(header) if cell) + 1
-    for line, cells in sheet.rows:
-        first = next(filter(None, cells), "")
-        if not first:
-            left_out["blank"] += 1
-        elif list(map(fold, cells[:width])) == list(map(fold, header[:width])):
-            left_out["the header again"] += 1
-        elif is_summary_word(first):
-            left_out[f"a summary row ('{first}')"] += 1
-        elif (len(cells) < width and not any(cells[1:])) or first.startswith("# "):
-            left_out["a note, not a row of the table"] += 1
-        elif any(cells[len(header) :]) and not sheet.typed_numbers:
+    sources = {
+        name: _source(sheet, their_name, name)
+        for name, their_name in theirs.items()
+        if name in needed or (sheet.has_column(name) and fold(name) not in taken)
+    }
+    filters = {name: _source(sheet, name) for name in request.where}
+    key_column = _opensesame_key_column(sheet, theirs.get(kind.response, ""))
+    rows = []
+    for line, cells in sheet.data_rows(left_out):
+        own = {name: source.cell(cells) for name, source in sources.items()} | constants
+        if key_column is not None and cells[key_column] == "None":
+            own[kind.response] = ""
+        rows.append(TableRow(line, own, "\0".join(cells)))
+    for name, source in sources.items():
+        if source.field and rows and not any(row.cells[name] for row in rows):
             raise UserError(
-                f"{path}, line {line} has {len(cells)} cells under {len(header)} column names. "
-                "If commas both separate the cells and mark decimals, save the table with "
-                "semicolons or as .xlsx."
+                f"No cell of '{sheet.header[source.index]}' in {path} has the field "
+                f"'{'.'.join(source.field)}'. Check its spelling in --column {name}=..."
             )
-        else:
-            cells += [""] * (width - len(cells))
-            failed = [i for i, value in filters.items() if not _same_cell(cells[i], value)]
-            if failed:
-                left_out[f"{header[failed[0]]} is not {filters[failed[0]]}"] += 1
-            else:
-                yield line, cells
+    rows = _without_comments(rows, left_out)
+    return sheet, _selected(sheet, rows, filters, request, left_out, notes)
 
 
-def _same_cell(cell: str, wanted: str) -> bool:
+def _splits(name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield the ways to read a dotted name as a column and a field, the longest column first."""
+    parts = name.split(".")
+    for length in range(len(parts), 0, -1):
+        yield ".".join(parts[:length]), tuple(parts[length:])
+
+
+def _source(sheet: Sheet, name: str, ours: str | None = None) -> SourceColumn:
+    for column, field in _splits(name):
+        if column and sheet.has_column(column):
+            return SourceColumn(sheet.column(column), field)
+    remedy = f"Say which column it is: --column {ours}=NAME." if ours == name else ""
+    if ours == name == "participant":
+        remedy += " Or give the ID with --value participant=ID or --from-name."
+    return SourceColumn(sheet.column(name, remedy))
+
+
+def _opensesame_key_column(sheet: Sheet, response: str) -> int | None:
+    """Where no key came, OpenSesame logs the key None, and the timeout as the response time."""
+    key = response.replace("response_time", "response", 1)
+    is_opensesame = "subject_nr" in sheet.header and response.startswith("response_time")
+    return sheet.header.index(key) if is_opensesame and key in sheet.header else None
+
+
+def _without_comments(rows: list[TableRow], left_out: Counter[str]) -> list[TableRow]:
+    """Leave out rows that start with "# ", unless that is how a label of several rows starts."""
+    starts = {row.line: row.all_cells[0] for row in rows if row.whole.startswith("# ")}
+    if len(starts) == len(rows):
+        return rows
+    uses = Counter(starts.values())
+    comments = {line for line, start in starts.items() if uses[start] == 1}
+    if comments:
+        left_out["a comment, starting with #"] += len(comments)
+    return [row for row in rows if row.line not in comments]
+
+
+def _selected(
+    sheet: Sheet,
+    rows: list[TableRow],
+    filters: Mapping[str, SourceColumn],
+    request: Request,
+    left_out: Counter[str],
+    notes: list[str],
+) -> list[TableRow]:
+    """Apply ``--where``. A row needs one of the values given for each column."""
+    reasons: dict[int, str] = {}
+    for name, source in filters.items():
+        cells = {row.line: _comparable(source.cell(row.all_cells)) for row in rows}
+        present = set(cells.values())
+        values = _listed(request.where[name], present)
+        wanted = set(map(_comparable, values))
+        column = ".".join((sheet.header[source.index], *source.field))
+        reason = f"{column} is not {' or '.join(values)}"
+        reasons = {line: reason for line, cell in cells.items() if cell not in wanted} | reasons
+        notes += [
+            f"No row of {sheet.path.name} has {column}={value}."
+            for value in values
+            if _comparable(value) not in present
+        ]
+    left_out.update(reasons[row.line] for row in rows if row.line in reasons)
+    return [row for row in rows if row.line not in reasons]
+
+
+def _listed(given: str | list[str], present: Collection[str | float]) -> list[str]:
+    """Split each value at its commas, unless the column has it as it is."""
+    values: list[str] = []
+    for value in [given] if isinstance(given, str) else given:
+        values += [value] if _comparable(value) in present else map(str.strip, value.split(","))
+    return values
+
+
+def _comparable(cell: str) -> str | float:
+    text = unicodedata.normalize("NFC", only_item(cell)).casefold()
     try:
-        return float(cell.replace(",", ".")) == float(wanted.replace(",", "."))
+        # float() would also take "nan", which equals nothing, and "1_2" for 12.
+        return text if "nan" in text or "_" in text else float(text.replace(",", "."))
     except ValueError:
-        return cell.casefold() == wanted.casefold()
+        return text

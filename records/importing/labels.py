@@ -2,17 +2,41 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from belieflab.configs.words import counted
+from belieflab.records.importing.columns import PRACTICE_COLUMN
 from belieflab.records.importing.kind import Values
+from belieflab.records.schema import PRACTICE
 
 PRACTICE_NAME = re.compile(
     r"(?:practi[cs]e|training|warm.?up|übung)[ _-]?(?:trials?|block|phase)?[ _-]?\d*", re.IGNORECASE
 )
 
 
-def check_labels_filled(rows: Mapping[int, Values]) -> None:
+def label_trials(
+    rows: Mapping[int, Values], known: Mapping[str, list[str]], notes: list[str]
+) -> list[str]:
+    """Check and settle the labels of rows, given by line. Return the phases' order, if known."""
+    practice = {line: row for line, row in rows.items() if row.pop(PRACTICE_COLUMN, False)}
+    # A phase that is called practice or training already keeps its name.
+    moved = [row for row in practice.values() if not PRACTICE_NAME.fullmatch(row.get("phase", ""))]
+    for row in moved:
+        row.pop("phase", None)
+    _check_labels_filled({line: row for line, row in rows.items() if line not in practice})
+    order = _resolve_labels(list(rows.values()), known, notes)
+    for row in moved:
+        row["phase"] = PRACTICE
+    if moved:
+        notes.append(
+            f"The column practice puts {counted(len(moved), 'trial')} in the phase {PRACTICE}. "
+            "If it means something else, add --value practice=no."
+        )
+    return [PRACTICE, *order] if moved else order
+
+
+def _check_labels_filled(rows: Mapping[int, Values]) -> None:
     """Refuse a label that is written only where it changes, as merged cells leave it."""
     for column, within in (("phase", ()), ("condition", ("phase",)), ("puck", ("phase",))):
         groups = {line: (row["participant"], *map(row.get, within)) for line, row in rows.items()}
@@ -25,7 +49,7 @@ def check_labels_filled(rows: Mapping[int, Values]) -> None:
                 )
 
 
-def resolve_labels(
+def _resolve_labels(
     rows: Sequence[Values], known: Mapping[str, list[str]], notes: list[str]
 ) -> list[str]:
     """Give each label one spelling, and numbers their names. Return the phases' order, if known."""
@@ -51,18 +75,10 @@ def resolve_labels(
     return order
 
 
-def number_trials(
-    rows: Sequence[Values], phase_order: list[str], left_out: Counter[str], notes: list[str]
-) -> list[Values]:
-    """Order one session's rows, drop repeated ones, and number each phase's trials from 1."""
+def number_trials(rows: Sequence[Values], phase_order: list[str], notes: list[str]) -> list[Values]:
+    """Order one session's rows, and number each phase's trials from 1."""
     phases: dict[str | None, list[Values]] = defaultdict(list, {name: [] for name in phase_order})
-    seen = set()
     for row in rows:
-        # Without trial numbers, two equal rows may well be two trials.
-        if "trial" in row and (key := frozenset(row.items())) in seen:
-            left_out["the same trial again"] += 1
-            continue
-        seen.add(key if "trial" in row else None)
         phases[row.get("phase")].append(row)
     return [row for own in phases.values() if own for row in _number_phase(own, notes)]
 

@@ -4,22 +4,33 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from belieflab.configs.errors import UserError
+
+Treatment = Literal["keep", "drop"]
 
 
 @dataclass(frozen=True)
 class Request:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The table's name for each of our columns."""
-    where: Mapping[str, str] = field(default_factory=dict)
-    """The value that a row must have in one of the table's columns."""
+    where: Mapping[str, str | list[str]] = field(default_factory=dict)
+    """The value that a row must have in one of the table's columns, or the values it may have."""
     values: Mapping[str, str] = field(default_factory=dict)
     """One value for all rows, for one of our columns."""
     scales: Mapping[str, str] = field(default_factory=dict)
     """The factor that turns one of our columns into its unit."""
     from_name: str | None = None
     sheet: str | None = None
+    separator: str | None = None
+    """The character between cells, where the table leaves it in doubt."""
+    decimal: str | None = None
+    """The decimal mark, a point or a comma. The other then marks thousands."""
+    repeats: Treatment | None = None
+    """What to do with rows that equal an earlier one in every column."""
+    summaries: Treatment | None = None
+    """What to do with rows that may be trials, or else totals or means of other rows."""
 
     def constants(self, path: Path) -> dict[str, str]:
         """Return the values that hold for a whole file: those given, and those in its name."""

@@ -1,39 +1,198 @@
-"""Rows that sum up the rows above them, and are no trials."""
+"""Rows that describe the other rows, and are no trials: units, totals, means and SDs."""
 
-from collections.abc import Mapping, Sequence
-from math import fsum, isclose
-from statistics import fmean, stdev
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from math import fsum, isclose, sqrt
+from statistics import fmean, median
 
-from belieflab.records.importing.kind import Values
+from belieflab.records.importing.cells import LARGEST_NUMBER, CellReader
+from belieflab.records.importing.columns import TableRow
+from belieflab.records.sheets.numbers import NumberStyle, is_missing, is_number, parse_number
 
-_WORDS = {"total", "totals", "sum", "mean", "average", "median", "summe", "gesamt", "mittelwert"}
+_WORDS = {"total", "totals", "sum", "mean", "average", "median", "sd", "std", "stdev"}
+_WORDS |= {"summe", "gesamt", "mittelwert"}
+_LABELS = ("participant", "condition", "phase", "puck")
 _LAST_ROWS = 4
 _MIN_ROWS = 5
 _ROUNDING = 0.002
 
-
-def is_summary_word(cell: str) -> bool:
-    return cell.casefold().rstrip(":") in _WORDS
-
-
-def unlabelled_summaries(rows: Mapping[int, Values], columns: Sequence[str]) -> list[int]:
-    """Return the lines at a table's foot whose numbers are the sums, means or SDs of the rest."""
-    lines = list(rows)
-    numbered = [name for name in columns if isinstance(rows[lines[0]].get(name), float)]
-    for start in range(max(_MIN_ROWS, len(lines) - _LAST_ROWS), len(lines)):
-        if rows[lines[start]].get("trial") == rows[lines[start - 1]].get("trial", -2) + 1:
-            continue
-        above = {n: [rows[line][n] for line in lines[:start] if n in rows[line]] for n in numbered}
-        if _sums_up(rows[lines[start]], above):
-            return [line for line in lines[start:] if _sums_up(rows[line], above)]
-    return []
+Statistics = dict[str, float]
+"""A column's sum, mean, median and SD, by these names."""
 
 
-def _sums_up(row: Values, above: Mapping[str, list[float]]) -> bool:
-    given = [name for name, values in above.items() if name in row and len(set(values)) > 1]
-    # One number alone is too easily a mean by chance.
-    measures = (fsum, fmean, stdev) if len(given) > 1 else (fsum,) * len(given)
-    return any(
-        all(isclose(row[name], measure(above[name]), rel_tol=_ROUNDING) for name in given)
-        for measure in measures
+def is_units_row(rows: Sequence[TableRow], measured: Sequence[str]) -> bool:
+    """Whether the first row has words for the measured values, and nothing that a trial has."""
+    first = rows[0].all_cells
+    if is_missing(rows[0].cells[measured[0]]) or any(map(is_number, first)):
+        return False
+    if any(character.isdigit() for name in measured for character in rows[0].cells[name][:1]):
+        return False
+    return not any(
+        cell == other and not is_missing(cell)
+        for row in rows[1:]
+        for cell, other in zip(first, row.all_cells, strict=True)
     )
+
+
+def find_summaries(
+    rows: Sequence[TableRow], reader: CellReader, response: str
+) -> tuple[dict[int, str], list[int]]:
+    """Return the reason for each line that is surely a summary, and the lines that may be one."""
+    sure, doubtful = _labelled(rows, reader, response)
+    rest = [row for row in rows if row.line not in sure and row.line not in doubtful]
+    for row, has_gaps in _unlabelled(rest, reader.measured):
+        if has_gaps:
+            sure[row.line] = "the sums, means or SDs of the rows above"
+        else:
+            doubtful.add(row.line)
+    return sure, sorted(doubtful)
+
+
+def _labelled(
+    rows: Sequence[TableRow], reader: CellReader, response: str
+) -> tuple[dict[int, str], set[int]]:
+    """Judge the rows with a word such as "Mean", which may also be the name of a condition."""
+    words = {row.line: word for row in rows if (word := _summary_word(row))}
+    if not words:
+        return {}, set()
+    plain = [row for row in rows if row.line not in words]
+    summing = _summing_lines(rows, plain, reader.measured)
+    uses = Counter(
+        (words[row.line].casefold(), *map(row.cells.get, _LABELS))
+        for row in rows
+        if row.line in words and row.line not in summing
+    )
+    real_labels = {word for (word, *_), count in uses.items() if count > 1}
+    always_filled = _always_filled(plain)
+    last_plain_line = {row.cells["participant"]: row.line for row in plain}
+    sure, doubtful = {}, set()
+    for before, row in zip([None, *rows], rows, strict=False):
+        if (word := words.get(row.line)) is None:
+            continue
+        under = {name for name, cell in row.cells.items() if cell == word}
+        gaps = sum(not row.all_cells[index] for index in always_filled)
+        # A trial may lack its response, and may have a word typed for one.
+        has_gaps = gaps > (0 if row.cells[response] else 1)
+        is_at_foot = row.line > last_plain_line.get(row.cells["participant"], 0)
+        if any(reader.types[name] in (float, int) for name in under - {response}):
+            sure[row.line] = f"a summary row ('{word}')"
+        elif word.casefold() in real_labels or response in under or _counts_on(before, row):
+            continue
+        elif row.line in summing or (has_gaps and row.all_cells[0] in (word, "")):
+            sure[row.line] = f"a summary row ('{word}')"
+        elif is_at_foot and (row.all_cells[0] == word or "participant" in under):
+            doubtful.add(row.line)
+    return sure, doubtful
+
+
+def _summary_word(row: TableRow) -> str | None:
+    return next((cell for cell in row.all_cells if cell.casefold().rstrip(":") in _WORDS), None)
+
+
+def _counts_on(before: TableRow | None, row: TableRow) -> bool:
+    """Whether a row has the next trial number, which no summary has."""
+    if before is None or "trial" not in row.cells:
+        return False
+    previous, own = _number(before.cells["trial"]), _number(row.cells["trial"])
+    return previous is not None and own == previous + 1
+
+
+def _summing_lines(
+    rows: Sequence[TableRow], plain: Sequence[TableRow], measured: Sequence[str]
+) -> set[int]:
+    """Return the labelled lines that sum up the table, their participant, or the block above."""
+
+    def statistics(group: Sequence[TableRow]) -> list[Statistics]:
+        return [_statistics([row.cells[name] for row in group]) for name in measured]
+
+    people = defaultdict(list)
+    for row in plain:
+        people[row.cells["participant"]].append(row)
+    of_person = {person: statistics(own) for person, own in people.items()}
+    of_table, plain_lines = statistics(plain), {row.line for row in plain}
+    lines, scopes = set(), [of_table]
+    block: list[TableRow] = []
+    for row in rows:
+        if row.line in plain_lines:
+            block.append(row)
+            continue
+        if block:
+            scopes = [of_table, of_person[block[-1].cells["participant"]], statistics(block)]
+            block = []
+        cells = [row.cells[name] for name in measured]
+        if any(_shared_statistics(cells, scope) for scope in scopes):
+            lines.add(row.line)
+    return lines
+
+
+def _unlabelled(
+    rows: Sequence[TableRow], measured: Sequence[str]
+) -> Iterator[tuple[TableRow, bool]]:
+    """Yield the last rows that sum up the rest in every column, and whether they have gaps."""
+    for start in range(max(_MIN_ROWS, len(rows) - _LAST_ROWS), len(rows)):
+        above = rows[:start]
+        statistics = [_statistics([row.cells[name] for row in above]) for name in measured]
+        varying = [name for name, own in zip(measured, statistics, strict=True) if own.get("sd")]
+        statistics = [own for own in statistics if own.get("sd")]
+        found = False
+        for row in rows[start:]:
+            cells = [row.cells[name] for name in varying]
+            shared = _shared_statistics(cells, statistics) - {"median"}
+            if sum(map(is_number, cells)) < 2:
+                shared &= {"sum"}  # One number alone is too easily a mean by chance.
+            if shared and not _has_value_of_its_own(row, above, shared):
+                found = True
+                yield row, not all(row.all_cells[index] for index in _always_filled(above))
+            elif not found:
+                break
+        if found:
+            return
+
+
+def _has_value_of_its_own(row: TableRow, above: Sequence[TableRow], shared: set[str]) -> bool:
+    """Whether any column that varies, such as a trial number or a time, shows a real trial."""
+    columns = zip(*(other.all_cells for other in above), strict=True)
+    for cell, column in zip(row.all_cells, columns, strict=True):
+        if not cell or len(set(column)) == 1:
+            continue
+        if is_number(cell):
+            if not _shared_statistics([cell], [_statistics(column)]) & shared:
+                return True
+        elif cell in column:
+            return True
+    return False
+
+
+def _always_filled(rows: Sequence[TableRow]) -> set[int]:
+    filled = set(range(len(rows[0].all_cells))) if rows else set()
+    for row in rows:
+        filled -= {index for index, cell in enumerate(row.all_cells) if not cell}
+    return filled
+
+
+def _shared_statistics(cells: Sequence[str], columns: Sequence[Statistics]) -> set[str]:
+    """Return the names of the statistics that each of the numbers is of its column."""
+    matches = [
+        {name for name, value in column.items() if isclose(number, value, rel_tol=_ROUNDING)}
+        for number, column in zip(map(_number, cells), columns, strict=True)
+        if number is not None
+    ]
+    return set.intersection(*matches) if matches else set()
+
+
+def _statistics(cells: Sequence[str]) -> Statistics:
+    values = [number for number in map(_number, cells) if number is not None]
+    if len(values) < 2:
+        return {}
+    mean = fmean(values)
+    squares = fsum((value - mean) ** 2 for value in values) if len(set(values)) > 1 else 0
+    sd = sqrt(squares / (len(values) - 1))
+    return {"sum": fsum(values), "mean": mean, "median": median(values), "sd": sd}
+
+
+def _number(cell: str) -> float | None:
+    try:
+        number = parse_number(cell, NumberStyle(".,"))
+    except ValueError:
+        return None
+    return number if number is not None and abs(number) <= LARGEST_NUMBER else None

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from belieflab.records import load_trials
 from belieflab.records.importing.convert import read_table
-from belieflab.records.importing.numbers import decimal_marks, parse_number
 from belieflab.records.importing.request import Request
 from belieflab.records.importing.store import import_kind
+from belieflab.records.sheets.numbers import NumberStyle, number_styles, parse_number
 from tests.support.commands import each, refusal, simulated, succeeds
 
 ROWS = [
@@ -116,16 +116,16 @@ def test_a_number_is_read_rightly_or_refused(values, digits, mark):
     cells = [f"{value:.{digits}f}".replace(".", mark) for value in values]
     for cell in cells:
         try:
-            number = parse_number(cell, decimal_marks(cells))
+            number = parse_number(cell, number_styles({"x": cells}, ";")["x"])
         except ValueError:
-            assert (mark, digits) == (",", 3)
+            assert digits == 3
         else:
             assert number == float(cell.replace(",", "."))
 
 
 @pytest.mark.parametrize("cell", ["1,234.5", "1.234,5", "1 234,5", "[1234.5]", "1.2345E3"])
 def test_other_spellings_of_a_number(cell):
-    assert parse_number(cell, set()) == 1234.5
+    assert parse_number(cell, NumberStyle()) == 1234.5
 
 
 HEAD = "participant,distance_m,press_s\n"
@@ -137,7 +137,13 @@ HEAD = "participant,distance_m,press_s\n"
         (HEAD + "a,1,5,0,7\n", "line 2 has 5 cells under 3"),
         (HEAD + 'a,2.5,"1,234"\n', "may be 1.234 or 1234"),
         (HEAD + "a,2.5,1.379.999\n", "not a number"),
-        (HEAD + "a,2,1\na,2,fast\n", "line 3: in press_s, 'fast' is not a number"),
+        (HEAD + "a,2,1\na,far,1\n", "line 3: in distance_m, 'far' is not a number"),
+        (HEAD + "a,2,1 s\na,2,2 s\n", "2 of 2 responses cannot be read"),
+        (HEAD + "a,1e308,1\n", "distance_m is impossibly large"),
+        ("mass_kg," + HEAD + "1e-320,a,2,1\n", "too large or too small"),
+        ("note," + HEAD + '",a,2,1\n",a,3,1\n', "takes in the rows after it"),
+        (HEAD.replace("\n", ",\n") + "a,2,1,5,\n", "line 2 has 5 cells under 3"),
+        ("participant distance_m press_s\na   1\n", "write NA"),
         (HEAD + 'a,2,"1\na,3,1\n', "stray quotation mark"),
         (HEAD + "a,2,1\n,3,1\n", "line 3: the participant is empty"),
         (HEAD + "a/b,2,1\n", "cannot name a folder"),
@@ -199,11 +205,13 @@ def twelve(participant="a", last=0.9):
 
 
 @pytest.mark.parametrize("measures", [["sum"], ["mean", "std"]])
-def test_summary_rows_without_a_label_are_left_out(measures):
+def test_a_last_row_that_sums_up_the_rest_needs_the_users_word(measures):
     clean = imported(write(twelve()), data="clean")
     foot = clean[["distance_m", "press_s"]].agg(measures).round(3).assign(who="a")
     content = twelve() + foot[["who", "distance_m", "press_s"]].to_csv(header=False, index=False)
-    assert "line 14 sums up" in succeeds("import", write(content), "--as", "puck-keyboard")
+    assert "line 14 may be a trial" in refused(content)
+    assert len(imported("shots.csv", "--summaries", "keep", data="all")) == 12 + len(measures)
+    imported("shots.csv", "--summaries", "drop")
     assert load_trials("data").equals(clean)
 
 

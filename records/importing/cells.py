@@ -1,0 +1,153 @@
+"""Giving a table's cells the types of our columns."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args, get_origin
+
+from belieflab.configs.errors import UserError
+from belieflab.records.importing.columns import PRACTICE_COLUMN, TableRow
+from belieflab.records.importing.kind import ImportKind, Values
+from belieflab.records.importing.request import Request
+from belieflab.records.kinds import TRIAL_TYPES
+from belieflab.records.names import clean_participant_id
+from belieflab.records.sheets.fields import contents, only_item
+from belieflab.records.sheets.numbers import (
+    NotANumberError,
+    NumberStyle,
+    UnclearMarkError,
+    is_missing,
+    number_styles,
+    parse_number,
+)
+from belieflab.records.sheets.sheet import Sheet
+
+TRUTH = dict.fromkeys(("true", "1", "1.0", "yes", "y", "wahr", "ja"), True) | dict.fromkeys(
+    ("false", "0", "0.0", "no", "n", "falsch", "nein"), False
+)
+LARGEST_NUMBER = 1e15
+_LARGEST_COUNT = 1e9
+_SAMPLE_ROWS = 200
+
+
+class TooLargeError(ValueError):
+    """A number is beyond anything that an experiment measures."""
+
+
+class CellReader:
+    """Reads the cells of one table. A cell that cannot be read raises a ValueError."""
+
+    def __init__(
+        self, sheet: Sheet, rows: Sequence[TableRow], kind: ImportKind, request: Request
+    ) -> None:
+        self._kind, self._request = kind, request
+        self.types: dict[str, Any] = {PRACTICE_COLUMN: bool} | {
+            name: (get_args(field.annotation) or (field.annotation,))[0]
+            for name, field in TRIAL_TYPES[kind.name].model_fields.items()
+        }
+        present = rows[0].cells if rows else {}
+        self.measured = [n for n in (*kind.stimulus, kind.response) if self.types[n] is float]
+        """The columns of the stimulus and the response that hold numbers."""
+        given = request.constants(sheet.path)
+        numeric = [name for name in present if self.types[name] in (float, int)]
+        self._styles = number_styles(
+            {name: [row.cells[name] for row in rows] for name in numeric if name not in given},
+            sheet.separator,
+            request.decimal,
+            (cell for row in rows[:_SAMPLE_ROWS] for cell in row.all_cells),
+        )
+        scalable = [name for name in numeric if self.types[name] is float]
+        self._scales = {n: _scale(n, text, scalable) for n, text in request.scales.items() if rows}
+
+    def why_no_trial(self, row: TableRow) -> str | None:
+        for name in self._kind.stimulus:
+            value = self.value(name, row.cells[name])
+            if value is None:
+                return f"no {name}"
+            if isinstance(value, float) and value <= 0:
+                return f"{name} is zero or negative"
+        return None
+
+    def read(self, row: TableRow) -> tuple[Values, str | None]:
+        """Return a trial's values, and what is wrong with its response if that cannot be read."""
+        cells, response = row.cells, self._kind.response
+        if not cells["participant"]:
+            raise ValueError("the participant is empty. Fill it in on every row")
+        values, fault = {}, None
+        for name, text in cells.items():
+            try:
+                values[name] = self.value(name, text)
+            except (NotANumberError, TooLargeError) as error:
+                if name != response:
+                    raise
+                is_large = isinstance(error, TooLargeError)
+                fault = f"{name} is impossibly large" if is_large else f"{name} is not a number"
+        values["participant"] = clean_participant_id(cells["participant"])
+        # What was simulated or a pilot stays so, whatever file it has passed through.
+        source = cells.get("source", "").lower()
+        values["source"] = source if source in ("simulated", "pilot") else "imported"
+        return {name: value for name, value in values.items() if value is not None}, fault
+
+    def value(self, name: str, text: str) -> Any:
+        """Read one cell. An empty one is None."""
+        wanted = self.types[name]
+        if wanted in (float, int):
+            return self._number(name, text)
+        if wanted is not bool and get_origin(wanted) is not Literal:
+            return None if text.casefold() in ("", "na", "n/a", "nan") else text
+        word = only_item(text).casefold()
+        if is_missing(word):
+            return None
+        if wanted is bool:
+            meanings: dict[str, Any] = TRUTH
+        else:
+            # Browsers call the arrow keys ArrowLeft and ArrowRight.
+            meanings = {key: x for x in get_args(wanted) for key in (x, x[0], f"arrow{x}")}
+        if word not in meanings:
+            self._refuse_several_values(name, text)
+            allowed = " or ".join(get_args(wanted) or ("true", "false"))
+            raise ValueError(f"{name} must be {allowed}, but is {text!r:.40}")
+        return meanings[word]
+
+    def _number(self, name: str, text: str) -> float | int | None:
+        try:
+            number = parse_number(text, self._styles.get(name, NumberStyle(".")))
+        except NotANumberError as error:
+            self._refuse_several_values(name, text)
+            raise NotANumberError(f"in {name}, {error}, or choose rows with --where") from None
+        except UnclearMarkError as error:
+            raise ValueError(
+                f"in {name}, {error}. Or name its decimal mark: --decimal point or --decimal comma"
+            ) from None
+        if number is None:
+            return None
+        if self.types[name] is int:
+            if not number.is_integer() or abs(number) > _LARGEST_COUNT:
+                raise ValueError(f"{name} must be a whole number, but is {text!r:.40}")
+            return int(number)
+        number *= self._scales.get(name, 1.0)
+        if abs(number) > LARGEST_NUMBER:
+            raise TooLargeError(f"{name} is impossibly large: {text:.40}. Correct it, or empty it")
+        return number
+
+    def _refuse_several_values(self, name: str, text: str) -> None:
+        inner = contents(text)
+        option = f"--column {name}={self._request.columns.get(name, name)}"
+        if isinstance(inner, dict) and inner:
+            raise ValueError(
+                f"{name} is {text:.60}, which has named fields. Name the one to take, as in "
+                f"{option}.{next(iter(inner))!s:.40}"
+            )
+        if isinstance(inner, list) and len(inner) > 1:
+            raise ValueError(
+                f"{name} is {text:.60}, a list of {len(inner)} values. Take the first with "
+                f"{option}.0, or the last with {option}.-1"
+            )
+
+
+def _scale(name: str, text: str, scalable: list[str]) -> float:
+    try:
+        factor = parse_number(text, NumberStyle(".,"))
+    except ValueError:
+        factor = None
+    if name not in scalable or factor is None or factor <= 0:
+        raise UserError(f"--scale {name}: give a positive factor for one of {', '.join(scalable)}.")
+    return factor
