@@ -253,7 +253,21 @@ ODD_CELLS = st.sampled_from(
             '{"Q0": 1}',
             "{1}",
         ),
-        *("yes", "a/b", "=1+1", "²", "\uff11", "\t", ";", "|", "[", "[[]]", "trial", "\ufeff", "\x1b"),
+        *(
+            "yes",
+            "a/b",
+            "=1+1",
+            "²",
+            "\uff11",
+            "\t",
+            ";",
+            "|",
+            "[",
+            "[[]]",
+            "trial",
+            "\ufeff",
+            "\x1b",
+        ),
     ]
 ) | st.text(st.characters(codec="utf-8", exclude_characters="\r\n"), max_size=4)
 PLACES = st.integers(0, 1000)
