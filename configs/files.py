@@ -20,4 +20,7 @@ def check_size(path: Path, limit_mb: int) -> None:
 
 def read_text(path: Path) -> str:
     """Read a text file as editors and spreadsheets save it."""
-    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    content = path.read_bytes()
+    if not content:
+        return ""  # UnicodeDammit would log that it could not be decoded.
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""

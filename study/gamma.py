@@ -84,7 +84,7 @@ def load_readings(path: Path) -> tuple[list[float], list[float]]:
         raise UserError(f"{path} has no readings.")
     level_style, luminance_style = number_styles(
         {"level": [own[0] for own in rows.values()], "cd_m2": [own[1] for own in rows.values()]},
-        sheet.separator,
+        sheet.expects_point,
     ).values()
     levels, cd_m2 = [], []
     for line, own in rows.items():

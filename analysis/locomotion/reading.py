@@ -102,7 +102,7 @@ def _read_file(path: Path) -> pd.DataFrame:
         del rows[min(rows)]  # It holds the units.
     cells = {name: [row[name] for row in rows.values()] for name in names}
     columns: dict[str, list[object]] = {name: [] for name in _COLUMNS}
-    styles = number_styles({name: cells[name] for name in _COLUMNS}, sheet.separator)
+    styles = number_styles({name: cells[name] for name in _COLUMNS}, sheet.expects_point)
     for line, row in rows.items():
         for name in _COLUMNS:
             try:

@@ -48,11 +48,13 @@ class CellReader:
         """The columns of the stimulus and the response that hold numbers."""
         given = request.constants(sheet.path)
         numeric = [name for name in present if self.types[name] in (float, int)]
+        # Only a text file spells all its numbers in one way.
+        sample = rows[:_SAMPLE_ROWS] if sheet.separator else []
         self._styles = number_styles(
             {name: [row.cells[name] for row in rows] for name in numeric if name not in given},
-            sheet.separator,
+            sheet.expects_point,
             request.decimal,
-            (cell for row in rows[:_SAMPLE_ROWS] for cell in row.all_cells),
+            (cell for row in sample for cell in row.all_cells),
         )
         scalable = [name for name in numeric if self.types[name] is float]
         self._scales = {n: _scale(n, text, scalable) for n, text in request.scales.items() if rows}

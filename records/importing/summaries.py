@@ -1,7 +1,7 @@
 """Rows that describe the other rows, and are no trials: units, totals, means and SDs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import fsum, isclose, sqrt
 from statistics import fmean, median
 
@@ -52,41 +52,64 @@ def _labelled(
     rows: Sequence[TableRow], reader: CellReader, response: str
 ) -> tuple[dict[int, str], set[int]]:
     """Judge the rows with a word such as "Mean", which may also be the name of a condition."""
-    words = {row.line: word for row in rows if (word := _summary_word(row))}
+    words = {row.line: found for row in rows if (found := _summary_word(row))}
     if not words:
         return {}, set()
     plain = [row for row in rows if row.line not in words]
     summing = _summing_lines(rows, plain, reader.measured)
-    uses = Counter(
-        (words[row.line].casefold(), *map(row.cells.get, _LABELS))
-        for row in rows
-        if row.line in words and row.line not in summing
+    recurring = _recurring_lines(
+        [row for row in rows if row.line in words and row.line not in summing], plain, words
     )
-    real_labels = {word for (word, *_), count in uses.items() if count > 1}
+    recurring_words = {words[line] for line in recurring}
     always_filled = _always_filled(plain)
+    starts_with_number = bool(plain) and all(is_number(row.all_cells[0]) for row in plain)
     last_plain_line = {row.cells["participant"]: row.line for row in plain}
     sure, doubtful = {}, set()
     for before, row in zip([None, *rows], rows, strict=False):
-        if (word := words.get(row.line)) is None:
+        if row.line not in words:
             continue
+        (index, word), cells = words[row.line], row.all_cells
         under = {name for name, cell in row.cells.items() if cell == word}
-        gaps = sum(not row.all_cells[index] for index in always_filled)
         # A trial may lack its response, and may have a word typed for one.
-        has_gaps = gaps > (0 if row.cells[response] else 1)
-        is_at_foot = row.line > last_plain_line.get(row.cells["participant"], 0)
+        has_gaps = sum(not cells[i] for i in always_filled) > (0 if row.cells[response] else 1)
+        leads = not any(cells[:index]) or "participant" in under
         if any(reader.types[name] in (float, int) for name in under - {response}):
             sure[row.line] = f"a summary row ('{word}')"
-        elif word.casefold() in real_labels or response in under or _counts_on(before, row):
+        elif response in under or _counts_on(before, row):
             continue
-        elif row.line in summing or (has_gaps and row.all_cells[0] in (word, "")):
+        elif (index, word) in recurring_words:
+            if leads and (has_gaps or (index == 0 and starts_with_number)):
+                doubtful.add(row.line)
+        elif row.line in summing or (leads and has_gaps):
             sure[row.line] = f"a summary row ('{word}')"
-        elif is_at_foot and (row.all_cells[0] == word or "participant" in under):
+        elif leads and row.line > last_plain_line.get(row.cells["participant"], 0):
             doubtful.add(row.line)
     return sure, doubtful
 
 
-def _summary_word(row: TableRow) -> str | None:
-    return next((cell for cell in row.all_cells if cell.casefold().rstrip(":") in _WORDS), None)
+def _summary_word(row: TableRow) -> tuple[int, str] | None:
+    """Return the column and the text of the first cell that could name a summary."""
+    cells = enumerate(row.all_cells)
+    return next(((i, cell) for i, cell in cells if cell.casefold().rstrip(":") in _WORDS), None)
+
+
+def _recurring_lines(
+    labelled: Sequence[TableRow], plain: Sequence[TableRow], words: Mapping[int, tuple[int, str]]
+) -> set[int]:
+    """Return the lines whose word is used as a label is: on several rows, or a person's worth."""
+    groups = defaultdict(list)
+    for row in labelled:
+        is_id = row.cells["participant"] == words[row.line][1]
+        labels = () if is_id else tuple(map(row.cells.get, _LABELS))
+        groups[is_id, words[row.line], labels].append(row.line)
+    sizes = Counter(row.cells["participant"] for row in plain).values()
+    persons_worth = max(2, min(sizes, default=0) // 2 + 1)
+    return {
+        line
+        for (is_id, *_), lines in groups.items()
+        if len(lines) >= (persons_worth if is_id else 2)
+        for line in lines
+    }
 
 
 def _counts_on(before: TableRow | None, row: TableRow) -> bool:
@@ -103,7 +126,7 @@ def _summing_lines(
     """Return the labelled lines that sum up the table, their participant, or the block above."""
 
     def statistics(group: Sequence[TableRow]) -> list[Statistics]:
-        return [_statistics([row.cells[name] for row in group]) for name in measured]
+        return [_statistics(_number(row.cells[name]) for row in group) for name in measured]
 
     people = defaultdict(list)
     for row in plain:
@@ -129,9 +152,10 @@ def _unlabelled(
     rows: Sequence[TableRow], measured: Sequence[str]
 ) -> Iterator[tuple[TableRow, bool]]:
     """Yield the last rows that sum up the rest in every column, and whether they have gaps."""
+    numbers = [[_number(row.cells[name]) for row in rows] for name in measured]
     for start in range(max(_MIN_ROWS, len(rows) - _LAST_ROWS), len(rows)):
         above = rows[:start]
-        statistics = [_statistics([row.cells[name] for row in above]) for name in measured]
+        statistics = [_statistics(column[:start]) for column in numbers]
         varying = [name for name, own in zip(measured, statistics, strict=True) if own.get("sd")]
         statistics = [own for own in statistics if own.get("sd")]
         found = False
@@ -156,7 +180,7 @@ def _has_value_of_its_own(row: TableRow, above: Sequence[TableRow], shared: set[
         if not cell or len(set(column)) == 1:
             continue
         if is_number(cell):
-            if not _shared_statistics([cell], [_statistics(column)]) & shared:
+            if not _shared_statistics([cell], [_statistics(map(_number, column))]) & shared:
                 return True
         elif cell in column:
             return True
@@ -180,8 +204,8 @@ def _shared_statistics(cells: Sequence[str], columns: Sequence[Statistics]) -> s
     return set.intersection(*matches) if matches else set()
 
 
-def _statistics(cells: Sequence[str]) -> Statistics:
-    values = [number for number in map(_number, cells) if number is not None]
+def _statistics(numbers: Iterable[float | None]) -> Statistics:
+    values = [number for number in numbers if number is not None]
     if len(values) < 2:
         return {}
     mean = fmean(values)

@@ -32,7 +32,7 @@ def delimited_sheet(path: Path, text: str, wanted: Collection[str], separator: s
     header = [name.strip() for name in next(rows)[1]]
     if not any(header):
         raise UserError(f"{path} has no header row with column names.")
-    return Sheet(path, header, rows, above, separator)
+    return Sheet(path, header, rows, above, separator, expects_point=separator == ",")
 
 
 def _header_line(path: Path, lines: list[str], wanted: Collection[str], separators: str) -> int:
@@ -100,13 +100,13 @@ def _cells_with_inner_quotes(line: str, separator: str) -> list[str]:
 
     A quoted cell ends at the first quotation mark before a separator that is not one of a pair.
     """
-    cells: list[str] = []
+    groups: list[list[str]] = []
     is_open = False
     for piece in line.split(separator):
-        if is_open:
-            cells[-1] += separator + piece
-        else:
-            cells.append(piece)
-        if cells[-1].startswith('"') and piece.count('"') % 2:
+        if not is_open:
+            groups.append([])
+        groups[-1].append(piece)
+        if groups[-1][0].startswith('"') and piece.count('"') % 2:
             is_open = not is_open
+    cells = map(separator.join, groups)
     return [cell[1:-1] if cell.startswith('"') and cell.endswith('"') else cell for cell in cells]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from belieflab.configs.errors import UserError
-from belieflab.records.sheets.sheet import Sheet
+from belieflab.records.sheets.sheet import Sheet, StoredNumber
 
 CELL_LIMIT = 200_000_000
 _NOT_SPACE = re.compile(r"\S")
@@ -32,13 +32,15 @@ def json_sheet(path: Path, text: str) -> Sheet:
     if len(keys) * len(entries) > CELL_LIMIT:
         raise UserError(f"{path} would make a table over the limit of {CELL_LIMIT:,} cells.")
     rows = ([cell_text(entry.get(key)) for key in keys] for entry in entries)
-    return Sheet(path, header, enumerate(rows, 1), row_word="entry")
+    return Sheet(path, header, enumerate(rows, 1), expects_point=True, row_word="entry")
 
 
 def cell_text(value: Any) -> str:
     """Spell a JSON value as a cell of jsPsych's CSV."""
     if value is None:
         return ""
+    if isinstance(value, float):
+        return StoredNumber(value)
     if isinstance(value, str):
         # JSON can escape characters that no text file may hold.
         return value.encode(errors="replace").decode().replace("\0", "").strip()

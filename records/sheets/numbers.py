@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from belieflab.records.sheets.fields import only_item
+from belieflab.records.sheets.sheet import StoredNumber
 
 MISSING = frozenset(
     ("", "na", "n/a", "nan", "none", "null", "-", "--", "–", "—", ".", "?", "[]", "missing", "<na>")
@@ -44,22 +45,16 @@ def is_number(cell: str) -> bool:
 
 def number_styles(
     columns: Mapping[str, Sequence[str]],
-    separator: str | None,
+    expects_point: bool,
     stated_mark: str | None = None,
     other_cells: Iterable[str] = (),
 ) -> dict[str, NumberStyle]:
-    """Find each column's decimal mark: the user's word, its own cells, or the rest of the table.
-
-    A table without a ``separator`` stores numbers as numbers, so their points are decimal points.
-    """
-    stored = "." if separator is None else ""
+    """Find each column's decimal mark: the user's word, its own cells, or the rest of the table."""
     if stated_mark:
-        other = "," if stated_mark == "." else "."
-        style = NumberStyle(stated_mark + stored, "" if other == stored else other)
-        return dict.fromkeys(columns, style)
+        return dict.fromkeys(columns, NumberStyle(stated_mark, "," if stated_mark == "." else "."))
     own = {name: _decimal_marks(cells) for name, cells in columns.items()}
     elsewhere = "".join(own.values()) or _decimal_marks(other_cells)
-    if not elsewhere and separator == ",":
+    if not elsewhere and expects_point:
         elsewhere = "."
     styles = {}
     for name, cells in columns.items():
@@ -67,12 +62,14 @@ def number_styles(
         # Beside 975, 1.020 looks like a thousand, whatever the other columns do.
         if not marks and not any(map(_HUNDREDS.fullmatch, cells)):
             marks = elsewhere
-        styles[name] = NumberStyle(marks + stored)
+        styles[name] = NumberStyle(marks)
     return styles
 
 
 def parse_number(cell: str, style: NumberStyle) -> float | None:
     """Read a cell. Missing and infinite values are None."""
+    if isinstance(cell, StoredNumber):
+        style = NumberStyle(".")
     text = _bare(cell)
     if is_missing(text) or _INFINITE.fullmatch(text):
         return None
@@ -102,7 +99,7 @@ def parse_number(cell: str, style: NumberStyle) -> float | None:
 def _decimal_marks(cells: Iterable[str]) -> str:
     """Return the marks that some cell uses as a decimal mark beyond doubt."""
     marks = set()
-    for text in map(_bare, cells):
+    for text in (_bare(cell) for cell in cells if not isinstance(cell, StoredNumber)):
         if _PLAIN.fullmatch(text):
             if not _EITHER.fullmatch(text):
                 marks |= {".", ","} & set(text)

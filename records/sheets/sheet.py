@@ -15,6 +15,12 @@ NumberedRow = tuple[int, list[str]]
 """A line number and the cells, trimmed unless they run over several lines."""
 
 
+class StoredNumber(str):
+    """The text of a number that the file stores as a number, so that its point is beyond doubt."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Sheet:
     path: Path
@@ -23,7 +29,9 @@ class Sheet:
     rows_above: int = 0
     """How many rows, such as a title, stand above the header."""
     separator: str | None = None
-    """None in workbooks and JSON, which store numbers as numbers."""
+    """None in workbooks and JSON."""
+    expects_point: bool = False
+    """Whether the format speaks for decimal points, as JSON and commas between cells do."""
     row_word: str = "line"
 
     def place(self, line: int) -> str:
@@ -61,7 +69,8 @@ class Sheet:
                 left_out["a note, not a row of the table"] += 1
             else:
                 self._check_cells(line, cells, width)
-                yield line, [cell.strip() for cell in cells[:width]] + [""] * (width - len(cells))
+                cells = [cell.strip() if "\n" in cell else cell for cell in cells[:width]]
+                yield line, cells + [""] * (width - len(cells))
 
     def _check_cells(self, line: int, cells: list[str], width: int) -> None:
         """Refuse a row whose cells may stand under the wrong names, or hide other rows."""

@@ -11,7 +11,13 @@ from typing import Any
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.files import MEGABYTE
-from belieflab.records.sheets.sheet import HEADER_WITHIN_ROWS, NumberedRow, Sheet, header_index
+from belieflab.records.sheets.sheet import (
+    HEADER_WITHIN_ROWS,
+    NumberedRow,
+    Sheet,
+    StoredNumber,
+    header_index,
+)
 
 UNPACKED_LIMIT_MB = 1000
 _DAMAGE = (
@@ -81,4 +87,6 @@ def _cell_text(cell: Any) -> str:
         value = int(value)
     if isinstance(value, int) and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))
+    if isinstance(value, float):
+        return StoredNumber(value)
     return "" if value is None else str(value).strip()

@@ -116,7 +116,7 @@ def test_a_number_is_read_rightly_or_refused(values, digits, mark):
     cells = [f"{value:.{digits}f}".replace(".", mark) for value in values]
     for cell in cells:
         try:
-            number = parse_number(cell, number_styles({"x": cells}, ";")["x"])
+            number = parse_number(cell, number_styles({"x": cells}, False)["x"])
         except ValueError:
             assert digits == 3
         else:

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -212,6 +213,25 @@ def test_labelled_summaries_under_each_participant_are_left_out():
     assert table.left_out == {"a summary row ('Mean')": 2, "a summary row ('Total')": 1}
     with pytest.raises(UserError, match="line 8 may be a trial"):
         read(HEAD + blocks[0] + "Total,7,9\n")
+
+
+def test_means_for_each_target_are_no_participant_but_initials_are():
+    trials = HEAD + "".join(f"a,{x},{y + n}\n" for x, y in FIVE for n in range(2))
+    with pytest.raises(UserError, match="line 12 may be a trial"):
+        read(trials + "".join(f"Mean,{x},{y + 0.5}\n" for x, y in FIVE))
+    table = read(trials + "".join(f"SD,{x},{y + n}\n" for x, y in FIVE for n in range(2)))
+    assert column(table, "participant").count("SD") == 10
+
+
+def test_only_the_text_cells_of_a_workbook_leave_a_point_in_doubt():
+    book = openpyxl.Workbook()
+    for row in (HEAD.strip().split(","), ["a", 1.125, 1.251], ["b", 975, "1.020"]):
+        book.active.append(row)
+    book.save("t.xlsx")
+    arguments = ["import", "t.xlsx", "--as", "production"]
+    assert "line 3: in response, '1.020' may be" in refusal(*arguments)
+    succeeds(*arguments, "--decimal", "comma")
+    assert list(load_trials("data").response) == [1.251, 1020]
 
 
 def test_a_first_answer_in_words_is_no_row_of_units():
