@@ -84,7 +84,9 @@ class Sheet:
             )
         if self.separator == " " and len(cells) < width:
             raise UserError(f"{counts} Between spaces an empty cell cannot be seen: write NA.")
-        if any("\n" in cell and _holds_rows(cell, self.separator, width) for cell in cells):
+        long_cells = [cell for cell in cells if "\n" in cell]
+        holds_rows = any(_holds_rows(cell, self.separator, width) for cell in long_cells)
+        if holds_rows or (long_cells and not width <= len(cells) <= len(self.header)):
             raise UserError(
                 f"{self.place(line)}: a quoted cell takes in the rows after it. Look for a stray "
                 "quotation mark."
@@ -109,6 +111,8 @@ def header_index(path: Path, top: Sequence[list[str]], wanted: Collection[str]) 
 
 
 def _is_note(cells: list[str], width: int) -> bool:
+    if "\n" in cells[0] and len(cells) < width:
+        return False  # Stray quotation marks may have made one cell of several rows.
     if cells[0].startswith("# "):
         return len(cells) < width or (len(cells) > width and bool(cells[-1]))
     is_number = re.fullmatch(r"[\d.,+-]+", cells[0])

@@ -142,6 +142,7 @@ HEAD = "participant,distance_m,press_s\n"
         (HEAD + "a,1e308,1\n", "distance_m is impossibly large"),
         ("mass_kg," + HEAD + "1e-320,a,2,1\n", "too large or too small"),
         ("note," + HEAD + '",a,2,1\n",a,3,1\n', "takes in the rows after it"),
+        (HEAD + '"a,2,1\na,3,1"\na,2,1\n', "takes in the rows after it"),
         (HEAD.replace("\n", ",\n") + "a,2,1,5,\n", "line 2 has 5 cells under 3"),
         ("participant distance_m press_s\na   1\n", "write NA"),
         (HEAD + 'a,2,"1\na,3,1\n', "stray quotation mark"),
