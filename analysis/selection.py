@@ -9,12 +9,14 @@ import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.stored import stored_values
+from belieflab.configs.words import counted
 from belieflab.records.importing.labels import PRACTICE_NAME
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled
 
 _DROPPING_SHARE = 0.2
+_EXCLUDED = "Excluded, "
 
 
 @dataclass
@@ -24,6 +26,18 @@ class Selection:
     cautions: list[str] = field(default_factory=list)
     notes: Notes = field(default_factory=Notes)
     excluded: list[Session] = field(default_factory=list)
+    excluded_trials: dict[str, int] = field(default_factory=dict)
+    """How many were taken out of the sessions that count, by the session's key."""
+
+    @property
+    def left_out_by_name(self) -> list[str]:
+        """The same as ``left_out``, with the IDs of the excluded, for the lab's own terminal."""
+        applied = [self.notes.exclusion_of(session.header) for session in self.excluded]
+        applied += [note for s in self.sessions for note in self.notes.partial_exclusions(s.header)]
+        return [line for line in self.left_out if not line.startswith(_EXCLUDED)] + [
+            f"{note.scope} is excluded: {note.text.rstrip('.')}."
+            for note in dict.fromkeys(filter(None, applied))
+        ]
 
     @property
     def simulated(self) -> bool:
@@ -36,7 +50,7 @@ class Selection:
         """A pilot under a real participant's ID stays a person apart."""
         name = session.header.participant
         real = (s.header.participant for s in self.sessions if s.header.source != "pilot")
-        return name + " (pilot)" * (session.header.source == "pilot" and name in real)
+        return f"{name} (pilot)" if session.header.source == "pilot" and name in real else name
 
     def drop(self, unwanted: Callable[[Session], bool], reason: str) -> None:
         if dropped := [
@@ -107,14 +121,28 @@ def is_practice(phases: pd.Series) -> pd.Series:
 
 
 def _apply_exclusions(selection: Selection) -> None:
-    applied = [selection.notes.exclusion_of(session.header) for session in selection.sessions]
-    selection.left_out += [
-        f"{note.about} is excluded: {note.text.rstrip('.')}."
-        for note in dict.fromkeys(filter(None, applied))
-    ]
-    pairs = list(zip(selection.sessions, applied, strict=True))
-    selection.excluded = [session for session, note in pairs if note]
-    selection.sessions = [session for session, note in pairs if not note]
+    """Count the exclusions by their reasons. IDs stay out, since a report gets passed around."""
+    notes, counting = selection.notes, []
+    people: dict[str, set[str]] = defaultdict(set)
+    sessions, trials = Counter[str](), Counter[str]()
+    for session in selection.sessions:
+        header = session.header
+        if note := notes.exclusion_of(header):
+            selection.excluded.append(session)
+            people[notes.reason(note)].add(header.participant)
+            sessions[notes.reason(note)] += 1
+            continue
+        counting.append(notes.without_excluded_trials(session))
+        if dropped := len(session.trials) - len(counting[-1].trials):
+            selection.excluded_trials[header.key] = dropped
+            reasons = dict.fromkeys(map(notes.reason, notes.partial_exclusions(header)))
+            trials["; ".join(reasons)] += dropped
+    selection.sessions = counting
+    for reason, count in sessions.items():
+        whose = counted(len(people[reason]), "participant")
+        selection.left_out.append(f"{_EXCLUDED}{counted(count, 'session')} of {whose}: {reason}.")
+    for reason, count in trials.items():
+        selection.left_out.append(f"{_EXCLUDED}{counted(count, 'trial')}: {reason}.")
 
 
 def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
@@ -145,9 +173,6 @@ def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
 def _session_cautions(session: Session) -> list[str]:
     notes = [f"{damage}. The whole lines were used." for damage in session.damage]
     notes += session.overrides
-    parent = session.folder.parent.name
-    if parent.startswith("sub-") and parent[4:].casefold() != session.header.participant.casefold():
-        notes.append(f"The folder {parent} holds {session.label}. Renaming a folder changes no ID.")
     if not session.finished:
         valid = sum(trial.valid for trial in session.trials)
         notes.append(f"{session.label} is unfinished, with {valid} valid trials so far.")

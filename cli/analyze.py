@@ -72,7 +72,7 @@ def analyze(
     notes = []
     for chapter in chapters:
         say_findings(chapter.section, chapter.selection.simulated)
-        left_out = chapter.selection.left_out + chapter.result.left_out
+        left_out = chapter.selection.left_out_by_name + chapter.result.left_out
         notes += [f"Withheld: {line}" for line in chapter.result.unconverged]
         notes += [f"Left out: {line}" for line in left_out] + chapter.selection.cautions
     for note in dict.fromkeys(notes):  # Two analyses may read the same sessions.

@@ -21,6 +21,7 @@ from belieflab.cli import (
     notes,
     plan,
     quality,
+    rename,
     replay,
     run,
     simulate,
@@ -47,6 +48,7 @@ app.command("status")(status.status)
 app.command("note")(notes.note)
 app.command("exclude")(notes.exclude)
 app.command("include")(notes.include)
+app.command("rename")(rename.rename)
 app.command("withdraw")(withdraw.withdraw)
 app.command("merge")(merge.merge)
 app.command("simulate")(simulate.simulate)

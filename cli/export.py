@@ -33,7 +33,10 @@ def export(
         check_versions_exist(sessions, version or ())
         selection = select(sessions, pilots, simulated, version or (), notes_for(sessions))
         remarks = export_selection(selection, whole_data_folder(data), out, progress)
-    for line in (*(f"Left out: {line}" for line in selection.left_out), *selection.cautions):
+    for line in (
+        *(f"Left out: {line}" for line in selection.left_out_by_name),
+        *selection.cautions,
+    ):
         warn(line)
     for line in remarks:
         warn(line)

@@ -1,13 +1,18 @@
 """``belieflab merge``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+import typer
+from typer import Argument, Option
 
+from belieflab.cli.asking import can_ask
 from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Data
 from belieflab.configs.words import counted
+
+if TYPE_CHECKING:
+    from belieflab.study.managing.merging.people import SharedId
 
 
 def merge(
@@ -15,29 +20,35 @@ def merge(
         list[Path], Argument(metavar="SOURCE...", help="Another PC's study or data folder.")
     ],
     data: Data = None,
+    same_person: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ID", help="This ID is one person on all PCs. Can be repeated; 'all' works."
+        ),
+    ] = None,
 ) -> None:
     """Copy in the sessions and notes of other PCs. Repeats are harmless; conflicts are refused."""
     from belieflab.study.folder import Study
-    from belieflab.study.merging import carry_out, plan_merge
-    from belieflab.study.status import read_status
+    from belieflab.study.managing.merging import merge as merging
+    from belieflab.study.managing.status import read_status
+
+    confirmed = {name.strip().casefold() for name in same_person or ()}
+
+    def is_one_person(doubt: "SharedId") -> bool:
+        if confirmed & {doubt.participant.casefold(), "all"}:
+            return True
+        return can_ask() and typer.confirm(f"{doubt.evidence} Are they one person?")
 
     study = Study.of(data)
     folder = study.whole_data(data)
-    plan = plan_merge([study.data(source) for source in sources], folder)
-    carry_out(plan, progress)
-    for place, session in plan.copies.items():
-        how = "Updated" if place in plan.continued else "Added"
-        say(f"{how} {session.label}" + " (unfinished)" * (not session.finished))
-    for note in plan.notes:
-        say(f"Added a note about {note.about} ({note.action}): {note.text}")
-    for name in plan.withdrawals:
-        say(f"Recorded that {name} has withdrawn.")
-    for line in plan.left_out:
-        warn(f"Left out: {line}")
+    paths = [study.data(source) for source in sources]
+    report = merging.merge(paths, folder, is_one_person, progress)
+    for line in report.done:
+        say(line)
     found = read_status(study, folder)
-    for line in found.changes + found.problems:
+    for line in report.cautions + found.changes + found.problems:
         warn(line)
     say(
-        f"Copied {counted(len(plan.copies), 'session')} into {folder}; {plan.repeats} "
-        f"{'was' if plan.repeats == 1 else 'were'} there already."
+        f"Copied {counted(report.copied, 'session')} into {folder}; {report.already_there} "
+        f"{'was' if report.already_there == 1 else 'were'} there already."
     )

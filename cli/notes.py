@@ -1,5 +1,6 @@
 """``belieflab note``, ``exclude`` and ``include``"""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -7,22 +8,27 @@ from typer import Argument, Option
 
 from belieflab.cli.console import say
 from belieflab.cli.options import Data, Participant
+from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted
 
 Experiment = Annotated[str | None, Option(metavar="NAME", help="Only this experiment.")]
 Run = Annotated[int | None, Option(metavar="N", help="Only this run of that experiment.")]
-Reason = Annotated[str, Option(metavar="TEXT", help="Why. It appears in the report.")]
+Phase = Annotated[str | None, Option(metavar="NAME", help="Only this phase.")]
+Trials = Annotated[
+    str | None, Option(metavar="A-B", help="Only these trials, as numbered within their phase.")
+]
+Reason = Annotated[str, Option(metavar="TEXT", help="Why. The report counts it, without the ID.")]
 
 
 def note(
     participant: Participant,
-    text: Annotated[str, Argument(help="In quotation marks. It appears in the report.")],
+    text: Annotated[str, Argument(help="In quotation marks. It stays in the data folder.")],
     experiment: Experiment = None,
     run: Run = None,
     data: Data = None,
 ) -> None:
     """Keep a note about a participant beside their sessions."""
-    about, _ = _add(data, participant, "note", text, experiment, run)
+    about, _ = _add(data, "note", text, participant, experiment, run)
     say(f"The note about {about} is saved.")
 
 
@@ -31,11 +37,13 @@ def exclude(
     reason: Reason,
     experiment: Experiment = None,
     run: Run = None,
+    phase: Phase = None,
+    trials: Trials = None,
     data: Data = None,
 ) -> None:
-    """Leave a participant out of analyses and exports. Nothing is deleted."""
-    about, sessions = _add(data, participant, "exclude", reason, experiment, run)
-    say(f"{about} is excluded ({sessions}). 'belieflab include' takes that back.")
+    """Leave a person, a session or some trials out of analyses and exports. Nothing is deleted."""
+    about, extent = _add(data, "exclude", reason, participant, experiment, run, phase, trials)
+    say(f"{about} is excluded ({extent}). 'belieflab include' takes that back.")
     say("Results and exports that exist stay as they are until you make them again.")
 
 
@@ -44,18 +52,47 @@ def include(
     reason: Reason,
     experiment: Experiment = None,
     run: Run = None,
+    phase: Phase = None,
+    trials: Trials = None,
     data: Data = None,
 ) -> None:
     """Take an exclusion back. Both stay in the notes."""
-    about, sessions = _add(data, participant, "include", reason, experiment, run)
-    say(f"{about} is included again ({sessions}).")
+    about, extent = _add(data, "include", reason, participant, experiment, run, phase, trials)
+    say(f"{about} is included again ({extent}).")
 
 
 def _add(
-    data: Path | None, who: str, action: str, text: str, experiment: str | None, run: int | None
+    data: Path | None,
+    action: str,
+    text: str,
+    participant: str,
+    experiment: str | None,
+    run: int | None,
+    phase: str | None = None,
+    trials: str | None = None,
 ) -> tuple[str, str]:
+    """Save the note. Return what it is about, and how much that is."""
+    from belieflab.records.notes.note import Scope
     from belieflab.study.folder import Study
-    from belieflab.study.noting import add_note
+    from belieflab.study.managing.noting import add_note
 
-    added, headers = add_note(Study.of(data).whole_data(data), who, action, text, experiment, run)
-    return added.about, counted(len(headers), "session")
+    if phase is not None and not phase.strip():
+        raise UserError("--phase is empty. Name the phase, or leave the option out.")
+    numbers = None if trials is None else _trial_range(trials)
+    asked = Scope(participant, experiment, run, phase and phase.strip(), numbers)
+    scope, sessions = add_note(Study.of(data).whole_data(data), asked, action, text)
+    extent = counted(len(sessions), "session")
+    if scope.is_partial:
+        count = sum(t.valid and scope.holds(t) for session in sessions for t in session.trials)
+        extent = f"{counted(count, 'valid trial')} in {extent}"
+    return str(scope), extent
+
+
+def _trial_range(text: str) -> tuple[int, int]:
+    if found := re.fullmatch(r"\s*([0-9]{1,9})(?:\s*[-–]\s*([0-9]{1,9}))?\s*", text):
+        first, last = int(found[1]), int(found[2] or found[1])
+        if 1 <= first <= last:
+            return first, last
+    raise UserError(
+        f"--trials takes one trial or a range from 1 up, as in 12-20: got {text!r:.40}."
+    )

@@ -1,5 +1,6 @@
 """``belieflab replay``"""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,8 @@ def replay(
     speed: Annotated[float, Option(metavar="X", help="2 is twice as fast.")] = 1.0,
 ) -> None:
     """Show a session again, write it to a video, or verify it."""
+    from belieflab.records.names import data_folder
+    from belieflab.records.notes import read_notes
     from belieflab.records.session import read_session, session_folders
     from belieflab.session.frontends.video import write_video
     from belieflab.session.player import MAX_SPEED, MIN_SPEED, play_in_window
@@ -32,8 +35,9 @@ def replay(
         raise UserError(f"--speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}: got {speed:g}.")
     folders = session_folders(session)
     if verify:
+        notes_in = cache(read_notes)
         for folder in folders:
-            say(verify_session(folder))
+            say(verify_session(folder, notes_in(data_folder(folder))))
         if video is None:
             return
     if len(folders) > 1:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from belieflab.cli.asking import can_ask
 from belieflab.cli.console import quoted, say, warn
 from belieflab.cli.options import Config, Data, ExperimentName, Language, Overrides, RigFile
 from belieflab.configs.errors import UserError
@@ -46,9 +47,9 @@ def run(
     """Run a session with a person."""
     from belieflab.experiments.registry import experiment_type
     from belieflab.records import names
-    from belieflab.study.booking import Booking, book_new, choose_rig, earlier_sessions
+    from belieflab.study.booking import book_new, book_resumed, choose_rig, earlier_sessions
     from belieflab.study.folder import Study
-    from belieflab.study.language import FOLDER, change_since_last, texts_for, texts_to_resume
+    from belieflab.study.language import change_since_last, texts_for, texts_to_resume
 
     experiment_type(experiment)
     if resume and new_run:
@@ -59,7 +60,7 @@ def run(
     earlier = [] if new_run else earlier_sessions(folder, participant, experiment)
     if resumed := _session_to_resume(earlier, participant, folder, resume, pilot):
         texts = texts_to_resume(resumed, study.root, language)
-        booking = Booking(resumed.folder, resumed.header, False, texts)
+        booking = book_resumed(resumed, texts, warn)
         if config or overrides or condition or seed is not None:
             warn("A resumed session keeps the protocol, condition and seed that it began with.")
     else:
@@ -67,9 +68,6 @@ def run(
         for remark in protocol.remarks():
             warn(remark)
         texts = texts_for(study.root, experiment, language)
-        if study.root and not (study.root / FOLDER).is_dir():
-            init = f"belieflab init {quoted(study.root)}"
-            warn(f"This study asks no questions on its instructions. '{init}' adds them.")
         kind: Source = "pilot" if pilot else "human"
         booking = book_new(folder, protocol, participant, kind, seed, condition, warn, out_of_order)
         booking = replace(booking, texts=texts)
@@ -86,9 +84,10 @@ def run(
     chosen_rig = choose_rig(study.file("rig.toml", rig), rig is not None, source)
     again = [f"belieflab run {experiment} --participant {quoted(participant)}"]
     again += [f"{flag} {quoted(path)}" for flag, path in (("--data", data), ("--rig", rig)) if path]
-    _sit(booking, chosen_rig, not skip_intro, " ".join(again) + " --pilot" * pilot + " --resume")
+    again.append("--pilot --resume" if pilot else "--resume")
+    _sit(booking, chosen_rig, not skip_intro, " ".join(again))
     where = f" {quoted(data)}" if data else ""
-    say(f"To see the results: belieflab analyze{where}" + " --pilots" * pilot)
+    say(f"To see the results: belieflab analyze{where}{' --pilots' if pilot else ''}")
 
 
 def _session_to_resume(
@@ -99,7 +98,11 @@ def _session_to_resume(
     # The kind that was asked for comes first, or an abandoned pilot would hide a real session.
     unfinished = min(own, key=lambda s: (s.header.source == "pilot") != pilot, default=None)
     if resume and unfinished is None:
+        from belieflab.records.session import readable_headers
+        from belieflab.study.managing.choosing import renamed_to
+
         hint = "Use --new-run for another session." if earlier else "Check the ID and --data."
+        hint = renamed_to(participant, readable_headers(data)[0].values()) or hint
         raise UserError(f"{participant} has no unfinished session in {data}. {hint}")
     if resume or not earlier:
         return unfinished
@@ -111,7 +114,7 @@ def _session_to_resume(
     )
     if (last.header.source == "pilot") != pilot:
         unfinished = None
-    if sys.stdin and sys.stdin.isatty():
+    if can_ask():
         say(found)
         if unfinished and typer.confirm("Resume it?", default=True):
             return unfinished

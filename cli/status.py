@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from belieflab.cli.console import quoted, say
+from belieflab.configs.errors import UserError
+from belieflab.configs.words import counted
 
 if TYPE_CHECKING:
     from belieflab.records.session import Session
-    from belieflab.study.status import Status
+    from belieflab.study.managing.status import StudyStatus
 
 _HEADER = ("Participant", "Run", "Date", "Condition", "Protocol", "Valid", "Void", "State")
 
@@ -20,7 +22,7 @@ def status(
 ) -> None:
     """Show who has done what, what is unfinished, and whether a protocol changed."""
     from belieflab.study.folder import Study
-    from belieflab.study.status import read_status
+    from belieflab.study.managing.status import read_status
 
     study = Study.of(data)
     found = read_status(study, study.data(data))
@@ -43,32 +45,40 @@ def status(
     _say_list("Overrides", (line for session in found.sessions for line in session.overrides))
     _say_list(
         "Notes",
-        (f"{n.time[:10]:10}  {n.about}: {found.notes.wording(n)}" for n in found.notes.entries),
+        (f"{n.time[:10]:10}  {n.scope}: {found.notes.wording(n)}" for n in found.notes.entries),
     )
+    _say_list("Renamed", found.renamings())
     _say_list("Withdrawn", found.withdrawn)
     _say_list("Problems", found.problems)
+    if found.survey.remark:
+        say(f"\n{found.survey.remark}")
+    if found.survey.unreadable:
+        raise UserError(f"This list may be incomplete. {found.survey.unreadable[0]}")
     if not found.changes and any(s.header.source == "human" for s in found.sessions):
         say("\nNo protocol has changed.")
 
 
-def _progress(found: "Status", sessions: list["Session"]) -> str:
+def _progress(found: "StudyStatus", sessions: list["Session"]) -> str:
     parts = []
     for kind, counts in found.finishers(sessions).items():
         cells = ", ".join(f"{count} {name}" for name, count in counts.most_common() if name)
         who = f"{counts.total()} simulated" if kind == "simulated" else str(counts.total())
-        parts.append(f"{who} finished" + f" ({cells})" * bool(cells))
-    aside = any(not found.counts(session) for session in sessions)
-    return ("; ".join(parts) or "nobody has finished") + ", without pilots and exclusions" * aside
+        parts.append(f"{who} finished ({cells})" if cells else f"{who} finished")
+    text = "; ".join(parts) or "nobody has finished"
+    return text if all(map(found.counts, sessions)) else f"{text}, without pilots and exclusions"
 
 
-def _row(found: "Status", session: "Session") -> tuple[str, ...]:
+def _row(found: "StudyStatus", session: "Session") -> tuple[str, ...]:
     header, valid = session.header, sum(trial.valid for trial in session.trials)
-    state = [
-        "finished" if session.finished else "UNFINISHED",
-        *[header.source] * (header.source != "human"),
-        *["excluded"] * bool(found.notes.exclusion_of(header)),
-        *["DAMAGED"] * bool(session.damage),
-    ]
+    state = ["finished" if session.finished else "UNFINISHED"]
+    if header.source != "human":
+        state.append(header.source)
+    if found.notes.exclusion_of(header):
+        state.append("excluded")
+    elif excluded := found.notes.excluded_trials(session):
+        state.append(f"{counted(excluded, 'trial')} excluded")
+    if session.damage:
+        state.append("DAMAGED")
     return (
         *(header.participant, str(header.run), header.created[:10], header.condition or "-"),
         *(str(header.protocol["version"]), str(valid), str(len(session.trials) - valid)),

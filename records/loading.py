@@ -34,7 +34,7 @@ def load_trials(
 
     Void attempts, pilots and simulated sessions are all there: see the columns ``valid`` and
     ``source``. A damaged line raises a ValueError that names it; with ``skip_damaged`` it is left
-    out with a warning. Sessions that the lab has excluded come only with ``excluded``.
+    out with a warning. What the lab has excluded comes only with ``excluded``.
     """
     return trials_frame(_read(path, skip_damaged, excluded))
 
@@ -67,7 +67,8 @@ def _read(path: str | Path, skip_damaged: bool, excluded: bool) -> list[Session]
         for damage in session.damage:
             warnings.warn(damage, stacklevel=3)
     notes = Notes() if excluded else notes_for(sessions)
-    return [session for session in sessions if not notes.exclusion_of(session.header)]
+    counting = (session for session in sessions if not notes.exclusion_of(session.header))
+    return [notes.without_excluded_trials(session) for session in counting]
 
 
 def typed_frame(rows: Iterable[dict[str, Any]], fields: dict[str, FieldInfo]) -> "pd.DataFrame":

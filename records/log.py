@@ -4,9 +4,10 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from belieflab.records.schema import Event
 
@@ -56,6 +57,19 @@ def read_log(path: Path, types: Mapping[str, type[Event]]) -> LogContents:
     return contents
 
 
+def logged_trials(path: Path) -> Generator[dict[str, Any], None, None]:
+    """Yield the values of each undamaged trial line, reading no further than is asked for."""
+    with path.open("rb") as file:
+        for line in file:
+            if b'"event": "trial"' in line[:60] and _is_unchanged(line):
+                yield json.loads(line)
+
+
+def _is_unchanged(line: bytes) -> bool:
+    checked = _CHECKED.search(line)
+    return checked is not None and zlib.crc32(checked[1]) == int(checked[2], 16)
+
+
 def _decode_line(line: bytes, types: Mapping[str, type[Event]]) -> tuple[int, Event]:
     try:
         values = json.loads(line)
@@ -64,8 +78,7 @@ def _decode_line(line: bytes, types: Mapping[str, type[Event]]) -> tuple[int, Ev
         event = event_type.model_validate(values)
     except (ValueError, LookupError, AttributeError, TypeError) as error:
         raise ValueError("it is not a whole event") from error
-    checked = _CHECKED.search(line)
-    if not checked or zlib.crc32(checked[1]) != int(checked[2], 16):
+    if not _is_unchanged(line):
         what = f"{values['phase']} trial {values['trial']}" if "trial" in values else "it"
         raise ValueError(f"{what} has changed since it was written")
     return number, event

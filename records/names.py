@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from itertools import count
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from belieflab.configs.errors import UserError
 
 HEADER = "session.json"
 LOG = "events.jsonl"
+CORRECTIONS = "corrections.json"
 TABLE = "trials.csv"
 TABLE_PENDING = ".trials-pending"
 QUALITY = "quality.html"
@@ -17,6 +18,8 @@ LOCK = ".lock"
 REPLACED = "replaced"
 INCOMING = ".incoming"
 NOTES = "notes-and-exclusions.csv"
+NOTES_HISTORY = ".notes-history.json"
+CHECKS = "checks"
 WITHDRAWN = "withdrawn"
 OUTPUTS = ".outputs"
 MAX_ID_LENGTH = 40
@@ -41,7 +44,7 @@ def clean_participant_id(text: str) -> str:
 
 def known_spelling(data: Path, participant: str) -> str:
     """Spell an ID as the data folder already does: on Windows, P07 and p07 are one folder."""
-    known = (folder.name.removeprefix("sub-") for folder in sorted(data.glob("sub-*")))
+    known = map(folder_owner, sorted(data.glob("sub-*")))
     return next((name for name in known if same_person(name, participant)), participant)
 
 
@@ -49,8 +52,19 @@ def same_person(first: str, second: str) -> bool:
     return first.casefold() == second.casefold()
 
 
+def mention_of(ids: Iterable[str]) -> re.Pattern[str]:
+    """Match any of the IDs as a whole word, so that P1 is not found in P10."""
+    return re.compile(rf"(?<![^\W_])({'|'.join(map(re.escape, ids))})(?![^\W_])", re.IGNORECASE)
+
+
 def participant_folder(data: Path, participant: str) -> Path:
     return data / f"sub-{participant}"
+
+
+def folder_owner(folder: Path) -> str:
+    """Return the ID that a participant's folder is named after, or else an empty text."""
+    name = folder.name if folder.name.startswith("sub-") else ""
+    return unicodedata.normalize("NFC", name.removeprefix("sub-"))
 
 
 def data_folder(session: Path) -> Path:
@@ -59,53 +73,38 @@ def data_folder(session: Path) -> Path:
     return parent.parent if parent.name.startswith("sub-") else parent
 
 
-def replaced_folder(data: Path, session: Path) -> Path:
-    """Return a free place, where no analysis looks, for a session that gives way to another."""
-    places = (data / REPLACED / str(n) / session.parent.name / session.name for n in count(1))
-    return next(place for place in places if not place.exists())
-
-
 def withdrawal_file(data: Path, participant: str) -> Path:
     return data / WITHDRAWN / f"sub-{participant}.txt"
-
-
-def withdrawn(data: Path) -> list[str]:
-    """List the IDs of those who have withdrawn."""
-    marks = (data / WITHDRAWN).glob("sub-*.txt")
-    return sorted((mark.stem.removeprefix("sub-") for mark in marks), key=natural_order)
-
-
-def has_withdrawn(data: Path, participant: str) -> bool:
-    return any(same_person(name, participant) for name in withdrawn(data))
 
 
 def session_folder(data: Path, participant: str, experiment: str, run: int) -> Path:
     return participant_folder(data, participant) / f"{experiment}_run-{run}"
 
 
+def run_of(folder: Path) -> tuple[str, int] | None:
+    """Return the experiment and the run that a session's folder is named after."""
+    found = re.fullmatch(r"(.+)_run-([0-9]{1,9})", folder.name)
+    return (found[1], int(found[2])) if found else None
+
+
 def next_run(data: Path, participant: str, experiment: str) -> int:
-    """Return the first run number whose folder holds no records."""
-    run = 1
-    while holds_records(session_folder(data, participant, experiment, run)):
-        run += 1
-    return run
+    """Return the number after that of a participant's last run."""
+    folders = participant_folder(data, participant).glob("*_run-*")
+    runs = filter(None, map(run_of, filter(holds_records, folders)))
+    return 1 + max((run for name, run in runs if name == experiment), default=0)
 
 
 def holds_records(folder: Path) -> bool:
     """Tell a session from the empty folder that a start which never got going can leave."""
     log = folder / LOG
-    return (folder / HEADER).is_file() or (log.is_file() and log.stat().st_size > 0)
+    if (folder / HEADER).is_file() or (log.is_file() and log.stat().st_size > 0):
+        return True
+    return run_of(folder) is not None and (folder / TABLE).is_file()
 
 
-def find_sessions(path: Path) -> list[Path]:
-    """List the sessions at a path: one session, a participant, a data folder or a study folder."""
-    if path.name in (HEADER, LOG, TABLE):
-        path = path.parent
-    if holds_records(path):
-        return [path]
-    patterns = ("*_run-*", "sub-*/*", "data/sub-*/*")
-    found = {folder for pattern in patterns for folder in path.glob(pattern)}
-    return sorted(filter(holds_records, found), key=lambda folder: natural_order(str(folder)))
+def is_litter(path: Path) -> bool:
+    """Tell the hidden files, ours and those that systems and open spreadsheets leave."""
+    return path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini")
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:
@@ -123,7 +122,7 @@ def depth_file(folder: Path, sitting: int, number: int) -> Path:
 
 
 def check_file(data: Path, experiment: str | None) -> Path:
-    return data / "checks" / f"{experiment or 'screen'}.json"
+    return data / CHECKS / f"{experiment or 'screen'}.json"
 
 
 def cut_line_file(folder: Path, byte: int) -> Path:

@@ -2,19 +2,32 @@
 
 import platform
 import sys
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib.metadata import version
 
-_PACKAGES = (
+_PACKAGES = [
     *("belieflab", "psychopy-lib", "psychtoolbox", "pymunk", "numpy", "pymc", "nutpie"),
-    *("moderngl", "openvr", "qtm-rt", *["pyrealsense2"] * (sys.platform != "darwin")),
-)
+    *("moderngl", "openvr", "qtm-rt"),
+]
+if sys.platform != "darwin":
+    _PACKAGES.append("pyrealsense2")
 
 
 def now() -> str:
     """Return the local time with its offset from UTC."""
     return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def time_after(earlier: Iterable[str], moment: datetime | None = None) -> str:
+    """Return now, or another moment, as UTC text that sorts after some earlier times.
+
+    Two PCs' clocks differ, and a change must still come after the ones that it was made on.
+    """
+    bounds = (datetime.fromisoformat(time) + timedelta(microseconds=1) for time in earlier if time)
+    latest = max([moment or datetime.now(UTC), *bounds])
+    return latest.astimezone(UTC).isoformat(timespec="microseconds")
 
 
 @cache

@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Source = Literal["human", "pilot", "simulated", "imported"]
 
@@ -40,15 +40,35 @@ class Allocation(Record):
 
     @property
     def overrides(self) -> tuple[str, ...]:
-        hand = f"the condition was chosen by hand, where {self.due_condition} was due"
-        order = f"it began before {' and '.join(self.skipped_tasks)}, against the study's order"
-        return (hand,) * (self.by == "hand") + (order,) * bool(self.skipped_tasks)
+        found = []
+        if self.by == "hand":
+            found.append(f"the condition was chosen by hand, where {self.due_condition} was due")
+        if self.skipped_tasks:
+            tasks = " and ".join(self.skipped_tasks)
+            found.append(f"it began before {tasks}, against the study's order")
+        return tuple(found)
+
+
+class Correction(Record):
+    """One later change of whose a session is, or of what it stands for. Logs are never edited."""
+
+    time: str
+    """In UTC, to the microsecond, so that corrections sort as text."""
+    participant: str | None = None
+    run: int | None = None
+    replaces: tuple[str, ...] = ()
+    """The keys of imported sessions that no longer count, since this one corrects them."""
 
 
 class Header(Record):
-    """The contents of ``session.json``: all that is fixed when a session begins."""
+    """The contents of ``session.json``: all that is fixed when a session begins.
+
+    A header that was read has the ID and the run that hold after all corrections.
+    """
 
     format_version: int = FORMAT_VERSION
+    key: str = ""
+    """Names this session for ever, on any PC. It is given when the session is stored."""
     participant: str
     experiment: str
     run: int
@@ -63,6 +83,22 @@ class Header(Record):
     rig: dict[str, Any] | None = None
     observer: dict[str, Any] | None = None
     imported: ImportOrigin | None = None
+    recorded: tuple[str, int] | None = Field(default=None, exclude=True)
+    corrections: tuple[Correction, ...] = Field(default=(), exclude=True)
+
+    @property
+    def recorded_as(self) -> tuple[str, int]:
+        """The ID and the run that the log has, and that the random streams are keyed by."""
+        return self.recorded or (self.participant, self.run)
+
+    @property
+    def label(self) -> str:
+        return f"{self.participant}, {self.experiment} run {self.run}"
+
+    @property
+    def lineage(self) -> frozenset[str]:
+        """This session's key, and those of all that it has replaced."""
+        return frozenset([self.key, *(key for one in self.corrections for key in one.replaces)])
 
 
 class Event(Record):

@@ -1,11 +1,15 @@
 """Reading sessions from disk."""
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
-from belieflab.records import names
+from belieflab.records import identity, names
+from belieflab.records.folder.survey import survey
+from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.kinds import TRIAL_TYPES, event_types
 from belieflab.records.log import read_log
 from belieflab.records.schema import (
@@ -34,7 +38,7 @@ class Session:
 
     @property
     def label(self) -> str:
-        return f"{self.header.participant}, {self.header.experiment} run {self.header.run}"
+        return self.header.label
 
     @property
     def overrides(self) -> list[str]:
@@ -65,9 +69,8 @@ class Session:
 
 
 def read_header(folder: Path) -> Header:
-    """Read ``session.json``."""
+    """Read ``session.json``, with the session's key and the corrections that were made to it."""
     path = folder / names.HEADER
-    newer = f"{path} was written by a newer belieflab. Update this one to read it."
     try:
         values = json.loads(path.read_bytes())
         known = values["format_version"] <= FORMAT_VERSION and values["experiment"] in TRIAL_TYPES
@@ -75,28 +78,34 @@ def read_header(folder: Path) -> Header:
     except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
         raise UserError(f"{path} is missing or damaged. {_RESTORE}") from error
     if header is None:
-        raise UserError(newer)
-    return header
+        raise UserError(f"{path} was written by a newer belieflab. Update this one to read it.")
+    if not (folder / names.LOG).is_file():
+        raise UserError(f"{folder / names.LOG} is missing. {_RESTORE}")
+    return identity.identify(header, folder)
 
 
 def readable_headers(data: Path) -> tuple[dict[Path, Header], list[str]]:
     """Return the headers in a folder, and what could not be read."""
-    headers, problems = {}, []
-    for folder in names.find_sessions(data):
+    found = survey(data)
+    headers, problems = {}, list(found.unreadable)
+    for folder in found.sessions:
         try:
             headers[folder] = read_header(folder)
-        except UserError as error:
+        except (UserError, OSError) as error:
             problems.append(str(error))
     return headers, problems
 
 
-def read_session(folder: Path, skip_damaged: bool = False) -> Session:
-    """Read a session. A damaged line is an error, unless it is to be listed in ``damage``."""
+def read_session(folder: Path, skip_damaged: bool = False, misplaced: bool = False) -> Session:
+    """Read a session, under the ID and the run that hold after its corrections.
+
+    A damaged line is an error, unless it is to be listed in ``damage``. So is a session whose ID
+    was changed by hand, unless it may be ``misplaced``.
+    """
     header = read_header(folder)
-    path = folder / names.LOG
-    if not path.is_file():
-        raise UserError(f"{path} is missing. {_RESTORE}")
-    log = read_log(path, event_types(header.experiment))
+    if not misplaced and (fault := identity.changed_by_hand(header, folder)):
+        raise UserError(fault)
+    log = read_log(folder / names.LOG, event_types(header.experiment))
     if log.damage and not skip_damaged:
         raise UserError(
             f"{log.damage[0]}. Restore the file from a backup. Failing that, "
@@ -104,47 +113,79 @@ def read_session(folder: Path, skip_damaged: bool = False) -> Session:
         )
     # A line that was pasted in twice has been named as damage, and must not count twice.
     events = list({repr(e): e for e in log.events}.values()) if log.damage else log.events
+    if header.corrections:
+        events = relabelled(events, header.participant, header.run)
     return Session(folder, header, events, log.damage, log.cut)
 
 
 def session_folders(path: Path) -> list[Path]:
-    """List the sessions at a path that should have some."""
+    """List the sessions at a path that should have some, and refuse it if any may be missed."""
     if not path.exists():
         raise UserError(f"There is no folder {path}. Check the name.")
-    if folders := names.find_sessions(path):
-        return folders
+    found = survey(path)
+    found.refuse_faults()
+    if found.sessions:
+        return found.sessions
     if path.is_file():
         raise UserError(f"{path} is not a session. Bring a table in with 'belieflab import' first.")
     raise UserError(f"{path} holds no sessions. Name the folder that has the sub-... folders.")
 
 
 def read_sessions(path: Path, skip_damaged: bool = False) -> list[Session]:
-    """Read one session or a whole folder, and refuse a session that is there twice."""
-    sessions: dict[tuple[str, str], Session] = {}
+    """Read one session or a whole folder, and refuse it if anything would count that must not."""
+    sessions = [read_session(folder, skip_damaged) for folder in session_folders(path)]
+    if faults := must_not_count(sessions):
+        raise UserError(faults[0])
+    # One person may have been P07 on one PC and p07 on another.
     spellings: dict[str, str] = {}
-    for folder in session_folders(path):
-        session = read_session(folder, skip_damaged)
-        name = session.header.participant
-        if names.has_withdrawn(names.data_folder(folder), name):
-            raise UserError(
-                f"{name} has withdrawn, but {folder} is there. Run 'belieflab withdraw' for them "
-                "again."
+    return [
+        respelled(one, spellings.setdefault(name.casefold(), name))
+        for one, name in ((session, session.header.participant) for session in sessions)
+    ]
+
+
+def must_not_count(sessions: Sequence[Session]) -> list[str]:
+    """Name the sessions that are there twice, were replaced, or are of someone who withdrew."""
+    faults = []
+    withdrawals = cache(read_withdrawals)
+    successors = {
+        key: session
+        for session in sessions
+        for key in session.header.lineage - {session.header.key}
+    }
+    seen: dict[object, Session] = {}
+    for session in sessions:
+        header, folder = session.header, session.folder
+        if withdrawal := withdrawals(names.data_folder(folder)).of(header):
+            faults.append(
+                f"{withdrawal.participant} has withdrawn, but {folder} is there. Run "
+                f"'belieflab withdraw' for {header.participant} again."
             )
-        # One person may have been P07 on one PC and p07 on another.
-        session = respelled(session, spellings.setdefault(name.casefold(), name))
-        first = sessions.setdefault((session.label.casefold(), session.header.source), session)
-        if first is not session:
-            raise UserError(
-                f"{first.folder} and {folder} both hold {session.label}. "
-                "Move the copy out of the data folder, or it would count twice."
+        if successor := successors.get(header.key):
+            faults.append(
+                f"{folder} was replaced by {successor.folder}, and has been put back. Move it out "
+                "of the data folder. To go back to it, import its table with --replace."
             )
-    return list(sessions.values())
+        for name in (header.key, (header.label.casefold(), header.source)):
+            if (first := seen.setdefault(name, session)) is not session:
+                faults.append(
+                    f"{first.folder} and {folder} both hold {first.label}. "
+                    "Move the copy out of the data folder, or it would count twice."
+                )
+                break
+    return faults
 
 
 def respelled(session: Session, participant: str) -> Session:
     """Return a session as read, under another spelling of its participant's ID."""
     if participant == session.header.participant:
         return session
-    name = {"participant": participant}
-    events = [e.model_copy(update=name) if isinstance(e, Trial) else e for e in session.events]
-    return replace(session, header=session.header.model_copy(update=name), events=events)
+    header = session.header.model_copy(update={"participant": participant})
+    events = relabelled(session.events, participant, header.run)
+    return replace(session, header=header, events=events)
+
+
+def relabelled(events: Iterable[Event], participant: str, run: int) -> list[Event]:
+    """Return events with another ID and run in their trials."""
+    label = {"participant": participant, "run": run}
+    return [e.model_copy(update=label) if isinstance(e, Trial) else e for e in events]

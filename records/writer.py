@@ -2,47 +2,24 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.files import MEGABYTE
-from belieflab.records import names
+from belieflab.records import identity, names
+from belieflab.records.folder.locks import claim
 from belieflab.records.log import LogWriter, encode_line
 from belieflab.records.output import write_whole
 from belieflab.records.schema import Event, Header, Stop, Trial
-from belieflab.records.session import Session, read_session
+from belieflab.records.session import Session, read_session, relabelled
 from belieflab.records.table import extend_table, table_is_due, write_table
+
+__all__ = ["claim"]
 
 FREE_SPACE_MB = 100
 TRACKED_SPACE_MB = 500  # The tracker and the headset write about 200 MB an hour.
-
-
-@contextmanager
-def claim(folder: Path) -> Iterator[None]:
-    """Hold a session's folder against other processes. The lock ends with this process."""
-    lock = FileLock(folder / names.LOCK, blocking=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout as error:
-        raise UserError(f"{folder} is open in another belieflab. Close that one first.") from error
-    except OSError as error:
-        raise UserError(
-            f"Cannot write to {folder}: {error.strerror}. Choose another folder with --data."
-        ) from error
-    try:
-        yield
-    finally:
-        lock.release()
-        if not names.holds_records(folder):
-            with suppress(OSError):
-                (folder / names.LOCK).unlink(missing_ok=True)
-                folder.rmdir()
-                folder.parent.rmdir()
 
 
 def check_free_space(folder: Path, devices: Collection[str] = ()) -> int:
@@ -61,6 +38,7 @@ def create_session(folder: Path, header: Header, events: Sequence[Event] = ()) -
     """Start a session in a claimed folder, with the events that it has from the outset."""
     if names.holds_records(folder):
         raise UserError(f"{folder} already holds a session, which is never overwritten.")
+    header = header.model_copy(update={"key": header.key or identity.new_key()})
     lines = (encode_line(number, event) for number, event in enumerate(events, 1))
     write_whole(folder / names.LOG, b"".join(lines))
     write_whole(folder / names.HEADER, header.model_dump_json(indent=2).encode("utf-8") + b"\n")
@@ -92,6 +70,7 @@ class Recorder:
 
     def __init__(self, session: Session, durable: bool = True) -> None:
         self._folder = session.folder
+        self._recorded_as = session.header.recorded_as
         self._durable = durable
         self._unlisted: list[Trial] = []
         _end_last_line(session)
@@ -102,7 +81,7 @@ class Recorder:
 
     def append(self, event: Event) -> None:
         """Hand an event to the operating system. This is quick enough for between two frames."""
-        self._log.append(event)
+        self._log.append(*relabelled([event], *self._recorded_as))
         if isinstance(event, Trial):
             self._unlisted.append(event)
 

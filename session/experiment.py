@@ -73,7 +73,8 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     def __init__(self, header: Header, texts: Texts | None = None) -> None:
         self.header, self.texts = header, texts or shipped_texts(self.name)
         self.protocol = validate(self.protocol_type, header.protocol, "the session's protocol")
-        self.random = RandomStream(header.seed, header.participant, header.experiment, header.run)
+        participant, run = header.recorded_as
+        self.random = RandomStream(header.seed, participant, header.experiment, run)
 
     @abstractmethod
     def schedule(self) -> Schedule:

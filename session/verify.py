@@ -5,13 +5,14 @@ from pathlib import Path
 from belieflab.configs.errors import UserError
 from belieflab.experiments.registry import experiment_of
 from belieflab.records import names
-from belieflab.records.session import read_session
+from belieflab.records.notes import Notes
+from belieflab.records.session import Session, read_session
 from belieflab.records.table import table_difference, table_is_due
 from belieflab.records.writer import remake_table_if_due
 from belieflab.session.runner import Mismatch, Runner
 
 
-def verify(folder: Path) -> str:
+def verify(folder: Path, notes: Notes | None = None) -> str:
     """Return what was checked, or raise an error that names the first difference."""
     session = read_session(folder)
     if session.header.imported:
@@ -34,5 +35,18 @@ def verify(folder: Path) -> str:
         raise UserError(f"{difference}. 'belieflab tables' makes the table again from the log.")
     table = "was behind the log and has been made again" if remade else "agrees with the log"
     state = "" if session.finished else " The session is unfinished."
+    state += _corrections(session, notes or Notes())
     source = " (simulated)" if session.header.source == "simulated" else ""
     return f"{session.label}{source}: {len(session.trials)} {found}; {names.TABLE} {table}.{state}"
+
+
+def _corrections(session: Session, notes: Notes) -> str:
+    """Say what the lab has recorded beside the log. An excluded trial is verified all the same."""
+    header, text = session.header, ""
+    if not names.same_person(recorded_id := header.recorded_as[0], header.participant):
+        text += f" It was recorded as {recorded_id}."
+    if notes.exclusion_of(header):
+        text += " It is excluded."
+    elif excluded := notes.excluded_trials(session):
+        text += f" Excluded trials: {excluded}."
+    return text

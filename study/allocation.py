@@ -23,7 +23,7 @@ def allocate(
     condition: str | None,
     warn: Callable[[str], None],
 ) -> tuple[Cell, Allocation]:
-    """Give a person the next free place on the study's list, or without a list the emptiest cell.
+    """Give a person the next free place on the study's list, or outside a study the emptiest cell.
 
     A returning person keeps their cell. Someone whose sessions are all excluded fills none.
     """
@@ -37,7 +37,7 @@ def allocate(
         if not notes.exclusion_of(peer) and not names.same_person(peer.participant, participant)
     ]
     settings, cells = study.settings(), {key_of(cell): cell for cell in protocol.cells()}
-    if study.root and settings.seed is not None and len(cells) > 1:
+    if study.root and len(cells) > 1:
         filled = list({peer.participant.casefold(): _cell(peer) for peer in others}.values())
         free = free_places(study.root / LIST, protocol, settings.seed, settings.pc, filled, warn)
         place = next(place for place in free if condition in (None, place.condition))

@@ -10,6 +10,9 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig, load_rig
 from belieflab.configs.texts import Texts
 from belieflab.records import names
+from belieflab.records.folder.changes import finish_changes
+from belieflab.records.folder.survey import describe_rival, survey
+from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.notes import Notes, read_notes
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header, Source
@@ -33,9 +36,23 @@ class Booking:
 
 def earlier_sessions(data: Path, participant: str, experiment: str) -> list[Session]:
     """Return a participant's runs of an experiment, oldest first."""
-    folders = names.find_sessions(names.participant_folder(data, participant))
-    own = (folder for folder in folders if folder.name.startswith(f"{experiment}_run-"))
+    finish_changes(data)
+    found = survey(names.participant_folder(data, participant))
+    if found.unreadable:
+        raise UserError(found.unreadable[0])
+    own = (folder for folder in found.sessions if folder.name.startswith(f"{experiment}_run-"))
     return [read_session(folder, skip_damaged=True) for folder in own]
+
+
+def book_resumed(session: Session, texts: Texts, warn: Callable[[str], None]) -> Booking:
+    """Refuse a session that must not go on, and point out what of it is excluded."""
+    data, header = names.data_folder(session.folder), session.header
+    if read_withdrawals(data).of(header):
+        raise UserError(f"{header.participant} has withdrawn. Run 'belieflab withdraw' again.")
+    if rivals := survey(session.folder).rival_copies:
+        raise UserError(describe_rival(rivals[0]))
+    _point_out_exclusions(header, _readable_notes(data, warn), warn)
+    return Booking(session.folder, header, False, texts)
 
 
 def book_new(
@@ -49,7 +66,7 @@ def book_new(
     out_of_order: bool = False,
 ) -> Booking:
     """Decide all that a new session needs. Nothing is written to the data folder yet."""
-    if names.has_withdrawn(data, participant):
+    if read_withdrawals(data).of_id(participant):
         raise UserError(f"{participant} has withdrawn, and the ID is not used again. Take another.")
     headers, problems = read_headers(data, protocol.experiment)
     for problem in problems:
@@ -77,9 +94,16 @@ def book_new(
     run = names.next_run(data, participant, protocol.experiment)
     header = new_header(protocol, participant, run, source, seed, cell)
     header = header.model_copy(update={"allocation": record})
-    if exclusion := notes.exclusion_of(header):
-        warn(f"{exclusion.about} is excluded ({exclusion.text}), and so this session will be.")
+    _point_out_exclusions(header, notes, warn)
     return Booking(names.session_folder(data, participant, protocol.experiment, run), header, True)
+
+
+def _point_out_exclusions(header: Header, notes: Notes, warn: Callable[[str], None]) -> None:
+    """The reason is not given, as the participant may see the terminal."""
+    if exclusion := notes.exclusion_of(header):
+        warn(f"{exclusion.scope} is excluded, and so this session will be.")
+    for exclusion in notes.partial_exclusions(header):
+        warn(f"{exclusion.scope} is excluded, and stays so. Excluded trials are not repeated.")
 
 
 def _readable_notes(data: Path, warn: Callable[[str], None]) -> Notes:

@@ -11,6 +11,7 @@ from belieflab.configs.loader import default_text, load_settings, read_toml, val
 from belieflab.configs.protocol import Protocol
 from belieflab.experiments.registry import EXPERIMENTS, experiment_type
 from belieflab.records import names
+from belieflab.records.folder.survey import find_sessions
 from belieflab.study.allocation_list import LIST, write_first_lists
 from belieflab.study.language import first_files
 from belieflab.study.settings import TEMPLATE, StudySettings
@@ -45,7 +46,7 @@ class Study:
     def whole_data(self, given: Path | None = None) -> Path:
         """Return the data folder for a command that changes it, which a part of one will not do."""
         data = self.data(given)
-        for folder in names.find_sessions(data):
+        for folder in find_sessions(data):
             if (whole := names.data_folder(folder)).resolve() != data.resolve():
                 raise UserError(f"{data} is not the data folder itself. Give --data {whole}.")
         return data
@@ -92,8 +93,9 @@ def init_study(root: Path) -> list[Path]:
         path.parent.mkdir(exist_ok=True)
         path.write_text(text, encoding="utf-8")
     written, study = list(missing), Study(root)
-    if not (root / LIST).exists() and (seed := study.settings().seed) is not None:
-        write_first_lists(root / LIST, (study.protocol(n, None, ()) for n in EXPERIMENTS), seed)
+    if not (root / LIST).exists():
+        protocols = (study.protocol(name, None, ()) for name in EXPERIMENTS)
+        write_first_lists(root / LIST, protocols, study.settings().seed)
         written.append(root / LIST)
     if not written:
         raise UserError(f"{root} is a study folder already, and nothing in it is missing.")

@@ -26,10 +26,7 @@ def first_files() -> dict[str, str]:
 
 
 def texts_for(root: Path | None, experiment: str, language: str | None) -> Texts:
-    """Return a study's texts in the language that is asked for, or else in its usual one.
-
-    A study without a folder of texts began without a check, and must not gain one unasked.
-    """
+    """Return a study's texts in the language that is asked for, or else in its usual one."""
     folder = root / FOLDER if root else None
     if language is not None:
         language = validate(Language, {"language": language}, "--language").language
@@ -48,8 +45,7 @@ def texts_for(root: Path | None, experiment: str, language: str | None) -> Texts
             f"There is no {FOLDER}/{language}.toml. Choose from: {', '.join(known)}. 'belieflab "
             "init' on a study folder writes en.toml and de.toml; for another language, copy one."
         )
-    texts = shipped_texts(experiment, language)
-    return texts.without_check() if folder else texts
+    return shipped_texts(experiment, language)
 
 
 def texts_to_resume(session: Session, root: Path | None, language: str | None) -> Texts:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.records import names
+from belieflab.records.folder.survey import find_sessions
 from belieflab.records.session import Session, read_session
 
 
@@ -20,7 +21,7 @@ def tasks_skipped(order: Sequence[str], data: Path, participant: str, task: str)
     if task not in order:
         return []
     sessions = []
-    for folder in names.find_sessions(names.participant_folder(data, participant)):
+    for folder in find_sessions(names.participant_folder(data, participant)):
         with suppress(UserError):  # What cannot be read does not count as finished.
             sessions.append(read_session(folder, skip_damaged=True))
     return tasks_left(order[: order.index(task)], sessions)

@@ -17,6 +17,7 @@ from belieflab.analysis.output import CACHE, REPORT, results_folder
 from belieflab.configs.errors import UserError
 from belieflab.records import names
 from belieflab.records.exporting.folder import export_folder
+from belieflab.records.folder.survey import find_sessions
 from belieflab.records.output import write_whole
 from belieflab.records.output_folder import Manifest, OutputFolder, manifest_name, mark_of
 from belieflab.study.folder import Study
@@ -28,7 +29,7 @@ _SIGNS = (CACHE, REPORT, manifest_name("analyze"), manifest_name("export"))
 
 def whole_data_folder(path: Path) -> Path:
     """Return the data folder that a session's or a participant's folder lies in, or that it is."""
-    sessions = names.find_sessions(path)
+    sessions = find_sessions(path)
     return names.data_folder(sessions[0].resolve()) if sessions else path.resolve()
 
 

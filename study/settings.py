@@ -34,8 +34,7 @@ seed = {seed}
 class StudySettings(Settings):
     order: tuple[str, ...] = ()
     pc: Annotated[int, Field(ge=1, le=2, strict=True)] = 1
-    seed: Annotated[int, Field(strict=True)] | None = None
-    """A study without one has no allocation list."""
+    seed: Annotated[int, Field(strict=True)] = 0
 
     @field_validator("order")
     @classmethod

@@ -1,7 +1,7 @@
 """A methods paragraph for each experiment and protocol, from what the sessions logged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from belieflab.analysis.report.procedures import listed, procedure_of
@@ -19,7 +19,7 @@ _ASSIGNED = {
 
 
 def methods_paragraphs(
-    used: Sequence[Session], excluded: Sequence[Session]
+    used: Sequence[Session], excluded: Sequence[Session], excluded_trials: Mapping[str, int] = {}
 ) -> list[tuple[str, str]]:
     """Return titles and texts. Protocols that differ are never described as one."""
     groups: dict[tuple[str, str, str], list[Session]] = defaultdict(list)
@@ -28,7 +28,7 @@ def methods_paragraphs(
     paragraphs = []
     for key, sessions in groups.items():
         header = sessions[0].header
-        kind = f" ({header.source})" * (header.source != "human")
+        kind = "" if header.source == "human" else f" ({header.source})"
         title = f"{header.experiment}, protocol version {header.protocol['version']}{kind}"
         sentences = [
             *_people(sessions, [session for session in excluded if _group(session) == key]),
@@ -37,6 +37,8 @@ def methods_paragraphs(
             *_apparatus(sessions),
             *_course(sessions),
         ]
+        if count := sum(excluded_trials.get(session.header.key, 0) for session in sessions):
+            sentences.append(f"The experimenters excluded {counted(count, 'further attempt')}.")
         paragraphs.append((title, " ".join(sentences)))
     return paragraphs
 

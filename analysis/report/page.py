@@ -83,20 +83,14 @@ def render_report(chapters: list[Chapter], skipped: list[str]) -> str:
     selections = [chapter.selection for chapter in chapters]
     used = {session.folder: session for one in selections for session in one.sessions}
     excluded = {session.folder: session for one in selections for session in one.excluded}
-    notes = selections[0].notes
-    headers = [session.header for session in (used | excluded).values()]
+    excluded_trials = {key: n for one in selections for key, n in one.excluded_trials.items()}
     return _render(
         "report.html",
         "analyze",
         chapters=chapters,
         skipped=skipped,
-        methods=methods_paragraphs(list(used.values()), list(excluded.values())),
-        notes=[
-            f"{note.about}{f' ({note.time[:10]})' * bool(note.time)}. {notes.wording(note)}"
-            for note in notes.entries
-            if not note.participant or any(map(note.covers, headers))
-        ],
-        withdrawals=notes.withdrawals,
+        methods=methods_paragraphs(list(used.values()), list(excluded.values()), excluded_trials),
+        withdrawals=selections[0].notes.withdrawals,
     )
 
 

@@ -1,126 +1,259 @@
 """What a table has to do with the sessions that are there, so that no trial counts twice."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import Any, Literal
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 from belieflab.configs.errors import UserError
-from belieflab.records.schema import ImportOrigin, Trial
+from belieflab.records import names
+from belieflab.records.folder.overlaps import TELLING_TRIALS, Overlap, TrialIndex, mark_of
+from belieflab.records.schema import Trial
+from belieflab.records.session import Session
 
 Mode = Literal["new", "replace", "add"]
-Key = tuple[Any, ...]
-# Fewer equal trials than this under two IDs may be chance.
-_TELLING_TRIALS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """One participant's trials: of a stored session, or on their way in."""
+@dataclass(frozen=True)
+class Intent:
+    """What the user has said of how the tables stand to earlier ones."""
 
+    mode: Mode = "new"
+    run: int | None = None
+    """The run that is replaced."""
+    distinct: bool = False
+    """Whether trials that look like others are nevertheless other trials."""
+
+
+@dataclass(eq=False)
+class Arrival:
+    """One participant's trials from one table, and what is to become of them."""
+
+    session: Session
+    """Its folder is the table's path."""
     participant: str
-    trials: list[Trial]
-    origin: ImportOrigin | None
-    folder: Path | None = None
-    damage: str | None = None
-    """Where its log is damaged, so that trials may be missing here."""
+    """The table's ID, or the one that an earlier import of these trials was renamed to."""
+    overlaps: list[Overlap] = field(default_factory=list)
+    stored_as: Session | None = None
+    replaces: list[Session] = field(default_factory=list)
+    fresh: list[Trial] = field(default_factory=list)
 
-    @property
-    def person(self) -> str:
-        return self.participant.casefold()
+    def __str__(self) -> str:
+        return f"{self.session.header.participant} in {self.session.folder}"
 
-    @cached_property
-    def keys(self) -> frozenset[Key]:
-        return frozenset(map(_key, self.trials))
-
-    @property
-    def table(self) -> str | None:
-        """Two sheets of a workbook are two tables, and so are two selections of a file's rows."""
-        if self.origin is None:
-            return None
-        options = self.origin.options
-        rows = [f"{column}={value}" for column, value in sorted(options["where"].items())]
-        return " ".join(filter(None, (self.origin.file_name, options["sheet"], *rows)))
-
-    @property
-    def file(self) -> tuple[str | None, str | None]:
-        """Tells apart the many files that are called data.csv."""
-        return self.table, self.origin.sha256 if self.origin else None
+    def owns(self, session: Session) -> bool:
+        return names.same_person(self.participant, session.header.participant)
 
 
-def check_comparable(stored: Sequence[Batch], incoming: Sequence[Batch]) -> None:
-    """Refuse a damaged session whose lost trials may be among those that are coming in."""
-    for old in (old for old in stored if old.damage):
-        repeated = bool(old.keys) and any(old.keys <= new.keys for new in incoming)
-        if repeated or any(new.person == old.person for new in incoming):
+def match(incoming: Sequence[Session], stored: Sequence[Session]) -> list[Arrival]:
+    """Find, for each participant of each table, the stored sessions that have their trials."""
+    index, by_key = TrialIndex(stored), {old.header.key: old for old in stored}
+    arrivals = []
+    for new in incoming:
+        name, overlaps = new.header.participant, list(index.overlaps(new))
+        known = by_key.get(new.header.key)
+        earlier = (
+            o.other for o in overlaps if names.same_person(o.other.header.recorded_as[0], name)
+        )
+        renamed = known or next(earlier, None)
+        arrival = Arrival(new, renamed.header.participant if renamed else name)
+        arrival.overlaps = [one for one in overlaps if _is_no_chance(one, arrival)]
+        equal = (one.other for one in overlaps if one.is_equal and arrival.owns(one.other))
+        arrival.stored_as = known or next(equal, None)
+        arrivals.append(arrival)
+    return arrivals
+
+
+def settle(
+    arrivals: Sequence[Arrival],
+    stored: Sequence[Session],
+    stimulus: Sequence[str],
+    intent: Intent,
+    warn: Callable[[str], None],
+) -> None:
+    """Give each arrival its fresh trials and what they replace, or refuse if the user must say."""
+    _refuse_damaged(arrivals, stored)
+    present = {one.stored_as.folder: one for one in arrivals if one.stored_as}
+    absent: dict[str, list[Session]] = defaultdict(list)
+    for old in stored:
+        if old.folder not in present:
+            absent[old.header.participant.casefold()].append(old)
+    news = [arrival for arrival in arrivals if arrival.stored_as is None]
+    if intent.mode == "replace":
+        _choose_replaced(news, absent, stimulus, intent)
+    leaving = {old.folder for arrival in news for old in arrival.replaces}
+    repeating = {arrival.participant.casefold() for arrival in present.values()}
+    earlier = TrialIndex()
+    for arrival in news:
+        overlaps = [one for one in arrival.overlaps if one.other.folder not in leaving]
+        overlaps += [o for o in earlier.overlaps(arrival.session) if _is_no_chance(o, arrival)]
+        known: set[int] = set()
+        for overlap in () if intent.distinct else overlaps:
+            also_here = present.get(overlap.other.folder)
+            table = also_here.session.folder if also_here else overlap.other.folder
+            if not arrival.owns(overlap.other) and table == arrival.session.folder:
+                warn(f"{arrival} shares {_shared(overlap)}. Check that this is right.")
+            else:
+                known |= _marks_already_there(arrival, overlap)
+        arrival.fresh = [trial for trial in arrival.session.trials if mark_of(trial) not in known]
+        if intent.mode == "new":
+            person = arrival.participant.casefold()
+            _ask_what_is_meant(arrival, absent[person], person in repeating)
+        earlier.add(arrival.session)
+
+
+def _is_no_chance(overlap: Overlap, arrival: Arrival) -> bool:
+    """Under two IDs, the less alike two tables are, the more trials it takes to tell."""
+    if arrival.owns(overlap.other):
+        return True
+    if overlap.is_equal and _table_of(overlap.other) == _table_of(arrival.session):
+        return True
+    if overlap.is_equal:
+        return overlap.shared >= TELLING_TRIALS / 2
+    if overlap.is_within or overlap.holds_other:
+        return overlap.shared >= TELLING_TRIALS
+    return overlap.shared >= 2 * TELLING_TRIALS
+
+
+def _marks_already_there(arrival: Arrival, overlap: Overlap) -> set[int]:
+    """Leave out the trials of a session that the table holds whole, or is a part of."""
+    if not arrival.owns(overlap.other):
+        raise UserError(
+            f"{arrival} shares {_shared(overlap)}: the same trials under another ID. If it is a "
+            "copy, leave it out. If it corrects a stored ID, add --replace. If they really are "
+            "two people, add --distinct."
+        )
+    if not (overlap.is_within or overlap.holds_other):
+        raise UserError(
+            f"{arrival} shares {_shared(overlap)}, and differs in others or in their order, so "
+            "this looks like a correction. Import the right table alone, with --replace. If "
+            "they are other trials that only look alike, add --add --distinct."
+        )
+    return set(map(mark_of, overlap.other.trials))
+
+
+def _ask_what_is_meant(arrival: Arrival, others: Sequence[Session], repeating: bool) -> None:
+    """A known person's trials may be further ones or a correction.
+
+    They are further ones where the person's earlier tables come again beside them, or where the
+    table is just what was imported in parts.
+    """
+    if not arrival.fresh and all(overlap.holds_other for overlap in arrival.overlaps):
+        return
+    for old in others:
+        if not repeating or _table_of(old) == _table_of(arrival.session):
             raise UserError(
-                f"{old.damage}. This table may hold the same trials, which must not count twice. "
-                "Restore the file from a backup, or move that session out of the data folder."
+                f"{old.header.participant} is there already, from "
+                f"{_table_of(old) or 'a recorded session'}, and this table differs from it. Use "
+                "--replace if it is a correction, or --add for further trials."
             )
 
 
-def outdated(stored: Sequence[Batch], incoming: Sequence[Batch], mode: Mode) -> list[Batch]:
-    """Return the sessions that the tables replace, or refuse if the user has yet to decide."""
-    if mode == "add":
-        return []
-    coming = {(new.person, new.keys) for new in incoming}
-    news = coming - {(old.person, old.keys) for old in stored}
-    differing = [old for old in stored if (old.person, old.keys) not in coming]
+def _choose_replaced(
+    news: Sequence[Arrival],
+    absent: dict[str, list[Session]],
+    stimulus: Sequence[str],
+    intent: Intent,
+) -> None:
+    """Replace only what the tables correct: by their trials, or else by what else they share."""
+    replaceable = {old.folder for own in absent.values() for old in own}
+    people = {arrival.participant.casefold() for arrival in news}
+    for arrival in news:
+        if intent.run is not None:
+            own = absent[arrival.participant.casefold()]
+            arrival.replaces = [old for old in own if old.header.run == intent.run]
+            if not arrival.replaces:
+                raise UserError(f"{arrival.participant} has no run {intent.run} left to replace.")
+            continue
+        for overlap in arrival.overlaps:
+            old = overlap.other
+            # A few rows that are given to someone else must not take the rest with them.
+            is_covered = old.header.participant.casefold() in people
+            is_covered = is_covered or 2 * overlap.shared > len(old.trials)
+            if (
+                old.folder in replaceable
+                and is_covered
+                and (arrival.owns(old) or not intent.distinct)
+            ):
+                arrival.replaces.append(old)
+    taken = {old.folder for arrival in news for old in arrival.replaces}
+    unmatched: dict[str, list[Arrival]] = defaultdict(list)
+    for arrival in news:
+        if not arrival.replaces and not any(arrival.owns(o.other) for o in arrival.overlaps):
+            unmatched[arrival.participant.casefold()].append(arrival)
+    for person, arrivals in unmatched.items():
+        _pair(arrivals, [old for old in absent[person] if old.folder not in taken], stimulus)
+    if not intent.distinct:
+        _refuse_unclear_ids(news, [own for name, own in absent.items() if name not in people])
+    for old in (old for arrival in news for old in arrival.replaces):
+        if not old.header.imported:
+            raise UserError(
+                f"--replace never replaces a recorded session, as {old.label} is. Use --add, and "
+                "exclude what should not count."
+            )
 
-    same_table = {(new.person, new.table) for new in incoming}
-    corrected = [old for old in stored if (old.person, old.table) in same_table]
-    files = {old.file for old in corrected}
-    new_contents = {keys for _, keys in news if len(keys) >= _TELLING_TRIALS}
-    certain = [old for old in differing if old.file in files or old.keys in new_contents]
-    unexplained = {person for person, _ in news} - {old.person for old in corrected}
-    likely = [old for old in differing if old.person in unexplained and old not in certain]
-    clashing = certain + likely
-    if mode == "new" and news and clashing:
-        old = clashing[0]
-        how = (
-            "has the same trials under another ID"
-            if old.keys in new_contents
-            else "differs from it"
+
+def _refuse_unclear_ids(news: Sequence[Arrival], missing: Sequence[list[Session]]) -> None:
+    """Where one ID has left a table and another has come, they may be one person's."""
+    taken = {old.folder for arrival in news for old in arrival.replaces}
+    left = {_table_of(old): old for own in missing for old in own if old.folder not in taken}
+    for arrival in news:
+        if not arrival.replaces and (old := left.get(_table_of(arrival.session))):
+            raise UserError(
+                f"{arrival} is new, and {old.header.participant} was in a table of that name and "
+                "no longer is. If they are one person, correct the ID with 'belieflab rename' "
+                "first. If not, add --distinct."
+            )
+
+
+def _pair(arrivals: list[Arrival], candidates: list[Session], stimulus: Sequence[str]) -> None:
+    """Match one person's corrections in which most values have changed."""
+
+    def stimuli(session: Session) -> object:
+        return [[getattr(trial, name) for name in stimulus] for trial in session.trials]
+
+    for likeness in (stimuli, _table_of):
+        for arrival in list(arrivals):
+            alike = [old for old in candidates if likeness(old) == likeness(arrival.session)]
+            if len(alike) == 1:
+                arrival.replaces = alike
+                arrivals.remove(arrival)
+                candidates = [old for old in candidates if old is not alike[0]]
+    if not arrivals or not candidates:
+        return
+    if (
+        len(arrivals) != len(candidates)
+        or len({str(old.header.imported) for old in candidates}) > 1
+    ):
+        runs = ", ".join(
+            f"run {old.header.run} ({_table_of(old) or 'recorded'})" for old in candidates
         )
         raise UserError(
-            f"{old.participant} is there already, from {old.table or 'a recorded session'}, and "
-            f"this table {how}. Use --replace if it is a correction, or --add for further trials."
+            f"--replace cannot tell which session {arrivals[0]} corrects: {runs}. Name it with "
+            "--run, or use --add."
         )
-    sources = Counter(person for person, _ in {(old.person, old.file) for old in likely})
-    for old in clashing if mode == "replace" else ():
-        if old.origin is None or sources[old.person] > 1:
+    for arrival, old in zip(arrivals, candidates, strict=True):
+        arrival.replaces = [old]
+
+
+def _refuse_damaged(arrivals: Sequence[Arrival], stored: Sequence[Session]) -> None:
+    """Refuse a damaged session whose lost trials may be among those that are coming in."""
+    for old in (old for old in stored if old.damage):
+        if any(a.owns(old) or any(o.other is old for o in a.overlaps) for a in arrivals):
             raise UserError(
-                f"--replace cannot tell which table of {old.participant} this one corrects, and "
-                "never replaces a recorded session. Give the file the name of the one that it "
-                "corrects, or use --add."
+                f"{old.damage[0]}. This table may hold the same trials, which must not count "
+                "twice. Restore the file from a backup, or move that session away."
             )
-    return clashing if mode == "replace" else []
 
 
-def fresh_trials(new: Batch, own: Sequence[Batch], chance_share: float) -> list[Trial]:
-    """Leave out the trials of a person's session that the table holds whole, or is a part of.
-
-    Two sessions may share ``chance_share`` of their trials by chance. More, but not all, is a
-    correction, whose old and new values must not both count.
-    """
-    known: set[Key] = set()
-    for old in own:
-        shared, most = old.keys & new.keys, min(len(old.keys), len(new.keys))
-        if len(shared) == most:
-            known |= shared
-        elif len(shared) > chance_share * most and new.keys not in (one.keys for one in own):
-            raise UserError(
-                f"{len(shared)} of {new.participant}'s {len(new.trials)} trials in {new.table} are "
-                "there already and others differ, so this looks like a correction. Use --replace."
-            )
-    return [trial for trial in new.trials if _key(trial) not in known]
+def _shared(overlap: Overlap) -> str:
+    other = overlap.other
+    return f"{overlap.shared} trials with {other.header.participant} in {other.folder}"
 
 
-def _key(trial: Trial) -> Key:
-    """Return what makes a trial the same one, however the file that held it was saved."""
-    values = trial.model_dump(
-        exclude={"participant", "run", "source", "path", "phases_rad"}
-    ).values()
-    return tuple(f"{round(v, 9):.9g}" if isinstance(v, float) else v for v in values)
+def _table_of(session: Session) -> str | None:
+    """Two sheets of a workbook are two tables, and so are two selections of a file's rows."""
+    if (origin := session.header.imported) is None:
+        return None
+    rows = [f"{column}={value}" for column, value in sorted(origin.options["where"].items())]
+    return " ".join(filter(None, (origin.file_name, origin.options["sheet"], *rows)))

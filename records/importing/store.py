@@ -1,46 +1,29 @@
-"""Writing imported trials into a data folder."""
+"""Writing imported trials into a data folder: all of them, or none."""
 
 import glob
 import hashlib
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
-from belieflab.configs.errors import UserError, suggest
-from belieflab.records import names, provenance
-from belieflab.records.data_lock import set_aside
+from belieflab.configs.errors import UserError
+from belieflab.records import identity, names, provenance
+from belieflab.records.folder.changes import Changes, changing
+from belieflab.records.folder.overlaps import TELLING_TRIALS
+from belieflab.records.folder.withdrawals import Withdrawals, read_withdrawals
 from belieflab.records.importing.convert import Table
-from belieflab.records.importing.haptic import HapticImport
 from belieflab.records.importing.kind import ImportKind
-from belieflab.records.importing.production import ProductionImport
-from belieflab.records.importing.puck import PuckImport
-from belieflab.records.importing.repeats import (
-    Batch,
-    Mode,
-    check_comparable,
-    fresh_trials,
-    outdated,
-)
+from belieflab.records.importing.kinds import import_kind
+from belieflab.records.importing.repeats import Arrival, Intent, Mode, match, settle
 from belieflab.records.importing.request import Request
-from belieflab.records.importing.size import D2afcImport, HandSpanImport, MoaImport, S2afcImport
-from belieflab.records.importing.timing import SpeedComparisonImport, TimingImport
+from belieflab.records.notes.book import NoteBook
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
-from belieflab.records.session import read_header, read_session
-from belieflab.records.writer import claim, create_session, remake_table
+from belieflab.records.session import Session, read_session, readable_headers, relabelled
+from belieflab.records.table import write_table
+from belieflab.records.writer import create_session
 
-_ALL: tuple[type[ImportKind], ...] = (
-    PuckImport,
-    HapticImport,
-    HandSpanImport,
-    S2afcImport,
-    MoaImport,
-    D2afcImport,
-    TimingImport,
-    ProductionImport,
-    SpeedComparisonImport,
-)
-KINDS: dict[str, type[ImportKind]] = {kind.name: kind for kind in _ALL}
+__all__ = ["import_kind"]
 
 
 @dataclass(frozen=True)
@@ -51,23 +34,25 @@ class Stored:
     added: list[Trial]
     already_there: int
     withdrawn: bool = False
-
-
-def import_kind(name: str) -> type[ImportKind]:
-    if name not in KINDS:
-        raise UserError(f"Tables cannot be imported as '{name}'. {suggest(name, KINDS)}")
-    return KINDS[name]
+    replaced: list[Session] = field(default_factory=list)
 
 
 def expand(patterns: Sequence[str]) -> list[Path]:
-    """Expand wildcards, as Windows shells do not, and skip the lock files of open workbooks."""
-    paths: list[Path] = []
-    for pattern in patterns:
+    """Expand wildcards, as Windows shells do not, and put P01_2.csv before P01_10.csv.
+
+    The lock files of open workbooks and macOS's ``._`` files are no tables.
+    """
+    natural = partial(sorted, key=names.natural_order)
+    # A shell's wildcard gives the names in the order of text. Any other order is the user's own.
+    if list(patterns) in (sorted(patterns), sorted(patterns, key=str.casefold)):
+        patterns = natural(patterns)
+    paths: dict[Path, Path] = {}
+    for pattern in (str(Path(pattern).expanduser()) for pattern in patterns):
         found = [pattern] if Path(pattern).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
         if not found:
             raise UserError(f"No file matches {pattern}. Check the name and the folder.")
-        paths += map(Path, sorted(found, key=names.natural_order))
-    return [path for path in dict.fromkeys(paths) if not path.name.startswith("~$")]
+        paths |= {Path(name).resolve(): Path(name) for name in natural(found)}
+    return [path for path in paths.values() if not path.name.startswith(("~$", "._"))]
 
 
 def store(
@@ -77,81 +62,128 @@ def store(
     data: Path,
     mode: Mode,
     warn: Callable[[str], None],
+    run: int | None = None,
+    distinct: bool = False,
 ) -> tuple[list[Stored], list[Path]]:
     """Write the tables' sessions. Return what was stored, and where replaced sessions went."""
-    incoming = [
-        Batch(trials[0].participant, trials, origin)
-        for table, origin in ((table, _origin(table.path, request)) for table in tables)
-        for trials in table.sessions
-    ]
-    gone = [new for new in incoming if names.has_withdrawn(data, new.participant)]
-    incoming = [new for new in incoming if new not in gone]
-    stored = list(_stored_batches(data, kind, {new.person for new in incoming}, warn))
-    check_comparable(stored, incoming)
-    replaced = outdated(stored, incoming, mode)
-    held: dict[str, list[Batch]] = defaultdict(list)
-    for old in stored:
-        held[old.person] += [] if old in replaced else [old]
-    additions = []
-    for new in incoming:
-        additions.append(fresh_trials(new, held[new.person], kind.chance_share))
-        held[new.person].append(new)
+    incoming = [session for table in tables for session in _sessions_of(table, kind, request)]
+    with changing(data) as changes:
+        headers, problems = readable_headers(data)
+        people = {session.header.participant.casefold() for session in incoming}
+        stored = _stored_sessions(data, headers, kind.name, people)
+        for problem in (*problems, *(f"{old.damage[0]}." for old in stored if old.damage)):
+            warn(problem)
+        withdrawals = read_withdrawals(data)
+        arrivals = match(incoming, stored)
+        gone = [arrival for arrival in arrivals if _has_withdrawn(arrival, withdrawals)]
+        arrivals = [arrival for arrival in arrivals if arrival not in gone]
+        settle(arrivals, stored, kind.stimulus, Intent(mode, run, distinct), warn)
 
-    moved = [set_aside(old.folder, data) for old in replaced if old.folder]
-    results = [Stored(new.participant, [], 0, withdrawn=True) for new in gone]
-    for new, fresh in zip(incoming, additions, strict=True):
-        participant = names.known_spelling(data, new.participant)
-        if fresh and new.origin:
-            _write(data, participant, fresh, kind, new.origin)
-        results.append(Stored(participant, fresh, len(new.trials) - len(fresh)))
+        replaced = dict.fromkeys(old.folder for arrival in arrivals for old in arrival.replaces)
+        moved = [changes.set_aside(folder) for folder in replaced]
+        staying = [header for folder, header in headers.items() if folder not in replaced]
+        added = _write_all([arrival for arrival in arrivals if arrival.fresh], staying, changes)
+        if replaced:
+            notes = NoteBook.read(data, list(headers.values()))
+            notes.follow([*staying, *added])
+            notes.save(changes)
+    results = [Stored(arrival.participant, [], 0, withdrawn=True) for arrival in gone]
+    for one in arrivals:
+        known = len(one.session.trials) - len(one.fresh)
+        name = names.known_spelling(data, one.participant)
+        results.append(Stored(name, one.fresh, known, replaced=one.replaces))
     return results, moved
 
 
-def _stored_batches(
-    data: Path, kind: ImportKind, people: Collection[str], warn: Callable[[str], None]
-) -> Iterator[Batch]:
-    """Yield what can be read of this kind. Other people's damage does not hold up an import."""
-    for folder in names.find_sessions(data):
-        try:
-            if read_header(folder).experiment != kind.name:
-                continue
-            session = read_session(folder, skip_damaged=True)
-        except UserError as error:
-            theirs = folder.parent.name.removeprefix("sub-").casefold() in people
-            if theirs and folder.name.startswith(f"{kind.name}_run-"):
-                raise
-            warn(str(error))
-            continue
-        header, damage = session.header, next(iter(session.damage), None)
-        if damage:
-            warn(f"{damage}.")
-        yield Batch(header.participant, session.trials, header.imported, folder, damage)
-
-
-def _write(
-    data: Path, participant: str, trials: list[Trial], kind: ImportKind, origin: ImportOrigin
-) -> None:
-    run = names.next_run(data, participant, kind.name)
-    conditions = {trial.condition for trial in trials}
-    header = Header(
-        participant=participant,
-        experiment=kind.name,
-        run=run,
-        source=trials[0].source,
-        created=provenance.now(),
-        versions=provenance.software_versions(),
-        condition=conditions.pop() if len(conditions) == 1 else None,
-        protocol=kind.protocol(),
-        imported=origin,
-    )
-    events = [trial.model_copy(update={"participant": participant, "run": run}) for trial in trials]
-    folder = names.session_folder(data, participant, kind.name, run)
-    with claim(folder):
-        create_session(folder, header, [*events, End()])
-        remake_table(folder)
-
-
-def _origin(path: Path, request: Request) -> ImportOrigin:
-    with path.open("rb") as file:
+def _sessions_of(table: Table, kind: ImportKind, request: Request) -> Iterator[Session]:
+    with table.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return ImportOrigin(file_name=path.name, sha256=digest, options=asdict(request))
+    options = asdict(request) | {"assumed": table.assumed}
+    origin = ImportOrigin(file_name=table.path.name, sha256=digest, options=options)
+    for trials in table.sessions:
+        header = Header(
+            key=_key_of(trials),
+            participant=trials[0].participant,
+            experiment=kind.name,
+            run=1,
+            source=trials[0].source,
+            created=provenance.now(),
+            versions=provenance.software_versions(),
+            protocol=kind.protocol(),
+            imported=origin,
+        )
+        yield Session(table.path, header, list(trials), [], b"")
+
+
+def _key_of(trials: Sequence[Trial]) -> str:
+    return identity.imported_key(trials[0].participant, (trial.model_dump() for trial in trials))
+
+
+def _stored_sessions(
+    data: Path, headers: dict[Path, Header], experiment: str, people: Collection[str]
+) -> list[Session]:
+    """Read the sessions of this kind. Other people's faults do not hold up an import."""
+    for folder in data.glob(f"sub-*/{glob.escape(experiment)}_run-*"):
+        if names.folder_owner(folder.parent).casefold() in people and names.holds_records(folder):
+            read_session(folder, skip_damaged=True)  # Refuses one whose trials cannot be known.
+    return [
+        read_session(folder, skip_damaged=True, misplaced=True)
+        for folder, header in headers.items()
+        if header.experiment == experiment
+    ]
+
+
+def _has_withdrawn(arrival: Arrival, withdrawals: Withdrawals) -> bool:
+    """Know a person's trials again under an ID that was corrected before they withdrew."""
+    key = arrival.session.header.key
+    if withdrawals.of_id(arrival.participant) or withdrawals.of_keys([key]):
+        return True
+    contents = (identity.content_part(key) for mark in withdrawals.marks for key in mark.keys)
+    is_telling = len(arrival.session.trials) >= TELLING_TRIALS and arrival.stored_as is None
+    return is_telling and identity.content_part(key) in contents
+
+
+def _write_all(
+    arrivals: Sequence[Arrival], staying: Sequence[Header], changes: Changes
+) -> list[Header]:
+    """A correction takes the run of what it replaces. All else comes after a person's last run."""
+    keys = {key for header in staying for key in header.lineage}
+    taken: dict[str, set[int]] = {}
+    for header in staying:
+        if arrivals and header.experiment == arrivals[0].session.header.experiment:
+            taken.setdefault(header.participant.casefold(), set()).add(header.run)
+    added = []
+    for arrival in sorted(arrivals, key=lambda one: not any(map(one.owns, one.replaces))):
+        runs = taken.setdefault(arrival.participant.casefold(), set())
+        freed = {old.header.run for old in arrival.replaces if arrival.owns(old)} - runs
+        runs.add(run := min(freed, default=max(runs, default=0) + 1))
+        key = _key_of(arrival.fresh)
+        while key in keys:  # Trials that were replaced come back beside what replaced them.
+            key += "0"
+        keys.add(key)
+        added.append(_write(arrival, key, run, changes))
+    return added
+
+
+def _write(arrival: Arrival, key: str, run: int, changes: Changes) -> Header:
+    conditions = {trial.condition for trial in arrival.fresh}
+    name = names.known_spelling(changes.data, arrival.session.header.participant)
+    condition = conditions.pop() if len(conditions) == 1 else None
+    recorded = arrival.session.header.model_copy(
+        update={"key": key, "participant": name, "run": run, "condition": condition}
+    )
+    header = recorded
+    if olds := [old.header for old in arrival.replaces]:
+        header = identity.with_corrections(header, (c for old in olds for c in old.corrections))
+        header = identity.corrected(header, replaces=tuple(old.key for old in olds))
+    holders = (one.participant for one in (header, *olds))
+    if not all(names.same_person(holder, arrival.participant) for holder in holders):
+        header = identity.corrected(header, participant=arrival.participant)
+    if header.run != run:
+        header = identity.corrected(header, run=run)
+    staged, _ = changes.add_session(header)
+    create_session(staged, recorded, [*relabelled(arrival.fresh, name, run), End()])
+    write_table(
+        Session(staged, header, relabelled(arrival.fresh, header.participant, run), [], b"")
+    )
+    return header

@@ -130,16 +130,9 @@ def test_a_resumed_session_keeps_its_texts_and_a_new_one_is_told_of_a_change():
     assert "changed since P1's session, in 'end_title'" in outcome.text
 
 
-def test_a_study_and_a_session_from_before_the_texts_gain_no_questions():
+def test_a_session_that_logged_no_texts_gains_no_questions():
     succeeds("init", ".")
     people.take_part("P1", trials=15)
-    Path("texts").rename("aside")
-    reader = Reader()
-    outcome = reader.run("--pilot", participant="me")
-    assert not outcome.failed
-    assert "asks no questions on its instructions" in outcome.text
-    assert "Slide the puck into the target" in titles(reader)
-    succeeds("init", ".")
     assert not Reader().run("--resume").failed
     assert not logged(FOLDER, "check")
 

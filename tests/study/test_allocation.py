@@ -136,18 +136,6 @@ def test_an_unbalanced_list_is_refused_with_its_remedy(study):
         enrol("P0")
 
 
-def test_a_study_from_before_the_list_stays_balanced_without_one(study):
-    LIST.unlink()
-    Path("study.toml").write_text("# This file marks a belieflab study.\n", encoding="utf-8")
-    assert len({cell(f"P{n}") for n in range(8)}) == 8
-    assert "nothing in it is missing" in refusal("init", ".")
-    assert not LIST.exists()
-    enrol("P8")
-    Path("study.toml").write_text("seed = 4711\n", encoding="utf-8")
-    assert len({cell(f"P{n}") for n in range(8, 16)}) == 8
-    assert LIST.exists()
-
-
 def test_tasks_keep_the_studys_order_unless_that_is_overridden(study):
     edit("study.toml", "order = []", 'order = ["s2afc", "moa"]')
     take_part("P1", task="s2afc", source="pilot")

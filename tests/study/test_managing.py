@@ -146,11 +146,12 @@ def test_the_report_honours_exclusions_and_a_withdrawal_leaves_no_trace(monkeypa
     import_table([("Zq7gone", 1.3), ("Keep", 1.2)], "--replace")
     succeeds("note", "Zq7gone", "left-handed")
     succeeds("note", "Keep", "<script>alert(1)</script>")
-    succeeds("exclude", "Out", "--reason", "held the key & looked away")
+    succeeds("exclude", "Out", "--reason", "out held the key & looked away")
     succeeds("analyze", *QUICK, "--out", "../elsewhere")
     page = Path("../elsewhere/report.html").read_text(encoding="utf-8")
-    assert "Out is excluded: held the key &amp; looked away" in page
-    assert "&lt;script&gt;alert" in page
+    assert "Excluded, 1 session of 1 participant: [ID] held the key &amp; looked away" in page
+    for private in ("alert(1)", "left-handed", "Out "):
+        assert private not in page
     assert "The data are those of 2 participants" in page
     assert "excluded 1 further participant" in page
     assert "from a random list in balanced blocks (n = 2)" in page
@@ -163,7 +164,6 @@ def test_the_report_honours_exclusions_and_a_withdrawal_leaves_no_trace(monkeypa
     shutil.copytree("../elsewhere", "sent", ignore=shutil.ignore_patterns("cached-fits"))
     succeeds("export", "--out", "../bids")
     shutil.copytree("data", "../pc2")
-    Path("data/sub-Zq7gone/consent.txt").touch()
     others = contents("data/sub-Keep")
     text = succeeds("withdraw", "zq7gone", "--confirm", "Zq7gone")
     assert "the table t.csv" in text
@@ -202,16 +202,20 @@ def test_a_withdrawal_goes_by_the_id_in_a_session_and_spares_a_running_one():
     other.rename("data/sub-P1/puck-keyboard_run-1")
     succeeds("note", "P2", "came with P1")
     assert "a note about P2 that names them" in succeeds("withdraw", "P1", "--confirm", "P1")
+    assert list(Path("data").glob("sub-*/*/events.jsonl")) == [Path(own, "events.jsonl")]
+    succeeds("rename", "P2", "P2")
     assert counted_people() == ["P2"]
 
 
 def test_a_withdrawal_that_an_open_file_stops_is_finished_by_the_same_command(monkeypatch):
-    def locked(path):
-        raise PermissionError(13, "in use", str(path))
+    def locked(path, target, rename=Path.rename):
+        if path.name == "trials.csv":
+            raise PermissionError(13, "in use", str(path))
+        rename(path, target)
 
     take_part("P1")
     with monkeypatch.context() as patch:
-        patch.setattr(shutil, "rmtree", locked)
+        patch.setattr(Path, "rename", locked)
         assert "not complete" in refusal("withdraw", "P1", "--confirm", "P1")
     succeeds("withdraw", "P1", "--confirm", "P1")
-    assert list(contents("data")) == ["withdrawn/sub-P1.txt"]
+    assert [name for name in contents("data") if "lock" not in name] == ["withdrawn/sub-P1.txt"]

@@ -1,11 +1,13 @@
+import io
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from belieflab.records import load_trials
-from belieflab.study import merging
-from tests.support.commands import refusal, succeeds
+from belieflab.records import load_trials, provenance
+from belieflab.study.managing.merging import merge as merging
+from tests.support.commands import belieflab, refusal, succeeds
 from tests.support.people import contents, sit, take_part
 
 MERGE = ["merge", "b", "--data", "a"]
@@ -36,22 +38,56 @@ def test_a_session_that_went_on_since_the_last_merge_is_brought_up_to_date():
     assert len(load_trials("a")) == 16
 
 
-def test_one_id_for_two_people_is_refused_before_anything_is_copied():
+def test_one_id_on_two_pcs_is_asked_about_before_anything_is_copied():
     take_part("P1", data="a")
     take_part("A0", data="b")
-    clash = take_part("p1", data="b", seed=2)
+    take_part("p1", data="b", task="moa")
+    succeeds("exclude", "P1", "--reason", "dozed", "--data", "b")
     before = contents("a")
-    assert "different sessions under one ID" in refusal(*MERGE)
-    assert "different sessions under one ID" in refusal("merge", "a", "b", "--data", "c")
+    assert "Are they one person?" in refusal(*MERGE)
+    assert "Are they one person?" in refusal("merge", "a", "b", "--data", "c")
     assert (contents("a"), Path("c").exists()) == (before, False)
 
-    clash.rename("aside")
+    succeeds("rename", "P1", "P1b", "--data", "b")
     succeeds(*MERGE)
-    table = ["aside/trials.csv", "--as", "puck-keyboard", "--value", "participant=P1b"]
-    succeeds("import", *table, "--data", "a")
-    assert list(load_trials("a/sub-P1b").press_s) == list(load_trials("aside").press_s)
-    pooled = ["--version", 1, "--version", "imported"]
-    assert "of 3 participants" in succeeds("export", "a", "--out", "bids", *pooled)
+    assert set(load_trials("a").participant) == {"A0", "P1"}
+
+
+@pytest.mark.parametrize(("answer", "sessions"), [("y", 2), ("n", 1)])
+def test_at_a_terminal_the_question_is_put_to_the_user(monkeypatch, answer, sessions):
+    take_part("P1", data="a")
+    take_part("P1", data="b", task="moa")
+    typed = io.StringIO(f"{answer}\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", typed)
+    assert "Are they one person?" in belieflab(*MERGE).text
+    assert load_trials("a").experiment.nunique() == sessions
+
+
+def test_one_persons_runs_from_two_pcs_are_counted_by_date_on_both(monkeypatch):
+    take_part("P1", data="a")
+    monkeypatch.setattr(provenance, "now", lambda: "2020-01-01T10:00:00+00:00")
+    earlier = load_trials(take_part("P1", data="b", seed=2))
+    succeeds(*MERGE, "--same-person", "p1")
+    succeeds("merge", "a", "--data", "b")
+    assert load_trials("a").equals(load_trials("b"))
+    assert load_trials("a/sub-P1/puck-keyboard_run-1").equals(earlier)
+    assert succeeds("replay", "a", "--verify").count("agrees with the log") == 2
+
+
+def test_someone_elses_withdrawal_under_the_same_id_is_asked_about():
+    take_part("P1", data="a")
+    take_part("P1", data="b", seed=2)
+    succeeds("withdraw", "P1", "--confirm", "P1", "--data", "a")
+    assert "Are they one person?" in refusal(*MERGE)
+    assert "Are they one person?" in refusal("merge", "a", "--data", "b")
+    assert "Left out: P1 has withdrawn" in succeeds(
+        "merge", "a", "b", "--data", "c", "--same-person", "P1"
+    )
+    succeeds("rename", "P1", "P2", "--data", "b")
+    succeeds(*MERGE)
+    succeeds("merge", "a", "--data", "b")
+    assert set(load_trials("a").participant) == set(load_trials("b").participant) == {"P2"}
 
 
 def test_a_session_that_was_resumed_on_both_pcs_is_a_conflict():
@@ -71,19 +107,20 @@ def test_a_damaged_copy_never_replaces_a_whole_one_and_a_whole_one_mends_it():
     assert len(load_trials("a")) == len(load_trials("b")) == 16
 
 
-def test_a_pilot_under_the_same_id_stays_behind_with_its_exclusion():
+def test_a_pilot_under_the_same_id_keeps_its_exclusion_to_itself():
     take_part("me", data="a")
     take_part("me", data="b", source="pilot")
     scope = ["--experiment", "puck-keyboard", "--run", 1]
     succeeds("exclude", "me", *scope, "--reason", "only a try", "--data", "b")
-    assert "Left out: The pilot" in succeeds(*MERGE)
+    succeeds(*MERGE)
     assert set(load_trials("a").source) == {"human"}
+    assert set(load_trials("a", excluded=True).source) == {"human", "pilot"}
 
 
 def test_one_person_in_two_spellings_stays_one():
     take_part("P1", data="a")
     take_part("p1", data="b", task="moa")
-    succeeds(*MERGE)
+    succeeds(*MERGE, "--same-person", "P1")
     assert [path.name for path in Path("a").glob("sub-*")] == ["sub-P1"]
     assert load_trials("a").participant.nunique() == 1
 
@@ -138,7 +175,7 @@ def test_a_copy_that_fails_leaves_no_half_session(monkeypatch, fault):
     with monkeypatch.context() as patch:
         patch.setattr(merging, "write_whole", failing)
         refusal(*MERGE)
-    assert "none yet" in succeeds("status", "a")
+    assert not Path("a").exists()
     succeeds(*MERGE)
     assert contents("a") == contents("b")
 

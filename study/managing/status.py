@@ -9,21 +9,24 @@ from typing import Any
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import first_difference
 from belieflab.configs.stored import stored_values
-from belieflab.records import names
+from belieflab.records import identity, names
+from belieflab.records.folder.survey import Survey, survey
+from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.notes import Notes, check_exclusions, read_notes
-from belieflab.records.session import Session, read_session
+from belieflab.records.session import Session, must_not_count, read_session, readable_headers
 from belieflab.study.folder import Study
 from belieflab.study.order import tasks_left
 
 
 @dataclass(frozen=True)
-class Status:
+class StudyStatus:
     sessions: list[Session]
     notes: Notes
     withdrawn: list[str]
     order: tuple[str, ...]
     changes: list[str]
     problems: list[str]
+    survey: Survey
 
     def by_experiment(self) -> dict[str, list[Session]]:
         """Return each experiment's sessions, in the study's order."""
@@ -48,13 +51,23 @@ class Status:
         recorded = (s for s in self.sessions if s.header.source == "human" and self.counts(s))
         return [session for session in recorded if not session.finished]
 
+    def renamings(self) -> list[str]:
+        """List the sessions whose ID was corrected, with each ID that they had before."""
+        lines = []
+        for header in (session.header for session in self.sessions):
+            if earlier := [name for name in identity.ids_of(header) if name != header.participant]:
+                date = max(one.time for one in header.corrections if one.participant)[:10]
+                lines.append(f"{date}  {header.label} was {' and '.join(earlier)}")
+        return lines
+
     def to_do(self) -> dict[str, list[str]]:
         """Return the tasks of the study's order that each participant has still to finish."""
         people: dict[str, list[Session]] = defaultdict(list)
         for session in self.sessions:
             if session.header.source in ("human", "imported"):
                 people[session.header.participant.casefold()].append(session)
-        out = {note.participant.casefold() for note in self.notes.exclusions if not note.experiment}
+        scopes = [note.scope for note in self.notes.exclusions]
+        out = {s.participant.casefold() for s in scopes if not (s.experiment or s.is_partial)}
         return {
             own[0].header.participant: left
             for person, own in people.items()
@@ -62,27 +75,24 @@ class Status:
         }
 
 
-def read_status(study: Study, path: Path) -> Status:
+def read_status(study: Study, path: Path) -> StudyStatus:
     """Read all that can be read, and list the rest as problems."""
     if not path.exists():
         raise UserError(f"There is no folder {path}. Name a study folder or its data folder.")
-    folders, sessions, problems = names.find_sessions(path), [], []
-    data = names.data_folder(folders[0]) if folders else path
-    for folder in folders:
+    found = survey(path)
+    sessions, problems = [], found.faults
+    data = names.data_folder(found.sessions[0]) if found.sessions else path
+    for folder in found.sessions:
         try:
             sessions.append(read_session(folder, skip_damaged=True))
-        except UserError as error:
+        except (UserError, OSError) as error:
             problems.append(str(error))
     problems += [f"{damage}." for session in sessions for damage in session.damage]
-    problems += [
-        f"{session.folder} is of someone who has withdrawn. Run 'belieflab withdraw' again."
-        for session in sessions
-        if names.has_withdrawn(data, session.header.participant)
-    ]
-    notes = Notes()
+    problems += must_not_count(sessions)
+    notes, headers = Notes(), readable_headers(data)[0]
     try:
-        notes = read_notes(data)
-        check_exclusions(notes, data)
+        notes = read_notes(data, list(headers.values()))
+        check_exclusions(notes, data, headers)
     except UserError as error:
         problems.append(str(error))
     changes = protocol_changes(sessions)
@@ -91,7 +101,8 @@ def read_status(study: Study, path: Path) -> Status:
             changes += _unnamed_change(study, experiment, last)
         except UserError as error:
             problems.append(str(error))
-    return Status(sessions, notes, names.withdrawn(data), study.settings().order, changes, problems)
+    withdrawn = [mark.participant for mark in read_withdrawals(data).marks]
+    return StudyStatus(sessions, notes, withdrawn, study.settings().order, changes, problems, found)
 
 
 def protocol_changes(sessions: Sequence[Session]) -> list[str]:

@@ -1,0 +1,188 @@
+"""Changing a data folder in one step: all of an import, a merge or a renaming, or none of it.
+
+Everything new is first written to ``.incoming``. Then a list of moves is saved, and from that
+moment the change counts: whoever next reads the folder finishes it. Sessions first leave their
+places and then all take their new ones, so that two may swap.
+"""
+
+import json
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+from belieflab.records import identity, names
+from belieflab.records.folder.locks import lock_data, refuse_if_running
+from belieflab.records.output import delete_file, write_whole
+from belieflab.records.schema import Header
+
+_LEAVING, _ARRIVING = "leaving.json", "arriving.json"
+Move = tuple[Path, Path]
+
+
+class Changes:
+    """What is to happen to a data folder. Nothing outside ``.incoming`` changes until the end."""
+
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self._spare_paths = (data / names.INCOMING / str(number) for number in count(1))
+        self._leaving: list[Move] = []
+        self._folders: list[Move] = []
+        self._files: list[Move] = []
+        self._spellings: dict[str, str] = {}
+
+    def write(self, path: Path, content: bytes) -> None:
+        write_whole(self.add_file(path), content)
+
+    def add_file(self, path: Path) -> Path:
+        """Return where to write a file that is to take this path."""
+        if path.exists():
+            path.chmod(path.stat().st_mode | stat.S_IWRITE)  # As copies from a backup may lack.
+            path.open("ab").close()  # Fails now if a spreadsheet holds it.
+        self._files.append((staged := self._spare(), path))
+        return staged
+
+    def delete(self, path: Path) -> None:
+        self._leaving.append((path, self._spare()))
+
+    def add_session(self, header: Header) -> tuple[Path, Path]:
+        """Return the folder in which to build a session, and the place that it will have."""
+        staged = self._spare()
+        staged.mkdir()
+        if header.corrections:
+            write_whole(staged / names.CORRECTIONS, identity.corrections_bytes(header))
+        self._folders.append((staged, place := self._place_of(header)))
+        return staged, place
+
+    def correct_session(self, folder: Path, header: Header) -> Path:
+        """Store a session's corrections and move it to where they put it. Return that place."""
+        place = self._place_of(header)
+        if str(place) != str(folder):
+            self._move(folder, place)
+            self.write(place / names.TABLE_PENDING, b"")
+        self.write(place / names.CORRECTIONS, identity.corrections_bytes(header))
+        return place
+
+    def set_aside(self, folder: Path) -> Path:
+        """Move a session that gives way to another to where no analysis looks."""
+        name = Path(folder.parent.name, folder.name)
+        places = (self.data / names.REPLACED / str(number) / name for number in count(1))
+        self._move(folder, place := next(place for place in places if not place.exists()))
+        return place
+
+    def respell(self, participant: str) -> None:
+        """Name a participant's folder in this letter case, whichever it has had."""
+        self._spellings[participant.casefold()] = participant
+
+    def commit(self) -> None:
+        arriving = self._folders + self._files
+        if not arriving:
+            return
+        vacated = {str(folder).casefold() for folder, _ in self._leaving}
+        for _, place in self._folders:
+            if place.exists() and str(place).casefold() not in vacated:
+                refuse_if_running(place)  # Which also removes a folder that is empty.
+                if place.exists():
+                    raise UserError(f"{place} is in the way. Move it out of the data folder.")
+        moves = [
+            [[path.relative_to(self.data).as_posix() for path in move] for move in part]
+            for part in (self._leaving, arriving)
+        ]
+        write_whole(self.data / names.INCOMING / _LEAVING, json.dumps(moves).encode("ascii"))
+
+    def _place_of(self, header: Header) -> Path:
+        name = header.participant
+        if name.casefold() not in self._spellings:
+            self.respell(names.known_spelling(self.data, names.clean_participant_id(name)))
+        spelling = self._spellings[name.casefold()]
+        return names.session_folder(self.data, spelling, header.experiment, header.run)
+
+    def _move(self, folder: Path, place: Path) -> None:
+        refuse_if_running(folder)
+        staged = self._spare()
+        self._leaving.append((folder, staged))
+        self._folders.append((staged, place))
+
+    def _spare(self) -> Path:
+        (self.data / names.INCOMING).mkdir(exist_ok=True)
+        return next(self._spare_paths)
+
+
+@contextmanager
+def changing(data: Path) -> Iterator[Changes]:
+    """Hold a data folder, collect changes to it, and make them all if the block ends well."""
+    with lock_data(data):
+        _finish(data)
+        changes = Changes(data)
+        try:
+            yield changes
+            changes.commit()
+        finally:
+            _finish(data)
+
+
+def is_half_changed(data: Path) -> bool:
+    return any((data / names.INCOMING / name).exists() for name in (_LEAVING, _ARRIVING))
+
+
+def finish_changes(data: Path) -> None:
+    """Complete a change that a kill or a power cut broke off."""
+    if is_half_changed(data):
+        with lock_data(data):
+            _finish(data)
+
+
+def _finish(data: Path) -> None:
+    stage = data / names.INCOMING
+    if (stage / _LEAVING).exists():
+        leaving = _read_moves(stage / _LEAVING, data)[0]
+        try:
+            for folder, staged in leaving:
+                if not staged.exists() and folder.exists():
+                    folder.rename(staged)
+        except OSError:  # Windows will not move a folder in which a file is open.
+            for folder, staged in leaving:
+                if staged.exists():
+                    staged.rename(folder)
+            (stage / _LEAVING).unlink()
+            _delete_tree(stage)
+            raise
+        (stage / _LEAVING).rename(stage / _ARRIVING)
+    if (stage / _ARRIVING).exists():
+        leaving, arriving = _read_moves(stage / _ARRIVING, data)
+        for folder, _ in leaving:
+            with suppress(OSError):
+                folder.parent.rmdir()
+        for staged, place in arriving:
+            if staged.exists():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                staged.replace(place)
+        for deleted in set(stage.iterdir()) - {stage / _ARRIVING}:
+            delete_file(deleted)
+    _delete_tree(stage)
+
+
+def _read_moves(path: Path, data: Path) -> list[list[Move]]:
+    try:
+        parts = [[(Path(a), Path(b)) for a, b in part] for part in json.loads(path.read_bytes())]
+        paths = (one for part in parts for move in part for one in move)
+        if len(parts) == 2 and not any(one.anchor or ".." in one.parts for one in paths):
+            return [[(data / a, data / b) for a, b in part] for part in parts]
+    except (ValueError, TypeError):
+        pass
+    raise UserError(
+        f"{path} is damaged, and the folders beside it may be sessions. Restore {data} from a "
+        "backup."
+    )
+
+
+def _delete_tree(folder: Path) -> None:
+    if folder.exists():
+        for path in sorted(folder.rglob("*"), reverse=True):
+            if path.is_dir():
+                path.rmdir()
+            else:
+                delete_file(path)
+        folder.rmdir()

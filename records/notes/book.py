@@ -1,0 +1,159 @@
+"""The notes together with their history, by which they follow their sessions and can be merged.
+
+The sheet names a person and a run, and both can change. So a hidden file keeps, for each row, the
+keys of the sessions that it was about, a checksum, and when it last changed. A row that differs
+from its checksum was edited by hand, and one that is missing was deleted. No text is kept there.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from belieflab.configs.errors import UserError
+from belieflab.records import identity, names
+from belieflab.records.folder.changes import Changes
+from belieflab.records.notes.note import Note, Scope, standing_exclusions
+from belieflab.records.notes.sheet import digest_of, read_sheet_of_notes, write_sheet_of_notes
+from belieflab.records.provenance import time_after
+from belieflab.records.schema import Header, Record
+
+
+class RowHistory(Record):
+    changed: str = ""
+    """Empty for a row that is as it was first typed."""
+    digest: str = ""
+    """Of the row as it was last written. Empty once it is deleted."""
+    cells: tuple[str, str | None, int | None] | None = None
+    """The ID, the experiment and the run in that row."""
+    first_id: str = ""
+    """The ID under which the note was made."""
+    sessions: tuple[str, ...] = ()
+
+
+_HISTORY = TypeAdapter(dict[str, RowHistory])
+
+
+@dataclass
+class NoteBook:
+    """The present rows and the history of all rows, deleted ones too, each by its id."""
+
+    rows: dict[str, Note]
+    history: dict[str, RowHistory]
+
+    @staticmethod
+    def read(data: Path, headers: Sequence[Header]) -> "NoteBook":
+        """Read a data folder's notes, and take in what was changed by hand."""
+        rows = {note.id: note for note in read_sheet_of_notes(data)}
+        book = NoteBook(rows, _read_history(data))
+        for name in rows.keys() | book.history.keys():
+            note, old = rows.get(name), book.history.get(name)
+            if old and old.digest == (digest_of(note) if note else ""):
+                continue
+            changed = time_after([old.changed], _saved_at(data)) if old else ""
+            if note is None:
+                book.history[name] = RowHistory(changed=changed)
+            elif old and old.cells == _names(note.scope):
+                book.history[name] = old.model_copy(update={"changed": changed})
+            else:
+                book.history[name] = _first_history(note, headers, changed)
+        book.follow(headers)
+        return book
+
+    def add(self, note: Note, headers: Sequence[Header]) -> None:
+        note = replace(note, id=f"n{identity.new_key()[:12]}")
+        self.rows[note.id] = note
+        self.history[note.id] = _first_history(note, headers, time_after(()))
+
+    def delete(self, unwanted: Callable[[Note], bool]) -> None:
+        for note in filter(unwanted, list(self.rows.values())):
+            del self.rows[note.id]
+            self.history[note.id] = RowHistory(changed=time_after([self.history[note.id].changed]))
+
+    def take_from(self, other: "NoteBook", is_wanted: Callable[[Note], bool]) -> None:
+        """Take each row, or its deletion, that is new here or was changed later there."""
+        for name in dict.fromkeys([*other.rows, *other.history]):
+            theirs, own = other.history[name], self.history.get(name)
+            if name in other.rows and not is_wanted(other.rows[name]):
+                continue
+            if own is None or theirs.changed > own.changed:
+                self.history[name] = theirs
+                if name in other.rows:
+                    self.rows[name] = other.rows[name]
+                else:
+                    self.rows.pop(name, None)
+
+    def follow(self, headers: Iterable[Header]) -> None:
+        """Give each row the ID and the run that its sessions have now."""
+        heirs: dict[str, list[Header]] = {}
+        for header in headers:
+            for key in header.lineage:
+                heirs.setdefault(key, []).append(header)
+        for name, note in self.rows.items():
+            if (history := self.history[name]).sessions:
+                own = [header for key in history.sessions for header in heirs.get(key, ())]
+                self.rows[name] = replace(note, scope=_now(note.scope, history.first_id, own))
+
+    def save(self, changes: Changes) -> None:
+        """Have both files written, if anything has changed."""
+        standing_exclusions(list(self.rows.values()))  # Refuses what could not be read again.
+        for name, note in self.rows.items():
+            written = {"digest": digest_of(note), "cells": _names(note.scope)}
+            self.history[name] = self.history[name].model_copy(update=written)
+        if self.history != _read_history(changes.data):
+            write_sheet_of_notes(
+                changes.add_file(changes.data / names.NOTES), [*self.rows.values()]
+            )
+            history = _HISTORY.dump_json(self.history, indent=1, exclude_defaults=True)
+            changes.write(changes.data / names.NOTES_HISTORY, history)
+
+
+def _now(scope: Scope, first_id: str, own: Sequence[Header]) -> Scope:
+    if scope.run is not None:
+        scope = replace(scope, keys=frozenset(header.key for header in own))
+        return replace(scope, participant=own[0].participant, run=own[0].run) if own else scope
+    if not own:
+        return scope
+    # Where only some sessions were given to someone else, the note stays with the others.
+    last = max(own, key=lambda header: (_kept_id_until(header, first_id), header.key))
+    return replace(scope, participant=last.participant)
+
+
+def _kept_id_until(header: Header, participant: str) -> str:
+    if names.same_person(header.participant, participant):
+        return "now"  # Which sorts after any date.
+    changes = pairwise(identity.id_history(header))
+    return max(
+        (new[0] for old, new in changes if names.same_person(old[1], participant)), default=""
+    )
+
+
+def _first_history(note: Note, headers: Sequence[Header], changed: str) -> RowHistory:
+    keys = tuple(sorted(header.key for header in headers if note.scope.touches(header)))
+    return RowHistory(changed=changed, first_id=note.scope.participant, sessions=keys)
+
+
+def _names(scope: Scope) -> tuple[str, str | None, int | None]:
+    return scope.participant, scope.experiment, scope.run
+
+
+def _saved_at(data: Path) -> datetime:
+    sheet = data / names.NOTES
+    return datetime.fromtimestamp((sheet if sheet.exists() else data).stat().st_mtime, UTC)
+
+
+def _read_history(data: Path) -> dict[str, RowHistory]:
+    path = data / names.NOTES_HISTORY
+    if not path.exists():
+        return {}
+    try:
+        history = _HISTORY.validate_json(path.read_bytes())
+        time_after(row.changed for row in history.values())
+    except (ValueError, TypeError) as error:
+        raise UserError(
+            f"{path} is damaged. Delete it: the notes then count as {names.NOTES} has them."
+        ) from error
+    return history

@@ -1,0 +1,1 @@
+"""Looking after a study's data: its status, notes, renamings, merges and withdrawals."""

@@ -1,0 +1,128 @@
+"""Carrying out a merge, as one change of the data folder."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+from belieflab.records import names
+from belieflab.records.folder.changes import Changes, changing
+from belieflab.records.notes import Note
+from belieflab.records.notes.book import NoteBook
+from belieflab.records.output import write_whole
+from belieflab.records.schema import Header
+from belieflab.records.session import Session, must_not_count, read_header, read_session
+from belieflab.study.managing.merging.folders import MergedFolder, read_folder, read_source
+from belieflab.study.managing.merging.people import IsOnePerson, leave_out_withdrawn, shared_ids
+from belieflab.study.managing.merging.sessions import JoinedSession, join_sessions
+from belieflab.study.managing.renaming import refresh_copies
+
+ShowProgress = Callable[[Iterable[JoinedSession], str, int], Iterable[JoinedSession]]
+
+
+@dataclass
+class MergeReport:
+    """What a merge has done, in sentences."""
+
+    done: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+    copied: int = 0
+    already_there: int = 0
+
+
+def merge(
+    paths: Sequence[Path], data: Path, is_one_person: IsOnePerson, progress: ShowProgress
+) -> MergeReport:
+    """Bring in all that the sources know, or refuse with every conflict and change nothing."""
+    sources = [read_source(path, data) for path in paths]
+    report = MergeReport(cautions=[source.remark for source in sources if source.remark])
+    with changing(data) as changes:
+        here = read_folder(data)
+        conflicts: list[str] = []
+        withdrawals, left_out = leave_out_withdrawn(here, sources, is_one_person, conflicts)
+        sessions = join_sessions([here, *sources], conflicts)
+        conflicts = conflicts or must_not_count(here.sessions)
+        conflicts += [doubt.conflict for doubt in shared_ids(sessions) if not is_one_person(doubt)]
+        if conflicts:
+            listed = "".join(f"\n- {conflict}" for conflict in dict.fromkeys(conflicts))
+            raise UserError(f"Nothing was merged, because of conflicts:{listed}")
+
+        report.cautions += [f"Left out: {line}" for line in left_out]
+        places = _bring_in(sessions, here, changes, progress, report)
+        headers = [session.header for session in sessions]
+        report.done += _join_notes(here.notes, [source.notes for source in sources], headers)
+        here.notes.save(changes)
+        for mark in withdrawals.marks:
+            if mark != (known := here.withdrawals.of_id(mark.participant)):
+                changes.write(names.withdrawal_file(data, mark.participant), mark.file_bytes())
+                if known is None:
+                    report.done.append(f"Recorded that {mark.participant} has withdrawn.")
+    refresh_copies(places)
+    return report
+
+
+def _bring_in(
+    sessions: Sequence[JoinedSession],
+    here: MergedFolder,
+    changes: Changes,
+    progress: ShowProgress,
+    report: MergeReport,
+) -> list[Path]:
+    """Copy first, as that takes long, and only then look whether a session here is running."""
+    due = [session for session in sessions if session.fullest is not session.copies.get(here)]
+    places = []
+    for session in progress(due, "Copying sessions", len(due)) if due else ():
+        places.append(_copy(session.fullest, session.header, changes))
+        state = "" if session.fullest.finished else " (unfinished)"
+        how = "Updated" if here in session.copies else "Added"
+        report.done.append(f"{how} {session.header.label}{state}")
+    report.copied = len(due)
+    for session in sessions:
+        own = session.copies.get(here)
+        if own and own is not session.fullest:
+            changes.set_aside(own.folder)
+        elif own:
+            if session.header != read_header(own.folder):
+                places.append(changes.correct_session(own.folder, session.header))
+            if len(session.copies) > 1 or session.replaced:
+                report.already_there += 1
+        if own and own.label != session.header.label:
+            report.done.append(f"{own.label} is now {session.header.label}")
+        for old in filter(None, (one.copies.get(here) for one in session.replaced)):
+            place = changes.set_aside(old.folder)
+            report.done.append(f"{old.label} has been corrected, and was moved to {place}")
+    return places
+
+
+def _copy(session: Session, header: Header, changes: Changes) -> Path:
+    staged, place = changes.add_session(header)
+    for path in sorted(session.folder.rglob("*")):
+        is_wanted = not names.is_litter(path) or path.name == names.TABLE_PENDING
+        if path.is_file() and is_wanted and path.name != names.CORRECTIONS:
+            copy = staged / path.relative_to(session.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(copy, path.read_bytes())
+    if header.label != session.label:
+        (staged / names.TABLE_PENDING).touch()
+    copied = read_session(staged, skip_damaged=True, misplaced=True)
+    if len(copied.events) < len(session.events) or len(copied.damage) > len(session.damage):
+        raise UserError(f"The copy of {session.folder} differs. Check the disk, and merge again.")
+    return place
+
+
+def _join_notes(book: NoteBook, others: Sequence[NoteBook], headers: Sequence[Header]) -> list[str]:
+    """Take in the notes about the sessions that will be here, and say what that has changed."""
+
+    def is_wanted(note: Note) -> bool:
+        return not note.scope.participant or any(map(note.scope.touches, headers))
+
+    book.follow(headers)
+    before = dict(book.rows)
+    for other in others:
+        other.follow(headers)
+        book.take_from(other, is_wanted)
+    changes = [("Deleted", note) for name, note in before.items() if name not in book.rows]
+    for name, note in book.rows.items():
+        if note != before.get(name):
+            changes.append(("Changed" if name in before else "Added", note))
+    return [f"{how} a note about {n.scope} ({n.action}): {n.text}" for how, n in changes]

@@ -1,0 +1,106 @@
+"""Correcting the ID of a person or of one session."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from belieflab.configs.errors import UserError
+from belieflab.records import identity, names
+from belieflab.records.folder.changes import changing
+from belieflab.records.folder.survey import survey
+from belieflab.records.folder.withdrawals import read_withdrawals
+from belieflab.records.notes import Notes, read_notes
+from belieflab.records.notes.book import NoteBook
+from belieflab.records.notes.note import Scope
+from belieflab.records.schema import Header
+from belieflab.records.session import read_header, read_session
+from belieflab.records.writer import remake_table_if_due
+from belieflab.study.managing.choosing import choose_sessions
+from belieflab.study.monitoring.report import write_report
+
+
+@dataclass(frozen=True)
+class Renaming:
+    changed: list[tuple[Header, Header]]
+    """Each session before and after. Others of the new ID may have got another run number."""
+    joined: list[Header]
+    """The sessions that the new ID had already."""
+    is_whole_person: bool
+    notes_before: Notes
+    notes_after: Notes
+
+
+def rename(data: Path, scope: Scope, new_id: str) -> Renaming:
+    """Record another ID beside each log in the scope, and move the sessions to its folder."""
+    new_id = names.clean_participant_id(new_id)
+    with changing(data) as changes:
+        found = survey(data)
+        if found.unreadable:
+            raise UserError(found.unreadable[0])
+        headers = _headers(found.sessions, (scope.participant, new_id))
+        scope, sessions = choose_sessions(data, headers, scope)
+        if read_withdrawals(data).of_id(new_id):
+            raise UserError(f"{new_id} has withdrawn, and the ID is not used again.")
+        chosen = {session.folder: session.header for session in sessions}
+        others = {folder: header for folder, header in headers.items() if folder not in chosen}
+        joined = [h for h in others.values() if names.same_person(h.participant, new_id)]
+        if joined:
+            new_id = joined[0].participant
+        if new_id == scope.participant and not any(
+            map(identity.changed_by_hand, chosen.values(), chosen)
+        ):
+            raise UserError(f"{scope} has the ID {new_id} already.")
+        is_whole = not any(map(Scope(scope.participant).touches, others.values()))
+
+        renamed = [_renamed(header, new_id, is_whole) for header in chosen.values()]
+        after = identity.with_distinct_runs([*others.values(), *renamed])
+        changes.respell(new_id)
+        changed, places = [], []
+        for (folder, old), new in zip((others | chosen).items(), after, strict=True):
+            if new != old:
+                changed.append((old, new))
+                places.append(changes.correct_session(folder, new))
+        notes_before = read_notes(data, list(headers.values()))
+        book = NoteBook.read(data, list(headers.values()))
+        book.follow(after)
+        book.save(changes)
+    refresh_copies(places)
+    return Renaming(changed, joined, is_whole, notes_before, read_notes(data, after))
+
+
+def refresh_copies(folders: Iterable[Path]) -> None:
+    """Make the table and the quality report of sessions again, which may show an earlier ID."""
+    for folder in folders:
+        with suppress(UserError, OSError):  # Their own commands can make them later.
+            is_stale = remake_table_if_due(folder)
+            if is_stale and (folder / names.QUALITY).exists():
+                write_report(read_session(folder))
+
+
+def _headers(folders: list[Path], concerned: tuple[str, str]) -> dict[Path, Header]:
+    """Someone else's damaged session does not matter, but one of these two IDs would be missed."""
+    headers = {}
+    for folder in folders:
+        try:
+            headers[folder] = read_header(folder)
+        except UserError:
+            if any(names.same_person(names.folder_owner(folder.parent), n) for n in concerned):
+                raise
+    seen: dict[str, Path] = {}
+    for folder, header in headers.items():
+        if (first := seen.setdefault(header.key, folder)) != folder:
+            raise UserError(
+                f"{first} and {folder} both hold {header.label}. Move the copy out of the data "
+                "folder, or it would count twice."
+            )
+    return headers
+
+
+def _renamed(header: Header, new_id: str, is_whole_person: bool) -> Header:
+    """A session that goes back to an earlier ID takes the run that it had there."""
+    earlier = [
+        run for _, name, run in identity.id_history(header) if names.same_person(name, new_id)
+    ]
+    run = earlier[-1] if earlier else header.run if is_whole_person else 1
+    return identity.corrected(header, participant=new_id, run=run)
