@@ -19,6 +19,7 @@ KEY_BLANKS = ("key", "left", "right", "farther", "nearer", "pause", "quit")
 _MAX_LETTERS = 5000
 _BLANK = re.compile(r"\{([^{}]*)\}")
 _NAMES = ("keys", "controller")
+_OWN_TASK = "own-task"
 
 
 def _tidy(text: str) -> str:
@@ -106,7 +107,7 @@ def load_texts(experiment: str, language: str, path: Path) -> Texts:
         for name, text in entries.items():
             _check_entry(table, name, text, f"In {path}, under [{table}]")
         tables[table] = tables.get(table, {}) | entries
-    for table in ("common", *_NAMES, experiment):
+    for table in ("common", *_NAMES, _table_of(experiment)):
         if missing := [name for name in pattern[table] if name not in tables.get(table, {})]:
             raise UserError(
                 f"In {path}, under [{table}]: '{missing[0]}' is missing. Copy it from en.toml, "
@@ -140,8 +141,13 @@ def _check_entry(table: str, name: str, text: Any, place: str) -> None:
             raise UserError(f"{place}: '{name}' has a brace without its partner. Add or remove it.")
 
 
+def _table_of(experiment: str) -> str:
+    """Return the heading of an experiment's texts. A lab's own tasks share one."""
+    return experiment if experiment in ("", *_shipped("en")) else _OWN_TASK
+
+
 def _assemble(tables: Mapping[str, Any], experiment: str, language: str, origin: str) -> Texts:
-    entries = tables["common"] | tables.get(experiment, {})
+    entries = tables["common"] | tables.get(_table_of(experiment), {})
     entries |= {
         f"{table}.{name}": tables[table][name] for table in _NAMES for name in tables[table]
     }

@@ -5,6 +5,7 @@ order, and on Windows it drops keys in silence while another program has the foc
 raw events and pair them here, and nothing is ever cleared.
 """
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ NO_KEY_TIMES = (
     "On macOS allow Input Monitoring for the terminal. On Windows use the PC's own keyboard, "
     "not a remote desktop."
 )
+_WINDOWS_DECIMAL_KEY = 110
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,13 @@ class Keyboard:
         # Without Psychtoolbox, PsychoPy still reports the backend asked for, and loses every key.
         if not keyboard.havePTB:
             raise UserError(f"Psychtoolbox did not load, {NO_KEY_TIMES}")
-        self._names: dict[int, str] = keyboard.keyNames
+        self._names: dict[int, str] = dict(keyboard.keyNames)
+        if sys.platform == "win32":  # PsychoPy has no name for the number pad's decimal key there.
+            self._names.setdefault(_WINDOWS_DECIMAL_KEY, "num_decimal")
         for key in keys_needed:
             if key not in self._names.values():
                 raise UserError(
-                    f"The rig names a key '{key}' that PsychoPy does not know. "
+                    f"The rig or the task names a key '{key}' that PsychoPy does not know. "
                     + suggest(key, self._names.values())
                 )
         self._device = keyboard.KeyboardDevice(backend="ptb")

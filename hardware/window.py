@@ -29,6 +29,7 @@ class Window:
     """Paces frames where the screen's refresh does not."""
     background: Colour = (0, 0, 0)
     """That of the last frame."""
+    _last_frame_s = 0.0
 
     def __init__(self, screen: Screen, paced: bool = True) -> None:
         """A window that is not ``paced`` never waits for its monitor."""
@@ -58,17 +59,16 @@ class Window:
         """Whether someone has asked to close the window."""
         self.focused = True
         self.key_seen = False
-        """Whether the desktop has sent the window a key: a witness against a dead keyboard."""
+        """Whether the desktop has sent the window a key, which the keyboard must then hear."""
         self._last_flip_s = 0.0
-        self._last_frame_s = 0.0
         self._stamp_names: tuple[int, int] | None = None
         self._pictures: OrderedDict[Hashable, Any] = OrderedDict()
         # PsychoPy has no interface to these events. They are the same in both of its pyglets.
         self._window.winHandle.push_handlers(
-            on_close=self._notice("closed", True),
-            on_activate=self._notice("focused", True),
-            on_deactivate=self._notice("focused", False),
-            on_key_press=self._notice("key_seen", True),
+            on_close=self._setter("closed", True),
+            on_activate=self._setter("focused", True),
+            on_deactivate=self._setter("focused", False),
+            on_key_press=self._setter("key_seen", True),
         )
         self.flip()
 
@@ -76,6 +76,18 @@ class Window:
     def size_px(self) -> tuple[int, int]:
         width, height = self._window.size
         return int(width), int(height)
+
+    @property
+    def psychopy_window(self) -> Any:
+        return self._window
+
+    def describe_monitor(self, screen: Screen) -> None:
+        """Tell PsychoPy the screen's measures, which its own stimuli need for degrees."""
+        if screen.width_m and screen.eye_distance_m:
+            monitor = self._window.monitor
+            monitor.setSizePix(self.size_px)
+            monitor.setWidth(100 * screen.width_m)
+            monitor.setDistance(100 * screen.eye_distance_m)
 
     @property
     def frame_s(self) -> float:
@@ -180,7 +192,7 @@ class Window:
         self._pictures.clear()
         self._window.close()
 
-    def _notice(self, name: str, value: bool) -> Callable[..., bool]:
+    def _setter(self, name: str, value: bool) -> Callable[..., bool]:
         def handle(*_: object) -> bool:
             setattr(self, name, value)
             return True  # Handled: pyglet must not close the window under a running session.

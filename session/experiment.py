@@ -1,13 +1,15 @@
 """What an experiment is: a deterministic function of protocol, seed and the responses so far."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 from typing import Protocol as Interface
 
-from belieflab.configs.loader import validate
+from belieflab.configs.errors import UserError
+from belieflab.configs.loader import default_text, load_settings, validate
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig
 from belieflab.configs.texts import Texts, shipped_texts
@@ -16,6 +18,7 @@ from belieflab.records.random_stream import RandomStream
 from belieflab.records.recording import Recording
 from belieflab.records.schema import Header, PassiveTrial, Record, Response, Trial
 from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.pages.wording import Wording
 from belieflab.session.scenes.scene import BLACK, Clip, Placed, Scene
 from belieflab.session.scenes.world import World
 
@@ -28,7 +31,7 @@ Role = Literal["welcome", "adaptation", "phase", "break"]
 
 @dataclass(frozen=True)
 class Instructions:
-    """A screen of text. A new sitting repeats the last notice of each role but the break."""
+    """A screen of text. A new sitting repeats the last instructions of each role but the break."""
 
     role: Role
     title: str
@@ -50,7 +53,15 @@ class PlannedTrial:
 
 Step = Instructions | PassiveTrial | PlannedTrial
 Schedule = Generator[Step, Any, None]
-"""Yields steps. A question is answered with its valid trial: a void attempt never gets here."""
+"""Yields steps. A planned trial is answered with its last attempt, valid unless given up."""
+
+
+class FailedAttempt(UserError):
+    """A fault in the task's own code. The attempt is logged as void, and the sitting ends."""
+
+    def __init__(self, message: str, response: Response) -> None:
+        super().__init__(message)
+        self.response = response
 
 
 class Observer(Interface):
@@ -75,6 +86,21 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
         self.protocol = validate(self.protocol_type, header.protocol, "the session's protocol")
         participant, run = header.recorded_as
         self.random = RandomStream(header.seed, participant, header.experiment, run)
+
+    @classmethod
+    def load_protocol(cls, path: Path | None = None, overrides: Sequence[str] = ()) -> ProtocolT:
+        """Lay a protocol file, and then ``KEY=VALUE`` pairs, over the defaults."""
+        return load_settings(cls.protocol_type, cls.name, path, overrides)
+
+    @classmethod
+    def default_protocol_text(cls) -> str:
+        """Return the defaults as a commented TOML file."""
+        return default_text(cls.name)
+
+    @classmethod
+    def complete_texts(cls, texts: Texts) -> Texts:
+        """Return a study's texts, with those that the experiment brings itself."""
+        return texts
 
     @abstractmethod
     def schedule(self) -> Schedule:
@@ -105,7 +131,7 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
         """Draw a simulated participant, with some parameters fixed."""
 
     def notice(self, role: Role, title: str, body: str, **values: object) -> Instructions:
-        """Return a notice from two entries of the texts."""
+        """Return instructions from two entries of the texts."""
         return Instructions(role, self.texts(title, **values), self.texts(body, **values))
 
     def outline(self) -> list[Step]:
@@ -117,9 +143,48 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
                 answer = self.any_answer(step) if isinstance(step, PlannedTrial) else None
         return steps
 
-    def any_answer(self, question: PlannedTrial) -> TrialT | None:
+    def any_answer(self, planned: PlannedTrial) -> TrialT | None:
         """Return what a schedule that looks at its answers needs to go on."""
         return None
+
+    def logged_response(self, stimulus: StimulusT, trial: TrialT) -> ResponseT:
+        """Return the response within a logged trial, from which its other columns follow."""
+        fields = set(self.response_type.model_fields)
+        return self.response_type(**trial.model_dump(include=fields))
+
+    def gives_up(self, trial: TrialT) -> bool:
+        """Tell whether a void attempt is the trial's last, where it would be repeated."""
+        return False
+
+    def show_outcome(self, trial: TrialT, loop: FrameLoop) -> None:
+        """Show a person what follows a valid response."""
+        loop.play(self.outcome_clip(trial))
+
+    def void_page(self, trial: TrialT, wording: Wording) -> Scene | None:
+        """Return what explains a void attempt. A pause needs nothing: it had its own page."""
+        if trial.rt_s is None:
+            return None
+        reason = trial.void_reason or ""
+        entries = (entry for start, entry in self.advice.items() if reason.startswith(start))
+        return wording.void_page(next(entries, None))
+
+    def simulated_duration_s(self, trial: TrialT) -> float:
+        """Return how far an attempt moves the clock of a simulation."""
+        duration_s = self.question_clip(trial).duration_s
+        return duration_s + (self.outcome_clip(trial).duration_s if trial.valid else 0.0)
+
+    def read_files_from(self, folder: Path) -> None:
+        """Take pictures and sounds from the copies that a session's folder holds."""
+
+    def store_files(self, folder: Path) -> None:
+        """Copy the pictures and sounds that the experiment uses into a session's folder."""
+
+    def keys_needed(self) -> frozenset[str]:
+        """Return the keys that the experiment listens to, beyond the rig's."""
+        return frozenset()
+
+    def plays_sounds(self) -> bool:
+        return False
 
     def check_rig(self, rig: Rig) -> None:
         """Refuse a rig on which the task cannot be run."""
@@ -141,7 +206,7 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
         return {}
 
     def recorded_clip(self, trial: TrialT, recording: Recording) -> Clip:
-        """Return the question's clip with what the sitting's streams add to it."""
+        """Return a trial's clip with what the sitting's streams add to it."""
         return self.question_clip(trial)
 
     def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
@@ -152,6 +217,6 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
         """Tell whether the participant starts the next trial themselves."""
         return False
 
-    def passive_trial_clip(self, showing: PassiveTrial) -> Clip:
+    def passive_trial_clip(self, passive: PassiveTrial) -> Clip:
         """Return something that the schedule gives the participant to watch."""
-        raise TypeError(f"{self.name} shows no {showing.event}.")
+        raise TypeError(f"{self.name} shows no {passive.event}.")

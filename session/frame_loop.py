@@ -5,7 +5,9 @@ So pausing, quitting, a closed window and a failing device work the same in ever
 
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from belieflab.configs.errors import UserError
@@ -13,6 +15,9 @@ from belieflab.configs.rig import Rig
 from belieflab.hardware.devices import Devices
 from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.keyboard import Keyboard, Press
+from belieflab.hardware.mouse import Mouse
+from belieflab.hardware.speaker import Speaker
+from belieflab.hardware.window import Window
 from belieflab.records.schema import Event, Pause
 from belieflab.records.streams import Streams
 from belieflab.session.frontends.frontend import Frontend
@@ -34,7 +39,7 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class SittingStatus:
-    """What the participant is at, other than trials. Empty when that is over."""
+    """What the participant is doing, other than trials. Empty when that is over."""
 
     what: str = ""
     fault: DeviceFault | None = None
@@ -44,10 +49,17 @@ StatusUpdate = Event | SittingStatus
 
 
 class FrameLoop:
-    """Times are seconds since the stage was set up, which is the start of the sitting."""
+    """Times are seconds since the loop was made, which is the start of the sitting."""
 
     def __init__(
-        self, frontend: Frontend, keyboard: Keyboard, rig: Rig, devices: Devices, wording: Wording
+        self,
+        frontend: Frontend,
+        keyboard: Keyboard,
+        rig: Rig,
+        devices: Devices,
+        wording: Wording,
+        open_mouse: Callable[[Window], Mouse] = Mouse,
+        open_speaker: Callable[[], Speaker] = Speaker,
     ) -> None:
         self.frontend, self.keyboard, self.devices = frontend, keyboard, devices
         self.rig, self.keys, self.wording = rig, rig.keys, wording
@@ -62,7 +74,7 @@ class FrameLoop:
         self.streams: Streams | None = None
         self.log: Callable[[Event], None] = lambda _: None
         self.tell: Callable[[StatusUpdate], None] = lambda _: None
-        """Passes news to the experimenter. It must be quick, and must not fail."""
+        """Passes a status to the experimenter. It must be quick, and must not fail."""
         self.realign: Callable[[], object] | None = None
         """What puts the virtual room back in its place, after the VR origin has moved."""
         self.pauses_for_faults = True
@@ -70,7 +82,18 @@ class FrameLoop:
         self._request: str | None = None
         self._fault: DeviceFault | None = None
         self._scene = Scene()
-        self._worker = ThreadPoolExecutor(1, "stage")
+        self._worker = ThreadPoolExecutor(1, "background")
+        self._open_mouse, self._open_speaker = open_mouse, open_speaker
+        self._opened = ExitStack()
+
+    @cached_property
+    def mouse(self) -> Mouse:
+        """It is opened on first use, as the speaker is."""
+        return self._open_mouse(self.window)
+
+    @cached_property
+    def speaker(self) -> Speaker:
+        return self._opened.enter_context(closing(self._open_speaker()))
 
     def now(self) -> float:
         return self.window.now() - self.zero_s
@@ -86,7 +109,7 @@ class FrameLoop:
         self.flips_s.append(self._show(scene))
         missed = self.frontend.missed
         if missed is None or len(self.flips_s) == 1:
-            self.dropped_frames = missed and 0
+            self.dropped_frames = None if missed is None else 0
         else:
             self.dropped_frames = (self.dropped_frames or 0) + missed
         return self.flips_s[-1]
@@ -148,6 +171,7 @@ class FrameLoop:
 
     def close(self) -> None:
         self._worker.shutdown()
+        self._opened.close()
 
     def _show(self, scene: Scene) -> float:
         self._scene, headset = scene, self.devices.headset
@@ -181,13 +205,15 @@ class FrameLoop:
     def _hold(self) -> None:
         """Show why nothing goes on, until all is well and someone continues, or confirms a quit."""
         reason, onset_s, told = str(self._request), self.now(), None
+        if "speaker" in vars(self):
+            self.speaker.silence()
         while True:
             asking = self._request == _QUIT
-            doing = SittingStatus(
+            status = SittingStatus(
                 "paused" if reason == _PAUSED else f"paused: {reason}", self._fault
             )
-            if doing != told:
-                self.tell(told := doing)
+            if status != told:
+                self.tell(told := status)
             self._show(self._hold_page(asking, reason))
             if asking and self._went_down(self.keys.quit):
                 raise Stopped(

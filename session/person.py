@@ -1,4 +1,4 @@
-"""The responder of a real sitting: a person, through the stage."""
+"""The responder of a real sitting: a person, through the frame loop."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,18 +22,18 @@ class Person:
         self._experiment = experiment
         self._loop = loop
         self._streams = streams
-        self._instructions = instructions
+        self._shows_instructions = instructions
 
-    def read(self, notice: Instructions) -> None:
+    def read(self, instructions: Instructions) -> None:
         loop = self._loop
         loop.tell(
-            SittingStatus("resting" if notice.role == "break" else "reading the instructions")
+            SittingStatus("resting" if instructions.role == "break" else "reading the instructions")
         )
-        if self._instructions or notice.role == "break":
-            self._turn_pages(notice)
-        if self._instructions and notice.role == "welcome":
-            self.take_check(notice)
-        if (clip := notice.clip) is not None:
+        if self._shows_instructions or instructions.role == "break":
+            self._turn_pages(instructions)
+        if self._shows_instructions and instructions.role == "welcome":
+            self.take_check(instructions)
+        if (clip := instructions.clip) is not None:
             loop.uninterrupted(lambda: loop.play(clip))
         loop.tell(SittingStatus())
 
@@ -41,17 +41,17 @@ class Person:
         random = self._experiment.random.stream("comprehension")
         check_understanding(welcome, self._loop, random, self._turn_pages)
 
-    def watch(self, showing: PassiveTrial) -> float:
-        clip = self._experiment.passive_trial_clip(showing)
+    def watch(self, passive: PassiveTrial) -> float:
+        clip = self._experiment.passive_trial_clip(passive)
         self._loop.frontend.prepare(clip.scene_at(0.0))
         while True:
             with suppress(Interrupted):
                 return self._loop.play(clip)
             self._loop.flips_s.clear()
 
-    def answer(self, question: PlannedTrial, attempt: int) -> Response:
+    def answer(self, planned: PlannedTrial, attempt: int) -> Response:
         try:
-            response: Response = self._experiment.collect(question.stimulus, self._loop)
+            response: Response = self._experiment.collect(planned.stimulus, self._loop)
         except Interrupted as interruption:
             onset_s = next(iter(self._loop.flips_s), None)
             return Response(onset_s=onset_s, void_reason=str(interruption))
@@ -60,7 +60,7 @@ class Person:
     def see_outcome(self, trial: Trial) -> None:
         if trial.valid:
             with suppress(Interrupted):
-                self._loop.play(self._experiment.outcome_clip(trial))
+                self._experiment.show_outcome(trial, self._loop)
         self._save_frames("trial", trial.phase, trial.trial, trial.attempt)
         self._loop.tell(trial)  # Now, so that the view is drawn while the disk is waited for.
 
@@ -75,11 +75,7 @@ class Person:
         loop, hint = self._loop, self._loop.wording.go_on_hint
         if isinstance(event, PassiveTrial):
             self._save_frames(event.event, event.phase, event.number, 1)
-        elif not event.valid and event.rt_s is not None:  # Else it was a pause, already dismissed.
-            advice, reason = self._experiment.advice, event.void_reason or ""
-            told = loop.wording.void_page(
-                next((advice[r] for r in advice if reason.startswith(r)), None)
-            )
+        elif not event.valid and (told := self._experiment.void_page(event, loop.wording)):
             if loop.wording.hands_free:
                 loop.uninterrupted(lambda: loop.play(Clip.still(told, _READING_S)))
             else:
@@ -87,8 +83,8 @@ class Person:
         elif event.valid and self._experiment.waits_after(event):
             loop.wait_to_go_on(Scene().plus(Text(hint, 0.028, GREY)))
 
-    def _turn_pages(self, notice: Instructions) -> None:
-        for scene in notice_pages(notice, self._loop.wording):
+    def _turn_pages(self, instructions: Instructions) -> None:
+        for scene in notice_pages(instructions, self._loop.wording):
             self._loop.wait_to_go_on(scene)
 
     def _save_frames(self, event: str, phase: str | None, number: int, attempt: int) -> None:

@@ -1,13 +1,16 @@
 """Playing clips in a window, under the keys of whoever watches."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
+from belieflab.configs.errors import UserError
 from belieflab.configs.rig import load_rig
 from belieflab.hardware.keyboard import Keyboard
+from belieflab.hardware.speaker import Speaker
 from belieflab.hardware.window import Window
 from belieflab.session.frontends.screen import ScreenFrontend
 from belieflab.session.scenes.scene import BLACK, GREY, Clip, Scene, Text
+from belieflab.session.scenes.sounds import Cue
 from belieflab.session.setup import UNSYNCED_FRAME_S
 
 MIN_SPEED, MAX_SPEED = 1 / 16, 128
@@ -31,9 +34,18 @@ class Player:
         status = Text(f"{state} · {KEYS_HELP}", 0.018, GREY, backing=BLACK)
         return self.clips[self.index].scene_at(self.time_s).plus(status, y=0.452)
 
-    def tick(self, elapsed_s: float) -> None:
-        if not self.paused:
-            self._move(elapsed_s * self.speed)
+    def tick(self, elapsed_s: float) -> list[Cue]:
+        """Let time pass, and return the sounds that begin in it."""
+        if self.paused:
+            return []
+        first, from_s = self.index, self.time_s
+        self._move(elapsed_s * self.speed)
+        return [
+            cue
+            for index in range(first, self.index + 1)
+            for time_s, cue in self.clips[index].sounds
+            if (first, from_s) <= (index, time_s) < (self.index, self.time_s)
+        ]
 
     def press(self, key: str) -> None:
         if key == "escape":
@@ -65,7 +77,11 @@ class Player:
 def play_in_window(clips: list[Clip], speed: float) -> None:
     """Play clips until they end or the window is closed."""
     screen = load_rig().windowed().screen
-    with closing(Window(screen)) as window, closing(Keyboard(())) as keyboard:
+    with closing(Window(screen)) as window, closing(Keyboard(())) as keyboard, ExitStack() as stack:
+        speaker = None
+        if any(clip.sounds for clip in clips):
+            with suppress(UserError):  # A replay is worth watching without its sounds too.
+                speaker = stack.enter_context(closing(Speaker()))
         window.min_frame_s = UNSYNCED_FRAME_S
         frontend, player = ScreenFrontend(window, screen), Player(clips, speed)
         shown_s = frontend.show(player.scene())
@@ -74,4 +90,7 @@ def play_in_window(clips: list[Clip], speed: float) -> None:
             for press in keyboard.poll():
                 if press.up_s is None and window.focused:
                     player.press(press.key)
-            player.tick(shown_s - before_s)
+            for cue in player.tick(shown_s - before_s):
+                if speaker is not None:
+                    speaker.load(cue, cue.samples)
+                    speaker.play(cue, 0.0)

@@ -45,6 +45,8 @@ def session_clips(
         one.sitting: stored_texts(session.header.experiment, one.texts) for one in session.sittings
     }
     experiments = {n: experiment_of(session.header, texts.get(n or 0)) for n in (None, *texts)}
+    for experiment in experiments.values():
+        experiment.read_files_from(session.folder)
     rigs = {sitting.sitting: sitting.rig for sitting in session.sittings}
     recordings = {n: Recording(session.folder, n, rigs.get(n or 0)) for n in (None, *rigs)}
     sittings = (event.sitting if event.sitting in rigs else None for event in events)
@@ -54,17 +56,18 @@ def session_clips(
     ]
 
 
-def _half_width_tan(rig: dict[str, Any] | None) -> float:
-    """Return how wide the participant's view was, or a pilot's where there was no screen."""
+def _half_tangents(rig: dict[str, Any] | None) -> tuple[float, float]:
+    """Return how wide and high the participant's view was, or a pilot's if there was no screen."""
     screen = rig["screen"] if rig else {}
     if screen.get("width_m") and screen.get("eye_distance_m"):
-        return screen["width_m"] / 2 / screen["eye_distance_m"]
-    return _pilot_half_width_tan()
+        across = screen["width_m"] / 2 / screen["eye_distance_m"]
+        return across, across * screen["height_px"] / screen["width_px"]
+    return _pilot_half_tangents()
 
 
 @cache
-def _pilot_half_width_tan() -> float:
-    return load_rig().windowed().screen.half_tangents()[0]
+def _pilot_half_tangents() -> tuple[float, float]:
+    return load_rig().windowed().screen.half_tangents()
 
 
 def _clip(experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Recording) -> Clip:
@@ -78,14 +81,15 @@ def _clip(experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Rec
     header = experiment.header
     who = header.participant + ("" if header.source == "human" else f" ({header.source})")
     caption = Text(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
+    across, up = _half_tangents(recording.rig_values)
 
     def scene_at(time_s: float) -> Scene:
-        scene = replace(clip.scene_at(time_s), half_width_tan=_half_width_tan(recording.rig_values))
+        scene = replace(clip.scene_at(time_s), half_width_tan=across, half_height_tan=up)
         if experiment.protocol.display == "vr":
             scene = _as_worn(scene, experiment, recording, event.onset_s, time_s)
         return scene.plus(caption, y=0.48)
 
-    return Clip(clip.duration_s, scene_at)
+    return Clip(clip.duration_s, scene_at, clip.sounds)
 
 
 def _as_worn(

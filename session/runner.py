@@ -12,7 +12,7 @@ from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.schema import End, Event, PassiveTrial, Response, Trial
 from belieflab.records.table import same_value
 from belieflab.records.writer import Recorder
-from belieflab.session.experiment import Experiment, Instructions, PlannedTrial
+from belieflab.session.experiment import Experiment, FailedAttempt, Instructions, PlannedTrial
 
 AnyExperiment = Experiment[Any, Any, Any, Any]
 
@@ -20,12 +20,12 @@ AnyExperiment = Experiment[Any, Any, Any, Any]
 class Responder(Protocol):
     """A person or an observer."""
 
-    def read(self, notice: Instructions) -> None: ...
+    def read(self, instructions: Instructions) -> None: ...
 
-    def watch(self, showing: PassiveTrial) -> float:
-        """Take in a showing, and return its onset."""
+    def watch(self, passive: PassiveTrial) -> float:
+        """Watch a passive trial, and return its onset."""
 
-    def answer(self, question: PlannedTrial, attempt: int) -> Response: ...
+    def answer(self, planned: PlannedTrial, attempt: int) -> Response: ...
 
     def see_outcome(self, trial: Trial) -> None: ...
 
@@ -76,7 +76,12 @@ class Runner:
                 recorder.append(event)
             else:
                 attempt = next(self._attempts)
-                event = self._record(step, attempt, sitting, responder.answer(step, attempt))
+                try:
+                    response = responder.answer(step, attempt)
+                except FailedAttempt as failure:
+                    recorder.append(self._record(step, attempt, sitting, failure.response))
+                    raise
+                event = self._record(step, attempt, sitting, response)
                 recorder.append(event)  # Before the outcome, which may take seconds to show.
                 responder.see_outcome(event)
             self._move_past(event)
@@ -88,7 +93,7 @@ class Runner:
         responder.wait_for(recorder.sync)
 
     def _advance(self, answer: Trial | None) -> PlannedTrial | PassiveTrial | None:
-        """Return the next step that is logged, and keep the notices that come before it."""
+        """Return the next step that is logged, and keep the instructions that come before it."""
         try:
             step = self._schedule.send(answer)
             while isinstance(step, Instructions):
@@ -100,38 +105,37 @@ class Runner:
         return step
 
     def _move_past(self, event: Trial | PassiveTrial) -> None:
-        if isinstance(event, PassiveTrial) or event.valid:
+        if isinstance(event, PassiveTrial) or event.valid or self._experiment.gives_up(event):
             self._attempts = count(1)
             self._step = self._advance(event if isinstance(event, Trial) else None)
 
     def _record(
-        self, question: PlannedTrial, attempt: int, sitting: int | None, response: Response
+        self, planned: PlannedTrial, attempt: int, sitting: int | None, response: Response
     ) -> Trial:
         header = self._experiment.header
-        columns = dict(question.stimulus) | dict(response)
+        columns = dict(planned.stimulus) | dict(response)
         if response.void_reason is None:
-            columns |= self._experiment.judge(question.stimulus, response)
-        return TRIAL_TYPES[header.experiment](
-            participant=header.participant,
-            experiment=header.experiment,
-            run=header.run,
-            sitting=sitting,
-            display=self._experiment.protocol.display,
-            condition=header.condition,
-            phase=question.phase,
-            trial=question.trial,
-            attempt=attempt,
-            valid=columns["void_reason"] is None,
-            source=header.source,
-            **columns,
-        )
+            columns |= self._experiment.judge(planned.stimulus, response)
+        place = {
+            "participant": header.participant,
+            "experiment": header.experiment,
+            "run": header.run,
+            "sitting": sitting,
+            "display": self._experiment.protocol.display,
+            "condition": header.condition,
+            "phase": planned.phase,
+            "trial": planned.trial,
+            "attempt": attempt,
+            "valid": columns["void_reason"] is None,
+            "source": header.source,
+        }
+        return TRIAL_TYPES[header.experiment](**columns | place)
 
     def _check(self, logged: Trial | PassiveTrial) -> None:
         step = self._step
         expected: Event
         if isinstance(step, PlannedTrial) and isinstance(logged, Trial):
-            response_type = self._experiment.response_type
-            response = response_type(**logged.model_dump(include=set(response_type.model_fields)))
+            response = self._experiment.logged_response(step.stimulus, logged)
             expected = self._record(step, next(self._attempts), logged.sitting, response)
         elif isinstance(step, PassiveTrial) and type(logged) is type(step):
             expected = step.model_copy(

@@ -1,4 +1,4 @@
-"""Setting up the stage: the devices, the window, and the checks that come before any record."""
+"""Setting up the frame loop: the devices, the window, and the checks before any record."""
 
 import gc
 import sys
@@ -13,6 +13,8 @@ from belieflab.configs.texts import Texts, shipped_texts
 from belieflab.hardware import screen_checks
 from belieflab.hardware.devices import open_devices
 from belieflab.hardware.keyboard import Keyboard
+from belieflab.hardware.mouse import Mouse
+from belieflab.hardware.speaker import Speaker
 from belieflab.hardware.window import Window, clock
 from belieflab.physics.optics import Matrix
 from belieflab.session.checks.quick_checks import measure_devices, wait_for_key
@@ -30,17 +32,19 @@ _THREAD_TURN_S = 0.0005
 
 @dataclass(frozen=True)
 class LocalDevices:
-    """Where the experimenter sits. A simulated lab has its own."""
+    """The computer's own clock, window, keys, mouse and sound. A simulated lab has its own."""
 
     clock: Callable[[], float] = clock
     window: Callable[[Screen, bool], Window] = Window
     keyboard: Callable[[Iterable[str]], Keyboard] = Keyboard
     on_open: Callable[[FrameLoop], None] = lambda _: None
+    mouse: Callable[[Window], Mouse] = Mouse
+    speaker: Callable[[], Speaker] = Speaker
 
 
 @dataclass(frozen=True)
 class Needs:
-    """What a procedure asks of the stage."""
+    """What a procedure asks of the frame loop."""
 
     devices: frozenset[Device] = frozenset()
     surroundings: World = field(default_factory=lambda: World(BLACK))
@@ -48,6 +52,9 @@ class Needs:
     slow_scenes: Iterable[Scene] = ()
     vr_to_world: Matrix | None = None
     texts: Texts = field(default_factory=shipped_texts)
+    keys: frozenset[str] = frozenset()
+    """The names of those that the procedure listens to, beyond the rig's."""
+    sound: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,8 @@ def bare_frame_loop(rig: Rig, needs: Needs, local_devices: LocalDevices) -> Iter
         # The devices come first, so that a missing one is named at once.
         devices = stack.enter_context(open_devices(needs.devices, rig, local_devices.clock))
         window = stack.enter_context(closing(local_devices.window(screen, devices.headset is None)))
-        keyboard = stack.enter_context(closing(local_devices.keyboard(key for _, key in rig.keys)))
+        keys = [*(key for _, key in rig.keys), *needs.keys]
+        keyboard = stack.enter_context(closing(local_devices.keyboard(keys)))
         frontend: Frontend
         if devices.headset is None:
             frontend = ScreenFrontend(window, screen)
@@ -80,20 +88,24 @@ def bare_frame_loop(rig: Rig, needs: Needs, local_devices: LocalDevices) -> Iter
         # By default a busy thread keeps the others waiting for 5 ms, which is half a VR frame.
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_THREAD_TURN_S)
+        wording = Wording(rig.keys, needs.devices, needs.texts)
         loop = FrameLoop(
-            frontend, keyboard, rig, devices, Wording(rig.keys, needs.devices, needs.texts)
+            frontend, keyboard, rig, devices, wording, local_devices.mouse, local_devices.speaker
         )
+        stack.enter_context(closing(loop))
+        if needs.sound:
+            loop.speaker.silence()  # This opens it, and so refuses a computer that has none.
         local_devices.on_open(loop)
         if isinstance(frontend, HeadsetFrontend):
             frontend.begin(needs.vr_to_world)
-        yield stack.enter_context(closing(loop))
+        yield loop
 
 
 @contextmanager
 def open_frame_loop(
     rig: Rig, needs: Needs, local_devices: LocalDevices, greeting: str, aside: str = ""
 ) -> Iterator[CheckedFrameLoop]:
-    """Open the stage and test it. ``aside`` is for the experimenter alone."""
+    """Open the frame loop and test it. ``aside`` is for the experimenter alone."""
     with bare_frame_loop(rig, needs, local_devices) as loop:
         if needs.devices:
             checks = measure_devices(loop, page(loop.wording.say("one_moment"), "", ""))

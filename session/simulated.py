@@ -16,25 +16,23 @@ class SimulatedPerson:
         self._observer = observer
         self._now_s = 0.0
 
-    def read(self, notice: Instructions) -> None:
+    def read(self, instructions: Instructions) -> None:
         """An observer needs no instructions."""
 
-    def watch(self, showing: PassiveTrial) -> float:
+    def watch(self, passive: PassiveTrial) -> float:
         onset_s = self._now_s
-        self._now_s += self._experiment.passive_trial_clip(showing).duration_s
+        self._now_s += self._experiment.passive_trial_clip(passive).duration_s
         return onset_s
 
-    def answer(self, question: PlannedTrial, attempt: int) -> Response:
+    def answer(self, planned: PlannedTrial, attempt: int) -> Response:
         # A stream for each attempt, so that a resumed simulation equals an unbroken one.
-        random = self._experiment.random.stream("response", question.phase, question.trial, attempt)
-        response = self._observer.respond(question.phase, question.stimulus, random)
+        random = self._experiment.random.stream("response", planned.phase, planned.trial, attempt)
+        response = self._observer.respond(planned.phase, planned.stimulus, random)
         return response.model_copy(update={"onset_s": self._now_s})
 
     def see_outcome(self, trial: Trial) -> None:
-        self._now_s += self._experiment.question_clip(trial).duration_s
-        if trial.valid:
-            self._now_s += self._experiment.outcome_clip(trial).duration_s
-        elif trial.attempt >= _MAX_ATTEMPTS:
+        self._now_s += self._experiment.simulated_duration_s(trial)
+        if not trial.valid and trial.attempt >= _MAX_ATTEMPTS:
             raise UserError(
                 f"The simulated {trial.participant} had {trial.attempt} void attempts in a row: "
                 f"{trial.void_reason}. Change --observer, or the protocol's limits."

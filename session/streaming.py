@@ -1,4 +1,4 @@
-"""Leading what the devices measure into a sitting's streams."""
+"""Writing what the devices measure into a sitting's streams."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,7 +15,7 @@ from belieflab.session.frontends.headset import HeadsetFrontend
 def streaming(loop: FrameLoop, folder: Path, sitting: int) -> Iterator[Streams]:
     """Keep every tracker sample and every head pose, in trials and between them."""
     tracker, headset, frontend = loop.devices.tracker, loop.devices.headset, loop.frontend
-    kinds = ["frames", *["tracker"] * bool(tracker), *["head"] * bool(headset)]
+    kinds = ["frames", *(kind for kind, on in (("tracker", tracker), ("head", headset)) if on)]
 
     def keep_sample(sample: Sample) -> None:
         residual = "" if sample.residual_m is None else f"{sample.residual_m:.6f}"

@@ -30,7 +30,7 @@ _FAREWELL_S = 2.0
 
 
 def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
-    """Refuse a rig that will not do, or return what the stage must have."""
+    """Refuse a rig that will not do, or return what the frame loop must have."""
     experiment.check_rig(rig)
     return Needs(
         experiment.protocol.devices(),
@@ -38,6 +38,8 @@ def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
         experiment.slow_scenes(rig),
         experiment.vr_to_world(rig),
         experiment.texts,
+        experiment.keys_needed(),
+        experiment.plays_sounds(),
     )
 
 
@@ -73,15 +75,16 @@ def sit(
     """Hold a sitting of a claimed session."""
     folder, header = booking.folder, booking.header
     experiment = experiment_of(header, booking.texts)
+    experiment.read_files_from(folder)
     free_mb = check_free_space(folder, experiment.protocol.devices())
     try:
         runner = Runner(experiment, () if booking.new else _unfinished(folder).presented)
     except Mismatch as error:
         raise UserError(f"{folder} cannot be resumed. {error} Use --new-run.") from error
     texts = experiment.texts
-    greeting = texts("ready", participant=header.participant) + " (pilot)" * (
-        header.source == "pilot"
-    )
+    greeting = texts("ready", participant=header.participant)
+    if header.source == "pilot":
+        greeting += " (pilot)"
     if not booking.new:
         greeting += f"\n\n{texts('ready_again')}"
     with open_frame_loop(
@@ -95,6 +98,7 @@ def sit(
             loop.run_in_background(
                 lambda: create_session(folder, header.model_copy(update={"rig": rig_values}))
             )
+        loop.run_in_background(lambda: experiment.store_files(folder))
         session = loop.run_in_background(lambda: read_session(folder))
         with suppress(OSError):  # It would be out of date, should this sitting be killed.
             (folder / names.QUALITY).unlink(missing_ok=True)

@@ -23,7 +23,7 @@ LINE_DEG = 0.12
 _STEPS = 8192  # Of contrast, on each side of the mean.
 _MAX_ANGLE_DEG = 80.0
 _CORNERS = 180
-_USUAL_CURVE = Curve(USUAL_LUMINANCE.gamma)
+USUAL_CURVE = Curve(USUAL_LUMINANCE.gamma)
 # Irrational steps down and across spread the thresholds evenly over any column or patch.
 _DOWN, _ACROSS = 0.6180339887, 0.7548776662
 
@@ -62,10 +62,8 @@ class FieldView:
         window = _window(self, grating.x_deg, grating.radius_deg, grating.edge_deg)
         cycles = (window.column_deg - grating.shift_deg) / grating.period_deg
         wave = _wave(cycles, grating.phases_rad) / _peak(grating.phases_rad)
-        steps = window.envelope * (wave * grating.contrast * _STEPS).astype(np.float32)
-        steps += _STEPS + 0.5
-        fine = _fine_levels(self.curve).take(steps.astype(np.intp), mode="clip")
-        return Patch(((fine + window.dither) >> 8).astype(np.uint8), window.left, window.top)
+        contrasts = window.envelope * (wave * grating.contrast).astype(np.float32)
+        return Patch(dithered_levels(contrasts, window.dither, self.curve), window.left, window.top)
 
     def _place(self, mark: Mark) -> Placed:
         across, up = (px / self.size_px[1] for px in self.px_per_tan)
@@ -86,11 +84,26 @@ def curve_of(screen: Screen) -> Curve:
     return Curve(found.gamma, found.offset, found.black)
 
 
+def dither_thresholds(rows: NDArray[np.int_], columns: NDArray[np.int_]) -> NDArray[np.uint16]:
+    """Return each pixel's threshold, in 256ths of a grey level."""
+    return (256 * ((rows * _DOWN + columns * _ACROSS) % 1)).astype(np.uint16)
+
+
+def dithered_levels(
+    contrasts: NDArray[np.float32], thresholds: NDArray[np.uint16], curve: Curve
+) -> Levels:
+    """Return the grey levels for departures from the mean luminance. ``contrasts`` is used up."""
+    contrasts *= _STEPS
+    contrasts += _STEPS + 0.5
+    fine = _fine_levels(curve).take(contrasts.astype(np.intp), mode="clip")
+    return ((fine + thresholds) >> 8).astype(np.uint8)
+
+
 def replay_view(scene: Scene, size_px: tuple[int, int]) -> FieldView:
     """Return a view as wide as the participant's was, on an ordinary screen."""
     assert scene.half_width_tan
     across = scene.half_width_tan
-    return FieldView(size_px, (across, across * size_px[1] / size_px[0]), _USUAL_CURVE)
+    return FieldView(size_px, (across, across * size_px[1] / size_px[0]), USUAL_CURVE)
 
 
 @dataclass(frozen=True)
@@ -115,7 +128,7 @@ def _window(view: FieldView, x_deg: float, radius_deg: float, edge_deg: float) -
     cosine = (x * np.sin(centre) + np.cos(centre)) / np.sqrt(x**2 + y**2 + 1)
     inside_deg = radius_deg - np.degrees(np.arccos(np.minimum(cosine, 1)))
     envelope = np.sin(np.pi / 2 * np.clip(inside_deg / max(edge_deg, 1e-9), 0, 1)) ** 2
-    dither = (256 * ((rows * _DOWN + columns * _ACROSS) % 1)).astype(np.uint16)
+    dither = dither_thresholds(rows, columns)
     return _Window(left, top, np.degrees(np.arctan(x)) - x_deg, envelope.astype(np.float32), dither)
 
 

@@ -1,4 +1,4 @@
-"""What the stage needs of anything that shows scenes."""
+"""What the frame loop needs of anything that shows scenes."""
 
 from typing import Protocol
 

@@ -4,6 +4,7 @@ from functools import partial
 
 from belieflab.configs.rig import Screen
 from belieflab.hardware.window import Window
+from belieflab.session.frontends.canvas.view import CanvasView
 from belieflab.session.frontends.contexts import window_context
 from belieflab.session.frontends.field_view import FieldView, Patch, curve_of, replay_view
 from belieflab.session.frontends.flat_view import FlatView
@@ -18,10 +19,12 @@ class ScreenFrontend:
         self._shown_s = window.now()
         self._height_px = window.size_px[1]
         self._worlds = FlatView(window_context, window.size_px, screen.half_tangents)
+        self._canvases = CanvasView(window, screen)
 
     def prepare(self, scene: Scene) -> None:
         """Do the slow part of drawing a scene ahead of time."""
         self._load(self._flatten(scene)[0])
+        self._canvases.prepare(scene)
 
     def _flatten(self, scene: Scene) -> tuple[Scene, Patch | None]:
         """Turn a scene's visual field into figures and pixels."""
@@ -51,6 +54,7 @@ class ScreenFrontend:
             self.window.copy_from(world)
         if patch is not None:
             self.window.stamp(patch.levels, patch.left, patch.top)
+        self._canvases.draw(scene)
         for item in scene.items:
             self.window.draw(item.figure, item.x * self._height_px, item.y * self._height_px)
 

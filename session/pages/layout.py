@@ -6,7 +6,7 @@ from functools import cache
 
 from belieflab.configs.texts import CheckQuestion
 from belieflab.session.experiment import Instructions
-from belieflab.session.frontends.paint import lines_of
+from belieflab.session.frontends.lettering import lines_of
 from belieflab.session.pages.wording import Wording
 from belieflab.session.scenes.scene import GREY, Scene, Text, page, rectangle
 from belieflab.session.scenes.world import Colour
@@ -18,17 +18,17 @@ _CARD: Colour = (52, 56, 64)
 CHOSEN_CARD: Colour = (0, 104, 170)
 
 
-def notice_pages(notice: Instructions, wording: Wording) -> list[Scene]:
-    """Lay out a notice with the rig's own keys, on as many pages as it needs."""
-    footer = wording.welcome_hint if notice.role == "welcome" else wording.go_on_hint
-    room = _LINES_OVER_PICTURES if notice.pictures else _PAGE_LINES
-    bodies = _split(wording.fill(notice.body), room)
+def notice_pages(instructions: Instructions, wording: Wording) -> list[Scene]:
+    """Lay out instructions with the rig's own keys, on as many pages as they need."""
+    footer = wording.welcome_hint if instructions.role == "welcome" else wording.go_on_hint
+    room = _LINES_OVER_PICTURES if instructions.pictures else _PAGE_LINES
+    bodies = _split(wording.fill(instructions.body), room)
     scenes = []
     for number, body in enumerate(bodies, 1):
-        scene = page(wording.fill(notice.title), body, footer)
+        scene = page(wording.fill(instructions.title), body, footer)
         if len(bodies) > 1:
             scene = scene.plus(Text(f"{number}/{len(bodies)}", 0.024, GREY), 0.57, 0.46)
-        scenes.append(replace(scene, items=scene.items + notice.pictures))
+        scenes.append(replace(scene, items=scene.items + instructions.pictures))
     return scenes
 
 

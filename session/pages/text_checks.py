@@ -1,10 +1,10 @@
-"""Reading the proofs: a text that cannot be shown is refused before the window opens."""
+"""Text checks: a text that cannot be shown is refused before the window opens."""
 
 from collections.abc import Iterable, Iterator
 
 from belieflab.configs.errors import UserError
 from belieflab.session.experiment import Instructions, Step
-from belieflab.session.frontends.paint import lines_of, missing_letter, too_wide
+from belieflab.session.frontends.lettering import lines_of, missing_letter, too_wide
 from belieflab.session.pages import layout as pages
 from belieflab.session.pages.wording import Wording
 from belieflab.session.scenes.scene import Text, page

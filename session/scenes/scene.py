@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from PIL.Image import Image
 
+from belieflab.session.scenes.sounds import Cue
+from belieflab.session.scenes.stimuli import Canvas
 from belieflab.session.scenes.visual_field import VisualField
 from belieflab.session.scenes.world import Colour, World
 
@@ -78,6 +80,10 @@ class Scene:
     """Whether a headset shows nothing at all, where it would keep the room around a flat scene."""
     aside: str = ""
     """Words on the headset's mirror, which the participant does not see."""
+    canvas: Canvas | None = None
+    """A task's stimuli, for a screen. They lie over the background and under the items."""
+    half_height_tan: float | None = None
+    """How high a view a replay must hold, to show all of a canvas in degrees."""
 
     def plus(self, figure: Figure, x: float = 0.0, y: float = 0.0) -> "Scene":
         """Return this scene with one more figure on top."""
@@ -90,6 +96,8 @@ class Clip:
 
     duration_s: float
     scene_at: Callable[[float], Scene]
+    sounds: tuple[tuple[float, Cue], ...] = ()
+    """Each with the time at which it begins."""
 
     @staticmethod
     def still(scene: Scene, duration_s: float) -> "Clip":
@@ -101,7 +109,8 @@ class Clip:
                 return self.scene_at(time_s)
             return other.scene_at(time_s - self.duration_s)
 
-        return Clip(self.duration_s + other.duration_s, scene_at)
+        later = tuple((self.duration_s + time_s, cue) for time_s, cue in other.sounds)
+        return Clip(self.duration_s + other.duration_s, scene_at, self.sounds + later)
 
 
 def rectangle(width: float, height: float, colour: Colour) -> Drawing:

@@ -1,0 +1,1 @@
+"""From the stimuli of a task to pixels."""

@@ -1,0 +1,155 @@
+"""What a task declares: its name, settings, columns, words and files."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic.fields import FieldInfo
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.loader import validate
+from belieflab.configs.texts import CheckQuestion, Texts
+from belieflab.records.schema import Header, Trial
+from belieflab.session.steps.mistakes import (
+    TaskError,
+)
+from belieflab.session.steps.stepwise import StepwiseExperiment
+from belieflab.session.task.conditions import read_conditions
+from belieflab.session.task.files import TaskFiles, find_files
+from belieflab.session.task.records import (
+    TaskResponse,
+    TaskStimulus,
+    checked_columns,
+    own_columns,
+    trial_type_of,
+)
+from belieflab.session.task.settings import (
+    TaskProtocol,
+    commented_defaults,
+    given_values,
+    protocol_type_of,
+)
+
+Translated = str | Mapping[str, str]
+"""Words for every language, or words by the code of their language."""
+
+
+class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
+    """The part of `Task` that the study can ask about before there is a session."""
+
+    Settings: ClassVar[type[TaskProtocol]] = TaskProtocol
+    Columns: ClassVar[type[Trial]] = Trial
+    trial_type: ClassVar[type[Trial]]
+    response_type = TaskResponse
+
+    title: ClassVar[Translated] = ""
+    instructions: ClassVar[Translated] = ""
+    """The first pages. ``{key}`` is the response key, and a setting's name in braces its value."""
+    questions: ClassVar[Sequence[CheckQuestion] | Mapping[str, Sequence[CheckQuestion]]] = ()
+    """On the instructions, perhaps by language."""
+    words: ClassVar[Mapping[str, Translated]] = {}
+    """Any other words by a name, for ``self.texts(name)``."""
+    files: ClassVar[Sequence[str]] = ()
+    """Patterns such as "faces/*.png", for files whose names stand nowhere in full."""
+
+    stimulus: Callable[..., Mapping[str, Any]] | None = None
+    """Returns the columns that are known before a trial is shown."""
+    simulate: Callable[..., Mapping[str, Any]] | None = None
+    """Returns a simulated participant's results. Without it, they guess."""
+
+    _declared: ClassVar[dict[str, FieldInfo]]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "name" not in vars(cls):
+            cls.name = re.sub(
+                r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", cls.__name__
+            ).lower()
+        place = f"In the task {cls.__name__}"
+        if not (issubclass(cls.Settings, TaskProtocol) and issubclass(cls.Columns, Trial)):
+            raise TaskError(
+                f"{place}, write 'class Settings(Protocol)' and 'class Columns(Trial)'."
+            )
+        if cls.units not in ("height", "deg"):
+            raise TaskError(f'{place}, units must be "height" or "deg": got {cls.units!r}.')
+        cls._declared = own_columns(cls.Columns)
+        cls.protocol_type = protocol_type_of(cls.Settings, cls.name)
+        cls.trial_type = trial_type_of(cls.Columns, place)
+        for attribute in ("protocol_type", "trial_type"):  # By these names they can be pickled.
+            made = getattr(cls, attribute)
+            made.__module__, made.__qualname__ = cls.__module__, f"{cls.__qualname__}.{attribute}"
+
+    def __init__(self, header: Header, texts: Texts | None = None) -> None:
+        super().__init__(header, texts)
+        if not hasattr(self, "trial"):
+            raise TaskError(f"{self.source_file()}: {type(self).__name__} has no method 'trial'.")
+        self.texts = self.complete_texts(self.texts)
+        self._files = TaskFiles(self.source_file().parent, self.protocol.file_checksums)
+
+    @property
+    def settings(self) -> Any:
+        """The session's own values of ``Settings``."""
+        return self.protocol
+
+    @classmethod
+    def load_protocol(cls, path: Path | None = None, overrides: Sequence[str] = ()) -> Any:
+        """Lay a file and ``KEY=VALUE`` pairs over the defaults, and take in the task's files."""
+        sources = [str(path or cls.source_file()), *(["--set"] if overrides else [])]
+        values = given_values(cls.protocol_type, path, overrides)
+        protocol = validate(cls.protocol_type, values, " with ".join(sources))
+        values = protocol.model_dump(mode="json") | {"condition_rows": [], "file_checksums": {}}
+        if protocol.conditions_file:
+            sheet = cls.source_file().parent / protocol.conditions_file.replace("\\", "/")
+            values["condition_rows"] = read_conditions(sheet, cls._declared, cls._checked)
+        patterns = [cls.files] if isinstance(cls.files, str) else cls.files
+        values["file_checksums"] = find_files(cls.source_file(), patterns, values)
+        return validate(cls.protocol_type, values, " with ".join(sources))
+
+    @classmethod
+    def default_protocol_text(cls) -> str:
+        return commented_defaults(cls.protocol_type, f"The protocol of {cls.name}.")
+
+    @classmethod
+    def complete_texts(cls, texts: Texts) -> Texts:
+        """Texts that have a welcome already are a sitting's own, and keep their words."""
+        pick = partial(cls._in_language, language=texts.language)
+        own = {name: pick(words) for name, words in cls.words.items()}
+        if "welcome" in texts.entries:
+            values = {"entries": own | texts.entries}
+        else:
+            own["welcome_title"] = pick(cls.title) or texts("usual_title")
+            own["welcome"] = (pick(cls.instructions) or texts("usual_instructions")).strip()
+            values = {"entries": texts.entries | own, "check": pick(cls.questions)}
+        return validate(Texts, dict(texts) | values, f"the texts of {cls.source_file()}")
+
+    def read_files_from(self, folder: Path) -> None:
+        self._files.session_folder = folder
+
+    def store_files(self, folder: Path) -> None:
+        self._files.store(folder)
+
+    def read_file(self, name: str) -> bytes:
+        return self._files.read(name)
+
+    @classmethod
+    def _checked(cls, values: Any, place: str) -> dict[str, Any]:
+        return checked_columns(cls.trial_type, cls._declared, values, place)
+
+    @classmethod
+    def _in_language(cls, given: Any, language: str) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        if language not in given:
+            raise UserError(
+                f"{cls.source_file()} has words in {', '.join(given)}, but none in '{language}'. "
+                "Add them, or choose another --language."
+            )
+        return given[language]
+
+    @classmethod
+    def _summary(cls) -> str:
+        """Return the first paragraph of the task's own docstring."""
+        return inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0]

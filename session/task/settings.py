@@ -1,0 +1,127 @@
+"""The settings that every task has, and their file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomlkit
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
+from pydantic.v1.utils import deep_update
+from pydantic_core import to_jsonable_python
+
+from belieflab.configs.loader import apply_pairs, read_toml
+from belieflab.configs.protocol import Protocol
+from belieflab.configs.settings import Name, NonNegative, Settings, Whole, check_phase_names
+
+MAX_TRIALS = 10_000
+USUAL_TRIALS = 40
+TAKEN_IN = ("condition_rows", "file_checksums")
+"""The settings that are filled in from the task's files, and never by hand."""
+
+TrialCount = Annotated[Whole, Field(le=MAX_TRIALS)]
+
+
+class Phase(Settings):
+    """A part of the session. Subclass it for settings of your own.
+
+    Examples
+    --------
+    >>> Phase(name="test", trials=60, feedback=False).trials
+    60
+    """
+
+    name: Name
+    trials: TrialCount | None = None
+    """Without it, as many as the task's own setting."""
+    feedback: bool = True
+    instructions: str | dict[str, str] = ""
+    """What is read before it, perhaps by language."""
+
+
+class TaskProtocol(Protocol):
+    """The base of a task's ``Settings``. A string below a setting is its comment in the file."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, validate_default=True)
+
+    version: Name = "1"
+    """Give it a new name whenever you change a setting after the first participant."""
+    display: Literal["screen"] = "screen"
+    trials: TrialCount | None = None
+    """How many trials count. Without it 40, or each condition as often as repeats says."""
+    practice_trials: TrialCount = 0
+    """They come first, in the phase 'practice'."""
+    break_every: Whole = 50
+    """How many trials come between two rests. 0 gives none."""
+    gap_s: NonNegative = 0.5
+    """How long the screen is blank after each trial and its feedback, at the least."""
+    max_attempts: Annotated[Whole, Field(ge=1, le=50)] = 5
+    """After so many attempts a trial is left void, and the session goes on."""
+    conditions_file: str | None = None
+    """A CSV or xlsx table with a row for each condition, named from the task's own file."""
+    repeats: Annotated[TrialCount, Field(ge=1)] = 1
+    """How often each condition comes."""
+    order: Literal["random", "full-random", "sequential"] = "random"
+    """random shuffles each round of the conditions, full-random all rounds together."""
+    phases: tuple[Phase, ...] = ()
+    """Parts in place of the one called 'main', each with a name, trials and feedback."""
+    condition_rows: tuple[dict[str, Any], ...] = ()
+    file_checksums: dict[str, str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_phases(self) -> Self:
+        practice = ["practice"] if self.practice_trials else []
+        check_phase_names([*practice, *(phase.name for phase in self.phases)])
+        return self
+
+
+def protocol_type_of(settings: type[TaskProtocol], name: str) -> type[TaskProtocol]:
+    """Return a task's settings with its name. A general one that it restates keeps its limits."""
+    fields: dict[str, Any] = {"experiment": (Literal[name], name)}
+    for setting, general in TaskProtocol.model_fields.items():
+        own = settings.model_fields[setting]
+        if setting not in ("experiment", "phases") and own.default != general.default:
+            described = Field(own.default, description=own.description or general.description)
+            fields[setting] = (general.rebuild_annotation(), described)
+    return create_model("Settings", __base__=settings, __module__=settings.__module__, **fields)
+
+
+def given_values(
+    model: type[BaseModel], path: Path | None, overrides: Sequence[str]
+) -> dict[str, Any]:
+    """Lay a file, and then ``KEY=VALUE`` pairs, over the defaults."""
+    values = deep_update(_defaults(model), read_toml(path) if path else {})
+    return apply_pairs(values, overrides, "--set")
+
+
+def commented_defaults(model: type[BaseModel], title: str) -> str:
+    """Return a TOML file in which each default is a comment, so that the task's own hold."""
+    lines = [f"# {title}", "# To change a setting, take away the # before it."]
+    defaults = _defaults(model)
+    own_first = sorted(model.model_fields, key=lambda name: name in TaskProtocol.model_fields)
+    for name in own_first:
+        if name not in ("experiment", "display", *TAKEN_IN):
+            meaning = model.model_fields[name].description or ""
+            value = "..." if defaults.get(name) is None else _inline(defaults[name]).as_string()
+            lines += ["", *(f"## {line}" for line in meaning.splitlines()), f"# {name} = {value}"]
+    return "\n".join(lines) + "\n"
+
+
+def _defaults(model: type[BaseModel]) -> dict[str, Any]:
+    return {
+        name: to_jsonable_python(field.get_default(call_default_factory=True))
+        for name, field in model.model_fields.items()
+        if not field.is_required()
+    }
+
+
+def _inline(value: Any) -> Any:
+    """Return a value as TOML for one line. TOML has no None, so such entries are left out."""
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(one) for key, one in value.items() if one is not None})
+        return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_inline, value))
+        return array
+    return tomlkit.item(value)
