@@ -48,8 +48,8 @@ class Gallery(Task):
 
     def trial(self):
         yield WaitForKey(ALL, "f")
-        wheel = PsychoPyStimulus("GratingStim", tex="sqrXsqr", size=4, pos=(-8, 0), stand_in=Ring(2, at=(-8, 0)))
-        click = yield WaitForClick([Disc(1, "blue"), wheel, Text("Click", at=(8, 0))], start=(0, -5))
+        board = PsychoPyStimulus("GratingStim", tex="sqrXsqr", size=4, pos=(-8, 0))
+        click = yield WaitForClick([Disc(1, "blue"), board, Text("Go", at=(8, 0))], start=(0, -5))
         drag = yield WaitForDrag([Disc(1, "yellow"), Tone(1000, 0.2)])
         typed = yield WaitForNumber(Disc(1, "cyan"))
         up = drag.y - drag.start[1]
