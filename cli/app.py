@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -29,6 +30,7 @@ from belieflab.cli import (
     tables,
     withdraw,
 )
+from belieflab.cli.paths import expanding_paths
 from belieflab.configs.errors import UserError
 
 app = typer.Typer(
@@ -37,28 +39,32 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("demo")(demo.demo)
-app.command("plan")(plan.plan)
-app.command("init")(init.init)
-app.command("check")(check.check)
-app.command("calibrate")(calibrate.calibrate)
-app.command("run")(run.run)
-app.command("quality")(quality.quality)
-app.command("status")(status.status)
-app.command("note")(notes.note)
-app.command("exclude")(notes.exclude)
-app.command("include")(notes.include)
-app.command("rename")(rename.rename)
-app.command("withdraw")(withdraw.withdraw)
-app.command("merge")(merge.merge)
-app.command("simulate")(simulate.simulate)
-app.command("replay")(replay.replay)
-app.command("import")(import_tables.import_tables)
-app.command("analyze")(analyze.analyze)
-app.command("export")(export.export)
-app.command("tables")(tables.tables)
-app.command("design")(design.design)
-app.command("locomotion")(locomotion.locomotion)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo.demo,
+    "plan": plan.plan,
+    "init": init.init,
+    "check": check.check,
+    "calibrate": calibrate.calibrate,
+    "run": run.run,
+    "quality": quality.quality,
+    "status": status.status,
+    "note": notes.note,
+    "exclude": notes.exclude,
+    "include": notes.include,
+    "rename": rename.rename,
+    "withdraw": withdraw.withdraw,
+    "merge": merge.merge,
+    "simulate": simulate.simulate,
+    "replay": replay.replay,
+    "import": import_tables.import_tables,
+    "analyze": analyze.analyze,
+    "export": export.export,
+    "tables": tables.tables,
+    "design": design.design,
+    "locomotion": locomotion.locomotion,
+}
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(expanding_paths(_command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -81,7 +87,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Windows pipes cannot carry every ID's letters.
     try:
-        app(prog_name="belieflab")
+        app(prog_name="belieflab", windows_expand_args=False)
     except UserError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

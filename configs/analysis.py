@@ -30,8 +30,9 @@ class Gamma(Settings):
 
 
 class Normal(Settings):
-    mean: float
-    sd: Positive
+    # Most are priors on a logarithm, whose exponential must stay a number.
+    mean: Annotated[float, Field(ge=-100, le=100)]
+    sd: Annotated[Positive, Field(le=100)]
 
 
 class PuckPriors(Settings):
@@ -125,7 +126,7 @@ class AnalysisSettings(Settings):
 
 
 def load_analysis_settings(
-    path: Path | None = None, overrides: Sequence[str] = ()
+    path: str | Path | None = None, overrides: Sequence[str] = ()
 ) -> AnalysisSettings:
     """Read analysis settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
     return load_settings(AnalysisSettings, "analysis", path, overrides)

@@ -3,21 +3,23 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from datetime import date, time
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.files import check_size, read_text
+from belieflab.configs.settings import LARGEST, Settings
 
 CONFIG_LIMIT_MB = 1
 # Merging would keep default conditions and objects that a lab has deleted, and show them to people.
 _REPLACED_WHOLE = {"conditions", "objects"}
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 def default_text(name: str) -> str:
@@ -27,31 +29,75 @@ def default_text(name: str) -> str:
 
 
 def load_settings(
-    model: type[ModelT], name: str, path: Path | None = None, overrides: Sequence[str] = ()
-) -> ModelT:
+    model: type[SettingsT], name: str, path: str | Path | None = None, overrides: Sequence[str] = ()
+) -> SettingsT:
     """Lay a file, and then ``KEY=VALUE`` pairs, over the defaults called ``name``."""
-    values = tomllib.loads(default_text(name))
+    values, origins, folder = tomllib.loads(default_text(name)), [], Path()
     if path is not None:
-        values = _merge(values, read_toml(path))
-    apply_pairs(values, overrides, "--set")
-    origin = [str(path)] * (path is not None) + ["--set"] * bool(overrides)
-    return validate(model, values, " with ".join(origin) or name, path.parent if path else Path())
+        values, folder = _merge(values, read_toml(Path(path))), Path(path).parent
+        origins.append(str(path))
+    if overrides:
+        apply_pairs(values, overrides, "--set", model)
+        origins.append("--set")
+    origin = " with ".join(origins) or name
+    # Sizes come first, as a validator may compute with them.
+    check_magnitudes(values, origin, model)
+    return validate(model, values, origin, folder)
 
 
-def apply_pairs(values: dict[str, Any], pairs: Sequence[str], option: str) -> dict[str, Any]:
-    """Set each ``KEY=VALUE`` in a table of values, and return the table."""
+def apply_pairs(
+    values: dict[str, Any], pairs: Sequence[str], option: str, model: type[Settings] = Settings
+) -> dict[str, Any]:
+    """Set each ``KEY=VALUE`` in a table of values. What the model takes as text stays as typed."""
     for pair in pairs:
         key, text = split_pair(pair, option)
-        _assign(values, key, _parse_value(text), option)
+        value = _parse_value(text, _type_at(model, key.split(".")))
+        _assign(values, key, value, option)
+        check_magnitudes({key: value}, option, model)
     return values
+
+
+def check_magnitudes(
+    values: Any, origin: str, model: type[Settings], place: tuple[str, ...] = ()
+) -> None:
+    """Refuse a number that no setting can mean, and that arithmetic would turn into 0 or infinity.
+
+    This is for what users write. Stored settings open whatever they hold.
+    """
+    if isinstance(values, dict):
+        for key, inner in values.items():
+            check_magnitudes(inner, origin, model, (*place, *key.split(".")))
+    elif isinstance(values, list | tuple):
+        for number, inner in enumerate(values, 1):
+            # An entry that is a table goes by its name. Any other is spoken of as its list.
+            name = (str(inner.get("name", number)),) if isinstance(inner, dict) else ()
+            check_magnitudes(inner, origin, model, (*place, *name))
+    elif isinstance(values, int | float) and values != 0 and place[-1] != "seed":
+        is_text = str in (_type_at(model, place), _type_at(model, (*place, "any item")))
+        if not is_text and not model.smallest <= abs(values) <= LARGEST:
+            raise UserError(
+                f"In {origin}: {'.'.join(place)}: {values!s:.30} is out of range. A number is 0, "
+                f"or has a finite size from {model.smallest:g} to {LARGEST:g}. Check the unit and "
+                "the exponent."
+            )
+
+
+class _WrittenFloat(float):
+    """A number that, where text is wanted, is spelled as in its file: 1.10 and not 1.1."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a user's TOML file."""
     check_size(path, CONFIG_LIMIT_MB)
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(read_text(path), parse_float=_WrittenFloat)
+    except (ValueError, RecursionError) as error:
         raise UserError(
             f"{path} is not valid TOML: {error}. Write numbers with a decimal point, text in "
             "straight quotes, and true and false in lower case."
@@ -66,16 +112,31 @@ def split_pair(pair: str, option: str) -> tuple[str, str]:
     return key.strip(), value.strip()
 
 
-def _parse_value(text: str) -> Any:
+def _parse_value(text: str, wanted: Any) -> Any:
     """Read a command-line value as TOML, so that shells need no quotes around plain words."""
     try:
-        value = tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        if text.startswith("[") and text.endswith("]"):
-            return [_parse_value(item.strip()) for item in text[1:-1].split(",")]
-        return text
-    # No setting is a date, and a version's name often looks like one.
-    return text if isinstance(value, date | time) else value
+        value = tomllib.loads(f"value = {text}", parse_float=_WrittenFloat)["value"]
+    except ValueError:
+        value = None
+    if wanted is str:
+        return value if isinstance(value, str) else text
+    item_type = _type_at(wanted, ["any item"])
+    unquoted_names = item_type is str and not {'"', "'"} & set(text) and value != []
+    if text.startswith("[") and text.endswith("]") and (value is None or unquoted_names):
+        return [_parse_value(item.strip(), item_type) for item in text[1:-1].split(",")]
+    return text if value is None else value
+
+
+def _type_at(kind: Any, place: Sequence[str]) -> Any:
+    """Return the type of the setting at a place in a model, or None if there is no such setting."""
+    while get_origin(kind) in (Annotated, Union, UnionType):
+        kind = get_args(kind)[0]
+    if not place:
+        return kind
+    if get_origin(kind) in (tuple, list, dict):
+        return _type_at(get_args(kind)[1 if get_origin(kind) is dict else 0], place[1:])
+    field = getattr(kind, "model_fields", {}).get(place[0])
+    return _type_at(field.annotation, place[1:]) if field else None
 
 
 def validate(

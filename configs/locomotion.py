@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import load_settings, validate
+from belieflab.configs.loader import check_magnitudes, load_settings, validate
 from belieflab.configs.settings import Count, NonNegative, Positive, Settings, as_list
 
 MOST_STEPS = 300
@@ -149,6 +149,7 @@ class LocomotionSettings(Settings):
         for name, given in tables.items():
             both = isinstance(given, dict) and isinstance(values.get(name), dict)
             values[name] = values[name] | given if both else given
+        check_magnitudes(values, "the changed settings", LocomotionSettings)
         return validate(LocomotionSettings, values, "the changed settings")
 
 
@@ -156,5 +157,4 @@ def load_locomotion_settings(
     path: Path | str | None = None, overrides: Sequence[str] = ()
 ) -> LocomotionSettings:
     """Read the settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
-    file = None if path is None else Path(path)
-    return load_settings(LocomotionSettings, "locomotion", file, overrides)
+    return load_settings(LocomotionSettings, "locomotion", path, overrides)

@@ -1,7 +1,7 @@
 """The lab's screen, keys and devices. ``rig.toml`` explains each setting."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -76,6 +76,8 @@ class Keys(Settings):
 
 
 class Rig(Settings):
+    smallest: ClassVar[float] = 0.0  # A calibration may hold rounding errors.
+
     name: Name
     private_terminal: bool = False
     screen: Screen
@@ -123,11 +125,11 @@ class Rig(Settings):
         return self.model_copy(update={"screen": screen})
 
 
-def load_rig(path: Path | None = None) -> Rig:
+def load_rig(path: str | Path | None = None) -> Rig:
     """Read a rig file over the defaults."""
     rig = load_settings(Rig, "rig", path)
     if path is not None and rig.camera.recording:
-        beside = str(path.parent / rig.camera.recording)
+        beside = str(Path(path).parent / rig.camera.recording)
         return rig.model_copy(
             update={"camera": rig.camera.model_copy(update={"recording": beside})}
         )

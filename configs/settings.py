@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from belieflab.configs.errors import suggest
+
+LARGEST = 1e6
+"""No number that a user sets is larger, but for a seed."""
 
 
 def as_list(given: Any) -> Any:
@@ -44,6 +47,9 @@ Name = Annotated[str, Field(min_length=1, max_length=60)]
 
 class Settings(BaseModel):
     """A frozen table of settings that refuses names it does not know."""
+
+    smallest: ClassVar[float] = 1e-9
+    """No number that a user sets is nearer to 0, but for 0 itself."""
 
     model_config = ConfigDict(
         frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True
