@@ -44,9 +44,11 @@ def compile_model(model: Any) -> Any:
     # Lab PCs have no C++ compiler, and where there is one it only makes this slower.
     # Without one, PyTensor fuses no loop of over 32 operands, which is NumPy's limit and not
     # numba's. Lifting it cuts the time of compiling and of sampling to under half.
+    # Fast math rounds in one way when just compiled, and in another when read from PyTensor's
+    # cache. Chains magnify that, so a PC's first analysis would differ from its later ones.
     fusion_limit = "pytensor.tensor.rewriting.elemwise.elemwise_max_operands_fct"
     with (
-        pytensor.config.change_flags(cxx=""),
+        pytensor.config.change_flags(cxx="", numba__fastmath=False),
         patch(fusion_limit, lambda node: 1024, create=True),
         warnings.catch_warnings(),
     ):

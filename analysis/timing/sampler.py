@@ -9,11 +9,9 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from pymc.blocking import RaveledVars
-from pymc.step_methods.arraystep import ArrayStep
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.libraries import pm, pt, pytensor
+from belieflab.analysis.libraries import ArrayStep, RaveledVars, pm, pt, pytensor
 
 _DEGREES = 8.0
 _MEMORIES = (0.0, 0.0, 0.5, 0.8)
