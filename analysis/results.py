@@ -48,6 +48,12 @@ class Result:
     statistics: pd.DataFrame = field(default_factory=lambda: statistics_table(()), kw_only=True)
     """Descriptive figures, tests and checks of the models."""
 
+    @property
+    def has_fit(self) -> bool:
+        """Whether any participant has an estimate, or a Bayes factor."""
+        estimated = self.estimates.dropna(subset=["participant", "mean"])
+        return not estimated.empty or not self.comparisons.empty
+
 
 def no_progress(items: Iterable[Any], label: str, total: int) -> Iterable[Any]:
     return items

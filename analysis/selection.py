@@ -10,7 +10,6 @@ import pandas as pd
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.stored import stored_values
 from belieflab.configs.words import counted
-from belieflab.records.importing.labels import PRACTICE_NAME
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled
@@ -113,11 +112,6 @@ def one_spelling(column: pd.Series) -> pd.Series:
     text = column.astype(object).fillna("").astype(str)
     first: dict[str, str] = {}
     return text.map({name: first.setdefault(name.casefold(), name) for name in text.unique()})
-
-
-def is_practice(phases: pd.Series) -> pd.Series:
-    """Only whole names count: a phase called "post-training" is the study itself."""
-    return phases.astype(str).str.fullmatch(PRACTICE_NAME.pattern, case=False, na=False)
 
 
 def _apply_exclusions(selection: Selection) -> None:

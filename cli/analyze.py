@@ -11,6 +11,7 @@ from typer import Argument, Option
 from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Config, Overrides, Pilots, Simulated, SkipDamaged, Versions
 from belieflab.cli.reports import Scheduler, say_findings
+from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted
 
 
@@ -78,3 +79,8 @@ def analyze(
     for note in dict.fromkeys(notes):  # Two analyses may read the same sessions.
         warn(note)
     say(f"\nThe report is {report.resolve()}")
+    if not any(chapter.result.has_fit for chapter in chapters):
+        raise UserError(
+            "Nothing could be fitted: the notes above say why. The report and statistics.csv hold "
+            "only what needs no model."
+        )

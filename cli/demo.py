@@ -14,9 +14,11 @@ def demo(
     everything: Annotated[bool, Option("--all", help="Every task and every analysis.")] = False,
 ) -> None:
     """Simulate a small cohort, verify a replay and analyse it. Needs no display."""
+    from belieflab.analysis.output import REPORT, TABLES, results_folder
     from belieflab.session.verify import verify
     from belieflab.study.demo import ALL_STUDIES, PUCK_STUDY, simulate_cohorts
 
+    results_folder(out).check_free([REPORT, *TABLES])
     cohorts = ALL_STUDIES if everything else PUCK_STUDY
     say(f"1. Simulating {', '.join(cohorts)}. Two keyboard players follow a linear rule.")
     total = sum(map(len, cohorts.values()))

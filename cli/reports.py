@@ -18,6 +18,6 @@ Scheduler = Annotated[
 
 
 def say_findings(section: "Section", simulated: bool) -> None:
-    say(f"\n{section.title}" + " (simulated data)" * simulated)
+    say(f"\n{section.title} (simulated data)" if simulated else f"\n{section.title}")
     for finding in section.findings:
         say(f"- {finding.headline} {finding.text}")

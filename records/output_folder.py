@@ -104,13 +104,27 @@ class OutputFolder:
             paths.append(self.path / ".partial")
         return [found for p in paths if p.exists() for found in (p, *sorted(p.rglob("*")))]
 
+    def check_free(self, names: Iterable[str]) -> None:
+        """Refuse if a file of the user's has one of these names, or one of ours is in use."""
+        own = self.own_files()
+        for name in names:
+            if name not in own and name not in self.templates and os.path.lexists(self.path / name):
+                raise UserError(
+                    f"{self.path / name} was not written by 'belieflab {self.command}', or was "
+                    "changed since, and would be overwritten. Name another folder with --out, or "
+                    "move that file."
+                )
+        for name in own:
+            if os.access(self.path / name, os.W_OK):
+                (self.path / name).open("ab").close()  # Fails while Excel holds it.
+
     def claim(self, names: Iterable[str], description: Manifest | None = None) -> None:
         """Before the long work, refuse if these files could not be written.
 
         From here on the folder may hold data of those in the description, which
         a withdrawal must see.
         """
-        self._check_free(names, self.own_files())
+        self.check_free(names)
         self.path.mkdir(parents=True, exist_ok=True)
         self._clear_leftovers()
         coming = description or Manifest()
@@ -128,8 +142,8 @@ class OutputFolder:
         """
         try:
             new = {name: self._stage_file(name, content) for name, content in files}
+            self.check_free(new)
             own, edited = self.own_files(), self.edited_files()
-            self._check_free(new, own)
             kept = [n for n in self.templates if n not in own and (self.path / n).exists()]
             new = {name: digest for name, digest in new.items() if name not in kept}
             self._record(files=new, earlier=own | edited)
@@ -167,18 +181,6 @@ class OutputFolder:
             file.flush()
             os.fsync(file.fileno())
         return sha256(content).hexdigest()
-
-    def _check_free(self, names: Iterable[str], own: Collection[str]) -> None:
-        for name in names:
-            if name not in own and name not in self.templates and os.path.lexists(self.path / name):
-                raise UserError(
-                    f"{self.path / name} was not written by 'belieflab {self.command}', or was "
-                    "changed since, and would be overwritten. Name another folder with --out, or "
-                    "move that file."
-                )
-        for name in own:
-            if os.access(self.path / name, os.W_OK):
-                (self.path / name).open("ab").close()  # Fails while Excel holds it.
 
     def _record(self, **changes: object) -> None:
         self.manifest = self.manifest.model_copy(update=changes)

@@ -15,6 +15,7 @@ from belieflab.analysis.costs.series import has_series
 from belieflab.analysis.embodiment import analyze_embodiment
 from belieflab.analysis.output import CACHE, REPORT, TABLES, analysis_files, results_folder
 from belieflab.analysis.puck import analyze_pucks
+from belieflab.analysis.puck.assumptions import assumption_cautions, mark_assumed
 from belieflab.analysis.report.collisions_text import collisions_section
 from belieflab.analysis.report.costs_text import costs_section
 from belieflab.analysis.report.embodiment_text import embodiment_section
@@ -39,7 +40,7 @@ Tables = tuple[pd.DataFrame, ...]
 
 
 def _trials(selection: Selection) -> Tables:
-    return (selection.trials(),)
+    return (mark_assumed(selection.trials(), selection),)
 
 
 def _trials_if_haptic(selection: Selection) -> Tables:
@@ -48,7 +49,7 @@ def _trials_if_haptic(selection: Selection) -> Tables:
 
 
 def _trials_if_produced(selection: Selection) -> Tables:
-    return (trials,) if has_series(trials := selection.trials()) else ()
+    return tables if has_series(*(tables := _trials(selection))) else ()
 
 
 def _trials_and_collisions(selection: Selection) -> Tables:
@@ -60,7 +61,7 @@ def _trials_and_collisions(selection: Selection) -> Tables:
         about["participant"] = selection.name_of(session)
         about["assumed"] = header.imported is not None
         rows += [about | collision.model_dump() for collision in collisions_of(session)]
-    return (selection.trials(), pd.DataFrame(rows)) if rows else ()
+    return (*_trials(selection), pd.DataFrame(rows)) if rows else ()
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ def analyze(
     skipped = list(dict.fromkeys(skipped))
     if not selections:
         raise UserError(f"There is nothing to analyse. {' '.join(skipped)}")
+    for selection in selections.values():
+        selection.cautions += assumption_cautions(selection)
     people = {s.header.participant for s in sessions if s.header.experiment in used}
     folder, description = _claim(out, data, people, selections)
     for session in sessions:

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from belieflab.analysis.practice import is_practice
 from belieflab.analysis.report.procedures import procedure_of
 from belieflab.analysis.results import Progress
-from belieflab.analysis.selection import Selection, design_of, is_practice
+from belieflab.analysis.selection import Selection, design_of
 from belieflab.configs.errors import UserError
 from belieflab.records.exporting.behaviour import behaviour_files
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
@@ -32,7 +33,7 @@ beside each table describes the task, the session's protocol and every column. T
 
 sub-*/motion/, where it exists, has the tracked puck and head.
 
-{TABLES}/ has all valid trials, without practice and training, in one table with a codebook.
+{TABLES}/ has all valid trials, without practice, in one table with a codebook.
 
 Text that begins with one of = + - @ has an apostrophe in front in TSV and CSV files, so that no
 spreadsheet runs it. Dates, notes and excluded sessions are not part of this data set.
@@ -90,10 +91,9 @@ def _tidy_rows(
     for session, number in numbered:
         header = session.header
         lead = {"participant_id": subjects[header.participant], "participant": header.participant}
-        practice = is_practice(pd.Series([trial.phase for trial in session.trials]))
-        for trial, practising in zip(session.trials, practice, strict=True):
-            row = shareable_row(session, trial)
-            if trial.valid and not practising and not row.get("training"):
+        rows = [shareable_row(session, trial) for trial in session.trials]
+        for row, practising in zip(rows, is_practice(pd.DataFrame(rows)), strict=True):
+            if row["valid"] and not practising:
                 yield lead | {"experiment": header.experiment, "protocol": number} | row
 
 
@@ -103,7 +103,7 @@ def _files(
     simulated: bool,
     progress: Progress,
 ) -> Iterator[File]:
-    warning = f"{_SIMULATED} " * simulated
+    warning = f"{_SIMULATED} " if simulated else ""
     for session, number in progress(numbered, "Exporting sessions", len(numbered)):
         subject = subjects[session.header.participant]
         about = {"TaskDescription": warning + procedure_of(session), "ProtocolNumber": number}
@@ -119,7 +119,8 @@ def _files(
         "GeneratedBy": [{"Name": "belieflab", "Version": version("belieflab")}],
     }
     yield DESCRIPTION, json_bytes(description)
-    yield README, (f"{_SIMULATED}\n\n" * simulated + _README.format(tasks=tasks)).encode("utf-8")
+    opening = f"{_SIMULATED}\n\n" if simulated else ""
+    yield README, (opening + _README.format(tasks=tasks)).encode("utf-8")
     columns = {
         "participant": {"Description": "The ID in the tables, which may have other characters."},
         "simulated": {"Description": "Whether the participant is a model, not a person."},

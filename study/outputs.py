@@ -74,10 +74,6 @@ def _remembered(data: Path) -> list[tuple[Path, Path | None]]:
     return [(Path(out), Path(source) if source else None) for out, _, source in entries]
 
 
-def remembered_outputs(data: Path) -> list[Path]:
-    return [out for out, _ in _remembered(data)]
-
-
 @dataclass
 class PersonalOutputs:
     """What results, caches and exports hold of one person."""
@@ -140,6 +136,8 @@ def _add(
         what = "exported data" if is_export else "report, tables, figures and posteriors"
         found.descriptions.append(f"the {what} in {out}")
         found._deletions.append(folder.delete_data)
+    if holds or fitted:
+        found._deletions.append(partial(_remove_if_empty, cache, out))  # Its name may be an ID.
     # Nobody knows any more whom an edited file of an earlier run is about.
     edited = {
         out / name
@@ -150,6 +148,12 @@ def _add(
     added = {path for home in theirs for path in (out / home).rglob("*") if path.is_file()}
     added -= found.own_files | edited
     found.left += [f"{path}, which belieflab did not write" for path in sorted(added)]
+
+
+def _remove_if_empty(*folders: Path) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _names_any(out: Path, files: Collection[str], ids: Collection[str]) -> bool:

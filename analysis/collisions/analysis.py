@@ -103,7 +103,7 @@ def mean_beliefs(watchers: Sequence[Watcher]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "participant": one.participant,
-            "true": one.true_kg,
+            "true": one.compared_kg,
             "observer": learned.final.mean(),
             "before": (one.belief(one.before) or {}).get("mean", np.nan),
             "after": (one.belief(one.after) or {}).get("mean", np.nan),

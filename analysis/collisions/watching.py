@@ -39,6 +39,12 @@ class Watching:
     after: Fit | None
     """The fits of the new puck's shots without feedback, on either side of the collisions."""
 
+    @property
+    def compared_kg(self) -> float:
+        """The true mass, or NaN if the beliefs rest on an assumed force or friction."""
+        assumed = any(fit.block.assumed_physics for fit in self.known.values())
+        return np.nan if assumed else self.true_kg
+
     def belief(self, fit: Fit | None) -> dict[str, float] | None:
         return fit.posteriors["newtonian"].summaries["mass_kg", self.puck] if fit else None
 

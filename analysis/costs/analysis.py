@@ -9,7 +9,11 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.cache import Job, run_jobs
-from belieflab.analysis.costs.describing import series_comparisons, series_statistics
+from belieflab.analysis.costs.describing import (
+    plain_statistics,
+    series_comparisons,
+    series_statistics,
+)
 from belieflab.analysis.costs.fit import (
     AVERAGED,
     MODELS,
@@ -37,6 +41,7 @@ from belieflab.analysis.results import (
 from belieflab.analysis.sampling import generator, interval
 from belieflab.configs.analysis import AnalysisSettings, CostSettings, load_analysis_settings
 
+_FEWEST_DESCRIBED = 3
 _ABOUT = {"analysis": "costs"}
 # A parameter that follows from others shares the diagnostics of its source.
 _SOURCES = {"beta_scaled": "beta", "weber_fraction": "sigma_a"}
@@ -77,6 +82,10 @@ def analyze_costs(
     estimates = [row for fit in fits for row in _estimates(fit, settings.costs)] + withheld
     comparisons = [row for fit in fits for row in series_comparisons(fit)]
     statistics = [row for fit in fits for row in series_statistics(fit, settings.costs.priors)]
+    fitted = {(fit.series.experiment, fit.series.label) for fit in fits}
+    for one in split_into_series(trials, _FEWEST_DESCRIBED)[0]:
+        if (one.experiment, one.label) not in fitted:
+            statistics += plain_statistics(one)
     for own in experiments:
         for level in by_level(own).values():
             estimates += group_rows(level)

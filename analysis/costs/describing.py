@@ -27,14 +27,20 @@ def series_comparisons(fit: SeriesFit) -> Iterator[Row]:
     yield from (fit.series.about | row for row in rows if np.isfinite(row["log_bf"]))
 
 
-def series_statistics(fit: SeriesFit, priors: CostPriors) -> Iterator[Row]:
-    series, about = fit.series, fit.series.about
+def plain_statistics(series: Series) -> Iterator[Row]:
+    """Yield what the responses show without any model."""
+    about = series.about
     yield about | statistic("scale", series.scale)
     yield about | mean_with_interval("mean_error_with_wild", series.response - series.target)
     yield about | mean_with_interval("mean_error", errors(series))
     yield about | mean_with_interval("mean_relative_error", relative_errors(series))
     slope, error = log_slope(*series.usual)
     yield about | statistic("log_slope", slope, lower=slope - _Z * error, upper=slope + _Z * error)
+
+
+def series_statistics(fit: SeriesFit, priors: CostPriors) -> Iterator[Row]:
+    about = fit.series.about
+    yield from plain_statistics(fit.series)
     for model in MODELS:
         if model in fit.models and (checks := fit.models[model].checks):
             own = about | {"model": model}

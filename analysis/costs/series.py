@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.stats import median_abs_deviation
 
 from belieflab.analysis.grid import Array
+from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import Row
-from belieflab.analysis.selection import check_one_source, is_practice, one_spelling
+from belieflab.analysis.selection import check_one_source, one_spelling
 from belieflab.configs.errors import UserError
 
 PRODUCTION, PUCKS = "production", "puck-keyboard"
@@ -127,7 +128,7 @@ def _usable(trials: pd.DataFrame, experiment: str) -> tuple[pd.DataFrame, list[s
     numbers = table[["target", "response"]]
     valid = (np.isfinite(numbers) & (numbers > 0)).all(axis=1)
     valid &= trials["valid"].astype(bool) if "valid" in trials else True
-    practice = is_practice(table["phase"]) & (experiment == PRODUCTION)
+    practice = is_practice(trials)
     notes = [
         f"{who}: {count} {kind} trials."
         for kind, unused in (("void or invalid", ~valid & ~practice), ("practice", practice))

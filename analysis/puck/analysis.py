@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from belieflab.analysis.practice import practice_notes
 from belieflab.analysis.puck.behaviour import describe_shots
 from belieflab.analysis.puck.blocks import Block, blocks_of
 from belieflab.analysis.puck.checks import Checks, check_phase
@@ -19,7 +20,7 @@ from belieflab.analysis.puck.groups import (
 )
 from belieflab.analysis.puck.learning import ChangePoint, find_change_point
 from belieflab.analysis.puck.model import MODELS
-from belieflab.analysis.puck.shots import shots_by_task, unusable_notes
+from belieflab.analysis.puck.shots import puck_trials, shots_by_task, unusable_notes
 from belieflab.analysis.puck.tasks import HAPTIC, Task
 from belieflab.analysis.puck.voids import Voids, count_voids
 from belieflab.analysis.results import (
@@ -74,13 +75,16 @@ def analyze_pucks(
     ``trials`` needs ``participant``, ``distance_m`` and ``friction``; for the keyboard ``press_s``
     and ``force_n``; and where ``experiment`` is puck-haptic, ``mass_kg`` and ``release_speed_m_s``.
     It may have ``condition``, ``phase``, ``trial``, ``puck``, ``feedback``, ``error_m``,
-    ``gravity_m_s2`` and ``valid``.
+    ``gravity_m_s2`` and ``valid``. Where ``assumed_physics`` is true, the force or the friction is
+    a guess, and beliefs are not compared with ``mass_kg``.
     """
     settings = settings or load_analysis_settings()
     shots = shots_by_task(trials)
     blocks = [block for task, own in shots.items() for block in blocks_of(own, task)]
     fits, unfitted, unconverged = fit_blocks(blocks, settings, progress)
     tasks = [_gather(task, own, blocks, fits, settings.sampling) for task, own in shots.items()]
+    left_out = unfitted + [n for task, own in shots.items() for n in unusable_notes(own, task)]
+    left_out += practice_notes(puck_trials(trials))
 
     def rows(of: Callable[[TaskResult], Iterator[Row]]) -> Iterator[Row]:
         for own in tasks:
@@ -93,7 +97,7 @@ def analyze_pucks(
         comparisons=comparisons_table(rows(_comparisons)),
         statistics=statistics_table(rows(_statistics)),
         posteriors=stack_draws(_draws(fits)),
-        left_out=unfitted + [n for task, own in shots.items() for n in unusable_notes(own, task)],
+        left_out=left_out,
         unconverged=unconverged,
         settings=settings,
         tasks=tasks,

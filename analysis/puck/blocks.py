@@ -32,6 +32,8 @@ class Block:
     pucks: tuple[str, ...]
     true_mass_kg: Array
     """For each puck; NaN where it has none."""
+    assumed_physics: bool
+    """Whether the force or the friction is a guess, with which the mass beliefs scale."""
     puck_index: np.typing.NDArray[np.intp]
     distance_m: Array
     action: Array
@@ -128,6 +130,7 @@ def _block(shots: pd.DataFrame, task: Task, label: str) -> Block:
         feedback=bool(shots["feedback"].all()),
         pucks=tuple(map(str, pucks)),
         true_mass_kg=masses.groupby(index).max().to_numpy(),
+        assumed_physics=bool(shots["assumed_physics"].any()),
         puck_index=index,
         distance_m=distance_m,
         action=shots["action"].to_numpy(float),

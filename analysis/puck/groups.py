@@ -27,6 +27,7 @@ class MassGroup:
     """The puck's name, or its names if counterbalancing gave this mass several."""
     item: str
     true_kg: float | None
+    """None if there is none that the beliefs can be compared with."""
     participants: list[str]
     people: list[dict[str, float]]
     mean: dict[str, float]
@@ -79,8 +80,8 @@ def group_masses(fits: Sequence[Fit], phases: Sequence[str]) -> list[MassGroup]:
     for (condition, phase, puck, true_kg), own in by_puck.items():
         rotated = masses_of[condition, phase, puck] > 1
         members[condition, phase, None if rotated else puck, true_kg] += own
-    groups = [_mass_group(*key, own) for key, own in members.items()]
-    return sorted(groups, key=lambda g: (phases.index(g.phase), g.condition, g.true_kg or 0))
+    in_order = sorted(members, key=lambda key: (phases.index(key[1]), key[0], key[3] or 0))
+    return [_mass_group(*key, members[key]) for key in in_order]
 
 
 def group_phases(fits: Sequence[Fit], phases: Sequence[str]) -> list[PhaseGroup]:
@@ -147,4 +148,6 @@ def _mass_group(
         for variant in (*LOSS_SHIFT, STUDENT)
     }
     participants = [fit.block.participant for _, fit in own]
+    if any(fit.block.assumed_physics for _, fit in own):
+        true_kg = None
     return MassGroup(condition, phase, looks, item, true_kg, participants, people, mean, variants)

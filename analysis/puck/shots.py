@@ -3,28 +3,35 @@
 import numpy as np
 import pandas as pd
 
+from belieflab.analysis.practice import is_practice
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, Task
-from belieflab.analysis.selection import check_one_source, is_practice, one_spelling
+from belieflab.analysis.selection import check_one_source, one_spelling
 from belieflab.configs.errors import UserError
 from belieflab.physics.friction import GRAVITY_M_S2
 
 _LABELS = ("participant", "condition", "phase", "puck")
 _DEFAULTS = {
     **{"valid": True, "feedback": False, "gravity_m_s2": GRAVITY_M_S2},
+    "assumed_physics": False,
     **dict.fromkeys(("mass_kg", "error_m", "trial"), np.nan),
     **dict.fromkeys((*_LABELS[1:], "void_reason"), ""),
 }
 
 
+def puck_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return both tasks' rows. A table that names no experiment is from the keyboard."""
+    if "experiment" not in trials:
+        return trials.assign(experiment=KEYBOARD.experiment)
+    return trials.loc[trials["experiment"].isin(TASKS)]
+
+
 def shots_by_task(trials: pd.DataFrame) -> dict[Task, pd.DataFrame]:
-    """Return each task's attempts. A table that names no experiment is from the keyboard.
+    """Return each task's attempts.
 
     They gain the columns ``action``, in the task's unit; ``action_per_impulse``, which turns N s
-    into that unit; and ``usable``. The haptic task's practice is left out.
+    into that unit; and ``usable``. Practice is left out.
     """
-    if "experiment" not in trials:
-        trials = trials.assign(experiment=KEYBOARD.experiment)
-    trials = trials.loc[trials["experiment"].isin(TASKS)]
+    trials = puck_trials(trials)
     check_one_source(trials)
     return {
         task: _tidy(own, task)
@@ -80,7 +87,7 @@ def _tidy(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     )
     shots["informed"] = _informed(shots) & (task == KEYBOARD)
     shots["usable"] &= ~shots["informed"]
-    return shots.loc[~is_practice(shots["phase"])] if task == HAPTIC else shots
+    return shots.loc[~is_practice(shots)]
 
 
 def _informed(shots: pd.DataFrame) -> pd.Series:

@@ -46,7 +46,7 @@ class _Density:
 
 
 def collision_drawings(number: int, about: str, watchers: Sequence[Watcher]) -> Iterator[Drawing]:
-    beliefs = mean_beliefs(watchers)
+    beliefs = mean_beliefs(watchers).dropna(subset="true")
     if beliefs["after"].notna().any():
         yield Drawing(
             f"transfer_{number}",
@@ -63,17 +63,20 @@ def collision_drawings(number: int, about: str, watchers: Sequence[Watcher]) -> 
         "The posterior variance of a mass, as a mean over participants. Watching starts from the "
         "known pucks' beliefs, and so inherits their uncertainty.",
     )
+    caption = "Posterior densities, scaled to one height."
+    if len(beliefs):
+        caption += " The orange line is the new puck's true mass."
     for page, own in pages(watchers, _PEOPLE_PER_FIGURE):
         rows = [
-            (one.participant, one.true_kg, list(_densities((one, learned)))) for one, learned in own
+            (one.participant, one.compared_kg, list(_densities((one, learned))))
+            for one, learned in own
         ]
         span = " to ".join(dict.fromkeys((rows[0][0], rows[-1][0])))
         yield Drawing(
             f"posteriors_{number}_{page}",
             f"Each participant's beliefs about {about}: {span}",
             partial(_posteriors, rows),
-            "Posterior densities, scaled to one height. The orange line is the new puck's true "
-            "mass.",
+            caption,
             detail=True,
         )
 
@@ -154,7 +157,10 @@ def _posteriors(rows: list[tuple[str, float, list[_Density]]]) -> Figure:
     shots.set_yticks(np.arange(len(rows)) - 0.4, [name for name, *_ in rows])
     shots.set(ylim=(len(rows) - 0.8, -1.1), title="From the presses", xlabel="Mass (kg)")
     observer.set(title="The ideal observer", xlabel="Mass (kg)")
-    keys = [Patch(color=colour, alpha=0.65, label=kind) for kind, colour in _KINDS.items()]
-    truth = Line2D([], [], color=VERMILION, label="True mass")
-    figure.legend(handles=[*keys, truth], loc="outside upper left", ncols=3)
+    keys: list[Patch | Line2D] = [
+        Patch(color=colour, alpha=0.65, label=kind) for kind, colour in _KINDS.items()
+    ]
+    if any(np.isfinite(true_kg) for _, true_kg, _ in rows):
+        keys.append(Line2D([], [], color=VERMILION, label="True mass"))
+    figure.legend(handles=keys, loc="outside upper left", ncols=3)
     return figure

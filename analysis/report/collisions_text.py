@@ -13,6 +13,7 @@ from belieflab.analysis.report.section import (
     Statistics,
     Table,
     p_text,
+    spelled,
     with_interval,
 )
 from belieflab.analysis.report.style import Drawing, draw_all
@@ -49,7 +50,10 @@ def _transfer_findings(about: str, phase: str, puck: str, found: Statistics) -> 
 
     before, after = value("mass_abs_error_before_kg"), value("mass_abs_error_after_kg")
     if isnan(before):
-        text = "That needs fits of its shots without feedback both before and after them."
+        text = (
+            "That needs fits of its shots without feedback both before and after them, and a force "
+            "and a friction that are known."
+        )
         yield Finding(f"Whether the collisions changed beliefs about {about} cannot be told.", text)
     else:
         people, p = value("people_closer", "n"), value("transfer_f", "p")
@@ -91,7 +95,7 @@ def _people_table(about: str, watchers: Sequence[Watcher]) -> Table:
     header = ["Participant", "Condition", "True", "Presses before", "Presses after"]
     rows = [
         [
-            *(one.participant, one.condition, f"{one.true_kg:g}"),
+            *(one.participant, one.condition, spelled(one.compared_kg, "g") or "not compared"),
             *(with_interval(one.belief(fit)) for fit in (one.before, one.after)),
             *(with_interval(interval(learned.final)), str(len(one.partners))),
         ]

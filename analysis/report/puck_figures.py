@@ -49,13 +49,15 @@ def belief_drawings(result: TaskResult) -> Iterator[Drawing]:
         f"axis leaves out the largest 0.5% of {task.actions}.",
     )
     if result.masses:
-        yield Drawing(
-            "masses",
-            "Mass beliefs against the true masses",
-            partial(_masses, result.masses),
+        title = "Mass beliefs"
+        caption = (
             "Each blue dot is one participant, with a 95% interval; the black diamond is their "
-            "mean. Right beliefs lie on the orange line.",
+            "mean."
         )
+        if any(group.true_kg for group in result.masses):
+            title += " against the true masses"
+            caption += " Right beliefs lie on the orange line."
+        yield Drawing("masses", title, partial(_masses, result.masses), caption)
     if result.phases:
         groups = [replace(g, people=list(map(_without_draws, g.people))) for g in result.phases]
         yield Drawing(
@@ -169,8 +171,9 @@ def _masses(masses: Sequence[MassGroup]) -> Figure:
     keys = [
         Line2D([], [], color=BLUE, marker="o", markersize=4, label="A participant's belief"),
         Line2D([], [], color=INK, marker="D", linestyle="", label="Mean belief"),
-        Line2D([], [], color=VERMILION, linewidth=2, label="True mass"),
     ]
+    if any(group.true_kg for groups in by_phase for group in groups):
+        keys.append(Line2D([], [], color=VERMILION, linewidth=2, label="True mass"))
     figure.legend(handles=keys, loc="outside upper left", ncols=3, columnspacing=1)
     return figure
 

@@ -47,7 +47,7 @@ def puck_section(result: PuckResult, simulated: bool) -> Section:
 def _findings(result: TaskResult, found: Statistics) -> list[Finding]:
     if not result.fits:
         nothing = Finding("Nothing could be fitted.", "What was left out says why.")
-        return [nothing, *void_findings(result)]
+        return [nothing, *behaviour_findings(result, found), *void_findings(result)]
     return [
         *(_rule_finding(group, result.task) for group in result.phases),
         *_mass_findings(result),
@@ -170,7 +170,7 @@ def _mass_table(result: TaskResult) -> Table:
     rows = [
         [
             *(group.phase, group.condition, group.looks, str(len(group.people))),
-            f"{group.true_kg:g}" if group.true_kg else "none",
+            f"{group.true_kg:g}" if group.true_kg else "not compared",
             with_interval(group.mean),
             f"{stdev(p['mean'] for p in group.people):.2f}" if len(group.people) > 1 else "",
         ]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.parallel import Failure, in_threads
+from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import (
     Progress,
     Result,
@@ -20,7 +21,7 @@ from belieflab.analysis.results import (
     statistics_table,
 )
 from belieflab.analysis.sampling import interval
-from belieflab.analysis.selection import check_one_source, is_practice
+from belieflab.analysis.selection import check_one_source
 from belieflab.analysis.size.adjustments import estimate_from_adjustments
 from belieflab.analysis.size.beliefs import estimate_beliefs
 from belieflab.analysis.size.consistency import TASK_OF_MODEL, Agreement, agreements
@@ -60,7 +61,7 @@ def analyze_sizes(
     check_one_source(trials)
     trials = trials.loc[trials["experiment"].isin(_TASK_OF_MODEL.values())]
     everyone = list(trials["participant"].unique())
-    practice = is_practice(trials["phase"])
+    practice = is_practice(trials)
     renamed = trials.loc[practice & (trials["phase"] != PRACTICE), "phase"].value_counts()
     trials = trials.loc[~practice]
     true_m = _true_sizes(trials)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from belieflab.analysis.cache import run_jobs
 from belieflab.analysis.parallel import Failure, in_processes
+from belieflab.analysis.practice import is_practice, practice_notes
 from belieflab.analysis.results import (
     WITHHELD,
     Progress,
@@ -68,6 +69,9 @@ def analyze_timing(
             f"The timing analysis needs trials of {' or '.join(_EXPERIMENTS.values())}."
         )
     presses, left_out = usable_presses(trials)
+    compared = trials["experiment"] != _EXPERIMENTS[PRESSES]
+    left_out += practice_notes(trials.loc[compared])
+    trials = trials.loc[~(compared & is_practice(trials))]
     people, due = [], []
     for name, own in trials.groupby("participant", sort=False):
         people.append(person := _person(name, own, presses, settings))

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from belieflab.analysis.grid import Array
+from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import Row
 from belieflab.analysis.selection import check_one_source
 from belieflab.configs.errors import UserError
@@ -43,9 +44,10 @@ def contrast_effect(trials: pd.DataFrame) -> pd.DataFrame:
 def usable_presses(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Return the valid presses after training, with wild ones marked, and what was left out."""
     columns = ["participant", "phase", "condition", *CELL, "distance_deg", "response_s"]
-    own = trials.loc[trials["experiment"] == TASK].reindex(columns=[*columns, "valid", "training"])
-    training, valid = (own[name].eq(True) for name in ("training", "valid"))
-    notes = [f"{training.sum()} training trials."] * bool(training.any())
+    own = trials.loc[trials["experiment"] == TASK]
+    training, own = is_practice(own), own.reindex(columns=[*columns, "valid"])
+    valid = own["valid"].eq(True)
+    notes = [f"{training.sum()} training trials."] if training.any() else []
     for name, count in own.loc[~training & ~valid].groupby("participant").size().items():
         notes.append(f"{name}: {count} void or invalid presses.")
     own = own.loc[valid & ~training, columns]

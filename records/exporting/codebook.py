@@ -17,7 +17,7 @@ _MEANINGS = {
     "sitting": "1, and one more after each resumption of the session.",
     "display": "Whether the task ran on a screen or in a VR headset.",
     "condition": "The participant's condition.",
-    "phase": "The part of the session. Practice and training are not meant to be analysed.",
+    "phase": "The part of the session. Practice is not meant to be analysed.",
     "trial": "Counts the trials of a phase, from 1.",
     "attempt": "Counts the attempts at a trial. A void attempt was repeated.",
     "valid": "Whether the attempt counts.",

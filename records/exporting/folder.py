@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
-from belieflab.records import names
-from belieflab.records.output_folder import File, Manifest, OutputFolder, manifest_name
+from belieflab.records.output_folder import File, Manifest, OutputFolder
 
 DESCRIPTION, README = "dataset_description.json", "README"
 
@@ -22,26 +21,3 @@ def write_export(out: Path, description: Manifest, files: Iterable[File]) -> lis
     # Any edited table is in the way: it may hold someone who has been excluded since.
     folder.claim(folder.manifest.files | folder.manifest.earlier, description)
     return folder.replace(files, description)
-
-
-MANIFEST = manifest_name("export")
-
-
-def holds(out: Path, participant: str) -> bool:
-    return bool(_holding(out, participant))
-
-
-def delete_data(out: Path, participant: str) -> None:
-    for folder in _holding(out, participant):
-        folder.delete_data()
-
-
-def _holding(out: Path, participant: str) -> list[OutputFolder]:
-    return [
-        folder
-        for folder in (export_folder(out), OutputFolder.read(out, "analyze"))
-        if any(
-            names.same_person(name.removesuffix(" (pilot)"), participant)
-            for name in folder.manifest.subjects
-        )
-    ]

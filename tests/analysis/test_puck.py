@@ -276,7 +276,7 @@ def test_odd_participants_are_explained_and_the_others_analysed():
 
 def test_nothing_to_fit_still_gives_a_report():
     import_shots(shots(count=3))
-    assert "Nothing could be fitted" in succeeds("analyze", "data", "--out", "out")
+    assert "Nothing could be fitted" in refusal("analyze", "data", "--out", "out")
     assert table("estimates.csv").empty
 
 

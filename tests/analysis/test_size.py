@@ -14,7 +14,7 @@ from belieflab.analysis.size import analyze_sizes
 from belieflab.analysis.size.chains import burn_in
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
-from tests.support.commands import simulated_task, succeeds
+from tests.support.commands import refusal, simulated_task, succeeds
 
 TASKS = ("s2afc", "moa", "d2afc")
 TRUE_M = {"tennis": 0.066, "baseball": 0.0745, "soccer": 0.22}
@@ -103,15 +103,15 @@ def test_the_network_and_the_correlations_tell_one_belief_from_two(consistent):
     assert agreement["mean"]["moa and d2afc"] > 0.9
 
 
-def analysed():
-    succeeds("analyze", "data", "--out", "out")
+def analysed(ends=succeeds):
+    ends("analyze", "data", "--out", "out")
     return Path("out/report.html").read_text(encoding="utf-8"), pd.read_csv("out/estimates.csv")
 
 
 def test_a_person_who_always_answers_left_gets_a_statement_and_no_number():
     for task in TASKS:
         simulated_task(task, "data", always="left")
-    report, estimates = analysed()
+    report, estimates = analysed(refusal)
     assert estimates.empty
     assert "s2afc: answered left on 100% of trials" in report
     assert "d2afc: answered left on 100% of trials" in report
