@@ -1,4 +1,4 @@
-"""One seed gives the same numbers, whatever is cached."""
+"""One seed gives the same numbers, whatever the state of any cache."""
 
 import os
 import shutil
@@ -28,3 +28,12 @@ def test_a_pcs_first_analysis_equals_its_later_ones():
     for fits in ("sub-sim02", "group"):
         shutil.rmtree(f"results/cached-fits/{fits}")
     assert tables("2") == first
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there does a variable name the folder.")
+@pytest.mark.parametrize("module", ["libraries", "timing.sampler"])
+def test_the_samplers_load_where_arviz_cannot_write_its_cache(module):
+    Path("arviz").write_bytes(b"a file, where its folder would be")
+    command = [sys.executable, "-c", f"import belieflab.analysis.{module}"]
+    subprocess.run(command, env=os.environ | {"XDG_CACHE_HOME": str(Path.cwd())}, check=True)
