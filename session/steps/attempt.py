@@ -7,7 +7,7 @@ from typing import Any
 
 from belieflab.session.steps.key_steps import TrialStep
 from belieflab.session.steps.mistakes import TaskError, Void, own_code, place_of
-from belieflab.session.steps.results import Answer, StepResult
+from belieflab.session.steps.results import MadeUpAnswer, StepResult
 
 MAX_STEPS = 10_000
 TIMED_OUT = "no response came in time"
@@ -81,7 +81,7 @@ def from_log(logged: Iterable[dict[str, Any]], name: str, check_times: bool) -> 
     return source
 
 
-def made_up(answer: Answer, max_steps: int = 200) -> ResultSource:
+def made_up(answer: MadeUpAnswer, max_steps: int = 200) -> ResultSource:
     """Return results as if each response had been this one, for a bounded number of steps."""
     results: list[StepResult] = []
 

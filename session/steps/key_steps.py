@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from math import isfinite
 from typing import Any
 
-from belieflab.session.steps.results import Answer, KeyPress, StepResult
+from belieflab.session.steps.results import KeyPress, MadeUpAnswer, StepResult
 
 ANY_KEY = "any"
 RESPONSE_KEY, LEFT_KEY, RIGHT_KEY = "{key}", "{left}", "{right}"
@@ -41,7 +41,7 @@ class TrialStep:
         """Write the answer into the result, if there is one. ``presses`` are those in time."""
         return False
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
         """Fill in a result as if someone had given this answer."""
         result.end_s = result.onset_s + (self.limit_s or 0.0)
 
@@ -120,7 +120,7 @@ class WaitForKey(TrialStep):
                 return True
         return False
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
         result.key = self.keys[answer.option % len(self.keys)]
         result.down_s = result.end_s = result.onset_s + answer.rt_s
 
@@ -134,7 +134,7 @@ class WaitForHold(WaitForKey):
     def is_answered(self, result: StepResult, presses: list[KeyPress]) -> bool:
         return super().is_answered(result, presses) and result.up_s is not None
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
         super().make_up(result, answer)
         result.up_s = result.end_s = result.onset_s + answer.rt_s + abs(answer.amount)
 
@@ -176,7 +176,7 @@ class WaitForChoice(WaitForKey):
             result.choice = self._meanings.get(str(result.key), self._meanings.get(ANY_KEY))
         return answered
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
         super().make_up(result, answer)
         result.choice = self._meanings[str(result.key)]
 
@@ -219,9 +219,9 @@ class WaitForNumber(TrialStep):
                 return True
         return False
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
-        number = min(max(answer.amount, self._lowest), self._highest)
-        result.number = number
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
+        wanted = round(answer.amount) if self._whole else answer.amount
+        result.number = number = float(min(max(wanted, self._lowest), self._highest))
         names = {".": "period", "-": "minus"}
         keys = [names.get(letter, letter) for letter in f"{number:.6f}".rstrip("0").rstrip(".")]
         result.key = _ENTER[0]

@@ -6,7 +6,13 @@ from typing import Any
 from belieflab.session.scenes.stimuli import Position, Stimulus
 from belieflab.session.steps.key_steps import TrialStep, plain_choice
 from belieflab.session.steps.mistakes import call_by_name
-from belieflab.session.steps.results import Answer, KeyPress, MouseButton, MouseSample, StepResult
+from belieflab.session.steps.results import (
+    KeyPress,
+    MadeUpAnswer,
+    MouseButton,
+    MouseSample,
+    StepResult,
+)
 
 Targets = Mapping[Any, Stimulus]
 _MADE_UP_SAMPLES = 30
@@ -100,7 +106,7 @@ class WaitForClick(MouseStep):
                     return True
         return False
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
         name, position = None, answer.position
         if self._targets:
             name = list(self._targets)[answer.option % len(self._targets)]
@@ -139,8 +145,10 @@ class WaitForDrag(WaitForClick):
                 return True
         return False
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
-        super().make_up(result, Answer(answer.option, answer.rt_s, 0.0, self.start or (0.0, 0.0)))
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
+        super().make_up(
+            result, MadeUpAnswer(answer.option, answer.rt_s, 0.0, self.start or (0.0, 0.0))
+        )
         result.start = result.position
         self._move(result, answer.position, answer.rt_s + abs(answer.amount))
         result.up_s = result.end_s
@@ -198,7 +206,7 @@ class TrackMouse(MouseStep):
             return True
         return False
 
-    def make_up(self, result: StepResult, answer: Answer) -> None:
+    def make_up(self, result: StepResult, answer: MadeUpAnswer) -> None:
         self._move(result, answer.position, answer.rt_s if self.waits else self.limit_s or 0.0)
         if self.waits:
             result.down_s = result.end_s

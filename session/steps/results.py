@@ -107,7 +107,7 @@ class StepResult:
 
 
 @dataclass(frozen=True)
-class Answer:
+class MadeUpAnswer:
     """A response that nobody gave: for a rehearsal, and for trials whose steps were not logged."""
 
     option: int = 0

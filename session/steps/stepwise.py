@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
+from pydantic import ValidationError
+
 from belieflab.configs.errors import UserError
 from belieflab.records.schema import Record
 from belieflab.session.experiment import Experiment, ProtocolT, ResponseT, StimulusT, TrialT
@@ -21,7 +23,7 @@ from belieflab.session.steps.attempt import Attempt, Procedure, ResultSource, ma
 from belieflab.session.steps.key_steps import Show, TrialStep
 from belieflab.session.steps.mistakes import TaskError, call_by_name, own_code, place_of
 from belieflab.session.steps.presenter import Presenter
-from belieflab.session.steps.results import Answer
+from belieflab.session.steps.results import MadeUpAnswer
 
 _MAX_REHEARSED_OPTIONS = 10
 # What a sound procedure may raise when it is given an answer that nobody would give.
@@ -47,7 +49,7 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
         return None
 
     @abstractmethod
-    def answer_in(self, trial: TrialT) -> Answer:
+    def answer_in(self, trial: TrialT) -> MadeUpAnswer:
         """Return the answer with which the procedure shows what a logged trial did."""
 
     @classmethod
@@ -64,11 +66,11 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
         return self.clip_of(self.go_through_trial(trial, made_up(self.answer_in(trial))), trial)
 
     def outcome_clip(self, trial: TrialT) -> Clip:
-        return self.clip_of(self.go_through_outcome(trial, made_up(Answer())), trial)
+        return self.clip_of(self.go_through_outcome(trial, made_up(MadeUpAnswer())), trial)
 
     def show_outcome(self, trial: TrialT, loop: FrameLoop) -> None:
         presenter = Presenter(loop, self.appearance_of(trial))
-        presenter.prepare([self.go_through_outcome(trial, made_up(Answer()))])
+        presenter.prepare([self.go_through_outcome(trial, made_up(MadeUpAnswer()))])
         self.go_through_outcome(trial, presenter.present)
 
     def offered_values(self, stimulus: Record) -> dict[str, Any]:
@@ -100,9 +102,9 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
             yield step
         return None
 
-    def rehearsals(self, stimulus: Record) -> Iterator[tuple[Answer, Attempt]]:
+    def rehearsals(self, stimulus: Record) -> Iterator[tuple[MadeUpAnswer, Attempt]]:
         """Go through the trial with each key or target that it offers, and with a miss."""
-        answers = [Answer()]
+        answers = [MadeUpAnswer()]
         for answer in answers:
             attempt = Attempt()
             try:
@@ -112,15 +114,19 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
                     raise
             if len(answers) == 1:
                 most = max((step.option_count for step in attempt.steps), default=1)
-                answers += map(Answer, range(1, min(most, _MAX_REHEARSED_OPTIONS)))
+                answers += map(MadeUpAnswer, range(1, min(most, _MAX_REHEARSED_OPTIONS)))
                 if any(step.allow_miss for step in attempt.steps):
                     answers.append(replace(answer, missed=True))
             yield answer, attempt
 
+    def expected_attempts(self, stimulus: Record) -> Iterator[Attempt]:
+        """Yield the attempts whose scenes and sounds are loaded before a trial."""
+        return (attempt for _, attempt in self.rehearsals(stimulus))
+
     def prepared_presenter(self, stimulus: Record, loop: FrameLoop) -> Presenter:
         """Return a presenter that has loaded all that the trial is expected to show."""
         presenter = Presenter(loop, self.appearance_of(stimulus))
-        presenter.prepare(attempt for _, attempt in self.rehearsals(stimulus))
+        presenter.prepare(self.expected_attempts(stimulus))
         return presenter
 
     def appearance_of(self, stimulus: Record) -> Appearance:
@@ -156,4 +162,7 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 
 
 def caused_by_odd_answer(error: TaskError) -> bool:
-    return isinstance(error.__cause__, _BY_ODD_ANSWERS)
+    """Tell an error that a made-up answer may have caused from one that any answer would."""
+    if isinstance(cause := error.__cause__, ValidationError):
+        return not cause.errors()[0]["type"].endswith(("_type", "_parsing", "argument"))
+    return isinstance(cause, _BY_ODD_ANSWERS)

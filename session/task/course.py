@@ -18,7 +18,7 @@ from belieflab.session.steps.mistakes import (
     place_and_name,
 )
 from belieflab.session.task.conditions import Condition, ordered
-from belieflab.session.task.declaration import DeclaredTask
+from belieflab.session.task.declaration import DeclaredTask, in_language
 from belieflab.session.task.records import (
     TaskStimulus,
 )
@@ -39,7 +39,8 @@ class ScheduledTask(DeclaredTask):
 
     def schedule(self) -> Schedule:
         settings, earlier = self.settings, list[Trial]()
-        yield self.notice("welcome", "welcome_title", "welcome", **dict(settings))
+        welcome = fill(self.texts("welcome"), dict(settings))
+        yield Instructions("welcome", self.texts("welcome_title"), welcome)
         for phase in self._phases:
             total, random = phase.trials or 0, self.random.stream("order", phase.name)
             yield self._phase_instructions(phase)
@@ -97,7 +98,7 @@ class ScheduledTask(DeclaredTask):
             if len(parts) > 1:
                 title = self.texts("part_title", number=parts.index(phase) + 1, total=len(parts))
             body = self.texts.counted("trial", phase.trials or 0)
-        own = self._in_language(phase.instructions, self.texts.language)
+        own = in_language(phase.instructions, self.texts.language)
         return Instructions("phase", title, fill(own, dict(self.settings) | dict(phase)) or body)
 
     def _stimulus(

@@ -115,7 +115,7 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
     @classmethod
     def complete_texts(cls, texts: Texts) -> Texts:
         """Texts that have a welcome already are a sitting's own, and keep their words."""
-        pick = partial(cls._in_language, language=texts.language)
+        pick = partial(in_language, language=texts.language)
         own = {name: pick(words) for name, words in cls.words.items()}
         if "welcome" in texts.entries:
             values = {"entries": own | texts.entries}
@@ -138,18 +138,24 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
     def _checked(cls, values: Any, place: str) -> dict[str, Any]:
         return checked_columns(cls.trial_type, cls._declared, values, place)
 
-    @classmethod
-    def _in_language(cls, given: Any, language: str) -> Any:
-        if not isinstance(given, Mapping):
-            return given
-        if language not in given:
-            raise UserError(
-                f"{cls.source_file()} has words in {', '.join(given)}, but none in '{language}'. "
-                "Add them, or choose another --language."
-            )
-        return given[language]
+    def _check_language(self) -> None:
+        """Nobody is shown another language than theirs. A check or a replay may use any."""
+        own = (phase.instructions for phase in self.settings.phases)
+        for given in (self.title, self.instructions, self.questions, *self.words.values(), *own):
+            if isinstance(given, Mapping) and self.texts.language not in given:
+                raise UserError(
+                    f"{self.source_file()} has words in {', '.join(given)}, but none in "
+                    f"'{self.texts.language}'. Add them, or choose another --language."
+                )
 
     @classmethod
     def _summary(cls) -> str:
         """Return the first paragraph of the task's own docstring."""
         return inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0]
+
+
+def in_language(given: Any, language: str) -> Any:
+    """Return words that may be given by language: in this one, or else in the first."""
+    if not isinstance(given, Mapping):
+        return given
+    return given.get(language, next(iter(given.values()), ""))

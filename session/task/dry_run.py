@@ -14,12 +14,9 @@ from belieflab.session.scenes.scene import Scene
 from belieflab.session.scenes.sounds import Cue
 from belieflab.session.scenes.stimuli import Grating, Picture, PsychoPyStimulus, Stimulus, Text
 from belieflab.session.steps.appearance import Appearance
-from belieflab.session.steps.attempt import Attempt, made_up, not_repeatable
+from belieflab.session.steps.attempt import Attempt, not_repeatable
 from belieflab.session.steps.key_steps import ANY_KEY
-from belieflab.session.steps.mistakes import TaskError
 from belieflab.session.steps.presenter import key_name
-from belieflab.session.steps.results import Answer
-from belieflab.session.steps.stepwise import caused_by_odd_answer
 
 if TYPE_CHECKING:
     from belieflab.session.task.task import Task
@@ -88,18 +85,10 @@ class DryRun:
         """Return all that must be the same each time."""
         task, course = self._task, list[object]()
         appearance = task.appearance_of(planned.stimulus)
-        for index, (attempt, trial) in enumerate(task.rehearsed_trials(planned.stimulus)):
+        for index, attempt in enumerate(task.expected_attempts(planned.stimulus)):
             if keep and index == 0:
                 self.first_attempts.append((attempt, appearance))
             course += [attempt.columns, *self._look_at(attempt, appearance)]
-            try:
-                if trial is not None:
-                    course += self._look_at(
-                        task.go_through_outcome(trial, made_up(Answer())), appearance
-                    )
-            except TaskError as error:
-                if not caused_by_odd_answer(error):
-                    raise
         return course
 
     def _look_at(self, attempt: Attempt, appearance: Appearance) -> list[object]:

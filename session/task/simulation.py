@@ -13,7 +13,7 @@ from belieflab.configs.settings import Settings
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Response
 from belieflab.session.steps.mistakes import parameters_of
-from belieflab.session.steps.results import Answer
+from belieflab.session.steps.results import MadeUpAnswer
 
 _FAR_OFF = 1e3
 _CLOSE = 1e-9
@@ -61,31 +61,31 @@ def observer_parameters(
     return validate(model, traits, "--observer").model_dump(mode="json")
 
 
-def guess(random: TaskRandom) -> Answer:
+def guess(random: TaskRandom) -> MadeUpAnswer:
     """Return the answer of someone who pays no attention to the stimulus."""
     position = (random.uniform(-0.4, 0.4), random.uniform(-0.4, 0.4))
     rt_s, amount = random.log_normal(0.6, 0.2), random.log_normal(0.5, 0.3)
-    return Answer(random.integers(2520), rt_s, amount, position)
+    return MadeUpAnswer(random.integers(2520), rt_s, amount, position)
 
 
 def answer_behind(
     logged: Mapping[str, Any],
-    rehearsed: list[Answer],
-    columns_after: Callable[[Answer], Mapping[str, Any] | None],
-) -> Answer:
+    rehearsed: list[MadeUpAnswer],
+    columns_after: Callable[[MadeUpAnswer], Mapping[str, Any] | None],
+) -> MadeUpAnswer:
     """Find the answer with which the procedure returns the columns that are nearest the logged.
 
     Each key or target is tried, and the times, the number and the position by least squares.
     """
     from scipy.optimize import least_squares
 
-    def errors(answer: Answer) -> list[float]:
+    def errors(answer: MadeUpAnswer) -> list[float]:
         if (columns := columns_after(answer)) is None:
             return [_FAR_OFF] * len(logged)
         return [_error(columns.get(name, value), value) for name, value in logged.items()]
 
-    def fitted(start: Answer) -> Answer:
-        def moved(values: Any) -> Answer:
+    def fitted(start: MadeUpAnswer) -> MadeUpAnswer:
+        def moved(values: Any) -> MadeUpAnswer:
             rt_s, amount, x, y = map(float, values)
             return replace(start, rt_s=abs(rt_s), amount=amount, position=(x, y))
 

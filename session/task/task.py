@@ -35,7 +35,7 @@ from belieflab.session.steps.mistakes import (
     parameters_of,
     place_and_name,
 )
-from belieflab.session.steps.results import Answer
+from belieflab.session.steps.results import MadeUpAnswer
 from belieflab.session.steps.stepwise import caused_by_odd_answer
 from belieflab.session.task import describing, simulation
 from belieflab.session.task.course import ScheduledTask
@@ -85,6 +85,7 @@ class Task(ScheduledTask):
 
     def check_rig(self, rig: Rig) -> None:
         """Refuse a rig or a mistake before anyone sits down. To add checks, call this one first."""
+        self._check_language()
         self._dry_run.check_rig(rig)
 
     def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
@@ -99,13 +100,24 @@ class Task(ScheduledTask):
     def any_answer(self, planned: PlannedTrial) -> Trial | None:
         if self.stimulus is None or "earlier" not in parameters_of(self.stimulus):
             return None
-        return next((trial for _, trial in self.rehearsed_trials(planned.stimulus) if trial), None)
+        return next((trial for _, trial in self._rehearsed_trials(planned.stimulus) if trial), None)
 
     def gives_up(self, trial: Any) -> bool:
         return trial.attempt >= self.settings.max_attempts and self._own_void(trial) is not None
 
     def dots_seed(self, stimulus: Any) -> int:
         return int(self.random.stream("dots", stimulus.phase, stimulus.trial).uniform(0, 2**48))
+
+    def expected_attempts(self, stimulus: Record) -> Iterator[Attempt]:
+        """Yield the rehearsals of a trial, each followed by that of its feedback."""
+        for attempt, trial in self._rehearsed_trials(stimulus):
+            yield attempt
+            try:
+                if trial is not None:
+                    yield self.go_through_outcome(trial, made_up(MadeUpAnswer()))
+            except TaskError as error:
+                if not caused_by_odd_answer(error):
+                    raise
 
     def collect(self, stimulus: TaskStimulus, loop: FrameLoop) -> TaskResponse:
         attempt, presenter = Attempt(), self.prepared_presenter(stimulus, loop)
@@ -152,7 +164,7 @@ class Task(ScheduledTask):
         body = f"{wording.say(entry)}\n\n{told}".strip()
         return page(wording.say(f"{entry}_title"), body, wording.go_on_hint)
 
-    def rehearsed_trials(self, stimulus: Record) -> Iterator[tuple[Attempt, Trial | None]]:
+    def _rehearsed_trials(self, stimulus: Record) -> Iterator[tuple[Attempt, Trial | None]]:
         """Yield each rehearsal of a trial, with its record if it ended as a valid one."""
         for _, attempt in self.rehearsals(stimulus):
             trial = None
@@ -234,18 +246,20 @@ class Task(ScheduledTask):
                 raise
         return self.clip_of(attempt, trial)
 
-    def answer_in(self, trial: Any) -> Answer:
-        def columns_after(answer: Answer) -> Mapping[str, Any] | None:
+    def answer_in(self, trial: Any) -> MadeUpAnswer:
+        def columns_after(answer: MadeUpAnswer) -> Mapping[str, Any] | None:
             with suppress(TaskError):
                 attempt = self.go_through_trial(trial, made_up(answer))
                 return attempt.columns if attempt.ended and attempt.void is None else None
             return None
 
-        rt_s = Answer.rt_s if trial.rt_s is None else trial.rt_s
+        rt_s = MadeUpAnswer.rt_s if trial.rt_s is None else trial.rt_s
         starts = [replace(answer, rt_s=rt_s) for answer, _ in self.rehearsals(trial)]
         logged = {name: getattr(trial, name) for name in self._declared}
         if not (trial.valid and logged):
             return starts[0]
+        numbers = {value for value in logged.values() if type(value) in (int, float)}
+        starts += [replace(starts[0], amount=number) for number in sorted(numbers)]
         return simulation.answer_behind(logged, starts, columns_after)
 
     def describe(self, trial: Any) -> str:

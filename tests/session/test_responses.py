@@ -131,6 +131,13 @@ def test_a_path_has_a_sample_for_each_frame_and_can_end_the_step(ask):
     ("step", "value", "kind", "simulated", "shown"),
     [
         (
+            "WaitForNumber(whole=True)",
+            "got.number",
+            "int",
+            17,
+            lambda s: s.items[0].figure.text == "17_",
+        ),
+        (
             "WaitForNumber()",
             "got.number",
             "float",

@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from belieflab.configs.errors import UserError
+from belieflab.configs.rig import load_rig
 from belieflab.records import load_trials
 from belieflab.records.columns import column_roles, table_columns
 from belieflab.records.log import encode_line
@@ -249,6 +251,7 @@ def test_without_simulate_the_participant_guesses(monkeypatch):
     ("old", "new", "message"),
     [
         (RETURN, 'return {"produced": 1}', "gives 'produced', which the task's Columns do not"),
+        (RETURN, 'return {"produced_s": press.key}', "does not fit the column"),
         (RETURN, "return {}", "gives no 'produced_s'"),
         (RETURN, "return 3", "returned 3"),
         (RETURN, "return pres.down_s", "task.py, line 26: NameError"),
@@ -318,6 +321,21 @@ def test_phases_feedback_rests_and_languages(monkeypatch):
     assert [time_s for time_s, _ in person.sounds] == pytest.approx([run[1] for run in shown])
     for words in ("Drücken Sie die Leertaste.", "Teil 2 von 2", "2 von 3 Durchgängen"):
         assert any(words in page for page in person.pages)
+
+
+def test_a_task_in_one_language_is_shown_in_no_other_and_verifies(monkeypatch):
+    task = write_task(READY_SET_GO + '\n    instructions = {"de": "Los!"}\n', monkeypatch)
+    assert "but none in 'en'" in Participant(pressing()).run(task).text
+    assert "Finished" in Participant(pressing()).run(task, "--language", "de").text
+    succeeds("replay", folder_of(task), "--verify")
+
+
+def test_degrees_need_a_measured_screen(monkeypatch):
+    task = write_task(READY_SET_GO + '\n    units = "deg"\n', monkeypatch)
+    experiment = trial_experiment(task.load_protocol())
+    experiment.check_rig(load_rig().windowed())
+    with pytest.raises(UserError, match="belieflab calibrate screen"):
+        experiment.check_rig(load_rig())
 
 
 def test_the_methods_text_follows_from_the_task(task):

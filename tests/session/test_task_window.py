@@ -144,10 +144,20 @@ def test_stimuli_keys_mouse_and_sound(desktop, task):
     check_geometry(live)
     check_geometry(replayed)
     difference = abs(np.asarray(live, int) - np.asarray(replayed, int))[40:].max(axis=2)
-    (dots_left, dots_top) = pixel(8.5, -0.5)
+    dots_left, dots_top = pixel(8.5, -0.5)
     assert (difference > 120).sum() == 0
     difference[dots_top - 40 :, dots_left:] = 0
     assert (difference > 12).sum() < 500
+
+    with (
+        sound_card() as card,
+        desktop.start(
+            "replay", folder_of(task), before=registering("task.py"), env=card.env
+        ) as replay,
+    ):
+        status, output = replay.finish()
+    assert status == 0, output
+    assert card.left.max() == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_computer_without_sound_is_refused_before_the_first_trial(desktop, task):

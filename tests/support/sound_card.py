@@ -33,6 +33,7 @@ def sound_card():
     pipe, settings = Path("sound.pipe").resolve(), Path("alsa.conf").resolve()
     device = f'type file; slave.pcm {{ type null }}; file "{pipe}"; format raw'
     settings.write_text(f"pcm.!default {{ {device} }}\n", encoding="utf-8")
+    pipe.unlink(missing_ok=True)
     os.mkfifo(pipe)
     card, over, reader = SoundCard(settings), threading.Event(), os.open(pipe, os.O_RDWR)
 
@@ -47,7 +48,8 @@ def sound_card():
         yield card
     finally:
         over.set()
-        if listener.join(0.2) or listener.is_alive():
+        listener.join(0.2)
+        if listener.is_alive():
             os.write(reader, bytes(8))  # It waits for more.
         listener.join()
         os.close(reader)
