@@ -31,7 +31,9 @@ def figure_files(prefix: str, plots: Iterable[Plot]) -> list[File]:
     return [(f"figures/{prefix}_{plot.name}.svg", plot.svg) for plot in plots]
 
 
-def analysis_files(chapters: list[Chapter], skipped: list[str]) -> Iterator[File]:
+def analysis_files(
+    chapters: list[Chapter], skipped: list[str], methods: list[tuple[str, str]]
+) -> Iterator[File]:
     """Yield the tables, the posteriors, the figures and, last, the report."""
     results = [chapter.result for chapter in chapters]
     parts = ((one.estimates, one.comparisons, one.statistics) for one in results)
@@ -42,7 +44,7 @@ def analysis_files(chapters: list[Chapter], skipped: list[str]) -> Iterator[File
             content = draws.to_netcdf(group="posterior", engine="h5netcdf")
             yield f"posteriors/{chapter.analysis}_{model}.nc", bytes(content)
         yield from figure_files(chapter.analysis, chapter.section.plots)
-    yield REPORT, render_report(chapters, skipped).encode("utf-8")
+    yield REPORT, render_report(chapters, skipped, methods).encode("utf-8")
 
 
 def results_folder(

@@ -29,8 +29,8 @@ from belieflab.hardware.simulated.lab import Lab
 from belieflab.hardware.simulated.steamvr import SteamVr
 from belieflab.hardware.window import clock
 from belieflab.records import load_trials, names
+from belieflab.records.folder.locks import claim
 from belieflab.records.random_stream import RandomStream
-from belieflab.records.writer import claim
 from belieflab.session.frame_loop import Stopped
 from belieflab.session.frontends.headset import HeadsetFrontend
 from belieflab.session.frontends.stereo import Stereo

@@ -42,6 +42,7 @@ def analyze(
 
     from belieflab.analysis.selection import check_versions_exist, select
     from belieflab.configs.analysis import load_analysis_settings
+    from belieflab.records.folder.survey import survey
     from belieflab.records.notes import notes_for
     from belieflab.records.session import read_sessions
     from belieflab.study.folder import Study
@@ -52,6 +53,8 @@ def analyze(
     data = study.data(data)
     with using_outputs(data, say):
         sessions = read_sessions(data, skip_damaged)
+        if remark := survey(data).remark:
+            warn(remark)
         check_versions_exist(sessions, version or ())
         choose = partial(
             select,

@@ -32,6 +32,7 @@ from belieflab.cli import (
 )
 from belieflab.cli.paths import expanding_paths
 from belieflab.configs.errors import UserError
+from belieflab.configs.plugins import naming_mistakes
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -87,7 +88,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Windows pipes cannot carry every ID's letters.
     try:
-        app(prog_name="belieflab", windows_expand_args=False)
+        with naming_mistakes():
+            app(prog_name="belieflab", windows_expand_args=False)
     except UserError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

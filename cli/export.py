@@ -21,15 +21,18 @@ def export(
     """Write a BIDS data set to share, and one tidy table for R, JASP and Excel."""
     from belieflab.analysis.selection import check_versions_exist, select
     from belieflab.records.exporting.tidy import TABLES
+    from belieflab.records.folder.survey import survey
     from belieflab.records.notes import notes_for
     from belieflab.records.session import read_sessions
-    from belieflab.study.exporting import export_selection
     from belieflab.study.folder import Study
     from belieflab.study.outputs import using_outputs, whole_data_folder
+    from belieflab.study.writing_up.exporting import export_selection
 
     data = Study.of(data).data(data)
     with using_outputs(data, say):
         sessions = read_sessions(data, skip_damaged)
+        if remark := survey(data).remark:
+            warn(remark)
         check_versions_exist(sessions, version or ())
         selection = select(sessions, pilots, simulated, version or (), notes_for(sessions))
         remarks = export_selection(selection, whole_data_folder(data), out, progress)

@@ -52,16 +52,25 @@ def import_tables(
     overrides: Overrides = None,
     replace: Annotated[bool, Option("--replace", help="This corrects an earlier table.")] = False,
     add: Annotated[bool, Option("--add", help="These are further trials of known people.")] = False,
+    run: Annotated[
+        int | None, Option(metavar="N", help="With --replace: the run that is corrected.")
+    ] = None,
+    distinct: Annotated[
+        bool, Option("--distinct", help="Trials that look like others are other trials.")
+    ] = False,
 ) -> None:
     """Bring tables from other programs into the trial schema."""
     from belieflab.records.importing.convert import read_table
-    from belieflab.records.importing.repeats import Mode
+    from belieflab.records.importing.kinds import import_kind
+    from belieflab.records.importing.repeats import Intent, Mode
     from belieflab.records.importing.request import Request
-    from belieflab.records.importing.store import expand, import_kind, store
+    from belieflab.records.importing.store import expand, store
     from belieflab.study.folder import Study
 
     if replace and add:
         raise UserError("--replace and --add exclude each other. Give one.")
+    if run is not None and not replace:
+        raise UserError("--run names the run that --replace corrects. Give both, or neither.")
     mode: Mode = "replace" if replace else "add" if add else "new"
     study = Study.of(data)
     importer = import_kind(kind)(config, overrides or (), study.file(f"protocols/{kind}.toml"))
@@ -79,7 +88,7 @@ def import_tables(
     )
     paths, folder = expand(tables), study.data(data)
     read = [read_table(p, importer, request) for p in progress(paths, "Reading tables", len(paths))]
-    stored, moved = store(read, importer, request, folder, mode, warn)
+    stored = store(read, importer, request, folder, Intent(mode, run, distinct), warn)
 
     for table in read:
         for reason, rows in table.left_out.items():
@@ -91,8 +100,6 @@ def import_tables(
             f"{name} is assumed to be {number:g}, as in the protocol. Results depend on it: state "
             f"your task's value with --set {importer.from_protocol[name]}=..."
         )
-    for place in moved:
-        say(f"A replaced session was moved to {place}")
     for entry in stored:
         if entry.withdrawn:
             say(f"{entry.participant}: left out, as they have withdrawn. Delete their rows.")
@@ -103,7 +110,10 @@ def import_tables(
         if entry.already_there:
             parts.append(f"{entry.already_there} were there already")
         say(f"{entry.participant}: {', '.join(parts)}")
-    if replace and not moved:
+        for old, place in entry.replaced:
+            had = counted(len(old.trials), "trial")
+            say(f"  This replaces {old.label} ({had}), which was moved to {place}")
+    if replace and not any(entry.replaced for entry in stored):
         say("There was nothing to replace.")
     say(f"Imported {counted(sum(len(entry.added) for entry in stored), 'trial')} into {folder}.")
 

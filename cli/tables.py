@@ -14,8 +14,9 @@ def tables(
     """Make each session's trials.csv again from its log."""
     from belieflab.configs.errors import UserError
     from belieflab.records import names
+    from belieflab.records.folder.locks import claim
     from belieflab.records.session import session_folders
-    from belieflab.records.writer import claim, remake_table
+    from belieflab.records.writer import remake_table
     from belieflab.study.folder import Study
 
     for folder in session_folders(Study.of(data).data(data)):

@@ -24,6 +24,7 @@ _DTYPES: dict[Any, str] = {
     bool: "bool",
     bool | None: "boolean",
 }
+_WITH_GAPS = {"bool": "boolean", "int64": "Int64"}
 _SESSION_COLUMNS = ("participant", "experiment", "run", "condition", "source")
 
 
@@ -76,4 +77,7 @@ def typed_frame(rows: Iterable[dict[str, Any]], fields: dict[str, FieldInfo]) ->
 
     frame = pd.DataFrame(list(rows), columns=list(fields))
     dtypes = {name: _DTYPES.get(field.annotation) for name, field in fields.items()}
+    for name in (name for name, dtype in dtypes.items() if dtype in _WITH_GAPS):
+        if frame[name].isna().any():  # Another task's rows lack the column.
+            dtypes[name] = _WITH_GAPS[str(dtypes[name])]
     return frame.astype({name: dtype for name, dtype in dtypes.items() if dtype})

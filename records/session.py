@@ -8,6 +8,7 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.records import identity, names
+from belieflab.records.columns import ColumnRole, column_roles
 from belieflab.records.folder.survey import survey
 from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.kinds import TRIAL_TYPES, event_types
@@ -45,6 +46,11 @@ class Session:
         """Where the experimenter departed from the study's allocation or its order of tasks."""
         allocation = self.header.allocation
         return [f"{self.label}: {what}." for what in (allocation.overrides if allocation else ())]
+
+    @property
+    def roles(self) -> dict[ColumnRole, str]:
+        """The column of the trials that plays each role, such as the target."""
+        return column_roles(TRIAL_TYPES[self.header.experiment])
 
     @property
     def finished(self) -> bool:

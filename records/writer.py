@@ -16,8 +16,6 @@ from belieflab.records.schema import Event, Header, Stop, Trial
 from belieflab.records.session import Session, read_session, relabelled
 from belieflab.records.table import extend_table, table_is_due, write_table
 
-__all__ = ["claim"]
-
 FREE_SPACE_MB = 100
 TRACKED_SPACE_MB = 500  # The tracker and the headset write about 200 MB an hour.
 

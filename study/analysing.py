@@ -30,11 +30,12 @@ from belieflab.analysis.size import analyze_sizes
 from belieflab.analysis.timing import analyze_timing
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
-from belieflab.experiments.puck_keyboard.shown import collisions_of
 from belieflab.records.output_folder import Manifest, OutputFolder, describe
 from belieflab.records.session import Session
 from belieflab.records.writer import remake_table_if_due
 from belieflab.study.outputs import part_name, remember_output, whole_data_folder
+from belieflab.study.passive_trials import passive_trials_of
+from belieflab.study.writing_up.methods import methods_of
 
 Tables = tuple[pd.DataFrame, ...]
 
@@ -60,7 +61,7 @@ def _trials_and_collisions(selection: Selection) -> Tables:
         about = header.model_dump(include={"condition", "run"})
         about["participant"] = selection.name_of(session)
         about["assumed"] = header.imported is not None
-        rows += [about | collision.model_dump() for collision in collisions_of(session)]
+        rows += [about | collision.model_dump() for collision in passive_trials_of(session)]
     return (*_trials(selection), pd.DataFrame(rows)) if rows else ()
 
 
@@ -139,7 +140,8 @@ def analyze(
             _chapter(name, selection, tables[name], settings, progress)
             for name, selection in selections.items()
         ]
-    folder.replace(analysis_files(chapters, skipped), description)
+    methods = methods_of(list(selections.values()))
+    folder.replace(analysis_files(chapters, skipped, methods), description)
     return out / REPORT, chapters
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import default_text, load_settings, read_toml, validate
+from belieflab.configs.plugins import use_study
 from belieflab.configs.protocol import Protocol
 from belieflab.experiments.registry import EXPERIMENTS, experiment_type
 from belieflab.records import names
@@ -33,9 +34,14 @@ class Study:
 
     @staticmethod
     def of(data: Path | None) -> "Study":
-        """Find the study that a data folder belongs to, or else the one that we are in."""
+        """Find the study that a data folder belongs to, or else the one that we are in.
+
+        Its own tasks and analyses are found from then on.
+        """
         study = Study.around(data or Path())
-        return study if study.root else Study.around(Path())
+        study = study if study.root else Study.around(Path())
+        use_study(study.root)
+        return study
 
     def data(self, given: Path | None = None) -> Path:
         """Return the data folder. A study folder stands for the data folder in it."""

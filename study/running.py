@@ -10,9 +10,10 @@ from belieflab.configs.rig import Rig
 from belieflab.experiments.registry import experiment_of
 from belieflab.records import names
 from belieflab.records.checks import saved_check
+from belieflab.records.folder.locks import claim
 from belieflab.records.session import Session, read_session
 from belieflab.records.streams import Streams
-from belieflab.records.writer import check_free_space, claim, create_session
+from belieflab.records.writer import check_free_space, create_session
 from belieflab.session.frame_loop import FrameLoop, Interrupted, Stopped
 from belieflab.session.pages.text_checks import check_texts
 from belieflab.session.pages.wording import Wording

@@ -10,10 +10,11 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.stored import stored_values
 from belieflab.experiments.registry import experiment_of
 from belieflab.records import names
+from belieflab.records.folder.locks import claim
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 from belieflab.records.session import read_header, read_session
-from belieflab.records.writer import claim, create_session, remake_table
+from belieflab.records.writer import create_session, remake_table
 from belieflab.session.runner import Runner
 from belieflab.session.simulated import SimulatedPerson
 from belieflab.session.sitting import record_sitting

@@ -19,7 +19,6 @@ from belieflab.analysis.costs.groups import actor_gain, better_model, by_level, 
 from belieflab.analysis.costs.series import PRODUCTION
 from belieflab.analysis.report.costs_figures import PINNED, SYMBOLS, cost_drawings
 from belieflab.analysis.report.costs_people import people_drawings
-from belieflab.analysis.report.procedures import listed
 from belieflab.analysis.report.section import (
     Finding,
     Section,
@@ -31,6 +30,7 @@ from belieflab.analysis.report.section import (
 from belieflab.analysis.report.style import Drawing, draw_all
 from belieflab.analysis.sampling import interval
 from belieflab.configs.analysis import CostSettings
+from belieflab.configs.words import listed
 
 _CLEAR_LOG_BF = np.log(10)
 _MISSED_SLOPE = 0.05

@@ -10,7 +10,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from belieflab.analysis.report.methods import methods_paragraphs
 from belieflab.analysis.report.section import Section, Table
 from belieflab.analysis.results import Result
 from belieflab.analysis.sampling import MAX_R_HAT, MIN_ESS
@@ -79,19 +78,12 @@ class Chapter:
         return json.dumps(values, indent=2, ensure_ascii=False)
 
 
-def render_report(chapters: list[Chapter], skipped: list[str]) -> str:
-    selections = [chapter.selection for chapter in chapters]
-    used = {session.folder: session for one in selections for session in one.sessions}
-    excluded = {session.folder: session for one in selections for session in one.excluded}
-    excluded_trials = {key: n for one in selections for key, n in one.excluded_trials.items()}
-    return _render(
-        "report.html",
-        "analyze",
-        chapters=chapters,
-        skipped=skipped,
-        methods=methods_paragraphs(list(used.values()), list(excluded.values()), excluded_trials),
-        withdrawals=selections[0].notes.withdrawals,
-    )
+def render_report(
+    chapters: list[Chapter], skipped: list[str], methods: list[tuple[str, str]]
+) -> str:
+    withdrawals = chapters[0].selection.notes.withdrawals
+    values = {"skipped": skipped, "methods": methods, "withdrawals": withdrawals}
+    return _render("report.html", "analyze", chapters=chapters, **values)
 
 
 def render_simulation(

@@ -61,7 +61,7 @@ class Changes:
         place = self._place_of(header)
         if str(place) != str(folder):
             self._move(folder, place)
-            self.write(place / names.TABLE_PENDING, b"")
+        self.write(place / names.TABLE_PENDING, b"")
         self.write(place / names.CORRECTIONS, identity.corrections_bytes(header))
         return place
 

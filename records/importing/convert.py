@@ -25,7 +25,7 @@ _NAMED_RESPONSES = 20
 
 
 @dataclass
-class Table:
+class ImportedTable:
     """What one file holds."""
 
     path: Path
@@ -36,9 +36,9 @@ class Table:
     """The columns that neither the table nor the user gave, with the protocol's values."""
 
 
-def read_table(path: Path, kind: ImportKind, request: Request) -> Table:
+def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
     """Read and check a file. Every row becomes a trial, or is counted with its reason."""
-    table = Table(path)
+    table = ImportedTable(path)
     sheet, rows = open_table(path, kind, request, table.left_out, table.notes)
     reader = CellReader(sheet, rows, kind, request)
     rows = _trial_rows(table, sheet, rows, reader, kind, request)
@@ -73,7 +73,7 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> Table:
 
 
 def _trial_rows(
-    table: Table,
+    table: ImportedTable,
     sheet: Sheet,
     rows: list[TableRow],
     reader: CellReader,
@@ -107,7 +107,9 @@ def _trial_rows(
     return trials
 
 
-def _ignore_other_practice_column(table: Table, rows: list[TableRow], request: Request) -> None:
+def _ignore_other_practice_column(
+    table: ImportedTable, rows: list[TableRow], request: Request
+) -> None:
     """A column that only happens to be called practice may hold hours, or a schedule's name."""
     words = {row.cells.get(PRACTICE_COLUMN, "").casefold() for row in rows}
     is_asked_for = PRACTICE_COLUMN in (*request.columns, *request.values)
@@ -118,7 +120,11 @@ def _ignore_other_practice_column(table: Table, rows: list[TableRow], request: R
 
 
 def _name_unread_responses(
-    table: Table, sheet: Sheet, rows: list[TableRow], faults: Mapping[int, str], response: str
+    table: ImportedTable,
+    sheet: Sheet,
+    rows: list[TableRow],
+    faults: Mapping[int, str],
+    response: str,
 ) -> None:
     """A few answers such as "70+" are invalid trials. If most are such, the column is wrong."""
     unread = [row for row in rows if row.line in faults]

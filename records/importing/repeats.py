@@ -45,7 +45,7 @@ class Arrival:
         return names.same_person(self.participant, session.header.participant)
 
 
-def match(incoming: Sequence[Session], stored: Sequence[Session]) -> list[Arrival]:
+def match(incoming: Sequence[Session], stored: Sequence[Session], intent: Intent) -> list[Arrival]:
     """Find, for each participant of each table, the stored sessions that have their trials."""
     index, by_key = TrialIndex(stored), {old.header.key: old for old in stored}
     arrivals = []
@@ -60,6 +60,8 @@ def match(incoming: Sequence[Session], stored: Sequence[Session]) -> list[Arriva
         arrival.overlaps = [one for one in overlaps if _is_no_chance(one, arrival)]
         equal = (one.other for one in overlaps if one.is_equal and arrival.owns(one.other))
         arrival.stored_as = known or next(equal, None)
+        if intent.mode == "replace" and _was_read_otherwise(arrival.stored_as, new):
+            arrival.stored_as = None
         arrivals.append(arrival)
     return arrivals
 
@@ -100,6 +102,14 @@ def settle(
             person = arrival.participant.casefold()
             _ask_what_is_meant(arrival, absent[person], person in repeating)
         earlier.add(arrival.session)
+
+
+def _was_read_otherwise(old: Session | None, new: Session) -> bool:
+    """The same trials may come with a corrected protocol, or with a value no longer assumed."""
+    if old is None or not (old.header.imported and new.header.imported):
+        return False
+    assumed = [one.options.get("assumed") for one in (old.header.imported, new.header.imported)]
+    return old.header.protocol != new.header.protocol or assumed[0] != assumed[1]
 
 
 def _is_no_chance(overlap: Overlap, arrival: Arrival) -> bool:

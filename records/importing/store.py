@@ -12,18 +12,15 @@ from belieflab.records import identity, names, provenance
 from belieflab.records.folder.changes import Changes, changing
 from belieflab.records.folder.overlaps import TELLING_TRIALS
 from belieflab.records.folder.withdrawals import Withdrawals, read_withdrawals
-from belieflab.records.importing.convert import Table
+from belieflab.records.importing.convert import ImportedTable
 from belieflab.records.importing.kind import ImportKind
-from belieflab.records.importing.kinds import import_kind
-from belieflab.records.importing.repeats import Arrival, Intent, Mode, match, settle
+from belieflab.records.importing.repeats import Arrival, Intent, match, settle
 from belieflab.records.importing.request import Request
 from belieflab.records.notes.book import NoteBook
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
 from belieflab.records.session import Session, read_session, readable_headers, relabelled
 from belieflab.records.table import write_table
 from belieflab.records.writer import create_session
-
-__all__ = ["import_kind"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,8 @@ class Stored:
     added: list[Trial]
     already_there: int
     withdrawn: bool = False
-    replaced: list[Session] = field(default_factory=list)
+    replaced: list[tuple[Session, Path]] = field(default_factory=list)
+    """Each session that gave way, and where it went."""
 
 
 def expand(patterns: Sequence[str]) -> list[Path]:
@@ -56,16 +54,14 @@ def expand(patterns: Sequence[str]) -> list[Path]:
 
 
 def store(
-    tables: Sequence[Table],
+    tables: Sequence[ImportedTable],
     kind: ImportKind,
     request: Request,
     data: Path,
-    mode: Mode,
+    intent: Intent,
     warn: Callable[[str], None],
-    run: int | None = None,
-    distinct: bool = False,
-) -> tuple[list[Stored], list[Path]]:
-    """Write the tables' sessions. Return what was stored, and where replaced sessions went."""
+) -> list[Stored]:
+    """Write the tables' sessions. Return what became of each participant's trials."""
     incoming = [session for table in tables for session in _sessions_of(table, kind, request)]
     with changing(data) as changes:
         headers, problems = readable_headers(data)
@@ -74,13 +70,13 @@ def store(
         for problem in (*problems, *(f"{old.damage[0]}." for old in stored if old.damage)):
             warn(problem)
         withdrawals = read_withdrawals(data)
-        arrivals = match(incoming, stored)
+        arrivals = match(incoming, stored, intent)
         gone = [arrival for arrival in arrivals if _has_withdrawn(arrival, withdrawals)]
         arrivals = [arrival for arrival in arrivals if arrival not in gone]
-        settle(arrivals, stored, kind.stimulus, Intent(mode, run, distinct), warn)
+        settle(arrivals, stored, kind.stimulus, intent, warn)
 
         replaced = dict.fromkeys(old.folder for arrival in arrivals for old in arrival.replaces)
-        moved = [changes.set_aside(folder) for folder in replaced]
+        moved = {folder: changes.set_aside(folder) for folder in replaced}
         staying = [header for folder, header in headers.items() if folder not in replaced]
         added = _write_all([arrival for arrival in arrivals if arrival.fresh], staying, changes)
         if replaced:
@@ -91,11 +87,12 @@ def store(
     for one in arrivals:
         known = len(one.session.trials) - len(one.fresh)
         name = names.known_spelling(data, one.participant)
-        results.append(Stored(name, one.fresh, known, replaced=one.replaces))
-    return results, moved
+        olds = [(old, moved[old.folder]) for old in one.replaces]
+        results.append(Stored(name, one.fresh, known, replaced=olds))
+    return results
 
 
-def _sessions_of(table: Table, kind: ImportKind, request: Request) -> Iterator[Session]:
+def _sessions_of(table: ImportedTable, kind: ImportKind, request: Request) -> Iterator[Session]:
     with table.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     options = asdict(request) | {"assumed": table.assumed}
@@ -148,6 +145,7 @@ def _write_all(
 ) -> list[Header]:
     """A correction takes the run of what it replaces. All else comes after a person's last run."""
     keys = {key for header in staying for key in header.lineage}
+    keys |= {old.header.key for arrival in arrivals for old in arrival.replaces}
     taken: dict[str, set[int]] = {}
     for header in staying:
         if arrivals and header.experiment == arrivals[0].session.header.experiment:
@@ -158,7 +156,7 @@ def _write_all(
         freed = {old.header.run for old in arrival.replaces if arrival.owns(old)} - runs
         runs.add(run := min(freed, default=max(runs, default=0) + 1))
         key = _key_of(arrival.fresh)
-        while key in keys:  # Trials that were replaced come back beside what replaced them.
+        while key in keys:  # The same trials may come again, as with another protocol.
             key += "0"
         keys.add(key)
         added.append(_write(arrival, key, run, changes))
@@ -176,8 +174,10 @@ def _write(arrival: Arrival, key: str, run: int, changes: Changes) -> Header:
     if olds := [old.header for old in arrival.replaces]:
         header = identity.with_corrections(header, (c for old in olds for c in old.corrections))
         header = identity.corrected(header, replaces=tuple(old.key for old in olds))
-    holders = (one.participant for one in (header, *olds))
-    if not all(names.same_person(holder, arrival.participant) for holder in holders):
+    for old in olds:  # So that the session knows every ID that it has had.
+        if not names.same_person(old.participant, arrival.participant):
+            header = identity.corrected(header, participant=old.participant)
+    if not names.same_person(header.participant, arrival.participant):
         header = identity.corrected(header, participant=arrival.participant)
     if header.run != run:
         header = identity.corrected(header, run=run)

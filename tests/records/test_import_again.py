@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from belieflab.records import load_trials
+from belieflab.records.session import read_header
 from tests.support.commands import refusal, succeeds
+from tests.support.tables import import_tables, table
 
 HEAD = "participant,distance_m,press_s\n"
 ROWS = [
@@ -111,3 +114,82 @@ def test_a_correction_cannot_be_added():
     imported(write(twelve()))
     text = refusal("import", write(twelve(last=0.8)), "--as", "puck-keyboard", "--add")
     assert "looks like a correction" in text
+
+
+@pytest.mark.parametrize("mode", [[], ["--add"], ["--replace"]])
+@pytest.mark.parametrize("changed", [0, 1])
+def test_a_copy_under_another_name_never_counts_twice(mode, changed):
+    names = table("P07.csv", x=1), table("P07 - Copy.csv", x=1, changed=changed)
+    for name in names:
+        pd.read_csv(name).drop(columns="participant").to_csv(name, index=False)
+    options = ["--from-name", "{participant}.csv", *mode]
+    assert "under another ID" in import_tables(*names, *options, run=refusal)
+    assert not Path("data").exists()
+
+
+def test_two_people_who_answered_alike_can_be_told_to_be_two():
+    import_tables(table("a.csv", P1=1), table("b.csv", P2=1), "--distinct")
+    assert len(load_trials("data")) == 48
+
+
+def test_a_table_that_was_sorted_or_lost_a_row_is_known_again():
+    import_tables(table("t.csv", P1=1))
+    pd.read_csv("t.csv").sort_values("target")[1:].to_csv("sorted.csv", index=False)
+    assert "looks like a correction" in import_tables("sorted.csv", "--add", run=refusal)
+
+
+@pytest.mark.parametrize("fix", [{"changed": 1}, {"scale": 1.5}])
+def test_replace_takes_only_the_table_that_is_corrected(fix):
+    import_tables(table("day1/data.csv", P1=1))
+    import_tables(table("day2/data.csv", P1=2), "--add")
+    assert "replaces P1, production run 2" in import_tables(
+        table("fix/data.csv", P1=2, **fix), "--replace"
+    )
+    expected = pd.concat(map(pd.read_csv, ("day1/data.csv", "fix/data.csv")))
+    assert list(load_trials("data").response) == list(expected.response)
+
+
+def test_a_correction_of_one_person_leaves_the_others_of_that_table():
+    import_tables(table("data.csv", P1=1, P2=2, P3=3))
+    import_tables(table("data.csv", P2=2, changed=1), "--replace")
+    assert dict(load_trials("data").participant.value_counts()) == {"P1": 24, "P2": 24, "P3": 24}
+    assert set(load_trials("data/replaced/1").participant) == {"P2"}
+
+
+def test_a_correction_that_shares_nothing_needs_its_run():
+    import_tables(table("day1/data.csv", P1=1), table("day2/data.csv", P1=2))
+    assert "--run" in import_tables(table("fix/data.csv", P1=3), "--replace", run=refusal)
+    import_tables("fix/data.csv", "--replace", "--run", 1)
+    expected = pd.concat(map(pd.read_csv, ("fix/data.csv", "day2/data.csv")))
+    assert list(load_trials("data").response) == list(expected.response)
+
+
+def test_a_correction_of_both_the_id_and_all_values_is_not_guessed_at():
+    import_tables(table("t.csv", P70=1))
+    assert "rename" in import_tables(table("t.csv", P07=1, scale=2), "--replace", run=refusal)
+
+
+def test_a_table_still_has_the_id_that_was_renamed():
+    import_tables(table("t.csv", P70=1))
+    succeeds("rename", "P70", "P07")
+    assert "24 were there already" in import_tables("t.csv")
+    import_tables(table("t.csv", P70=1, trials=30), "--add")
+    assert list(load_trials("data").participant) == ["P07"] * 30
+
+
+@pytest.mark.parametrize("names", [["P01_*.csv"], ["P01_10.csv", "P01_2.csv"]])
+def test_tables_are_taken_in_natural_order(names):
+    table("P01_10.csv", P01=10)
+    table("P01_2.csv", P01=2)
+    import_tables(*names)
+    assert list(load_trials("data").query("run == 1").target) == list(
+        pd.read_csv("P01_2.csv").target
+    )
+
+
+def test_the_same_trials_replace_themselves_once_their_physics_is_stated():
+    imported(write(twelve()))
+    stated = ["--replace", "--set", "physics.force_n=3", "--set", "physics.friction=0.04"]
+    assert len(imported("shots.csv", *stated)) == 12
+    assert read_header(Path("data/sub-a/puck-keyboard_run-1")).imported.options["assumed"] == {}
+    assert "nothing to replace" in succeeds("import", "shots.csv", "--as", "puck-keyboard", *stated)

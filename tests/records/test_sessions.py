@@ -7,7 +7,7 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.records import load_collisions, load_trials, names
-from belieflab.records.writer import claim
+from belieflab.records.folder.locks import claim
 from tests.support.commands import SHORT, each, refusal, simulated, succeeds
 
 EVERY_TRIAL = (

@@ -73,3 +73,8 @@ def test_format_1_analyses_to_what_the_simulated_person_believed():
     moments = pd.read_csv("out/statistics.csv").query("statistic == 'mean_s' and model.isna()")
     found = moments.query("item == '0.3 at 4 deg/s'").value
     assert list(found) == pytest.approx([presses.response_s.mean()] * 2)
+
+
+def test_a_column_of_one_task_is_empty_in_the_rows_of_the_others():
+    trials = load_trials(Path(__file__).parent / "format-1")
+    assert trials.training.isna().equals(trials.experiment != "interception-timing")

@@ -5,7 +5,7 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
-from belieflab.records.writer import claim
+from belieflab.records.folder.locks import claim
 from tests.support.commands import refusal, succeeds
 from tests.support.people import contents, enrol, take_part
 

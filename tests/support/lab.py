@@ -10,9 +10,9 @@ from belieflab.experiments.simulated_responder import SimulatedResponder, desk_i
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records import names
+from belieflab.records.folder.locks import claim
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import read_header
-from belieflab.records.writer import claim
 from belieflab.session.person import Person
 from belieflab.study.booking import Booking
 from belieflab.study.folder import Study

@@ -109,7 +109,7 @@ def _without_doubles(sessions: list[JoinedSession], conflicts: list[str]) -> lis
     """Tables and simulations can be brought in on two PCs, each in its own way."""
     index = TrialIndex()
     counting: dict[str, JoinedSession] = {}
-    for session in sessions:
+    for session in sorted(sessions, key=lambda one: one.last_replacement, reverse=True):
         for overlap in index.overlaps(session.fullest):
             other = counting[overlap.other.header.key]
             headers = session.header, other.header
@@ -117,7 +117,8 @@ def _without_doubles(sessions: list[JoinedSession], conflicts: list[str]) -> lis
             recorded = [h.source != "simulated" and not h.imported for h in headers]
             if all(recorded) or other.has_met(session):
                 continue
-            if same_id and overlap.is_equal and not any(recorded):
+            first, second = (set(map(identity.content_part, h.lineage)) for h in headers)
+            if same_id and (overlap.is_equal or first & second) and not any(recorded):
                 other.header = identity.corrected(other.header, replaces=(session.header.key,))
                 other.take_place_of(session)
                 break
@@ -126,7 +127,7 @@ def _without_doubles(sessions: list[JoinedSession], conflicts: list[str]) -> lis
         else:
             index.add(session.fullest)
             counting[session.header.key] = session
-    return list(counting.values())
+    return [session for session in sessions if session.header.key in counting]
 
 
 def _agree_on_runs(sessions: list[JoinedSession]) -> None:

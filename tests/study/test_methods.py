@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from belieflab.analysis.report.methods import methods_paragraphs
 from belieflab.configs.rig import load_rig
 from belieflab.configs.stored import PROTOCOL_TYPES
 from belieflab.records.session import read_session, read_sessions
+from belieflab.study.writing_up.methods import methods_paragraphs
 from tests.support.commands import simulated_task, succeeds
 from tests.support.people import SHORT_TASKS, enrol, sit, take_part
 

@@ -16,7 +16,7 @@ from belieflab.configs.size import (
 )
 from belieflab.configs.stored import stored_protocol
 from belieflab.configs.timing import TimingProtocol
-from belieflab.configs.words import counted
+from belieflab.configs.words import counted, listed
 from belieflab.records.session import Session
 
 _ANGLE_ONLY = "Visual angle was the only cue to distance."
@@ -30,11 +30,6 @@ def procedure_of(session: Session) -> str:
         )
     protocol = stored_protocol(session.header.protocol)
     return " ".join(filter(None, _PROCEDURES[protocol.experiment](protocol)))
-
-
-def listed(items: Iterable[str], word: str = "and") -> str:
-    *first, last = items
-    return f"{', '.join(first)} {word} {last}" if first else last
 
 
 def _span(ends: Iterable[float], unit: str, scale: float = 1.0) -> str:

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from belieflab.analysis.report.procedures import listed, procedure_of
-from belieflab.analysis.selection import design_of
-from belieflab.configs.words import counted
+from belieflab.analysis.selection import Selection, design_of
+from belieflab.configs.words import counted, listed
 from belieflab.records.schema import Sitting
 from belieflab.records.session import Session
+from belieflab.study.writing_up.procedures import procedure_of
 
 _LANGUAGES = {"en": "English", "de": "German"}
 _ASSIGNED = {
@@ -16,6 +16,14 @@ _ASSIGNED = {
     "fewest": "to the condition with the fewest people so far, with ties drawn at random",
     "hand": "by the experimenter",
 }
+
+
+def methods_of(selections: Sequence[Selection]) -> list[tuple[str, str]]:
+    """Describe all that some analyses have used. Several may have read one session."""
+    used = {session.folder: session for one in selections for session in one.sessions}
+    excluded = {session.folder: session for one in selections for session in one.excluded}
+    trials = {key: count for one in selections for key, count in one.excluded_trials.items()}
+    return methods_paragraphs(list(used.values()), list(excluded.values()), trials)
 
 
 def methods_paragraphs(

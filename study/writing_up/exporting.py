@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from belieflab.analysis.practice import is_practice
-from belieflab.analysis.report.procedures import procedure_of
 from belieflab.analysis.results import Progress
 from belieflab.analysis.selection import Selection, design_of
 from belieflab.configs.errors import UserError
@@ -21,6 +20,7 @@ from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
 from belieflab.records.output_folder import File, describe
 from belieflab.records.session import Session, respelled
 from belieflab.study.outputs import remember_output
+from belieflab.study.writing_up.procedures import procedure_of
 
 _BIDS_VERSION = "1.10.0"
 _SIMULATED = "Simulated data: every participant is a model, not a person."

@@ -1,0 +1,170 @@
+"""Finding tasks and analyses, ours like anyone's: in the study folder, or in an installed package.
+
+Each is one file in the study's ``tasks`` or ``analyses``, or a folder with a ``task.py`` or an
+``analysis.py``. It is named after that file or folder, with hyphens for underscores, so listing the
+names runs no code. Only what a command needs is imported, and never anything from a data folder.
+"""
+
+import importlib
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from importlib.machinery import ModuleSpec
+from importlib.metadata import entry_points
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from belieflab.configs.errors import UserError, suggest
+
+BaseT = TypeVar("BaseT")
+_WHOLE_PACKAGE = "all"
+"""An entry point of this name offers each such folder of a package."""
+_study_root: Path | None = None
+
+
+def use_study(root: Path | None) -> None:
+    """Look in this study folder from now on. A folder that holds sessions is data, and not code."""
+    global _study_root
+    is_data = root is not None and (any(root.glob("sub-*")) or "_run-" in root.name)
+    _study_root = None if root is None or is_data else root.resolve()
+
+
+def study_in_use() -> Path | None:
+    return _study_root
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Where a task or an analysis is to be found."""
+
+    module: str
+    attribute: str | None = None
+    folder: Path | None = None
+    """The study's folder of tasks or of analyses, if it lies there."""
+
+
+@dataclass(frozen=True)
+class Plugins(Generic[BaseT]):
+    """All that is offered of one sort."""
+
+    noun: str
+    """Also the name of the module that a folder must have."""
+    folder: str
+    """Its folder in a study, and after "belieflab." its group of entry points."""
+    base: type[BaseT]
+
+    def offers(self) -> dict[str, list[Offer]]:
+        found = {name: list(offers) for name, offers in _installed(self.folder, self.noun).items()}
+        if _study_root and (folder := _study_root / self.folder).is_dir():
+            package = f"belieflab_study_{sha256(bytes(folder)).hexdigest()[:8]}"
+            for name, module in _modules_in([str(folder)], self.noun, single_files=True):
+                found.setdefault(name, []).append(Offer(f"{package}.{module}", folder=folder))
+        return found
+
+    def names(self) -> list[str]:
+        return sorted(self.offers())
+
+    def load(self, name: str) -> type[BaseT]:
+        """Import one, and return its class. A mistake in it is named by its file and line."""
+        offers = self.offers()
+        if name not in offers:
+            raise UserError(f"There is no {self.noun} '{name}'. {suggest(name, offers)}")
+        offer, *others = offers[name]
+        if others:
+            places = " and ".join(str(one.folder or one.module) for one in offers[name])
+            raise UserError(f"{places} both offer the {self.noun} '{name}'. Rename your own.")
+        if offer.folder:
+            _make_package(offer.module.partition(".")[0], offer.folder)
+        with naming_mistakes(always=f"The {self.noun} '{name}' cannot be loaded."):
+            module = importlib.import_module(offer.module)
+            if offer.attribute:
+                return getattr(module, offer.attribute)
+        own = {
+            value
+            for value in vars(module).values()
+            if isinstance(value, type)
+            and issubclass(value, self.base)
+            and value.__module__ == offer.module
+        }
+        last = [value for value in own if not any(value in other.__mro__[1:] for other in own)]
+        if len(last) != 1:
+            raise UserError(
+                f"{module.__file__} must define one {self.noun}, and defines {len(last)}. Give "
+                "each its own file, and begin the name of a file of helpers with an underscore."
+            )
+        return last[0]
+
+
+@contextmanager
+def naming_mistakes(always: str | None = None) -> Iterator[None]:
+    """Turn an error that passed through a lab's own file into one message with file and line.
+
+    Any other error is left as it is, unless there is a sentence that is ``always`` to be said.
+    """
+    try:
+        yield
+    except Exception as error:
+        place = place_of_mistake(error, anywhere=always is not None)
+        if place is None or place in str(error):
+            raise
+        raise UserError(" ".join(filter(None, (always, f"{place}: {_what(error)}")))) from error
+
+
+def place_of_mistake(error: BaseException, anywhere: bool = False) -> str | None:
+    """Return the last line of the study's own code, or else of any code, that an error passed."""
+    lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        lines.append((error.filename, error.lineno))
+    folders = [_study_root / name for name in ("tasks", "analyses")] if _study_root else []
+    own = [line for line in lines if any(map(Path(line[0]).is_relative_to, folders))]
+    chosen = own or (lines if anywhere else [])
+    return f"{chosen[-1][0]}, line {chosen[-1][1]}" if chosen else None
+
+
+def _what(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+
+
+@cache
+def _installed(folder: str, noun: str) -> dict[str, list[Offer]]:
+    found: dict[str, list[Offer]] = {}
+    for entry in entry_points(group=f"belieflab.{folder}"):
+        if entry.name != _WHOLE_PACKAGE:
+            found.setdefault(entry.name, []).append(Offer(entry.module, entry.attr))
+            continue
+        try:
+            package = find_spec(entry.module)
+        except ImportError:  # A broken installation must not stop what does not need it.
+            continue
+        locations = list(package.submodule_search_locations or ()) if package else []
+        for name, module in _modules_in(locations, noun, single_files=False):
+            found.setdefault(name, []).append(Offer(f"{entry.module}.{module}"))
+    return found
+
+
+def _modules_in(folders: list[str], noun: str, single_files: bool) -> Iterator[tuple[str, str]]:
+    """Yield each name with its module, as seen from the folder."""
+    for path in sorted(path for folder in folders for path in Path(folder).iterdir()):
+        name = path.stem.replace("_", "-").lower()
+        if path.name.startswith(("_", ".")):
+            continue
+        if path.is_dir() and (path / f"{noun}.py").is_file():
+            yield name, f"{path.name}.{noun}"
+        elif single_files and path.suffix == ".py" and "." not in path.stem:
+            yield name, path.stem
+
+
+def _make_package(name: str, folder: Path) -> None:
+    """Let a study's files import each other, as in ``from ._shared import x``."""
+    importlib.invalidate_caches()
+    if name not in sys.modules:
+        spec = ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(folder)]
+        sys.modules[name] = module_from_spec(spec)
