@@ -20,7 +20,7 @@ MEAN_GREY = "mean grey"
 """The background whose luminance is halfway between the calibrated screen's black and white."""
 
 _LIGHT_LEVELS = 3 * 140
-_POINTER_RADIUS = {"height": 0.006, "deg": 0.15}
+_POINTER_RADIUS = {"height": 0.006, "deg": 0.25}
 _TYPED_HEIGHT, _TYPED_Y = 0.06, -0.25
 
 

@@ -1,6 +1,7 @@
 """Conditions from a spreadsheet, and their order."""
 
 from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from itertools import zip_longest
 from math import ceil
 from pathlib import Path
@@ -18,14 +19,15 @@ from belieflab.session.task.settings import MAX_TRIALS
 
 SHEET_LIMIT_MB = 5
 Condition = dict[str, Any]
+_SURELY_MEANT = 0.75
 _POINTS = NumberStyle(".")
 _SPREADSHEET_TRUTHS = {"wahr": True, "falsch": False}
 
 
 def read_conditions(
     path: Path, declared: Mapping[str, FieldInfo], check: Callable[[Condition, str], Condition]
-) -> list[Condition]:
-    """Return a table's rows, with the names and types of the task's columns."""
+) -> tuple[list[Condition], list[str]]:
+    """Return a table's rows, typed as the task's columns, and the titles of its other columns."""
     check_size(path, SHEET_LIMIT_MB)
     sheet = read_sheet(path, declared)
     names = _column_names(path, sheet.header, declared)
@@ -44,14 +46,14 @@ def read_conditions(
         place, condition = sheet.place(line), {}
         for name, cell in cells:
             try:
-                if name:
+                if name in declared:
                     condition[name] = _value(cell, declared[name], styles.get(name, _POINTS))
-                elif cell:
+                elif cell and not name:
                     raise ValueError(f"{cell!r:.40} is in a column without a name. Move it")
             except ValueError as error:
                 raise UserError(f"{place}{name and f', {name}'}: {error}.") from error
         conditions.append(check(condition, place))
-    return conditions
+    return conditions, [name for name in names if name and name not in declared]
 
 
 def ordered(
@@ -68,13 +70,16 @@ def ordered(
 
 def _column_names(path: Path, header: list[str], declared: Mapping[str, FieldInfo]) -> list[str]:
     by_folded = {fold(name): name for name in declared}
-    for title in filter(None, header):
-        if fold(title) not in by_folded:
+    names = [by_folded.get(fold(title), str(title)) for title in header]
+    absent = [name for name in declared if name not in names]
+    for title in (name for name in names if name not in declared):
+        if get_close_matches(title.casefold(), absent, cutoff=_SURELY_MEANT):
             raise UserError(
                 f"{path} has a column {title!r:.40}, which the task's Columns do not declare. "
-                f"Declare it there, or delete it. {suggest(title, declared)}"
+                + suggest(title, absent)
             )
-    names = [by_folded.get(fold(title), "") for title in header]
+    if not declared.keys() & set(names):
+        raise UserError(f"{path} has no column that the task's Columns declare. Declare them.")
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise UserError(f"{path} has two columns '{twice[0]}'. Delete one.")
     return names
@@ -89,7 +94,7 @@ def _value(cell: str, field: FieldInfo, style: NumberStyle) -> Any:
     elif cell.startswith(("[", "(")) and not _holds(field, str):  # A position, or a colour.
         value = [parse_number(part.strip(), _POINTS) for part in cell.strip("[]()").split(",")]
     if value is None and not _holds(field, type(None)):
-        raise ValueError("the cell is empty. Fill it in, or give the column a type with '| None'")
+        raise ValueError("the cell has no value. Fill it in, or add to the column's type '| None'")
     return value
 
 

@@ -27,6 +27,7 @@ from belieflab.session.task.records import (
     trial_type_of,
 )
 from belieflab.session.task.settings import (
+    TAKEN_IN,
     TaskProtocol,
     commented_defaults,
     given_values,
@@ -100,10 +101,11 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
         sources = [str(path or cls.source_file()), *(["--set"] if overrides else [])]
         values = given_values(cls.protocol_type, path, overrides)
         protocol = validate(cls.protocol_type, values, " with ".join(sources))
-        values = protocol.model_dump(mode="json") | {"condition_rows": [], "file_checksums": {}}
+        values = protocol.model_dump(mode="json", exclude=set(TAKEN_IN))
         if protocol.conditions_file:
             sheet = cls.source_file().parent / protocol.conditions_file.replace("\\", "/")
-            values["condition_rows"] = read_conditions(sheet, cls._declared, cls._checked)
+            rows, unused = read_conditions(sheet, cls._declared, cls._checked)
+            values |= {"condition_rows": rows, "unused_columns": unused}
         patterns = [cls.files] if isinstance(cls.files, str) else cls.files
         values["file_checksums"] = find_files(cls.source_file(), patterns, values)
         return validate(cls.protocol_type, values, " with ".join(sources))

@@ -15,7 +15,7 @@ from belieflab.configs.settings import Name, NonNegative, Settings, Whole, check
 
 MAX_TRIALS = 10_000
 USUAL_TRIALS = 40
-TAKEN_IN = ("condition_rows", "file_checksums")
+TAKEN_IN = ("condition_rows", "unused_columns", "file_checksums")
 """The settings that are filled in from the task's files, and never by hand."""
 
 TrialCount = Annotated[Whole, Field(le=MAX_TRIALS)]
@@ -65,7 +65,15 @@ class TaskProtocol(Protocol):
     phases: tuple[Phase, ...] = ()
     """Parts in place of the one called 'main', each with a name, trials and feedback."""
     condition_rows: tuple[dict[str, Any], ...] = ()
+    unused_columns: tuple[str, ...] = ()
     file_checksums: dict[str, str] = Field(default_factory=dict)
+
+    def remarks(self) -> list[str]:
+        return [
+            f"The column '{name}' of {self.conditions_file} is not logged. To keep it with the "
+            "trials, declare it in the task's Columns."
+            for name in self.unused_columns
+        ]
 
     @model_validator(mode="after")
     def _check_phases(self) -> Self:

@@ -77,6 +77,14 @@ def test_a_sheet_is_read_as_it_is_saved(task, content):
     assert list(protocol.file_checksums) == ["ding.wav", "pictures/blue.png", "pictures/red.png"]
 
 
+def test_a_column_of_remarks_is_left_out_with_a_warning(task):
+    sheet = SHEET.replace("red\n", "red,Remarks\n", 1).replace("true", "true,new")
+    Path("conditions.csv").write_text(sheet, encoding="utf-8")
+    protocol = task.load_protocol()
+    assert protocol.condition_rows == ROWS
+    assert "'Remarks' of conditions.csv is not logged" in protocol.remarks()[0]
+
+
 def test_a_workbook_is_read(task):
     book = openpyxl.Workbook()
     for row in (ROWS[0], *map(dict.values, ROWS)):
@@ -90,7 +98,7 @@ def test_a_workbook_is_read(task):
     [
         ("size", "sise", "Did you mean 'size'"),
         ("0.5", "large", "line 3, size: 'large' is not a number"),
-        ("0.5", "", "line 3, size: the cell is empty"),
+        ("0.5", "", "line 3, size: the cell has no value"),
         ("false", "perhaps", "line 3 gives red = 'perhaps'"),
         (SHEET, "picture,size,red\n", "it has 0"),
     ],
