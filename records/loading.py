@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -68,7 +69,9 @@ def _read(path: str | Path, skip_damaged: bool, excluded: bool) -> list[Session]
         for damage in session.damage:
             warnings.warn(damage, stacklevel=3)
     notes = Notes() if excluded else notes_for(sessions)
-    counting = (session for session in sessions if not notes.exclusion_of(session.header))
+    counting = [session for session in sessions if not notes.exclusion_of(session.header)]
+    if not counting:  # The table still gets its columns.
+        return [replace(session, events=[]) for session in sessions]
     return [notes.without_excluded_trials(session) for session in counting]
 
 

@@ -95,7 +95,7 @@ class NoteBook:
         for name, note in self.rows.items():
             if (history := self.history[name]).sessions:
                 own = [header for key in history.sessions for header in heirs.get(key, ())]
-                self.rows[name] = replace(note, scope=_now(note.scope, history.first_id, own))
+                self.rows[name] = _followed(note, history.first_id, own)
 
     def save(self, changes: Changes) -> None:
         """Have both files written, if anything has changed."""
@@ -111,24 +111,32 @@ class NoteBook:
             changes.write(changes.data / names.NOTES_HISTORY, history)
 
 
-def _now(scope: Scope, first_id: str, own: Sequence[Header]) -> Scope:
+def _followed(note: Note, first_id: str, own: Sequence[Header]) -> Note:
+    scope, keys = note.scope, frozenset(header.key for header in own)
     if scope.run is not None:
-        scope = replace(scope, keys=frozenset(header.key for header in own))
-        return replace(scope, participant=own[0].participant, run=own[0].run) if own else scope
-    if not own:
-        return scope
-    # Where only some sessions were given to someone else, the note stays with the others.
-    last = max(own, key=lambda header: (_kept_id_until(header, first_id), header.key))
-    return replace(scope, participant=last.participant)
+        scope = replace(scope, keys=keys, run=own[0].run if own else scope.run)
+    elif own:
+        own = _staying_with_the_person(own, first_id)
+    if own:
+        scope = replace(scope, participant=own[0].participant)
+    return replace(note, scope=scope, made_on=keys, rests_on=frozenset(h.key for h in own))
 
 
-def _kept_id_until(header: Header, participant: str) -> str:
-    if names.same_person(header.participant, participant):
-        return "now"  # Which sorts after any date.
-    changes = pairwise(identity.id_history(header))
-    return max(
-        (new[0] for old, new in changes if names.same_person(old[1], participant)), default=""
-    )
+def _staying_with_the_person(own: Sequence[Header], participant: str) -> Sequence[Header]:
+    """Follow an ID through its renamings. A session that left before the others was not theirs."""
+    since = ""
+    while not (same := [h for h in own if names.same_person(h.participant, participant)]):
+        departures = [
+            (time, new_id, header)
+            for header in own
+            for (_, old_id, _), (time, new_id, _) in pairwise(identity.id_history(header))
+            if time > since and names.same_person(old_id, participant)
+        ]
+        if not departures:  # Its import was corrected on two PCs, and the other one counts.
+            return [header for header in own if header.participant == own[0].participant]
+        since, participant = max(departure[:2] for departure in departures)
+        own = [header for time, _, header in departures if time == since]
+    return same
 
 
 def _first_history(note: Note, headers: Sequence[Header], changed: str) -> RowHistory:

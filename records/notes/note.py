@@ -88,6 +88,20 @@ class Note:
     id: str = ""
     """Tells that a row on another PC is this one, though either may have been edited."""
     added_columns: dict[str, str] = field(default_factory=dict, hash=False)
+    made_on: frozenset[str] = field(default=frozenset(), compare=False)
+    """The keys of the sessions that it covered when it was made, or of their replacements."""
+    rests_on: frozenset[str] = field(default=frozenset(), compare=False)
+    """Those of them that are still its person's."""
+
+    def takes_back(self, exclusion: "Note") -> bool:
+        """Tell whether this inclusion was about that exclusion, whatever was renamed since."""
+        scope = exclusion.scope
+        if self.made_on and exclusion.rests_on:
+            if self.made_on.isdisjoint(exclusion.rests_on):
+                return False
+            run = scope.run and (self.scope.run or scope.run)
+            scope = replace(scope, participant=self.scope.participant, run=run)
+        return self.scope.contains(scope)
 
 
 @dataclass(frozen=True)
@@ -164,7 +178,5 @@ def standing_exclusions(entries: Sequence[Note]) -> tuple[Note, ...]:
         note
         for index, note in enumerate(entries)
         if note.action == EXCLUDE
-        and not any(
-            entries[i].scope.contains(note.scope) and rank(i) > rank(index) for i in inclusions
-        )
+        and not any(entries[i].takes_back(note) and rank(i) > rank(index) for i in inclusions)
     )

@@ -13,7 +13,8 @@ from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.notes import Notes, read_notes
 from belieflab.records.notes.book import NoteBook
 from belieflab.records.notes.note import Scope
-from belieflab.records.schema import Header
+from belieflab.records.provenance import time_after
+from belieflab.records.schema import Correction, Header
 from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import remake_table_if_due
 from belieflab.study.managing.choosing import choose_sessions
@@ -26,7 +27,6 @@ class Renaming:
     """Each session before and after. Others of the new ID may have got another run number."""
     joined: list[Header]
     """The sessions that the new ID had already."""
-    is_whole_person: bool
     notes_before: Notes
     notes_after: Notes
 
@@ -53,7 +53,8 @@ def rename(data: Path, scope: Scope, new_id: str) -> Renaming:
             raise UserError(f"{scope} has the ID {new_id} already.")
         is_whole = not any(map(Scope(scope.participant).touches, others.values()))
 
-        renamed = [_renamed(header, new_id, is_whole) for header in chosen.values()]
+        time = time_after(one.time for header in chosen.values() for one in header.corrections)
+        renamed = [_renamed(header, new_id, is_whole, time) for header in chosen.values()]
         after = identity.with_distinct_runs([*others.values(), *renamed])
         changes.respell(new_id)
         changed, places = [], []
@@ -66,7 +67,7 @@ def rename(data: Path, scope: Scope, new_id: str) -> Renaming:
         book.follow(after)
         book.save(changes)
     refresh_copies(places)
-    return Renaming(changed, joined, is_whole, notes_before, read_notes(data, after))
+    return Renaming(changed, joined, notes_before, read_notes(data, after))
 
 
 def refresh_copies(folders: Iterable[Path]) -> None:
@@ -97,10 +98,10 @@ def _headers(folders: list[Path], concerned: tuple[str, str]) -> dict[Path, Head
     return headers
 
 
-def _renamed(header: Header, new_id: str, is_whole_person: bool) -> Header:
+def _renamed(header: Header, new_id: str, is_whole_person: bool, time: str) -> Header:
     """A session that goes back to an earlier ID takes the run that it had there."""
     earlier = [
         run for _, name, run in identity.id_history(header) if names.same_person(name, new_id)
     ]
     run = earlier[-1] if earlier else header.run if is_whole_person else 1
-    return identity.corrected(header, participant=new_id, run=run)
+    return identity.with_corrections(header, [Correction(time=time, participant=new_id, run=run)])

@@ -22,6 +22,7 @@ from tests.support.commands import belieflab, refusal, succeeds
 from tests.support.people import contents
 
 TRIALS = range(1, 25)
+EXTENTS = ["person", "session", "trials"]
 SOME_TRIALS = (3, 4, 5)
 TABLES = ("Ann", "Ann", "Bob", "Bob", "Cem", "Dia")  # The ID that each table was saved with.
 pcs = st.sampled_from("ab")
@@ -60,8 +61,9 @@ class Knowledge(set):
         known = {table for fact in self.facts(["imported"]) for table in fact.tables} - self.gone()
         return sorted(table for table in known if name in (None, self.owner(table)))
 
-    def owner(self, table):
-        return [TABLES[table], *(fact.name for fact in self.facts(["renamed"], table))][-1]
+    def owner(self, table, before=float("inf")):
+        renamings = (fact for fact in self.facts(["renamed"], table) if fact.number < before)
+        return [TABLES[table], *(fact.name for fact in renamings)][-1]
 
     def version(self, table):
         return max((fact.number for fact in self.facts(["corrected"], table)), default=0)
@@ -69,22 +71,24 @@ class Knowledge(set):
     def saved_as(self, table):
         return [TABLES[table], *(fact.name for fact in self.facts(["corrected"], table))][-1]
 
+    def resting_on(self, note):
+        """Return a note's tables, less those that were given away while others kept the ID."""
+        tables, name, since = note.tables - self.gone(), note.name, 0
+        while tables and name not in map(self.owner, tables):
+            moves = [
+                (fact.number, fact.name, table)
+                for table in tables
+                for fact in self.facts(["renamed"], table)
+                if fact.number > since and self.owner(table, fact.number) == name
+            ]
+            if not moves:
+                return tables
+            since, name, _ = max(moves)
+            tables = {table for number, _, table in moves if number == since}
+        return {table for table in tables if self.owner(table) == name}
+
     def subject(self, note):
-        """Whom a note on a person is about: who kept the ID, or else who kept it longest."""
-
-        def kept_until(table):
-            until, name = 0, TABLES[table]
-            for fact in self.facts(["renamed"], table):
-                until, name = fact.number if name == note.name else until, fact.name
-            return float("inf") if name == note.name else until
-
-        left = note.tables - self.gone()
-        return self.owner(max(left, key=kept_until)) if left else None
-
-    def covers(self, note, table, extent):
-        if note.extent == "person":
-            return self.subject(note) == self.owner(table)
-        return table in note.tables and extent in {note.extent, "trials"}
+        return next(map(self.owner, self.resting_on(note)), None)
 
     def standing(self, table):
         """Return the extents of the exclusions of a table that nobody has taken back."""
@@ -94,11 +98,17 @@ class Knowledge(set):
             note.extent
             for note in notes
             if note.kind == "exclude"
-            and self.covers(note, table, note.extent)
+            and (
+                self.subject(note) == self.owner(table)
+                if note.extent == "person"
+                else table in note.tables
+            )
             and not any(
-                later.kind == "include" and self.covers(later, table, note.extent)
+                later.kind == "include"
+                and later.number > note.number
+                and later.tables & self.resting_on(note)
+                and EXTENTS.index(later.extent) <= EXTENTS.index(note.extent)
                 for later in notes
-                if later.number > note.number
             )
         }
 
@@ -191,7 +201,7 @@ class TwoPcs(RuleBasedStateMachine):
             self.learn(pc, "renamed", known.tables(old_id) if whole else [table], new_id)
         self.check(pc)
 
-    @rule(pc=pcs, pick=picks, extent=st.sampled_from(["person", "session", "trials"]))
+    @rule(pc=pcs, pick=picks, extent=st.sampled_from(EXTENTS))
     def excludes_or_includes(self, pc, pick, extent):
         known = self.known[pc]
         if (table := self.pick(pc, pick)) is None:
@@ -201,7 +211,7 @@ class TwoPcs(RuleBasedStateMachine):
         options += ["--trials", "3-5"] if extent == "trials" else []
         action = "include" if extent in standing else "exclude"
         outcome = belieflab(action, name, "--reason", "test", *options, "--data", pc)
-        wider = {"person": set(), "session": {"person"}, "trials": {"person", "session"}}[extent]
+        wider = set(EXTENTS[: EXTENTS.index(extent)])
         assert outcome.failed == bool(standing & wider), outcome.text
         if not outcome.failed:
             self.learn(
