@@ -23,8 +23,8 @@ from urllib.parse import quote
 
 import numpy as np
 
-from belieflab.analysis.packing import Arrays, fingerprint, pack, unpack
-from belieflab.analysis.parallel import Failure, in_threads
+from belieflab.analysis.computing.packing import Arrays, fingerprint, pack, unpack
+from belieflab.analysis.computing.parallel import Failure, in_threads
 from belieflab.analysis.results import Progress, no_progress
 from belieflab.records.output import delete_file, write_whole
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from belieflab.analysis.computing.parallel import in_threads
 from belieflab.analysis.costs import optimal_aim, simulate_responses
 from belieflab.analysis.costs.fit import Variant, average, in_table_units
 from belieflab.analysis.costs.fitting import sample_variant
 from belieflab.analysis.costs.likelihood import LAPSE_DEGREES
-from belieflab.analysis.parallel import in_threads
 from belieflab.configs.analysis import load_analysis_settings
 
 SETTINGS = load_analysis_settings()

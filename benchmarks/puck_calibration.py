@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from belieflab.analysis.parallel import in_threads
+from belieflab.analysis.computing.parallel import in_threads
 from belieflab.analysis.puck import model, split_into_blocks
 from belieflab.analysis.puck.evidence import integrate
 from belieflab.configs.analysis import load_analysis_settings

@@ -66,7 +66,7 @@ def analyze(
         out = out or study.results() / part_name(data)
         say(f"Read {counted(len(sessions), 'session')}. Analysing...")
 
-        from belieflab.analysis.cluster import on_cluster
+        from belieflab.analysis.computing.cluster import on_cluster
         from belieflab.study import analysing
 
         with on_cluster(scheduler, say):

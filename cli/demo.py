@@ -14,7 +14,7 @@ def demo(
     everything: Annotated[bool, Option("--all", help="Every task and every analysis.")] = False,
 ) -> None:
     """Simulate a small cohort, verify a replay and analyse it. Needs no display."""
-    from belieflab.analysis.output import REPORT, TABLES, results_folder
+    from belieflab.analysis.report.output import REPORT, TABLES, results_folder
     from belieflab.session.verify import verify
     from belieflab.study.demo import ALL_STUDIES, PUCK_STUDY, simulate_cohorts
 

@@ -17,7 +17,7 @@ def design(
     defaults: Defaults = False,
 ) -> None:
     """Map the over- and undershoots that given costs predict, and simulate responses."""
-    from belieflab.configs.design import DesignSettings
+    from belieflab.analysis.costs.design.settings import DesignSettings
     from belieflab.configs.loader import default_text, load_settings
 
     if defaults:
@@ -25,8 +25,8 @@ def design(
         return
     settings = load_settings(DesignSettings, "design", config, overrides or ())
 
-    from belieflab.analysis.costs.design import OUTPUT, aim_maps, simulated_trials
-    from belieflab.analysis.report.design_maps import design_section
+    from belieflab.analysis.costs.design.maps import OUTPUT, aim_maps, simulated_trials
+    from belieflab.analysis.costs.design.report import design_section
 
     OUTPUT.claim(out)
     tables = aim_maps(settings), simulated_trials(settings)

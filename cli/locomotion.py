@@ -18,7 +18,7 @@ def locomotion(
 ) -> None:
     """Simulate walking to a moving target: constant bearing against iLQG."""
     from belieflab.configs.loader import default_text
-    from belieflab.configs.locomotion import load_locomotion_settings
+    from belieflab.observers.locomotion.settings import load_locomotion_settings
 
     if defaults:
         say(default_text("locomotion").rstrip())
@@ -27,7 +27,7 @@ def locomotion(
 
     from belieflab.analysis.locomotion import compare_agents
     from belieflab.analysis.locomotion.output import OUTPUT, tables_of
-    from belieflab.analysis.report.locomotion_text import locomotion_cautions, locomotion_section
+    from belieflab.analysis.locomotion.report.text import locomotion_cautions, locomotion_section
 
     OUTPUT.claim(out)
     comparison = compare_agents(settings, progress)

@@ -49,7 +49,7 @@ def plan(
     traits = apply_pairs({}, observer or (), "--observer")
     settings = load_analysis_settings(study.file("analysis.toml"))
 
-    from belieflab.analysis.cluster import on_cluster
+    from belieflab.analysis.computing.cluster import on_cluster
     from belieflab.study.planning.plan import plan as make_plan
 
     out = out or Path("plan", experiment)

@@ -10,24 +10,24 @@ import pandas as pd
 
 from belieflab.analysis.cache import Job, caching, folder_of, keep_only, run_job
 from belieflab.analysis.collisions import analyze_collisions
+from belieflab.analysis.collisions.report.text import collisions_section
 from belieflab.analysis.costs import analyze_costs
+from belieflab.analysis.costs.report.text import costs_section
 from belieflab.analysis.costs.series import has_series
 from belieflab.analysis.embodiment import analyze_embodiment
-from belieflab.analysis.output import CACHE, REPORT, TABLES, analysis_files, results_folder
+from belieflab.analysis.embodiment.report.text import embodiment_section
 from belieflab.analysis.puck import analyze_pucks
 from belieflab.analysis.puck.assumptions import assumption_cautions, mark_assumed
-from belieflab.analysis.report.collisions_text import collisions_section
-from belieflab.analysis.report.costs_text import costs_section
-from belieflab.analysis.report.embodiment_text import embodiment_section
+from belieflab.analysis.puck.report.text import puck_section
+from belieflab.analysis.report.output import CACHE, REPORT, TABLES, analysis_files, results_folder
 from belieflab.analysis.report.page import Chapter
-from belieflab.analysis.report.puck_text import puck_section
 from belieflab.analysis.report.section import Section
-from belieflab.analysis.report.size_text import size_section
-from belieflab.analysis.report.timing_text import timing_section
 from belieflab.analysis.results import Progress, Result
 from belieflab.analysis.selection import Selection
 from belieflab.analysis.size import analyze_sizes
+from belieflab.analysis.size.report.text import size_section
 from belieflab.analysis.timing import analyze_timing
+from belieflab.analysis.timing.report.text import timing_section
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records.output_folder import Manifest, OutputFolder, describe

@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from belieflab.analysis.cache import cached_files, folder_of, forget
-from belieflab.analysis.output import CACHE, REPORT, results_folder
+from belieflab.analysis.report.output import CACHE, REPORT, results_folder
 from belieflab.configs.errors import UserError
 from belieflab.records import names
 from belieflab.records.exporting.folder import export_folder

@@ -9,9 +9,9 @@ from scipy.special import softmax
 
 from belieflab.analysis.collisions.model import mass_posterior
 from belieflab.analysis.grid import Array
-from belieflab.analysis.puck import Block, Fit
+from belieflab.analysis.puck import Block, BlockFit
 from belieflab.analysis.puck.evidence import integrate
-from belieflab.analysis.puck.model import Noise
+from belieflab.analysis.puck.model import FixedNoise
 from belieflab.analysis.sampling import generator
 from belieflab.configs.analysis import CollisionSettings, PuckSettings, Sampling
 
@@ -33,10 +33,10 @@ class Watching:
     """The known puck of each collision, in the order of showing."""
     velocities: Array
     """With the axes (collision, before or after, new or known)."""
-    known: dict[str, Fit]
+    known: dict[str, BlockFit]
     """The latest fit with feedback of each known puck."""
-    before: Fit | None
-    after: Fit | None
+    before: BlockFit | None
+    after: BlockFit | None
     """The fits of the new puck's shots without feedback, on either side of the collisions."""
 
     @property
@@ -45,7 +45,7 @@ class Watching:
         assumed = any(fit.block.assumed_physics for fit in self.known.values())
         return np.nan if assumed else self.true_kg
 
-    def belief(self, fit: Fit | None) -> dict[str, float] | None:
+    def belief(self, fit: BlockFit | None) -> dict[str, float] | None:
         return fit.posteriors["newtonian"].summaries["mass_kg", self.puck] if fit else None
 
 
@@ -64,7 +64,7 @@ class Learned:
 
 
 def find_watchings(
-    collisions: pd.DataFrame, shots: pd.DataFrame, fits: Sequence[Fit]
+    collisions: pd.DataFrame, shots: pd.DataFrame, fits: Sequence[BlockFit]
 ) -> Iterator[Watching | str]:
     """Yield what one person watched in one condition, or why it cannot be analysed."""
     participant, condition = collisions.iloc[0][["participant", "condition"]]
@@ -111,7 +111,7 @@ def learn(
     key: tuple[str, ...],
     partners: list[str],
     velocities: Array,
-    known: dict[str, tuple[Block, Noise | None, Array]],
+    known: dict[str, tuple[Block, FixedNoise | None, Array]],
     settings: tuple[PuckSettings, CollisionSettings, Sampling],
 ) -> Learned:
     """Run both models. ``known`` has each known puck's block, fixed noise and draws of its mass."""

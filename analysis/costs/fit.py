@@ -36,7 +36,7 @@ def variants(settings: CostSettings) -> dict[str, Variant]:
 
 
 @dataclass(frozen=True)
-class Checks:
+class FitChecks:
     elpd: Array
     """Each trial's log density, given the other trials."""
     shaky: int
@@ -50,7 +50,7 @@ class ModelFit:
     posterior: Posterior
     """On the study's scale."""
     log_evidence: float
-    checks: Checks | None
+    checks: FitChecks | None
 
 
 @dataclass(frozen=True)

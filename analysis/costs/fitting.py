@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from belieflab.analysis.costs.fit import QUANTILES, Checks, ModelFit, Variant
+from belieflab.analysis.costs.fit import QUANTILES, FitChecks, ModelFit, Variant
 from belieflab.analysis.costs.likelihood import COLUMNS, centres, densities
 from belieflab.analysis.costs.model import as_data, target_of
-from belieflab.analysis.costs.tempering import Chains, Population
+from belieflab.analysis.costs.sampler.tempering import MetropolisChains, Population
 from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import az
 from belieflab.analysis.sampling import Parameter, Posterior, diagnose, generator, summarise
@@ -41,7 +41,7 @@ def fit_model(
     random = generator(sampling, *key)
     sampled, checks = sample_variant(variant, *logs, priors, sampling, random), None
     if shown is not None and sampled.posterior.problem is None:
-        checks = Checks(*left_one_out(sampled.rows, *logs), predict(sampled.rows, shown, random))
+        checks = FitChecks(*left_one_out(sampled.rows, *logs), predict(sampled.rows, shown, random))
     return ModelFit(sampled.posterior, sampled.log_evidence, checks)
 
 
@@ -104,7 +104,9 @@ def predict(rows: Array, log_target: Array, random: np.random.Generator) -> Arra
     return quantiles
 
 
-def _free_parameters(variant: Variant, chains: Chains) -> Iterator[tuple[Parameter, Array]]:
+def _free_parameters(
+    variant: Variant, chains: MetropolisChains
+) -> Iterator[tuple[Parameter, Array]]:
     fixed = {
         "beta": not variant.effort,
         "sigma_p": variant.sigma_p is not None,

@@ -14,7 +14,7 @@ import numpy as np
 from belieflab.analysis.costs.curve import MAX_SIGMA
 from belieflab.analysis.costs.fit import Variant
 from belieflab.analysis.costs.likelihood import COLUMNS, lapse_density, log_likelihoods
-from belieflab.analysis.costs.ridge import balance
+from belieflab.analysis.costs.sampler.ridge import balance
 from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import pm, pt, pytensor
 from belieflab.configs.analysis import CostPriors, Normal
@@ -24,7 +24,7 @@ _MIN_SIGMA = 0.005
 _BUILDING = Lock()
 
 
-class Responses(pytensor.graph.Op):  # type: ignore[misc]
+class ProducedResponses(pytensor.graph.Op):  # type: ignore[misc]
     """Each row's log likelihood. It jumps where aims vanish, so it has no gradient."""
 
     __props__ = ()
@@ -66,12 +66,12 @@ def build_model(variant: Variant, priors: CostPriors, data: Array, copies: int =
             values["prior_median"] = pt.exp(trials[0].mean() + log_shift)
             values["prior_sigma"] = pm.LogNormal("prior_sigma", width.mean, width.sd, shape=copies)
         rows = pm.Deterministic("rows", pt.stack([values[name] for name in COLUMNS], axis=1))
-        pm.Potential("responses", Responses()(pt.specify_shape(rows, (None, None)), trials))
+        pm.Potential("responses", ProducedResponses()(pt.specify_shape(rows, (None, None)), trials))
     return model
 
 
 @dataclass(frozen=True)
-class Target:
+class CostPosterior:
     """A model with its data, for a sampler. Points are unconstrained, with a row for each copy."""
 
     draw_prior: Callable[[int], Array]
@@ -81,7 +81,7 @@ class Target:
     """Gives the origin and the unit of each coordinate, for a power of the likelihood."""
 
 
-def target_of(variant: Variant, priors: CostPriors, data: Array) -> Target:
+def target_of(variant: Variant, priors: CostPriors, data: Array) -> CostPosterior:
     with _BUILDING:  # PyTensor's graphs and functions are not for several threads at once.
         names, draw, *functions = _compiled(variant, priors)
         evaluate, rows_of = (function.copy() for function in functions)
@@ -99,7 +99,7 @@ def target_of(variant: Variant, priors: CostPriors, data: Array) -> Target:
             origin[:, column], unit[:, column] = balance(rows, data, priors.log_prior_shift, power)
         return origin, unit
 
-    return Target(draw_prior, lambda points: evaluate(data, *points.T), frame)
+    return CostPosterior(draw_prior, lambda points: evaluate(data, *points.T), frame)
 
 
 @lru_cache(maxsize=16)

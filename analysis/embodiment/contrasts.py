@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from belieflab.analysis.embodiment.players import Player
+from belieflab.analysis.embodiment.players import PlayerFit
 from belieflab.analysis.puck.model import EXPONENTS
 from belieflab.analysis.results import Row, statistic
 
 MIN_PEOPLE = 4
-Measure = Callable[[Player, str], float]
+Measure = Callable[[PlayerFit, str], float]
 MEASURES: dict[str, Measure] = {
     "sigma_total": lambda player, rule: player.noise(rule, "sigma_total"),
     "posterior_sd": lambda player, rule: float(player.scale[rule].std()),
@@ -28,11 +28,11 @@ _BETWEEN_GROUPS = (_OWN_NOISE, *product(("posterior_sd", "mean_relative_error"),
 _BETWEEN_RULES = ("sigma_total", "mean_absolute_error_m", "error_sd_m")
 
 
-def values_of(players: Sequence[Player], measure: str, rule: str) -> list[float]:
+def values_of(players: Sequence[PlayerFit], measure: str, rule: str) -> list[float]:
     return [MEASURES[measure](player, rule) for player in players]
 
 
-def contrasts(groups: Mapping[str, Sequence[Player]]) -> Iterator[Row]:
+def contrasts(groups: Mapping[str, Sequence[PlayerFit]]) -> Iterator[Row]:
     """Yield statistics. ``item`` names the group, or is empty for a test between the groups."""
     for name, players in groups.items():
         yield from ({"item": name, "n": len(players)} | row for row in _within(players))
@@ -42,7 +42,7 @@ def contrasts(groups: Mapping[str, Sequence[Player]]) -> Iterator[Row]:
         )
 
 
-def _within(players: Sequence[Player]) -> Iterator[Row]:
+def _within(players: Sequence[PlayerFit]) -> Iterator[Row]:
     if len(players) > 1:
         yield statistic("mass_sd_kg", np.std([player.mass_kg for player in players], ddof=1))
     yield statistic("median_sigma_total", np.median(values_of(players, *_OWN_NOISE)), model="power")
@@ -55,7 +55,7 @@ def _within(players: Sequence[Player]) -> Iterator[Row]:
             yield statistic(f"wilcoxon_{measure}", test.statistic, p=test.pvalue)
 
 
-def _between(first: Sequence[Player], second: Sequence[Player]) -> Iterator[Row]:
+def _between(first: Sequence[PlayerFit], second: Sequence[PlayerFit]) -> Iterator[Row]:
     test = stats.levene(*([player.mass_kg for player in group] for group in (first, second)))
     yield statistic("brown_forsythe_mass", test.statistic, p=test.pvalue)
     for measure, model in _BETWEEN_GROUPS:

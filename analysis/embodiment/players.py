@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.puck import Fit
+from belieflab.analysis.puck import BlockFit
 from belieflab.analysis.puck.model import EXPONENTS
 from belieflab.analysis.puck.tasks import HAPTIC
 from belieflab.analysis.sampling import generator
@@ -23,8 +23,8 @@ _PREDICTIONS = 20
 
 
 @dataclass(frozen=True)
-class Player:
-    fit: Fit
+class PlayerFit:
+    fit: BlockFit
     impulse_n_s: Array
     speed_m_s: Array
     scale: dict[str, Array]
@@ -54,13 +54,13 @@ class Player:
         return impulse_n_s * self.speed_m_s[0] / self.impulse_n_s[0]
 
 
-def matching_friction(keyboard: Sequence[Fit], haptic: Sequence[Player]) -> float:
+def matching_friction(keyboard: Sequence[BlockFit], haptic: Sequence[PlayerFit]) -> float:
     """Return the keyboard's friction under which both groups believe in the same mean mass."""
     coefficient = np.mean([_coefficient(fit, "newtonian").mean() for fit in keyboard])
     return float((coefficient / np.mean([p.mass_kg for p in haptic])) ** 2 / (2 * GRAVITY_M_S2))
 
 
-def player_of(fit: Fit, sampling: Sampling, friction: float | None = None) -> Player:
+def player_of(fit: BlockFit, sampling: Sampling, friction: float | None = None) -> PlayerFit:
     """Scale a fit of one puck. The keyboard needs a ``friction``; the haptic task has its own."""
     block, per_action = fit.block, _impulse_per_action(fit)
     if friction is None:
@@ -70,7 +70,7 @@ def player_of(fit: Fit, sampling: Sampling, friction: float | None = None) -> Pl
     impulse_n_s = per_action * block.action
     coefficients = {rule: _coefficient(fit, rule) for rule in EXPONENTS}
     random = generator(sampling, block.label, block.condition, "embodiment")
-    return Player(
+    return PlayerFit(
         fit=fit,
         impulse_n_s=impulse_n_s,
         speed_m_s=impulse_n_s / (block.true_mass_kg[0] if block.task == HAPTIC else KEY_MASS_KG),
@@ -84,11 +84,11 @@ def player_of(fit: Fit, sampling: Sampling, friction: float | None = None) -> Pl
     )
 
 
-def _impulse_per_action(fit: Fit) -> float:
+def _impulse_per_action(fit: BlockFit) -> float:
     return 1.0 if fit.block.task == HAPTIC else KEY_FORCE_N
 
 
-def _coefficient(fit: Fit, rule: str) -> Array:
+def _coefficient(fit: BlockFit, rule: str) -> Array:
     """Return draws of c in: intended impulse = c distance^γ."""
     block, draws = fit.block, fit.posteriors[rule].draws
     if rule == "newtonian":

@@ -6,11 +6,11 @@ from typing import get_args
 
 import pandas as pd
 
-from belieflab.analysis.locomotion.fits import Fit, FitWarning, fit_cba, fit_ilqg
+from belieflab.analysis.locomotion.fits import AgentFit, FitWarning, fit_cba, fit_ilqg
 from belieflab.analysis.locomotion.success import Recheck, recheck_worst_cell, success_rates
 from belieflab.analysis.locomotion.walks import AGENTS, Agent, Walks, simulate_walks
 from belieflab.analysis.results import Progress, no_progress
-from belieflab.configs.locomotion import LocomotionSettings, MotorReading
+from belieflab.observers.locomotion.settings import LocomotionSettings, MotorReading
 
 CLAIMED_RATE = 0.75
 """The paper reports that iLQG's success never falls below this."""
@@ -24,8 +24,8 @@ class RoundTrip:
     """Constant bearing fitted to iLQG's walks, and iLQG fitted to fresh walks of that fit."""
 
     alpha: float
-    there: Fit
-    back: Fit
+    there: AgentFit
+    back: AgentFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Robustness:
 @dataclass(frozen=True, eq=False)
 class Comparison:
     settings: LocomotionSettings
-    mutual_fits: tuple[Fit, Fit]
+    mutual_fits: tuple[AgentFit, AgentFit]
     """Constant bearing fitted to iLQG's walks, and the reverse."""
     round_trips: list[RoundTrip]
     examples: dict[tuple[Agent, float], Walks]
@@ -79,7 +79,7 @@ def compare_agents(settings: LocomotionSettings, progress: Progress = no_progres
     return Comparison(settings, mutual, trips, _examples(settings), chosen, other, misses)
 
 
-def mutual_fits(settings: LocomotionSettings) -> tuple[Fit, Fit]:
+def mutual_fits(settings: LocomotionSettings) -> tuple[AgentFit, AgentFit]:
     return _cba_from_ilqg(settings), _ilqg_from_cba(settings)
 
 
@@ -88,11 +88,11 @@ def round_trip(settings: LocomotionSettings, alpha: float) -> RoundTrip:
     return RoundTrip(alpha, there, _ilqg_from_cba(settings.changed(cba=there.estimates)))
 
 
-def _cba_from_ilqg(settings: LocomotionSettings) -> Fit:
+def _cba_from_ilqg(settings: LocomotionSettings) -> AgentFit:
     return fit_cba(simulate_walks("ilqg", settings, settings.fits.trials))
 
 
-def _ilqg_from_cba(settings: LocomotionSettings) -> Fit:
+def _ilqg_from_cba(settings: LocomotionSettings) -> AgentFit:
     # With the same draws both ways, the two errors of a round trip could cancel.
     afresh = settings.changed(seed=settings.seed + 1)
     return fit_ilqg(simulate_walks("cba", afresh, settings.fits.trials))

@@ -30,7 +30,7 @@ class FitWarning(UserWarning):
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class AgentFit:
     agent: Agent
     estimates: dict[str, float]
     intervals: dict[str, tuple[float, float]]
@@ -63,7 +63,7 @@ class Fit:
         return "\n".join([f"{head}; largest gap {self.largest_gap_m:.3f} m", *self.cautions])
 
 
-def fit_cba(*walks: Walks) -> Fit:
+def fit_cba(*walks: Walks) -> AgentFit:
     """Fit one ``b`` and ``k`` of constant bearing to the mean paths of one or more conditions."""
     models = [mean_paths(one.settings) for one in _checked(walks)]
     tried = np.array(list(product(_inside(_LOG_GAINS, 39), repeat=2)))
@@ -75,7 +75,7 @@ def fit_cba(*walks: Walks) -> Fit:
     return _fit("cba", ("b", "k"), walks, predict, predict, start, _LOG_GAINS)
 
 
-def fit_ilqg(*walks: Walks) -> Fit:
+def fit_ilqg(*walks: Walks) -> AgentFit:
     """Fit one ``alpha`` of iLQG to the mean paths of one or more conditions."""
     models = [mean_paths(one.settings) for one in _checked(walks)]
     curves = [model.ilqg_curve for model in models]
@@ -124,7 +124,7 @@ def _fit(
     simulate: Predict,
     start: Array,
     ends: Array,
-) -> Fit:
+) -> AgentFit:
     given_m = np.concatenate([one.mean_m for one in walks])
 
     def errors_m(logs: Array) -> Array:
@@ -146,7 +146,7 @@ def _fit(
         lower, upper = np.exp([found.x - half_widths, found.x + half_widths]).tolist()
     estimates = dict(zip(names, np.exp(found.x).tolist(), strict=True))
     intervals = dict(zip(names, zip(lower, upper, strict=True), strict=True))
-    return Fit(agent, estimates, intervals, walks, paths_m, tuple(cautions))
+    return AgentFit(agent, estimates, intervals, walks, paths_m, tuple(cautions))
 
 
 def _gaps_m(walks: Sequence[Walks], paths_m: Sequence[Array]) -> Array:

@@ -15,9 +15,9 @@ from belieflab.analysis.locomotion.walks import (
     world_of,
 )
 from belieflab.configs.errors import UserError
-from belieflab.configs.locomotion import LocomotionSettings
 from belieflab.observers.locomotion.ilqg import Plan, make_plans
 from belieflab.observers.locomotion.loop import Luck
+from belieflab.observers.locomotion.settings import LocomotionSettings
 from belieflab.observers.locomotion.system import Array
 from belieflab.observers.locomotion.world import Interception
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from belieflab.analysis.locomotion.comparison import Comparison
-from belieflab.analysis.standalone import StandaloneOutput
+from belieflab.analysis.report.standalone import StandaloneOutput
 
 _RATES = ("agent", "delay_s", "sigma_o", "sigma_m", "success_rate")
 OUTPUT = StandaloneOutput(

@@ -9,7 +9,7 @@ from scipy.interpolate import make_interp_spline
 
 from belieflab.analysis.locomotion.walks import Walks, times_s, world_of
 from belieflab.configs.errors import UserError
-from belieflab.configs.locomotion import LocomotionSettings, Task
+from belieflab.observers.locomotion.settings import LocomotionSettings, WalkSettings
 from belieflab.observers.locomotion.system import Array
 from belieflab.observers.locomotion.world import TARGET_VX, TARGET_VZ, X, Z
 from belieflab.records.sheets.numbers import is_missing, is_number, number_styles, parse_number
@@ -118,7 +118,7 @@ def _read_file(path: Path) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _resample(name: str, samples: pd.DataFrame, task: Task) -> Array:
+def _resample(name: str, samples: pd.DataFrame, task: WalkSettings) -> Array:
     seen = samples[np.isfinite(samples).all(axis="columns")].sort_values("time_s").to_numpy()
     time_s, place_m = seen[:, 0], seen[:, 1:]
     if len(seen) < 2:

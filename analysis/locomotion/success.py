@@ -16,9 +16,9 @@ from belieflab.analysis.locomotion.walks import (
     world_of,
 )
 from belieflab.analysis.results import Progress, no_progress
-from belieflab.configs.locomotion import LocomotionSettings
 from belieflab.observers.locomotion.ilqg import Plan
 from belieflab.observers.locomotion.loop import Luck
+from belieflab.observers.locomotion.settings import LocomotionSettings
 
 CELL = ["delay_s", "sigma_o", "sigma_m"]
 RECHECK_TRIALS = 5000

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
-from belieflab.configs.locomotion import LocomotionSettings, Task
 from belieflab.observers.locomotion.ilqg import Plan, make_plans
 from belieflab.observers.locomotion.loop import Luck, run_loop
 from belieflab.observers.locomotion.policies import constant_bearing, model_based
+from belieflab.observers.locomotion.settings import LocomotionSettings, WalkSettings
 from belieflab.observers.locomotion.system import Array
 from belieflab.observers.locomotion.world import HEADING, Interception, X, Z
 
@@ -94,7 +94,7 @@ def world_of(settings: LocomotionSettings) -> Interception:
     return Interception(settings.task, noise.sigma_o, noise.sigma_m, noise.motor_reading)
 
 
-def times_s(task: Task) -> Array:
+def times_s(task: WalkSettings) -> Array:
     return (task.step_s * np.arange(task.steps + 1, dtype=np.float64)).round(9)
 
 
@@ -127,7 +127,7 @@ def converged_plans(world: Interception, alphas: Array) -> list[Plan]:
     return plans
 
 
-def walker_paths_m(task: Task, states: Array) -> Array:
+def walker_paths_m(task: WalkSettings, states: Array) -> Array:
     with np.errstate(invalid="ignore"):
         heading = states[:-1, HEADING].T
         strides = np.stack([np.sin(heading), np.cos(heading)], axis=-1)
@@ -135,6 +135,6 @@ def walker_paths_m(task: Task, states: Array) -> Array:
     return np.pad(walked, [(0, 0), (1, 0), (0, 0)])
 
 
-def hits(task: Task, states: Array) -> Array:
+def hits(task: WalkSettings, states: Array) -> Array:
     """Return 1 for each trial that ends within reach, and else 0."""
     return (np.hypot(states[-1, X], states[-1, Z]) < task.reach_m).astype(float)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from belieflab.analysis.puck.tasks import KEYBOARD
 from belieflab.analysis.selection import Selection
-from belieflab.records.puck import slide_of
+from belieflab.physics.sliding import Slide, release_speed
 from belieflab.records.session import Session
 
 _WORDS = {"force_n": "a force of {:g} N", "friction": "a friction of {:g}"}
@@ -75,7 +75,8 @@ def mark_assumed(trials: pd.DataFrame, selection: Selection) -> pd.DataFrame:
 
 def _has_own_slide(trial: Any) -> bool:
     """Tell a slide that the table gave from one that the import worked out, to the last digit."""
-    slide = slide_of(trial, trial.press_s) if trial.valid else None
-    return slide is not None and not isclose(
-        trial.slide_m or slide.length_m, slide.length_m, rel_tol=1e-12
-    )
+    if not (trial.valid and trial.slide_m and trial.mass_kg and trial.press_s):
+        return False
+    speed_m_s = release_speed(trial.force_n, trial.press_s, trial.mass_kg)
+    slide = Slide(speed_m_s, trial.friction, trial.gravity_m_s2)
+    return not isclose(trial.slide_m, slide.length_m, rel_tol=1e-12)

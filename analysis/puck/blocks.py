@@ -8,7 +8,7 @@ import pandas as pd
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.shots import label_of, shots_by_task, unusable_notes
-from belieflab.analysis.puck.tasks import Task
+from belieflab.analysis.puck.tasks import ShootingTask
 from belieflab.analysis.results import Row
 
 # Below this spread of log values nothing varies: no person presses to within 1%.
@@ -23,7 +23,7 @@ class Block:
     which the action would carry a puck exactly to x0.
     """
 
-    task: Task
+    task: ShootingTask
     participant: str
     condition: str
     phase: str
@@ -104,7 +104,7 @@ def split_into_blocks(trials: pd.DataFrame) -> tuple[list[Block], list[str]]:
     )
 
 
-def blocks_of(shots: pd.DataFrame, task: Task) -> list[Block]:
+def blocks_of(shots: pd.DataFrame, task: ShootingTask) -> list[Block]:
     """Split one table of ``shots_by_task``."""
     conditions = shots.groupby("participant")["condition"].nunique()
     groups = shots.loc[shots["usable"]].groupby(["participant", "condition", "phase"], sort=False)
@@ -114,7 +114,7 @@ def blocks_of(shots: pd.DataFrame, task: Task) -> list[Block]:
     ]
 
 
-def _block(shots: pd.DataFrame, task: Task, label: str) -> Block:
+def _block(shots: pd.DataFrame, task: ShootingTask, label: str) -> Block:
     masses = shots["mass_kg"].astype(float)
     # A name that stands for several masses is several pucks.
     several = masses.groupby(shots["puck"].to_numpy()).transform("nunique").to_numpy() > 1

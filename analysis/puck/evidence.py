@@ -14,7 +14,7 @@ from scipy.special import gammaln, log_expit, logsumexp, softmax, wrightomega
 
 from belieflab.analysis.grid import Array, zoomed_grid
 from belieflab.analysis.puck.blocks import Block
-from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT, Noise, split_noise
+from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT, FixedNoise, split_noise
 from belieflab.configs.analysis import Gamma, PuckSettings
 
 _NODES, _WEIGHTS = np.polynomial.hermite.hermgauss(12)
@@ -29,12 +29,12 @@ class Integral:
     mean_kg: Array
     """The posterior mean of m, for each puck."""
     variance_kg2: Array
-    noise: Noise | None = None
+    noise: FixedNoise | None = None
     """Its posterior mean, where it is normal."""
 
 
 def integrate(
-    block: Block, model: str, settings: PuckSettings, noise: Noise | None = None
+    block: Block, model: str, settings: PuckSettings, noise: FixedNoise | None = None
 ) -> Integral:
     gamma = EXPONENTS[model]
     if noise is None:
@@ -47,7 +47,7 @@ def integrate(
         sigmas, weights = (np.array(noise.sigma_x), np.array(noise.sigma_action)), np.array(1.0)
     log_density, means, squares = _given_noise(block, gamma, settings, *sigmas)
     mean, square = (np.array([(weights * own).sum() for own in part]) for part in (means, squares))
-    mean_noise = Noise(*(float((weights * sigma).sum()) for sigma in sigmas))
+    mean_noise = FixedNoise(*(float((weights * sigma).sum()) for sigma in sigmas))
     log_evidence = float(log_density) if noise else grid.log_integral
     return Integral(log_evidence, mean, square - mean**2, mean_noise)
 

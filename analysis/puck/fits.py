@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from belieflab.analysis.cache import Job, run_jobs
+from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.grid import Array
-from belieflab.analysis.parallel import Failure
 from belieflab.analysis.puck import model
 from belieflab.analysis.puck.blocks import Block
+from belieflab.analysis.puck.checking.product_space import newtonian_visits
+from belieflab.analysis.puck.checking.student import integrate_student
 from belieflab.analysis.puck.evidence import Integral, integrate
-from belieflab.analysis.puck.product_space import newtonian_visits
-from belieflab.analysis.puck.student import integrate_student
 from belieflab.analysis.results import Progress, no_progress
 from belieflab.analysis.sampling import Posterior, generator
 from belieflab.configs.analysis import AnalysisSettings, PuckSettings, Sampling
@@ -24,12 +24,12 @@ STUDENT = "student-t"
 
 
 @dataclass(frozen=True)
-class Fit:
+class BlockFit:
     """All that was inferred from one block."""
 
     block: Block
     loss: str
-    noises: dict[str, model.Noise]
+    noises: dict[str, model.FixedNoise]
     """For each model, if the noise was fixed."""
     posteriors: dict[str, Posterior]
     integrals: dict[tuple[str, str], Integral]
@@ -62,8 +62,8 @@ class Fit:
         return np.exp(y) * self.block.action_per_kg
 
 
-class Fits(NamedTuple):
-    fits: list[Fit]
+class BlockFits(NamedTuple):
+    fits: list[BlockFit]
     """In the order of the blocks."""
     left_out: list[str]
     """Why blocks cannot be fitted."""
@@ -73,14 +73,14 @@ class Fits(NamedTuple):
 
 def fit_blocks(
     blocks: Sequence[Block], settings: AnalysisSettings, progress: Progress = no_progress
-) -> Fits:
+) -> BlockFits:
     source = settings.puck.noise_from
     phases = dict.fromkeys(block.phase for block in blocks)
     if source and source not in phases:
         raise UserError(f"puck.noise_from: no phase is '{source}'. {suggest(source, phases)}")
     with_source = {block.task for block in blocks if source and block.phase == source}
     waiting = {i for i, b in enumerate(blocks) if b.task in with_source and b.phase != source}
-    fits: dict[int, Fit] = {}
+    fits: dict[int, BlockFit] = {}
     left_out, failed = [], []
     for turn in (set(range(len(blocks))) - waiting, waiting):
         sources = {_person(fit.block): _noises(fit) for fit in fits.values()}
@@ -113,12 +113,12 @@ def fit_blocks(
         for name, posterior in fit.posteriors.items()
         if posterior.problem
     ]
-    return Fits(in_order, left_out, failed + unconverged)
+    return BlockFits(in_order, left_out, failed + unconverged)
 
 
 def _fit_block(
-    block: Block, settings: PuckSettings, sampling: Sampling, noises: dict[str, model.Noise]
-) -> Fit:
+    block: Block, settings: PuckSettings, sampling: Sampling, noises: dict[str, model.FixedNoise]
+) -> BlockFit:
     names = model.MODELS if block.distances_vary else ("newtonian",)
     posteriors = {n: model.fit(block, n, settings, sampling, noises.get(n)) for n in names}
     rules = [name for name in names if name in model.EXPONENTS]
@@ -133,14 +133,14 @@ def _fit_block(
         draws = {r: model.variables_of(block, r, posteriors[r], noises.get(r)) for r in rules}
         random = generator(sampling, *_person(block), block.phase, "product space")
         visits = newtonian_visits(block, draws, settings, not noises, random)
-    return Fit(block, settings.loss, noises, posteriors, integrals, visits)
+    return BlockFit(block, settings.loss, noises, posteriors, integrals, visits)
 
 
 def _person(block: Block) -> tuple[str, str, str]:
     return block.task.name, block.participant, block.condition
 
 
-def _noises(source: Fit) -> dict[str, model.Noise]:
+def _noises(source: BlockFit) -> dict[str, model.FixedNoise]:
     """Return each model's own estimate of a person's noise, if all of them have one."""
     noises = {}
     for name in model.MODELS:
@@ -149,5 +149,5 @@ def _noises(source: Fit) -> dict[str, model.Noise]:
         means = {key[0]: summary["mean"] for key, summary in posterior.summaries.items()}
         # Bayes factors are very sensitive to fixed noise, so the rules get the exact means.
         exact = source.integrals[name, source.loss].noise if name in model.EXPONENTS else None
-        noises[name] = exact or model.Noise(means["sigma_x"], means["sigma_action"])
+        noises[name] = exact or model.FixedNoise(means["sigma_x"], means["sigma_action"])
     return noises

@@ -10,7 +10,7 @@ import numpy as np
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.evidence import newtonian_share, pooled_odds
-from belieflab.analysis.puck.fits import STUDENT, Fit
+from belieflab.analysis.puck.fits import STUDENT, BlockFit
 from belieflab.analysis.puck.model import LOSS_SHIFT
 from belieflab.analysis.sampling import summarise
 
@@ -40,12 +40,12 @@ class PhaseGroup:
     """The people whose rules were compared in one phase, or in a span of phases."""
 
     phase: str
-    people: list[list[Fit]]
+    people: list[list[BlockFit]]
     """Each person's fits: several if they took part in several conditions or phases."""
     exponent: dict[str, float] | None
 
     @property
-    def fits(self) -> list[Fit]:
+    def fits(self) -> list[BlockFit]:
         return [fit for fits in self.people for fit in fits]
 
     @property
@@ -65,7 +65,7 @@ class PhaseGroup:
         return [sum(fit.log_bf_under(variant) for fit in fits) for fits in self.people]
 
 
-def group_masses(fits: Sequence[Fit], phases: Sequence[str]) -> list[MassGroup]:
+def group_masses(fits: Sequence[BlockFit], phases: Sequence[str]) -> list[MassGroup]:
     """Average mass beliefs by true mass, since counterbalancing gives one mass several looks."""
     by_puck = defaultdict(list)
     for fit in fits:
@@ -75,7 +75,7 @@ def group_masses(fits: Sequence[Fit], phases: Sequence[str]) -> list[MassGroup]:
                 true_kg = None if isnan(mass) else float(mass)
                 by_puck[block.condition, block.phase, puck, true_kg].append((puck, fit))
     masses_of = Counter(key[:3] for key in by_puck)
-    members: dict[tuple[str, str, str | None, float | None], list[tuple[str, Fit]]]
+    members: dict[tuple[str, str, str | None, float | None], list[tuple[str, BlockFit]]]
     members = defaultdict(list)
     for (condition, phase, puck, true_kg), own in by_puck.items():
         rotated = masses_of[condition, phase, puck] > 1
@@ -84,7 +84,7 @@ def group_masses(fits: Sequence[Fit], phases: Sequence[str]) -> list[MassGroup]:
     return [_mass_group(*key, members[key]) for key in in_order]
 
 
-def group_phases(fits: Sequence[Fit], phases: Sequence[str]) -> list[PhaseGroup]:
+def group_phases(fits: Sequence[BlockFit], phases: Sequence[str]) -> list[PhaseGroup]:
     groups = []
     for phase in phases:
         people = _compared(fit for fit in fits if fit.block.phase == phase)
@@ -122,7 +122,7 @@ def phase_order(blocks: Iterable[Block]) -> list[str]:
     return list(dict.fromkeys(phase for phases in fullest_first for phase in phases))
 
 
-def _compared(fits: Iterable[Fit]) -> list[list[Fit]]:
+def _compared(fits: Iterable[BlockFit]) -> list[list[BlockFit]]:
     people = defaultdict(list)
     for fit in fits:
         if fit.log_bf is not None:
@@ -131,7 +131,11 @@ def _compared(fits: Iterable[Fit]) -> list[list[Fit]]:
 
 
 def _mass_group(
-    condition: str, phase: str, name: str | None, true_kg: float | None, own: list[tuple[str, Fit]]
+    condition: str,
+    phase: str,
+    name: str | None,
+    true_kg: float | None,
+    own: list[tuple[str, BlockFit]],
 ) -> MassGroup:
     looks = " or ".join(sorted({puck for puck, _ in own}))
     item = name if name is not None else f"{looks} ({true_kg or float('nan'):g} kg)"

@@ -32,7 +32,7 @@ _PER_BLOCK, _PER_PUCK = 12, 3
 
 
 @dataclass(frozen=True)
-class Noise:
+class FixedNoise:
     sigma_x: float
     sigma_action: float
 
@@ -100,7 +100,11 @@ def build_model(pucks: int, chains: int, sigma_x_prior: Gamma, sigma_t_prior: Ga
 
 
 def fit(
-    block: Block, model: str, settings: PuckSettings, sampling: Sampling, noise: Noise | None = None
+    block: Block,
+    model: str,
+    settings: PuckSettings,
+    sampling: Sampling,
+    noise: FixedNoise | None = None,
 ) -> Posterior:
     """Sample one model for one block. No other block has any say in the draws."""
     priors = settings.priors
@@ -134,7 +138,7 @@ def split_noise(gamma: float, log_total: Array, logit_share: Array) -> tuple[Arr
 
 
 def variables_of(
-    block: Block, model: str, posterior: Posterior, noise: Noise | None, step: int = 1
+    block: Block, model: str, posterior: Posterior, noise: FixedNoise | None, step: int = 1
 ) -> Variables:
     """Turn every ``step``-th draw of the reported parameters back into the model's variables."""
     draws = {
@@ -155,7 +159,7 @@ def _parameters(
     block: Block,
     model: str,
     exponent: tuple[float, float],
-    noise: Noise | None,
+    noise: FixedNoise | None,
     draws: Mapping[str, Array],
 ) -> dict[Parameter, Array]:
     """Name what a model is about. ``factor`` is k in: intended action = k · distance^γ."""

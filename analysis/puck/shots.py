@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.practice import is_practice
-from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, Task
+from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, ShootingTask
 from belieflab.analysis.selection import check_one_source, one_spelling
 from belieflab.configs.errors import UserError
 from belieflab.physics.friction import GRAVITY_M_S2
@@ -25,7 +25,7 @@ def puck_trials(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.loc[trials["experiment"].isin(TASKS)]
 
 
-def shots_by_task(trials: pd.DataFrame) -> dict[Task, pd.DataFrame]:
+def shots_by_task(trials: pd.DataFrame) -> dict[ShootingTask, pd.DataFrame]:
     """Return each task's attempts.
 
     They gain the columns ``action``, in the task's unit; ``action_per_impulse``, which turns N s
@@ -40,7 +40,7 @@ def shots_by_task(trials: pd.DataFrame) -> dict[Task, pd.DataFrame]:
     }
 
 
-def unusable_notes(shots: pd.DataFrame, task: Task) -> list[str]:
+def unusable_notes(shots: pd.DataFrame, task: ShootingTask) -> list[str]:
     kinds = {
         "void or invalid trials": ~shots["usable"] & ~shots["informed"],
         "trials without feedback from a later run, after they had seen what follows": shots[
@@ -57,11 +57,11 @@ def unusable_notes(shots: pd.DataFrame, task: Task) -> list[str]:
     ]
 
 
-def label_of(task: Task, participant: str, *parts: str) -> str:
+def label_of(task: ShootingTask, participant: str, *parts: str) -> str:
     return ", ".join(filter(None, (participant, task.name * (task == HAPTIC), *parts)))
 
 
-def _tidy(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
+def _tidy(trials: pd.DataFrame, task: ShootingTask) -> pd.DataFrame:
     needed = ["distance_m", *task.columns, "friction"]
     if missing := [name for name in ("participant", *needed) if name not in trials]:
         raise UserError(

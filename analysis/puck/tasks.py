@@ -6,7 +6,7 @@ from belieflab.configs.analysis import Gamma, PuckPriors
 
 
 @dataclass(frozen=True)
-class Task:
+class ShootingTask:
     experiment: str
     name: str
     action: str
@@ -26,8 +26,10 @@ class Task:
         return f"haptic_{name}" if self == HAPTIC else name
 
 
-KEYBOARD = Task("puck-keyboard", "keyboard", "press", "presses", "s", ("press_s", "force_n"))
-HAPTIC = Task(
+KEYBOARD = ShootingTask(
+    "puck-keyboard", "keyboard", "press", "presses", "s", ("press_s", "force_n")
+)
+HAPTIC = ShootingTask(
     "puck-haptic", "haptic", "impulse", "impulses", "N s", ("mass_kg", "release_speed_m_s")
 )
 TASKS = {task.experiment: task for task in (KEYBOARD, HAPTIC)}

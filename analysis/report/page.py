@@ -10,7 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from belieflab.analysis.report.section import Section, Table
+from belieflab.analysis.report.section import ReportTable, Section
 from belieflab.analysis.results import Result
 from belieflab.analysis.sampling import MAX_R_HAT, MIN_ESS
 from belieflab.analysis.selection import Selection
@@ -47,7 +47,7 @@ class Chapter:
         )
 
     @property
-    def sessions_table(self) -> Table:
+    def sessions_table(self) -> ReportTable:
         rows = [
             [
                 *(session.header.participant, session.header.experiment),
@@ -70,7 +70,7 @@ class Chapter:
             "Void",
             "Finished",
         ]
-        return Table("Sessions", header, rows)
+        return ReportTable("Sessions", header, rows)
 
     @property
     def settings_text(self) -> str:

@@ -21,7 +21,7 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -30,7 +30,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Headline:
     headline: str
     text: str = ""
 
@@ -38,9 +38,9 @@ class Finding:
 @dataclass(frozen=True)
 class Section:
     title: str
-    findings: list[Finding]
+    findings: list[Headline]
     plots: list[Plot] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ReportTable] = field(default_factory=list)
     method: list[str] = field(default_factory=list)
 
 

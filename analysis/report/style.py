@@ -12,7 +12,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from belieflab.analysis.cache import Job, elsewhere, run_jobs
-from belieflab.analysis.parallel import Failure, in_processes
+from belieflab.analysis.computing.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Plot
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -56,7 +56,7 @@ def _figure_style() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class PendingFigure:
     """A figure still to be drawn, perhaps in another process, to which its data are copied."""
 
     name: str
@@ -66,7 +66,7 @@ class Drawing:
     detail: bool = False
 
 
-def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
+def draw_all(drawings: Sequence[PendingFigure], simulated: bool) -> list[Plot]:
     """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
     jobs = [
         Job(None, ("figure", one.name, one.title), partial(draw_one, one, simulated))
@@ -82,7 +82,7 @@ def draw_all(drawings: Sequence[Drawing], simulated: bool) -> list[Plot]:
     return plots
 
 
-def draw_one(drawing: Drawing, simulated: bool) -> Plot:
+def draw_one(drawing: PendingFigure, simulated: bool) -> Plot:
     """Draw a figure here and now. It says so itself if it is simulated: figures travel alone."""
     file = io.BytesIO()
     with _figure_style():

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from belieflab.analysis.grid import Array, zoomed_grid
-from belieflab.analysis.size.person import MIN_GAIN, Key, Pair, Person
+from belieflab.analysis.size.person import MIN_GAIN, Key, Pair, SizeParticipant
 
 _DEGREES_OF_FREEDOM = 4
 _OVERSHOOT_PRIOR_SD = 0.1
@@ -21,7 +21,7 @@ _LIMITS = ((-2.5, 2.5), (-2.5, 2.5), (np.log(1e-3), np.log(2.0)))
 _POINTS = (48, 48, 20)
 
 
-def estimate_from_adjustments(person: Person, trials: pd.DataFrame) -> None:
+def estimate_from_adjustments(person: SizeParticipant, trials: pd.DataFrame) -> None:
     trials = trials.loc[trials["fixed_object"] != trials["moved_object"]]
     trials = trials.assign(limit=_limits_reached(trials))
     for pair, own in Pair.split(trials, "fixed", "moved"):
@@ -47,7 +47,7 @@ def _limits_reached(trials: pd.DataFrame) -> pd.Series:
     return np.sign(final_m - np.sqrt(final_m.min() * final_m.max())) * stuck
 
 
-def _estimate_pair(person: Person, pair: Pair, trials: pd.DataFrame) -> None:
+def _estimate_pair(person: SizeParticipant, pair: Pair, trials: pd.DataFrame) -> None:
     roles = [trials.loc[trials["moved_object"] == moved] for moved in pair]
     bias_sd = person.settings.size.priors.log_bias_sd
 

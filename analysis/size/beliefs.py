@@ -8,13 +8,13 @@ import pandas as pd
 from belieflab.analysis.results import WITHHELD
 from belieflab.analysis.size.chains import chains_of, fit_samples, settled_states
 from belieflab.analysis.size.choices import fit_choices, gain_over_guessing
-from belieflab.analysis.size.person import MIN_GAIN, Estimate, Key, Pair, Person
+from belieflab.analysis.size.person import MIN_GAIN, Key, Pair, SizeEstimate, SizeParticipant
 
 # Guesses make a random walk, which seems to pull toward its own middle. So chains must show more.
 _MIN_CHAIN_GAIN = 2 * MIN_GAIN
 
 
-def estimate_beliefs(person: Person, trials: pd.DataFrame, objects: int) -> None:
+def estimate_beliefs(person: SizeParticipant, trials: pd.DataFrame, objects: int) -> None:
     by_object = {str(name): own for name, own in trials.groupby("object")}
     person.chains = {name: chains_of(own) for name, own in by_object.items()}
     if person.is_one_sided("s2afc", trials["choice"]):
@@ -34,8 +34,8 @@ def estimate_beliefs(person: Person, trials: pd.DataFrame, objects: int) -> None
         person.unconverged.append(f"{person.name}, choices model: {posterior.problem}.")
     for (parameter, item), summary in posterior.summaries.items():
         if names and item in ("", *names):
-            estimate = Estimate(summary, posterior.draws[parameter, item])
-            withheld = Estimate(summary | WITHHELD, None)
+            estimate = SizeEstimate(summary, posterior.draws[parameter, item])
+            withheld = SizeEstimate(summary | WITHHELD, None)
             person.estimates[Key("choices", parameter, item)] = (
                 withheld if posterior.problem else estimate
             )
@@ -44,7 +44,7 @@ def estimate_beliefs(person: Person, trials: pd.DataFrame, objects: int) -> None
     _put_ratio_biases(person, names)
 
 
-def _has_settled(person: Person, name: str, trials: pd.DataFrame) -> bool:
+def _has_settled(person: SizeParticipant, name: str, trials: pd.DataFrame) -> bool:
     """Chains that stay apart speak against one belief, however sure a fit of one would look."""
     about, runs = f"s2afc, {name}", person.chains[name]
     if not person.has_enough(about, trials):
@@ -60,7 +60,7 @@ def _has_settled(person: Person, name: str, trials: pd.DataFrame) -> bool:
     return True
 
 
-def _put_samples(person: Person, name: str) -> None:
+def _put_samples(person: SizeParticipant, name: str) -> None:
     states_m = settled_states(person.chains[name])
     if len(states_m) >= person.settings.size.min_trials and np.ptp(states_m) > 0:
         size_m, sigma = fit_samples(states_m, person.draws_shape, person.random("samples", name))
@@ -70,7 +70,7 @@ def _put_samples(person: Person, name: str) -> None:
         person.note(f"s2afc, {name}", "too few states follow burn-in for the thesis's estimator")
 
 
-def _put_ratio_biases(person: Person, names: list[str]) -> None:
+def _put_ratio_biases(person: SizeParticipant, names: list[str]) -> None:
     true_m = person.true_m
     for name in set(names) - set(true_m):
         person.note(f"s2afc, {name}", "its true size is unknown, so no bias is estimated")

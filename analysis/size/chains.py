@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.size.person import Chains
+from belieflab.analysis.size.person import SizeChains
 
 
-def chains_of(trials: pd.DataFrame) -> list[Chains]:
+def chains_of(trials: pd.DataFrame) -> list[SizeChains]:
     """Return one object's chains, run by run, in the log's order: trial numbers may restart."""
     runs = []
     for _, run in trials.groupby("run"):
@@ -18,7 +18,7 @@ def chains_of(trials: pd.DataFrame) -> list[Chains]:
             np.concatenate([chain["current_m"].to_numpy()[:1], chain["chosen_m"]])
             for _, chain in run.groupby("chain")
         ]
-        runs.append(Chains(states_m, burn_in(states_m)))
+        runs.append(SizeChains(states_m, burn_in(states_m)))
     return runs
 
 
@@ -35,7 +35,7 @@ def burn_in(chains: Sequence[Array]) -> int | None:
     return max(steps, default=None)
 
 
-def settled_states(runs: Sequence[Chains]) -> Array:
+def settled_states(runs: Sequence[SizeChains]) -> Array:
     """Return all states after burn-in."""
     crossed = (run for run in runs if run.burn_in is not None)
     return np.concatenate([[], *(one[run.burn_in :] for run in crossed for one in run.states_m)])

@@ -15,8 +15,8 @@ import pandas as pd
 from scipy.special import expit
 
 from belieflab.analysis.cache import Job, run_jobs
+from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.grid import Array
-from belieflab.analysis.parallel import Failure
 from belieflab.analysis.sampling import Parameter, Posterior, compile_once, sample, summarise
 from belieflab.configs.analysis import AnalysisSettings, Sampling, SizePriors
 

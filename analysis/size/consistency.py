@@ -12,7 +12,7 @@ import numpy as np
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import interval
-from belieflab.analysis.size.person import Person
+from belieflab.analysis.size.person import SizeParticipant
 
 TASK_OF_MODEL = {"choices": "s2afc", "moa": "moa", "d2afc": "d2afc"}
 MIN_PEOPLE = 5
@@ -29,7 +29,7 @@ class Agreement:
     """``correlation`` and the ``slope`` of second on first, given enough people."""
 
 
-def agreements(people: Sequence[Person], seed: int) -> list[Agreement]:
+def agreements(people: Sequence[SizeParticipant], seed: int) -> list[Agreement]:
     found = []
     for models in combinations(TASK_OF_MODEL, 2):
         by_person = [points for person in people if (points := _points(person, *models))]
@@ -41,7 +41,7 @@ def agreements(people: Sequence[Person], seed: int) -> list[Agreement]:
     return found
 
 
-def _points(person: Person, first: str, second: str) -> dict[str, tuple[float, float]]:
+def _points(person: SizeParticipant, first: str, second: str) -> dict[str, tuple[float, float]]:
     return {
         key.item: (own.summary["mean"], float(other.mean()))
         for key, own in person.estimates.items()

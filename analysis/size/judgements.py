@@ -11,13 +11,13 @@ import pandas as pd
 from belieflab.analysis.grid import Array
 from belieflab.analysis.psychometric import fit_psychometric
 from belieflab.analysis.sampling import interval
-from belieflab.analysis.size.person import MIN_GAIN, Judgements, Key, Pair, Person
+from belieflab.analysis.size.person import MIN_GAIN, Judgements, Key, Pair, SizeParticipant
 from belieflab.physics.optics import visual_angle
 
 THRESHOLD_CORRECT = 0.75
 
 
-def estimate_from_judgements(person: Person, trials: pd.DataFrame) -> None:
+def estimate_from_judgements(person: SizeParticipant, trials: pd.DataFrame) -> None:
     if person.is_one_sided("d2afc", trials["choice"]):
         return
     same = trials["left_object"] == trials["right_object"]
@@ -26,7 +26,7 @@ def estimate_from_judgements(person: Person, trials: pd.DataFrame) -> None:
         _estimate_equality(person, pair, own)
 
 
-def _estimate_noise(person: Person, trials: pd.DataFrame) -> None:
+def _estimate_noise(person: SizeParticipant, trials: pd.DataFrame) -> None:
     about = "d2afc, same-object trials"
     left, right = (
         visual_angle(trials[f"{s}_size_m"], trials[f"{s}_distance_m"]) for s in ("left", "right")
@@ -43,7 +43,7 @@ def _estimate_noise(person: Person, trials: pd.DataFrame) -> None:
             person.put(Key("d2afc", "sigma_angle_rad"), np.exp(threshold))
 
 
-def _estimate_equality(person: Person, pair: Pair, trials: pd.DataFrame) -> None:
+def _estimate_equality(person: SizeParticipant, pair: Pair, trials: pd.DataFrame) -> None:
     about = f"d2afc, {pair}"
     if not person.has_enough(about, trials):
         return
@@ -56,7 +56,9 @@ def _estimate_equality(person: Person, pair: Pair, trials: pd.DataFrame) -> None
         person.put(Key("d2afc", "log_ratio_bias", str(pair)), judged.fit.centre)
 
 
-def _fit(person: Person, about: str, levels: Array, successes: Array, floor: float) -> Judgements:
+def _fit(
+    person: SizeParticipant, about: str, levels: Array, successes: Array, floor: float
+) -> Judgements:
     if np.ptp(levels) > 0:
         random, prior = person.random(about), person.settings.size.priors.lapse
         totals = np.ones_like(levels)
@@ -77,7 +79,7 @@ def _why_no_curve(levels: Array, successes: Array, floor: float) -> str:
     return "the answers do not clearly change with the distances"
 
 
-def _within_levels(person: Person, about: str, draws: Array, levels: Array) -> bool:
+def _within_levels(person: SizeParticipant, about: str, draws: Array, levels: Array) -> bool:
     """Beyond the levels that were shown, an estimate would only repeat the prior."""
     inside = bool(levels.min() <= interval(draws)["mean"] <= levels.max())
     if not inside:

@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.grid import Array, zoomed_grid
-from belieflab.analysis.size.person import Key, Pair, Person
+from belieflab.analysis.size.person import Key, Pair, SizeParticipant
 from belieflab.physics.optics import visual_angle
 
 _DISTANCES = {"fixed": "fixed_distance_m", "moved": "final_distance_m"}
 _LIMITS = ((np.log(0.05), np.log(50.0)), (np.log(0.01), np.log(3.0)))
 
 
-def estimate_believed_distances(person: Person) -> None:
+def estimate_believed_distances(person: SizeParticipant) -> None:
     """Add ``believed_fixed_m`` and ``believed_moved_m`` to the adjustments, and their slopes."""
     pairs = [
         pair
@@ -42,7 +42,7 @@ def estimate_believed_distances(person: Person) -> None:
 
 
 def _believe_distances(
-    person: Person, name: str, tables: list[pd.DataFrame], noise_rad: float
+    person: SizeParticipant, name: str, tables: list[pd.DataFrame], noise_rad: float
 ) -> None:
     size_m, sigma = (
         _belief(person, name, parameter).mean() for parameter in ("size_m", "size_sigma")
@@ -72,7 +72,7 @@ def _believe_distances(
             table.loc[own, f"believed_{role}_m"] = part
 
 
-def _put_slope(person: Person, pair: Pair, fixed: str, moved: str) -> None:
+def _put_slope(person: SizeParticipant, pair: Pair, fixed: str, moved: str) -> None:
     """Correct the data's slope by what the network makes of each ball, with the beliefs' errors."""
     if (slope := person.draws("moa", "slope", pair.role(moved))) is None:
         return
@@ -87,12 +87,12 @@ def _put_slope(person: Person, pair: Pair, fixed: str, moved: str) -> None:
     )
 
 
-def _belief_error(person: Person, name: str) -> Array:
+def _belief_error(person: SizeParticipant, name: str) -> Array:
     size_m = _belief(person, name, "size_m")
     return np.log(size_m / size_m.mean())
 
 
-def _belief(person: Person, name: str, parameter: str) -> Array:
+def _belief(person: SizeParticipant, name: str, parameter: str) -> Array:
     draws = person.draws("choices", parameter, name)
     assert draws is not None
     return draws

@@ -47,14 +47,14 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SizeEstimate:
     summary: dict[str, float]
     draws: Array | None
     """By chain and draw; none if the estimate is withheld, or is no posterior."""
 
 
 @dataclass(frozen=True)
-class Chains:
+class SizeChains:
     """One object's chains in one run: each its start and then its chosen sizes."""
 
     states_m: list[Array]
@@ -71,7 +71,7 @@ class Judgements:
 
 
 @dataclass(frozen=True)
-class Poses:
+class HandPoses:
     """One object's hand spans, and the frames of each."""
 
     spans_m: Array
@@ -79,18 +79,18 @@ class Poses:
 
 
 @dataclass
-class Person:
+class SizeParticipant:
     name: str
     settings: AnalysisSettings
-    estimates: dict[Key, Estimate] = field(default_factory=dict)
+    estimates: dict[Key, SizeEstimate] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     unconverged: list[str] = field(default_factory=list)
     true_m: dict[str, float] = field(default_factory=dict)
-    chains: dict[str, list[Chains]] = field(default_factory=dict)
+    chains: dict[str, list[SizeChains]] = field(default_factory=dict)
     discrimination: Judgements | None = None
     comparisons: dict[Pair, Judgements] = field(default_factory=dict)
     adjustments: dict[Pair, pd.DataFrame] = field(default_factory=dict)
-    poses: dict[str, Poses] = field(default_factory=dict)
+    poses: dict[str, HandPoses] = field(default_factory=dict)
 
     @property
     def draws_shape(self) -> tuple[int, int]:
@@ -101,7 +101,7 @@ class Person:
         return generator(self.settings.sampling, self.name, *key)
 
     def put(self, key: Key, draws: Array) -> None:
-        self.estimates[key] = Estimate(interval(draws), draws)
+        self.estimates[key] = SizeEstimate(interval(draws), draws)
 
     def draws(self, model: str, parameter: str, item: object = "") -> Array | None:
         estimate = self.estimates.get(Key(model, parameter, str(item)))

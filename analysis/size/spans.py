@@ -14,7 +14,7 @@ from belieflab.analysis.grid import Array
 from belieflab.analysis.results import Row, statistic
 from belieflab.analysis.size.chains import fit_samples
 from belieflab.analysis.size.consistency import MIN_PEOPLE
-from belieflab.analysis.size.person import Estimate, Key, Person, Poses
+from belieflab.analysis.size.person import HandPoses, Key, SizeEstimate, SizeParticipant
 
 MIN_POSES = 3
 
@@ -31,20 +31,20 @@ class SpanPair:
     frames_sigma: float
 
 
-def estimate_spans(person: Person, trials: pd.DataFrame) -> None:
+def estimate_spans(person: SizeParticipant, trials: pd.DataFrame) -> None:
     for name, own in trials.groupby("object"):
         spans_m = own["span_m"].to_numpy(float)
         frames = own["frames_m"].dropna() if "frames_m" in own else ()
-        person.poses[str(name)] = Poses(spans_m, [np.array(one) for one in frames])
+        person.poses[str(name)] = HandPoses(spans_m, [np.array(one) for one in frames])
         summary = {"mean": float(np.exp(np.log(spans_m).mean()))}
         if len(spans_m) >= MIN_POSES:
             # The interval of this posterior is sound, but from a few poses it has no mean.
             draws, _ = fit_samples(spans_m, person.draws_shape, person.random("span", str(name)))
             summary["lower"], summary["upper"] = np.quantile(draws, [0.025, 0.975])
-        person.estimates[Key("span", "size_m", str(name))] = Estimate(summary, None)
+        person.estimates[Key("span", "size_m", str(name))] = SizeEstimate(summary, None)
 
 
-def span_pairs(people: Sequence[Person]) -> list[SpanPair]:
+def span_pairs(people: Sequence[SizeParticipant]) -> list[SpanPair]:
     pairs = []
     for person in people:
         for name, poses in person.poses.items():

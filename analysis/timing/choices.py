@@ -14,7 +14,7 @@ from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.timing.posterior import (
     PERCEPTION,
-    Target,
+    TimingPosterior,
     Values,
     perception_of,
     sample_posterior,
@@ -73,5 +73,5 @@ def binomial_log_likelihood(share: Array, faster: Array, trials: Array) -> float
 def fit_choices(
     name: str, trials: pd.DataFrame, priors: TimingPriors, sampling: Sampling
 ) -> Posterior:
-    target = Target(_PARAMETERS, priors, Choices(trials).log_likelihood)
+    target = TimingPosterior(_PARAMETERS, priors, Choices(trials).log_likelihood)
     return sample_posterior(target, sampling, (name, "choices"))

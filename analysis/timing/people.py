@@ -11,7 +11,7 @@ from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.timing.choices import fit_choices
 from belieflab.analysis.timing.effects import CELL
 from belieflab.analysis.timing.following import Following, following
-from belieflab.analysis.timing.predictions import Prediction, predict, some_draws
+from belieflab.analysis.timing.predictions import PressPrediction, predict, some_draws
 from belieflab.analysis.timing.presses import fit_presses
 from belieflab.configs.analysis import AnalysisSettings, Sampling, TimingSettings
 from belieflab.observers.speed import SLOWEST_TIMED_DEG_S, Stimuli
@@ -23,14 +23,14 @@ _LEVEL = 0.001
 
 
 @dataclass(frozen=True)
-class Fit:
+class TimingFit:
     posterior: Posterior
-    prediction: Prediction
+    prediction: PressPrediction
     following: Following | None = None
 
 
 @dataclass
-class Person:
+class TimingParticipant:
     name: str
     presses: pd.DataFrame
     comparisons: pd.DataFrame
@@ -39,11 +39,11 @@ class Person:
     shown: Stimuli
     """What is predicted for them: their own stimuli, or without presses the default protocol's."""
     trained: Stimuli
-    fits: dict[str, Fit] = field(default_factory=dict)
+    fits: dict[str, TimingFit] = field(default_factory=dict)
     """Those that have converged."""
-    predictions: dict[str, Prediction] = field(default_factory=dict)
+    predictions: dict[str, PressPrediction] = field(default_factory=dict)
 
-    def job(self, model: str, settings: AnalysisSettings) -> Job[Fit]:
+    def job(self, model: str, settings: AnalysisSettings) -> Job[TimingFit]:
         trials = self.comparisons[COMPARED]
         if model == PRESSES:
             trials = self.presses[[*CELL, "distance_deg", "response_s"]]
@@ -79,11 +79,13 @@ def _fit(
     stimuli: tuple[Stimuli, Stimuli],
     settings: TimingSettings,
     sampling: Sampling,
-) -> Fit:
+) -> TimingFit:
     fit = fit_presses if model == PRESSES else fit_choices
     posterior = fit(name, trials, settings.priors, sampling)
     assumed = settings.model_dump(include={"time_cost", "motor_weber"})
     assumed["prior_knee_deg_s"] = settings.priors.usual_knee_deg_s
     observers = [assumed | values for values in some_draws(posterior)]
     prediction = predict(observers, *stimuli)
-    return Fit(posterior, prediction, None if model == PRESSES else following(trials, observers))
+    return TimingFit(
+        posterior, prediction, None if model == PRESSES else following(trials, observers)
+    )

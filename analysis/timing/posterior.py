@@ -25,7 +25,7 @@ _MOVES_PER_DRAW = 4
 
 
 @dataclass(frozen=True)
-class Target:
+class TimingPosterior:
     """A likelihood as a function of each parameter's distance from its prior's mean, in SDs."""
 
     parameters: tuple[str, ...]
@@ -51,7 +51,7 @@ def perception_of(values: Mapping[str, float]) -> Perception:
 
 
 def sample_posterior(
-    target: Target,
+    target: TimingPosterior,
     sampling: Sampling,
     key: tuple[str, ...],
     derive: Callable[[Values], Values] = dict,

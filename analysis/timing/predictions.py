@@ -17,7 +17,7 @@ PRIOR_SPEEDS_DEG_S = np.geomspace(0.5, 20, 40)
 
 
 @dataclass(frozen=True)
-class Prediction:
+class PressPrediction:
     """Each array has a row for each draw of the observer."""
 
     contrast: Array
@@ -49,7 +49,7 @@ def some_draws(posterior: Posterior) -> list[Values]:
     return [{name: float(draws[index]) for name, draws in flat.items()} for index in chosen]
 
 
-def predict(observers: Sequence[Values], shown: Stimuli, trained: Stimuli) -> Prediction:
+def predict(observers: Sequence[Values], shown: Stimuli, trained: Stimuli) -> PressPrediction:
     """An observer without a scale gets the one that puts the trained stimuli on time."""
     moments, scales, priors = [], [], []
     for values in observers:
@@ -61,7 +61,7 @@ def predict(observers: Sequence[Values], shown: Stimuli, trained: Stimuli) -> Pr
         scales.append(action.scale)
         priors.append(perception.log_prior(PRIOR_SPEEDS_DEG_S))
     by_name = dict(zip(Moments._fields, np.swapaxes(moments, 0, 1), strict=True))
-    return Prediction(
+    return PressPrediction(
         shown.contrast, shown.speed_deg_s, by_name, np.array(scales), np.array(priors)
     )
 

@@ -16,7 +16,7 @@ from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.timing.posterior import (
     PERCEPTION,
-    Target,
+    TimingPosterior,
     Values,
     perception_of,
     sample_posterior,
@@ -98,5 +98,5 @@ def fit_presses(
     name: str, trials: pd.DataFrame, priors: TimingPriors, sampling: Sampling
 ) -> Posterior:
     presses = Presses(trials, priors.usual_knee_deg_s)
-    target = Target(_PARAMETERS, priors, presses.log_likelihood)
+    target = TimingPosterior(_PARAMETERS, priors, presses.log_likelihood)
     return sample_posterior(target, sampling, (name, "presses"), presses.with_scale)

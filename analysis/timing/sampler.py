@@ -18,7 +18,7 @@ _MEMORIES = (0.0, 0.0, 0.5, 0.8)
 _SAMPLING = Lock()  # PyTensor's settings are shared by all threads.
 
 
-class Responses(pytensor.graph.Op):  # type: ignore[misc]
+class TimingResponses(pytensor.graph.Op):  # type: ignore[misc]
     itypes, otypes = (pt.dvector,), (pt.dscalar,)
 
     def __init__(self, log_likelihood: Callable[[Array], float]) -> None:
@@ -76,7 +76,7 @@ def run_chains(
     """
     with _SAMPLING, pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"), pm.Model() as model:
         standard = pm.Normal("standard", shape=len(centre))
-        pm.Potential("responses", Responses(log_likelihood)(standard))
+        pm.Potential("responses", TimingResponses(log_likelihood)(standard))
         logp = pm.compile(model.value_vars, model.logp())
         trace = pm.sample(
             draws,

@@ -10,7 +10,7 @@ from scipy import stats
 from belieflab.analysis.results import Row, statistic
 from belieflab.analysis.sampling import interval
 from belieflab.analysis.timing.effects import MOMENTS, effect_rows, log_ratios
-from belieflab.analysis.timing.people import COMPARISONS, Person
+from belieflab.analysis.timing.people import COMPARISONS, TimingParticipant
 
 
 def pair_name(lower: float, higher: float, speed_deg_s: float | None = None) -> str:
@@ -31,7 +31,9 @@ def moment_rows(cells: pd.DataFrame, **about: str) -> Iterator[Row]:
             yield statistic(name, row[name], item=item, n=row.get("n"), **ends | about)
 
 
-def effect_statistics(people: Sequence[Person], contrasts: Sequence[float]) -> Iterator[Row]:
+def effect_statistics(
+    people: Sequence[TimingParticipant], contrasts: Sequence[float]
+) -> Iterator[Row]:
     for pair in contrast_pairs(contrasts):
         ratios = {person.name: log_ratios(person.cells, *pair) for person in people}
         about = {"statistic": "contrast_effect", "item": pair_name(*pair)}
@@ -43,7 +45,7 @@ def effect_statistics(people: Sequence[Person], contrasts: Sequence[float]) -> I
             yield from (about | {"item": pair_name(*pair, speed)} | row for row in effect_rows(at))
 
 
-def prediction_statistics(person: Person) -> Iterator[Row]:
+def prediction_statistics(person: TimingParticipant) -> Iterator[Row]:
     for model, prediction in person.predictions.items():
         about, table = {"participant": person.name, "model": model}, prediction.table()
         for name in MOMENTS:
@@ -70,7 +72,7 @@ def prediction_statistics(person: Person) -> Iterator[Row]:
             yield statistic("mean_rms_error", error, **test | about)
 
 
-def following_statistics(person: Person) -> Iterator[Row]:
+def following_statistics(person: TimingParticipant) -> Iterator[Row]:
     if (fit := person.fits.get(COMPARISONS)) is None or (found := fit.following) is None:
         return
     about = {"participant": person.name, "model": COMPARISONS, "experiment": "speed-2afc"}

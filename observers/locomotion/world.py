@@ -5,7 +5,7 @@ from math import cos, radians, sin, sqrt
 
 import numpy as np
 
-from belieflab.configs.locomotion import MotorReading, Task
+from belieflab.observers.locomotion.settings import MotorReading, WalkSettings
 from belieflab.observers.locomotion.system import Array
 
 # The state: the target's place less the walker's (m), the heading (rad), the turning rate (rad/s)
@@ -21,7 +21,7 @@ class Interception:
     Each noise level is one number, or one for each trial.
     """
 
-    task: Task
+    task: WalkSettings
     sigma_o: float | Array
     sigma_m: float | Array
     motor_reading: MotorReading

@@ -10,15 +10,14 @@ import numpy as np
 
 from belieflab.analysis.cache import caching
 from belieflab.analysis.collisions import CollisionResult
-from belieflab.analysis.power import Answer, Estimate, Outcome, Question
-from belieflab.analysis.puck.analysis import PuckResult
 from belieflab.analysis.puck.model import EXPONENTS
-from belieflab.analysis.report.puck_verdicts import tally
+from belieflab.analysis.puck.report.verdicts import tally
+from belieflab.analysis.puck.result import PuckResult
 from belieflab.analysis.results import Result, no_progress
 from belieflab.analysis.selection import select
-from belieflab.analysis.size.analysis import SizeResult
-from belieflab.analysis.timing.analysis import TimingResult
+from belieflab.analysis.size.result import SizeResult
 from belieflab.analysis.timing.predictions import predict
+from belieflab.analysis.timing.result import TimingResult
 from belieflab.analysis.timing.statistics import pair_name
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.experiments.registry import experiment_of
@@ -26,16 +25,17 @@ from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 from belieflab.records.session import read_session
 from belieflab.study.analysing import ANALYSES
+from belieflab.study.planning.power import Outcome, PlanAnswer, PlanQuestion, Recovery
 from belieflab.study.simulation import simulate_one
 
-Found = Iterator[Estimate | Answer]
+Found = Iterator[Recovery | PlanAnswer]
 Traits = Mapping[str, Any]
 _HALFWAY_EXPONENT = 0.75
 
 
 def outcome_of(header: Header, traits: Traits, settings: AnalysisSettings) -> Outcome:
     """Take one person through the experiment, and through the analyses that real data would get."""
-    found: list[Estimate | Answer] = []
+    found: list[Recovery | PlanAnswer] = []
     problems = []
     with TemporaryDirectory() as scratch, caching(Path(scratch, "fits")):
         session = read_session(simulate_one(header, Path(scratch), traits))
@@ -48,8 +48,8 @@ def outcome_of(header: Header, traits: Traits, settings: AnalysisSettings) -> Ou
                 found += read(result, session.header, traits)
                 problems += result.unconverged
     return Outcome(
-        [one for one in found if isinstance(one, Estimate)],
-        [one for one in found if isinstance(one, Answer)],
+        [one for one in found if isinstance(one, Recovery)],
+        [one for one in found if isinstance(one, PlanAnswer)],
         converged=not problems,
     )
 
@@ -76,7 +76,7 @@ def _pucks(result: PuckResult, header: Header, traits: Traits) -> Found:
             yield _estimate(row, phase, observer[parameter])
     for group in (group for task in result.tasks for group in task.phases):
         newtonian, linear, _ = tally(group)
-        question = Question(
+        question = PlanQuestion(
             f"Which rule do most people follow in the {group.phase} phase?",
             *("Newtonian", "linear", "neither"),
             by_majority=True,
@@ -85,7 +85,7 @@ def _pucks(result: PuckResult, header: Header, traits: Traits) -> Found:
             weight * np.sign(_HALFWAY_EXPONENT - _exponent(kind, group.phase))
             for weight, kind in kinds
         )
-        yield Answer(question, float(truth), float(newtonian - linear))
+        yield PlanAnswer(question, float(truth), float(newtonian - linear))
 
 
 def _transfer(result: CollisionResult, header: Header, traits: Traits) -> Found:
@@ -99,11 +99,11 @@ def _transfer(result: CollisionResult, header: Header, traits: Traits) -> Found:
             truth, score = (
                 abs(a - one.true_kg) - abs(b - one.true_kg) for a, b in (true_kg, found_kg)
             )
-            question = Question(
+            question = PlanQuestion(
                 f"Where does the {phase} phase move beliefs about {puck}?",
                 *("toward the truth", "away from the truth", "nowhere"),
             )
-            yield Answer(question, truth, score)
+            yield PlanAnswer(question, truth, score)
 
 
 def _sizes(result: SizeResult, header: Header, traits: Traits) -> Found:
@@ -124,20 +124,20 @@ def _sizes(result: SizeResult, header: Header, traits: Traits) -> Found:
         if parameter in ("size_m", "size_sigma"):
             yield _estimate(row, item, observer[parameter][item])
         if parameter == "size_m":
-            question = Question(
+            question = PlanQuestion(
                 f"How large is '{item}' believed to be?", "too large", "too small", "as it is"
             )
-            yield Answer(question, typical[item], log(row["mean"] / result.true_m[item]))
+            yield PlanAnswer(question, typical[item], log(row["mean"] / result.true_m[item]))
         elif parameter == "sigma_angle_rad":
             yield _estimate(row, "", observer[parameter])
         elif parameter == "log_ratio_bias":
             larger, smaller = next((a, b) for a in own for b in own if f"{a}/{b}" == item)
             yield _estimate(row, item, own[larger] - own[smaller])
-            question = Question(
+            question = PlanQuestion(
                 f"How large is '{larger}' believed to be, beside '{smaller}'?",
                 *("too large", "too small", "as it is"),
             )
-            yield Answer(question, typical[larger] - typical[smaller], row["mean"])
+            yield PlanAnswer(question, typical[larger] - typical[smaller], row["mean"])
 
 
 def _timing(result: TimingResult, header: Header, traits: Traits) -> Found:
@@ -152,19 +152,19 @@ def _timing(result: TimingResult, header: Header, traits: Traits) -> Found:
         truth = float(ratios.to_numpy().mean())
         named = {"parameter": "contrast_effect", "mean": row["value"]}
         yield _estimate(row | named, "the log delay", truth)
-        question = Question(
+        question = PlanQuestion(
             "When do people press at the lowest contrast?", "later", "sooner", "alike"
         )
-        yield Answer(question, truth, row["value"])
+        yield PlanAnswer(question, truth, row["value"])
 
 
 def _own_rows(result: Result) -> list[dict[str, Any]]:
     return result.estimates.dropna(subset=["participant", "mean"]).to_dict("records")
 
 
-def _estimate(row: Mapping[str, Any], about: str, truth: float) -> Estimate:
+def _estimate(row: Mapping[str, Any], about: str, truth: float) -> Recovery:
     covers = None if isnan(row["lower"]) else bool(row["lower"] <= truth <= row["upper"])
-    return Estimate(
+    return Recovery(
         row["parameter"], about, truth, row["mean"], row["upper"] - row["lower"], covers
     )
 

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from belieflab.analysis.cache import Job, caching, run_jobs
-from belieflab.analysis.parallel import Failure, in_processes
-from belieflab.analysis.power import OUTPUT, Outcome, power_table, precision_table
-from belieflab.analysis.report.plan_text import plan_section
+from belieflab.analysis.computing.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.results import Progress
 from belieflab.configs.analysis import AnalysisSettings
@@ -17,6 +15,8 @@ from belieflab.configs.protocol import Protocol
 from belieflab.records.random_stream import RandomStream
 from belieflab.study.headers import trial_experiment
 from belieflab.study.planning.outcomes import outcome_of
+from belieflab.study.planning.power import OUTPUT, Outcome, power_table, precision_table
+from belieflab.study.planning.report import plan_section
 from belieflab.study.simulation import cohort
 
 MOST_PARTICIPANTS, MOST_PEOPLE = 500, 100_000

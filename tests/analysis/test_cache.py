@@ -14,7 +14,7 @@ import pytest
 
 from belieflab.analysis import cache
 from belieflab.analysis.cache import Job, caching, forget, keep_only, run_job, run_jobs
-from belieflab.analysis.packing import fingerprint, unpack
+from belieflab.analysis.computing.packing import fingerprint, unpack
 from belieflab.analysis.report.section import Plot
 from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.size import analyze_sizes

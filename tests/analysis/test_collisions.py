@@ -11,8 +11,8 @@ from scipy.special import softmax
 from belieflab.analysis.cache import caching
 from belieflab.analysis.collisions import analyze_collisions
 from belieflab.analysis.collisions.model import mass_posterior
+from belieflab.analysis.collisions.report.text import collisions_section
 from belieflab.analysis.puck import analyze_pucks
-from belieflab.analysis.report.collisions_text import collisions_section
 from belieflab.configs.analysis import Gamma
 from belieflab.physics.collisions import collide
 from belieflab.records import load_collisions, load_trials

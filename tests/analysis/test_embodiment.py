@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from belieflab.analysis.embodiment import analyze_embodiment
-from belieflab.analysis.report.embodiment_text import embodiment_section
+from belieflab.analysis.embodiment.report.text import embodiment_section
 from belieflab.records import load_trials
 from tests.support.commands import phase_sizes, simulated, simulated_task, succeeds
 

@@ -11,7 +11,7 @@ import pytest
 from belieflab.analysis.cache import caching
 from belieflab.analysis.libraries import az
 from belieflab.analysis.puck import analyze_pucks, model, split_into_blocks
-from belieflab.analysis.report.puck_text import puck_section
+from belieflab.analysis.puck.report.text import puck_section
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials

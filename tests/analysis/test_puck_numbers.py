@@ -9,9 +9,9 @@ from scipy import stats
 from scipy.special import expit, logsumexp, softmax
 
 from belieflab.analysis.puck import analyze_pucks, fit_blocks, split_into_blocks
+from belieflab.analysis.puck.checking.student import integrate_student
 from belieflab.analysis.puck.evidence import integrate, newtonian_share, pooled_odds
 from belieflab.analysis.puck.learning import find_change_point
-from belieflab.analysis.puck.student import integrate_student
 from belieflab.configs.analysis import load_analysis_settings
 from benchmarks.puck_calibration import calibration_ranks, share_right, uniformity
 from tests.analysis.simulated_shots import shots

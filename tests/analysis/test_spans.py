@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from belieflab.analysis.report.size_text import size_section
 from belieflab.analysis.size import analyze_sizes
+from belieflab.analysis.size.report.text import size_section
 from belieflab.analysis.size.spans import SpanPair, span_statistics
 from belieflab.records import load_trials
 from tests.support.commands import simulated_task

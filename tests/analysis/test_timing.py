@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from belieflab.analysis.report.timing_text import timing_section
 from belieflab.analysis.timing import analyze_timing, contrast_effect
 from belieflab.analysis.timing.choices import Choices, fit_choices
 from belieflab.analysis.timing.effects import CELL, MOMENTS
 from belieflab.analysis.timing.following import following
-from belieflab.analysis.timing.posterior import Target, sample_posterior
+from belieflab.analysis.timing.posterior import TimingPosterior, sample_posterior
 from belieflab.analysis.timing.predictions import pooled, predict, some_draws
 from belieflab.analysis.timing.presses import Presses
+from belieflab.analysis.timing.report.text import timing_section
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.observers.speed import USUAL_PERCEPTION
 from belieflab.observers.timing import stimuli_of
@@ -60,7 +60,7 @@ def test_the_sampler_finds_a_known_skewed_posterior():
         return 3 * np.log(values["sigma"]) - 60 * values["sigma"]
 
     found = sample_posterior(
-        Target(("log_sigma", "time_cost"), PRIORS, log_likelihood), short(700), ()
+        TimingPosterior(("log_sigma", "time_cost"), PRIORS, log_likelihood), short(700), ()
     )
     log_sigma = np.linspace(-6, 1, 2000)
     density = stats.norm.pdf(log_sigma, -1.5, 0.6) * np.exp(
@@ -78,7 +78,7 @@ def test_two_equal_modes_are_not_passed_off_as_one():
     def log_likelihood(values):
         return -((abs(values["contrast_exponent"]) - 0.2) ** 2) / 2e-6
 
-    target = Target(("contrast_exponent", "time_cost"), PRIORS, log_likelihood)
+    target = TimingPosterior(("contrast_exponent", "time_cost"), PRIORS, log_likelihood)
     found = sample_posterior(target, short(20), ())
     assert "r_hat" in found.problem
     assert set(np.sign(found.draws["contrast_exponent", ""]).ravel()) == {-1, 1}

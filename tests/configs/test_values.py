@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from belieflab.analysis.costs.design.settings import DesignSettings
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
-from belieflab.configs.design import DesignSettings
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import default_text, load_settings
-from belieflab.configs.locomotion import LocomotionSettings, load_locomotion_settings
 from belieflab.configs.rig import load_rig
 from belieflab.configs.stored import PROTOCOL_TYPES, stored_protocol
+from belieflab.observers.locomotion.settings import LocomotionSettings, load_locomotion_settings
 from tests.support.commands import puck_protocol, refusal
 
 MODELS = PROTOCOL_TYPES | {

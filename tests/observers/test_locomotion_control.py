@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag, solve_discrete_are
 from scipy.optimize import minimize
 
-from belieflab.configs.locomotion import load_locomotion_settings
 from belieflab.observers.locomotion.ilqg import make_plans
 from belieflab.observers.locomotion.kalman import DelayedFilter
 from belieflab.observers.locomotion.loop import Luck, run_loop
 from belieflab.observers.locomotion.policies import constant_bearing, model_based
+from belieflab.observers.locomotion.settings import load_locomotion_settings
 from belieflab.observers.locomotion.world import HEADING, TURNING, Interception
 
 TASK = load_locomotion_settings().task

@@ -11,15 +11,15 @@ from distributed import Client, LocalCluster
 from scipy import stats
 
 from belieflab.analysis import cache
-from belieflab.analysis.power import (
-    Answer,
-    Estimate,
+from belieflab.study.planning import plan
+from belieflab.study.planning.power import (
     Outcome,
-    Question,
+    PlanAnswer,
+    PlanQuestion,
+    Recovery,
     power_table,
     precision_table,
 )
-from belieflab.study.planning import plan
 from tests.support.commands import each, phase_sizes, refusal, simulated_task, succeeds
 
 SPANS = ["plan", "hand-span", "--participants", "3,6", "--observer", "bias.soccer=1.6"]
@@ -36,12 +36,12 @@ def contents(folder):
 
 @pytest.mark.parametrize("effect", [0.0, 0.6])
 def test_power_and_precision_are_those_of_normal_theory(effect):
-    question = Question("Is it?", "up", "down", "no")
+    question = PlanQuestion("Is it?", "up", "down", "no")
     cohorts = [
         [
             Outcome(
-                [Estimate("x", "", effect, score, 3.92, abs(score - effect) < 1.96)],
-                [Answer(question, effect, score)],
+                [Recovery("x", "", effect, score, 3.92, abs(score - effect) < 1.96)],
+                [PlanAnswer(question, effect, score)],
                 True,
             )
             for score in scores
@@ -146,5 +146,5 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_lost(monkeypatch):
 
         monkeypatch.setattr(cache, "CODE_VERSION", "older")
         assert "another version" in refusal(*SPANS, "--repeats", 1, "--scheduler", address)
-    monkeypatch.setattr("belieflab.analysis.cluster._CONNECT_S", 0.2)
+    monkeypatch.setattr("belieflab.analysis.computing.cluster._CONNECT_S", 0.2)
     assert "No Dask scheduler answers" in refusal(*SPANS, "--scheduler", address)

@@ -1,0 +1,1 @@
+"""Where fits run, and how their results are stored."""

@@ -1,0 +1,1 @@
+"""What given costs predict before there are data: ``belieflab design``."""

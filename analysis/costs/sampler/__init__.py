@@ -1,0 +1,1 @@
+"""The sampler of the cost models, which have no gradient."""

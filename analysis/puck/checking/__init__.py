@@ -1,0 +1,1 @@
+"""Checks of the puck model's assumptions, and of its numbers."""

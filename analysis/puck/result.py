@@ -1,0 +1,181 @@
+"""From a table of shots to estimates, comparisons and statistics."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from belieflab.analysis.practice import practice_notes
+from belieflab.analysis.puck.behaviour import describe_shots
+from belieflab.analysis.puck.blocks import Block, blocks_of
+from belieflab.analysis.puck.checking.checks import PhaseChecks, check_phase
+from belieflab.analysis.puck.checking.voids import Voids, count_voids
+from belieflab.analysis.puck.fits import BlockFit, fit_blocks
+from belieflab.analysis.puck.groups import (
+    MassGroup,
+    PhaseGroup,
+    group_masses,
+    group_phases,
+    group_spans,
+    phase_order,
+)
+from belieflab.analysis.puck.learning import ChangePoint, find_change_point
+from belieflab.analysis.puck.model import MODELS
+from belieflab.analysis.puck.shots import puck_trials, shots_by_task, unusable_notes
+from belieflab.analysis.puck.tasks import HAPTIC, ShootingTask
+from belieflab.analysis.results import (
+    WITHHELD,
+    LabelledDraws,
+    Progress,
+    Result,
+    Row,
+    comparisons_table,
+    estimates_table,
+    no_progress,
+    stack_draws,
+    statistic,
+    statistics_table,
+)
+from belieflab.analysis.sampling import generator
+from belieflab.configs.analysis import AnalysisSettings, Sampling, load_analysis_settings
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """All that was found in one task. Nothing is pooled across tasks."""
+
+    task: ShootingTask
+    shots: pd.DataFrame
+    """The valid ones."""
+    phase_names: list[str]
+    fits: list[BlockFit]
+    masses: list[MassGroup]
+    phases: list[PhaseGroup]
+    spans: list[PhaseGroup]
+    checks: dict[str, PhaseChecks]
+    learning: dict[str, ChangePoint]
+    """For each phase with feedback."""
+    voids: Voids | None
+
+
+@dataclass(frozen=True)
+class PuckResult(Result):
+    tasks: list[TaskResult]
+
+    @property
+    def fits(self) -> list[BlockFit]:
+        return [fit for task in self.tasks for fit in task.fits]
+
+
+def analyze_pucks(
+    trials: pd.DataFrame, settings: AnalysisSettings | None = None, progress: Progress = no_progress
+) -> PuckResult:
+    """Fit the Newtonian, linear and power models to each participant's phases, and compare them.
+
+    ``trials`` needs ``participant``, ``distance_m`` and ``friction``; for the keyboard ``press_s``
+    and ``force_n``; and where ``experiment`` is puck-haptic, ``mass_kg`` and ``release_speed_m_s``.
+    It may have ``condition``, ``phase``, ``trial``, ``puck``, ``feedback``, ``error_m``,
+    ``gravity_m_s2`` and ``valid``. Where ``assumed_physics`` is true, the force or the friction is
+    a guess, and beliefs are not compared with ``mass_kg``.
+    """
+    settings = settings or load_analysis_settings()
+    shots = shots_by_task(trials)
+    blocks = [block for task, own in shots.items() for block in blocks_of(own, task)]
+    fits, unfitted, unconverged = fit_blocks(blocks, settings, progress)
+    tasks = [_gather(task, own, blocks, fits, settings.sampling) for task, own in shots.items()]
+    left_out = unfitted + [n for task, own in shots.items() for n in unusable_notes(own, task)]
+    left_out += practice_notes(puck_trials(trials))
+
+    def rows(of: Callable[[TaskResult], Iterator[Row]]) -> Iterator[Row]:
+        for own in tasks:
+            yield from (
+                {"analysis": "puck", "experiment": own.task.experiment} | r for r in of(own)
+            )
+
+    return PuckResult(
+        estimates=estimates_table(rows(_estimates)),
+        comparisons=comparisons_table(rows(_comparisons)),
+        statistics=statistics_table(rows(_statistics)),
+        posteriors=stack_draws(_draws(fits)),
+        left_out=left_out,
+        unconverged=unconverged,
+        settings=settings,
+        tasks=tasks,
+    )
+
+
+def _gather(
+    task: ShootingTask,
+    attempts: pd.DataFrame,
+    blocks: list[Block],
+    fits: list[BlockFit],
+    sampling: Sampling,
+) -> TaskResult:
+    shots, fits = attempts.loc[attempts["usable"]], [fit for fit in fits if fit.block.task == task]
+    names = phase_order(block for block in blocks if block.task == task)
+    masses, phases = group_masses(fits, names), group_phases(fits, names)
+    learning = {
+        str(phase): change
+        for phase, own in shots.loc[shots["feedback"]].groupby("phase", sort=False)
+        if (change := find_change_point(own, generator(sampling, str(phase), "change point")))
+    }
+    checks = {group.phase: check_phase(group, masses, sampling) for group in phases}
+    voids = count_voids(attempts) if task == HAPTIC else None
+    return TaskResult(
+        task, shots, names, fits, masses, phases, group_spans(phases), checks, learning, voids
+    )
+
+
+def _estimates(result: TaskResult) -> Iterator[Row]:
+    for fit in result.fits:
+        for model, posterior in fit.posteriors.items():
+            for (parameter, item), summary in posterior.summaries.items():
+                about = {"model": model, "item": item, "parameter": parameter} | fit.block.about
+                yield about | summary | (WITHHELD if posterior.problem else {})
+    for group in result.masses:
+        about = {"condition": group.condition, "phase": group.phase, "item": group.item}
+        yield about | {"model": "newtonian", "parameter": "mass_kg"} | group.mean
+    for phase in (*result.phases, *result.spans):
+        about = {"phase": phase.phase}
+        if phase.exponent:
+            yield about | {"model": "power", "parameter": "exponent"} | phase.exponent
+        about |= {"model": "random-effects", "parameter": "newtonian_share"}
+        yield about | phase.newtonian_share
+    for name, change in result.learning.items():
+        for parameter, summary in change.summaries.items():
+            yield {"phase": name, "model": "change-point", "parameter": parameter} | summary
+
+
+def _comparisons(result: TaskResult) -> Iterator[Row]:
+    models: Row = {"model_a": "newtonian", "model_b": "linear"}
+    for fit in result.fits:
+        if fit.log_bf is not None:
+            yield models | fit.block.about | {"log_bf": fit.log_bf}
+    for group in (*result.phases, *result.spans):
+        evidence = {"log_bf": sum(group.log_bfs), "pooled_odds": group.pooled_odds}
+        yield models | {"phase": group.phase} | evidence
+
+
+def _statistics(result: TaskResult) -> Iterator[Row]:
+    yield from describe_shots(result.shots, result.phase_names)
+    for phase, change in result.learning.items():
+        yield statistic("likeliest_trial", change.likeliest, model="change-point", phase=phase)
+        yield statistic("log_bf_over_no_change", change.log_bf, model="change-point", phase=phase)
+    for group in (*result.phases, *result.spans):
+        linear = sum(log_bf < 0 for log_bf in group.log_bfs)
+        yield statistic("people_favouring_linear", linear, phase=group.phase, n=len(group.people))
+    for checks in result.checks.values():
+        yield from checks.statistics
+    if (voids := result.voids) is not None:
+        attempts = voids.bins["attempts"].sum()
+        yield statistic("void_trials", voids.bins["void"].sum(), n=attempts)
+        yield statistic("r_void_distance", voids.correlation, p=voids.p, n=attempts)
+
+
+def _draws(fits: Sequence[BlockFit]) -> Iterator[LabelledDraws]:
+    for fit in fits:
+        for model in MODELS:
+            posterior = fit.converged(model)
+            for (parameter, item), draws in posterior.draws.items() if posterior else ():
+                labels = (*fit.block.about.values(), item)
+                yield fit.block.task.file_name(model), parameter, labels, draws

@@ -1,0 +1,1 @@
+"""Small working files that ``belieflab new`` writes into a study folder."""
