@@ -41,6 +41,11 @@ def content_part(key: str) -> str:
     return key.partition("-")[0]
 
 
+def id_part(key: str) -> str:
+    """Return what they share if their tables had the same ID."""
+    return key.partition("-")[2][:6]
+
+
 def trial_content(trial: Mapping[str, Any]) -> dict[str, Any]:
     """Return what makes a trial the same one, however the file that held it was saved."""
     return {

@@ -63,6 +63,10 @@ def mark_of(trial: Trial) -> int:
     return hash(frozenset(identity.trial_content(trial.model_dump()).items()))
 
 
+def unnumbered_mark_of(trial: Trial) -> int:
+    return mark_of(trial.model_copy(update={"trial": 0, "attempt": 0}))
+
+
 def with_unrecorded_replacements(
     sessions: Sequence[Session], replaced: Sequence[Session]
 ) -> list[Session]:
@@ -115,5 +119,5 @@ def _marks(session: Session) -> tuple[set[int], set[int]]:
     placed = set(map(mark_of, session.trials))
     if _chance_share(session) > _MEASURED_SHARE:
         return placed, set()
-    unnumbered = (trial.model_copy(update={"trial": 0, "attempt": 0}) for trial in session.trials)
-    return placed, {mark for mark, count in Counter(map(mark_of, unnumbered)).items() if count == 1}
+    counts = Counter(map(unnumbered_mark_of, session.trials))
+    return placed, {mark for mark, count in counts.items() if count == 1}

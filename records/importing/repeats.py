@@ -195,7 +195,13 @@ def _choose_replaced(
         _pair(arrivals, [old for old in absent[person] if old.folder not in taken], stimulus)
     if not intent.distinct:
         _refuse_unclear_ids(news, [own for name, own in absent.items() if name not in people])
-    for old in (old for arrival in news for old in arrival.replaces):
+    for arrival, old in ((one, old) for one in news for old in one.replaces):
+        saved_as = arrival.session.header.participant
+        if names.same_person(old.header.recorded_as[0], saved_as) and not arrival.owns(old):
+            raise UserError(
+                f"Some trials of {arrival} have since been renamed to {old.header.participant}. "
+                "Give those rows that ID in the table too."
+            )
         if not old.header.imported:
             raise UserError(
                 f"--replace never replaces a recorded session, as {old.label} is. Use --add, and "

@@ -2,7 +2,7 @@
 
 import glob
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.repeats import Arrival, Intent, match, settle
 from belieflab.records.importing.request import Request
 from belieflab.records.notes.book import NoteBook
+from belieflab.records.notes.carrying import misleading_exclusion
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
 from belieflab.records.session import Session, read_session, readable_headers, relabelled
 from belieflab.records.table import write_table
@@ -73,6 +74,8 @@ def store(
         arrivals = match(incoming, stored, intent)
         gone = [arrival for arrival in arrivals if _has_withdrawn(arrival, withdrawals)]
         arrivals = [arrival for arrival in arrivals if arrival not in gone]
+        if not intent.distinct:
+            _refuse_earlier_ids(arrivals, headers.values(), withdrawals)
         settle(arrivals, stored, kind.stimulus, intent, warn)
 
         replaced = dict.fromkeys(old.folder for arrival in arrivals for old in arrival.replaces)
@@ -81,6 +84,9 @@ def store(
         added = _write_all([arrival for arrival in arrivals if arrival.fresh], staying, changes)
         if replaced:
             notes = NoteBook.read(data, list(headers.values()))
+            for arrival in arrivals:
+                if fault := misleading_exclusion(notes, arrival.replaces, arrival.fresh):
+                    raise UserError(fault)
             notes.follow([*staying, *added])
             notes.save(changes)
     results = [Stored(arrival.participant, [], 0, withdrawn=True) for arrival in gone]
@@ -138,6 +144,21 @@ def _has_withdrawn(arrival: Arrival, withdrawals: Withdrawals) -> bool:
     contents = (identity.content_part(key) for mark in withdrawals.marks for key in mark.keys)
     is_telling = len(arrival.session.trials) >= TELLING_TRIALS and arrival.stored_as is None
     return is_telling and identity.content_part(key) in contents
+
+
+def _refuse_earlier_ids(
+    arrivals: Sequence[Arrival], headers: Iterable[Header], withdrawals: Withdrawals
+) -> None:
+    """A table may still have the mistyped ID of someone who has withdrawn."""
+    earlier = {identity.id_part(key) for mark in withdrawals.marks for key in mark.keys}
+    in_use = {header.participant.casefold() for header in headers}
+    for arrival in arrivals:
+        is_new = arrival.participant.casefold() not in in_use
+        if is_new and identity.id_part(arrival.session.header.key) in earlier:
+            raise UserError(
+                f"{arrival} has an ID under which someone was imported who has since withdrawn. "
+                "Delete their rows from the table. If this is another person, add --distinct."
+            )
 
 
 def _write_all(

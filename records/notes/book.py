@@ -49,6 +49,12 @@ class NoteBook:
         """Read a data folder's notes, and take in what was changed by hand."""
         rows = {note.id: note for note in read_sheet_of_notes(data)}
         book = NoteBook(rows, _read_history(data))
+        if not (data / names.NOTES).exists() and any(row.digest for row in book.history.values()):
+            raise UserError(
+                f"{data / names.NOTES} is missing, and its exclusions with it. Restore it from a "
+                f"backup. To go on without it, delete the hidden file {names.NOTES_HISTORY} beside "
+                "it; a merge then brings in the other PC's notes."
+            )
         for name in rows.keys() | book.history.keys():
             note, old = rows.get(name), book.history.get(name)
             if old and old.digest == (digest_of(note) if note else ""):

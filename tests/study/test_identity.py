@@ -277,3 +277,57 @@ def test_a_session_of_format_1_has_one_key_on_every_pc():
     trials = merge_both_ways()
     assert (set(trials.participant), trials.experiment.nunique()) == ({"model"}, 6)
     assert succeeds("replay", "b", "--verify").count("agrees with the log") == 7
+
+
+@pytest.mark.parametrize("change", [lambda rows: rows[2:], lambda rows: rows.sort_values("target")])
+def test_an_exclusion_never_slips_onto_other_trials(change):
+    import_tables(table("t.csv", P01=1), "--data", "a")
+    shutil.copytree("a", "b")
+    some = ["P01", "--trials", "5-7", "--reason", "phone", "--data", "a"]
+    succeeds("exclude", *some)
+    change(pd.read_csv("t.csv")).to_csv("t.csv", index=False)
+    assert "belieflab include" in import_tables("t.csv", "--replace", "--data", "a", run=refusal)
+    import_tables("t.csv", "--replace", "--data", "b")
+    for source, data in ("ab", "ba"):
+        assert "belieflab include" in refusal("merge", source, "--data", data)
+    succeeds("include", *some)
+    assert list(merge_both_ways().response) == list(pd.read_csv("t.csv").response)
+
+
+def test_a_trial_stays_excluded_when_its_own_value_is_corrected():
+    import_tables(table("t.csv", P01=1))
+    succeeds("exclude", "P01", "--trials", "1-2", "--reason", "warming up")
+    import_tables(table("t.csv", P01=1, changed=1), "--replace")
+    assert list(load_trials("data").response) == list(pd.read_csv("t.csv").response[2:])
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [(["exclude", "P01", "--reason", "tired"], "include"), (["rename", "P01", "P05"], "renamed")],
+)
+def test_a_correction_does_not_join_runs_that_the_lab_has_set_apart(command, expected):
+    import_tables(table("t.csv", P01=1))
+    import_tables(table("t.csv", P01=1, trials=48), "--add")
+    succeeds(*command, "--experiment", "production", "--run", 2)
+    table("t.csv", P01=1, trials=48, changed=1)
+    assert expected in import_tables("t.csv", "--replace", run=refusal)
+
+
+def test_a_table_that_grew_otherwise_on_two_pcs_is_settled_by_replacing_it_on_one():
+    for pc, trials in (("a", 30), ("b", 40)):
+        import_tables(table("t.csv", P01=1), "--data", pc)
+        import_tables(table("t.csv", P01=1, trials=trials), "--add", "--data", pc)
+    assert "--replace" in refusal("merge", "b", "--data", "a")
+    import_tables("t.csv", "--replace", "--data", "a")
+    assert len(merge_both_ways()) == 40
+
+
+def test_a_lost_file_of_notes_is_not_taken_for_their_deletion():
+    take_part("P1", data="a")
+    succeeds("exclude", "P1", "--reason", "dozed", "--data", "a")
+    shutil.copytree("a", "b")
+    Path("b", NOTES).unlink()
+    for command in (["merge", "b", "--data", "a"], ["export", "b", "--out", "bids"]):
+        assert "is missing" in refusal(*command)
+    Path("b/.notes-history.json").unlink()
+    assert merge_both_ways().empty

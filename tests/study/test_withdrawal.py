@@ -106,3 +106,12 @@ def test_read_only_files_are_deleted_as_on_windows(monkeypatch):
     monkeypatch.setattr(os, "unlink", unlink)
     withdraw("P1")
     assert not files_holding("P1", "data")
+
+
+def test_a_changed_table_with_their_mistyped_id_does_not_bring_them_back():
+    import_tables(table("t.csv", P70=1))
+    succeeds("rename", "P70", "P07")
+    withdraw("P07")
+    assert "has since withdrawn" in import_tables(table("t.csv", P70=1, changed=1), run=refusal)
+    import_tables(table("u.csv", P70=2), "--distinct")
+    assert len(load_trials("data")) == 24

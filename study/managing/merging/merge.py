@@ -9,6 +9,7 @@ from belieflab.records import names
 from belieflab.records.folder.changes import Changes, changing
 from belieflab.records.notes import Note
 from belieflab.records.notes.book import NoteBook
+from belieflab.records.notes.carrying import misleading_exclusion
 from belieflab.records.output import write_whole
 from belieflab.records.schema import Header
 from belieflab.records.session import Session, must_not_count, read_header, read_session
@@ -51,6 +52,7 @@ def merge(
         places = _bring_in(sessions, here, changes, progress, report)
         headers = [session.header for session in sessions]
         report.done += _join_notes(here.notes, [source.notes for source in sources], headers)
+        _refuse_misleading_exclusions(sessions, here.notes)
         here.notes.save(changes)
         for mark in withdrawals.marks:
             if mark != (known := here.withdrawals.of_id(mark.participant)):
@@ -59,6 +61,15 @@ def merge(
                     report.done.append(f"Recorded that {mark.participant} has withdrawn.")
     refresh_copies(places)
     return report
+
+
+def _refuse_misleading_exclusions(sessions: Sequence[JoinedSession], notes: NoteBook) -> None:
+    """One PC may have excluded trials of a table that the other has since corrected."""
+    for session in sessions:
+        for folder in dict.fromkeys(folder for old in session.replaced for folder in old.copies):
+            olds = [old.copies[folder] for old in session.replaced if folder in old.copies]
+            if fault := misleading_exclusion(notes, olds, session.fullest.trials):
+                raise UserError(f"Nothing was merged. In {folder.data}, {fault}")
 
 
 def _bring_in(

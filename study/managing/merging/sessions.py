@@ -118,7 +118,8 @@ def _without_doubles(sessions: list[JoinedSession], conflicts: list[str]) -> lis
             if all(recorded) or other.has_met(session):
                 continue
             first, second = (set(map(identity.content_part, h.lineage)) for h in headers)
-            if same_id and (overlap.is_equal or first & second) and not any(recorded):
+            is_corrected = first & second or (overlap.is_within and other.last_replacement)
+            if same_id and (overlap.is_equal or is_corrected) and not any(recorded):
                 other.header = identity.corrected(other.header, replaces=(session.header.key,))
                 other.take_place_of(session)
                 break
