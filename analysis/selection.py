@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
-from belieflab.configs.stored import stored_values
 from belieflab.configs.words import counted
+from belieflab.records.kinds import stored_values
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled

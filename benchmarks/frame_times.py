@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from belieflab.configs.rig import load_rig
-from belieflab.experiments.registry import experiment_of
 from belieflab.hardware.window import Window
 from belieflab.records.session import read_session
+from belieflab.session.finding import experiment_of
 from belieflab.session.frontends.screen import ScreenFrontend
 from belieflab.session.scenes.scene import Clip, Scene
 from belieflab.study.folder import Study

@@ -23,13 +23,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from belieflab.configs.errors import UserError
-from belieflab.experiments.registry import experiment_of
 from belieflab.records.folder.locks import claim
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Response, Trial
 from belieflab.records.session import read_session
 from belieflab.records.writer import create_session
 from belieflab.session.experiment import PlannedTrial
+from belieflab.session.finding import experiment_of
 from belieflab.session.runner import AnyExperiment, Runner
 from belieflab.session.simulated import SimulatedPerson
 from belieflab.session.sitting import record_sitting

@@ -22,8 +22,6 @@ import numpy as np
 import openvr
 import pandas as pd
 
-from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.simulated_responder import SimulatedResponder
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.hardware.simulated.steamvr import SteamVr
@@ -31,10 +29,12 @@ from belieflab.hardware.window import clock
 from belieflab.records import load_trials, names
 from belieflab.records.folder.locks import claim
 from belieflab.records.random_stream import RandomStream
+from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import Stopped
 from belieflab.session.frontends.headset import HeadsetFrontend
 from belieflab.session.frontends.stereo import Stereo
 from belieflab.session.setup import LocalDevices
+from belieflab.session.simulated_responder import SimulatedResponder
 from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header

@@ -12,7 +12,7 @@ from belieflab.configs.errors import UserError, suggest
 
 def calibrate(
     what: Annotated[
-        str, Argument(help="screen or gamma; or table, alignment and friction, in that order.")
+        str, Argument(help="screen, gamma, or a part of the rig that a task's page names.")
     ],
     rig: RigFile = None,
     photometer: Annotated[
@@ -24,10 +24,10 @@ def calibrate(
 ) -> None:
     """Measure a part of the rig, and save it in the rig file. Gamma is by eye unless told."""
     from belieflab.session.setup import LocalDevices
-    from belieflab.study import calibration
     from belieflab.study.folder import Study
+    from belieflab.study.rig import calibration
 
-    known = ["screen", "gamma", *calibration.TRACKED_PARTS]
+    known = ["screen", "gamma", *calibration.task_calibrations()]
     if what not in known:
         raise UserError(f"'{what}' cannot be calibrated. {suggest(what, known)}")
     if photometer + bool(readings) > (what == "gamma"):

@@ -23,10 +23,10 @@ def check(
 ) -> None:
     """Test the folder, texts, screen, keys and devices, before anyone is in the chair."""
     from belieflab.configs.rig import load_rig
-    from belieflab.records.checks import save_check
+    from belieflab.records.folder.rig_checks import save_check
     from belieflab.session.setup import LocalDevices
-    from belieflab.study.checking import check_rig
     from belieflab.study.folder import Study
+    from belieflab.study.rig.checking import check_rig
 
     study = Study.of(data)
     protocol = study.protocol(experiment, config, overrides or ()) if experiment else None

@@ -16,10 +16,10 @@ def demo(
     """Simulate a small cohort, verify a replay and analyse it. Needs no display."""
     from belieflab.analysis.report.output import REPORT, TABLES, results_folder
     from belieflab.session.verify import verify
-    from belieflab.study.demo import ALL_STUDIES, PUCK_STUDY, simulate_cohorts
+    from belieflab.study.demo import demo_cohorts, simulate_cohorts
 
     results_folder(out).check_free([REPORT, *TABLES])
-    cohorts = ALL_STUDIES if everything else PUCK_STUDY
+    cohorts = demo_cohorts(everything)
     say(f"1. Simulating {', '.join(cohorts)}. Two keyboard players follow a linear rule.")
     total = sum(map(len, cohorts.values()))
     sessions = list(progress(simulate_cohorts(cohorts, out / "data"), "Simulating sessions", total))

@@ -16,7 +16,7 @@ _MARKS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|",
 def import_tables(
     tables: Annotated[list[str], Argument(metavar="TABLE...", help="CSV, xlsx or JSON; * works.")],
     kind: Annotated[
-        str, Option("--as", metavar="KIND", help="An experiment, production or speed-2afc.")
+        str, Option("--as", metavar="KIND", help="The task whose trials the rows are.")
     ],
     data: Data = None,
     column: Annotated[
@@ -61,7 +61,7 @@ def import_tables(
 ) -> None:
     """Bring tables from other programs into the trial schema."""
     from belieflab.records.importing.convert import read_table
-    from belieflab.records.importing.kinds import import_kind
+    from belieflab.records.importing.kind import importer_for
     from belieflab.records.importing.repeats import Intent, Mode
     from belieflab.records.importing.request import Request
     from belieflab.records.importing.store import expand, store
@@ -73,7 +73,7 @@ def import_tables(
         raise UserError("--run names the run that --replace corrects. Give both, or neither.")
     mode: Mode = "replace" if replace else "add" if add else "new"
     study = Study.of(data)
-    importer = import_kind(kind)(config, overrides or (), study.file(f"protocols/{kind}.toml"))
+    importer = importer_for(kind, config, overrides or (), study.file(f"protocols/{kind}.toml"))
     request = Request(
         columns=pairs(column, "--column"),
         where=_wanted_values(where or []),

@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from belieflab.configs.errors import UserError
+from belieflab.configs.task_files import PROTOCOL_FILE, task_files
 
 ExperimentName = Annotated[
     str,
     Argument(
         metavar="EXPERIMENT",
-        help="puck-keyboard, puck-haptic, s2afc, moa, d2afc, hand-span or interception-timing.",
+        help=f"{', '.join(task_files(PROTOCOL_FILE, installed_only=True))}, or a task of your own.",
         show_default=False,
     ),
 ]

@@ -13,8 +13,8 @@ def quality(
     data: Annotated[Path | None, Argument(help="A session or a data folder.")] = None,
 ) -> None:
     """Make each session's one-page quality report again from its log."""
-    from belieflab.experiments.registry import EXPERIMENTS
     from belieflab.records.session import read_session, session_folders
+    from belieflab.session.finding import is_only_imported
     from belieflab.study.folder import Study
     from belieflab.study.monitoring.report import write_report
 
@@ -22,7 +22,7 @@ def quality(
     for folder in session_folders(Study.of(data).data(data)):
         try:
             session = read_session(folder, skip_damaged=True)
-            if session.header.experiment not in EXPERIMENTS:
+            if is_only_imported(session.header.experiment):
                 warn(f"{folder} is a table of no task that belieflab runs, and gets no report.")
                 continue
             path, found = write_report(session)

@@ -30,10 +30,12 @@ def replay(
     from belieflab.session.player import MAX_SPEED, MIN_SPEED, play_in_window
     from belieflab.session.replay import session_clips
     from belieflab.session.verify import verify as verify_session
+    from belieflab.study.folder import Study
 
     if not MIN_SPEED <= speed <= MAX_SPEED:
         raise UserError(f"--speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}: got {speed:g}.")
     folders = session_folders(session)
+    Study.of(session)
     if verify:
         notes_in = cache(read_notes)
         for folder in folders:

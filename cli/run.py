@@ -13,6 +13,7 @@ from belieflab.cli.asking import can_ask
 from belieflab.cli.console import quoted, say, warn
 from belieflab.cli.options import Config, Data, ExperimentName, Language, Overrides, RigFile
 from belieflab.configs.errors import UserError
+from belieflab.configs.plugins import place_of_mistake
 from belieflab.configs.words import counted
 
 if TYPE_CHECKING:
@@ -45,16 +46,16 @@ def run(
     ] = False,
 ) -> None:
     """Run a session with a person."""
-    from belieflab.experiments.registry import experiment_type
     from belieflab.records import names
+    from belieflab.session.finding import experiment_type
     from belieflab.study.booking import book_new, book_resumed, choose_rig, earlier_sessions
     from belieflab.study.folder import Study
     from belieflab.study.language import change_since_last, texts_for, texts_to_resume
 
+    study = Study.of(data)
     experiment_type(experiment)
     if resume and new_run:
         raise UserError("--resume and --new-run exclude each other. Give one.")
-    study = Study.of(data)
     folder = study.data(data)
     participant = names.known_spelling(folder, names.clean_participant_id(participant))
     earlier = [] if new_run else earlier_sessions(folder, participant, experiment)
@@ -147,7 +148,8 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
                 raise  # The sitting has not begun.
             stop = error
         report = _report_quality(booking.folder)
-    if stop and not isinstance(stop, Stopped | KeyboardInterrupt | OSError | UserError):
+    is_explained = isinstance(stop, Stopped | KeyboardInterrupt | OSError | UserError)
+    if stop and not is_explained and not place_of_mistake(stop):
         sys.excepthook(type(stop), stop, stop.__traceback__)
     if stop and not names.holds_records(booking.folder):
         raise UserError(f"The session did not begin, because {stop_reason(stop)}.")

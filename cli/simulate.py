@@ -26,12 +26,13 @@ def simulate(
 ) -> None:
     """Simulate participants whose true parameters are recorded."""
     from belieflab.configs.loader import apply_pairs
+    from belieflab.session.finding import experiment_type
     from belieflab.study import simulation
     from belieflab.study.folder import Study
 
     study = Study.of(data)
-    in_headset = ["display=vr"] * (devices and experiment == "s2afc")
-    protocol = study.protocol(experiment, config, [*in_headset, *(overrides or ())])
+    implied = experiment_type(experiment).settings_for_devices if devices else ()
+    protocol = study.protocol(experiment, config, [*implied, *(overrides or ())])
     for remark in protocol.remarks():
         warn(remark)
     traits = apply_pairs({}, observer or (), "--observer")

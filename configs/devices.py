@@ -22,11 +22,11 @@ Transform = Annotated[tuple[_Row, _Row, _Row], AfterValidator(_check_rigid)]
 """The three rows of a rotation, each followed by its shift in metres."""
 
 
-class Headset(Settings):
+class HeadsetSettings(Settings):
     max_dropped_share: Annotated[NonNegative, Field(le=1)]
 
 
-class Tracker(Settings):
+class TrackerSettings(Settings):
     host: Annotated[str, Field(min_length=1, max_length=253)]
     port: Annotated[Count, Field(le=65_535)]
     protocol: Annotated[str, Field(pattern=r"^1\.([89]|[1-9]\d)$")]

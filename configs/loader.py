@@ -1,6 +1,5 @@
 """From packaged defaults, a user's TOML file and ``KEY=VALUE`` pairs to checked settings."""
 
-import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
@@ -15,8 +14,6 @@ from belieflab.configs.files import check_size, read_text
 from belieflab.configs.settings import LARGEST, Settings
 
 CONFIG_LIMIT_MB = 1
-# Merging would keep default conditions and objects that a lab has deleted, and show them to people.
-_REPLACED_WHOLE = {"conditions", "objects"}
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -24,17 +21,21 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 def default_text(name: str) -> str:
     """Return the commented TOML file of defaults that ships under this name."""
-    text = files("belieflab.configs").joinpath(f"{name}.toml").read_text(encoding="utf-8")
-    return re.sub(r"# include (\S+)\n", lambda found: default_text(found[1]), text)
+    return files("belieflab.configs").joinpath(f"{name}.toml").read_text(encoding="utf-8")
 
 
 def load_settings(
-    model: type[SettingsT], name: str, path: str | Path | None = None, overrides: Sequence[str] = ()
+    model: type[SettingsT],
+    name: str,
+    path: str | Path | None = None,
+    overrides: Sequence[str] = (),
+    defaults: str | None = None,
 ) -> SettingsT:
-    """Lay a file, and then ``KEY=VALUE`` pairs, over the defaults called ``name``."""
-    values, origins, folder = tomllib.loads(default_text(name)), [], Path()
+    """Lay a file, and then ``KEY=VALUE`` pairs, over ``defaults`` or else those called ``name``."""
+    values, origins, folder = tomllib.loads(defaults or default_text(name)), [], Path()
     if path is not None:
-        values, folder = _merge(values, read_toml(Path(path))), Path(path).parent
+        values = _merge(values, read_toml(Path(path)), model.replaced_whole)
+        folder = Path(path).parent
         origins.append(str(path))
     if overrides:
         apply_pairs(values, overrides, "--set", model)
@@ -170,9 +171,11 @@ def first_difference(old: Any, new: Any, place: str = "") -> str | None:
     return None if old == new else f"{place.lstrip('.')} was {old!r:.60} and is now {new!r:.60}"
 
 
-def _merge(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+def _merge(
+    defaults: dict[str, Any], given: dict[str, Any], replaced_whole: Sequence[str] = ()
+) -> dict[str, Any]:
     merged = defaults | given
-    for key in (defaults.keys() & given.keys()) - _REPLACED_WHOLE:
+    for key in (defaults.keys() & given.keys()) - set(replaced_whole):
         if isinstance(defaults[key], dict) and isinstance(given[key], dict):
             merged[key] = _merge(defaults[key], given[key])
     return merged

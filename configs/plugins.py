@@ -30,8 +30,14 @@ _study_root: Path | None = None
 def use_study(root: Path | None) -> None:
     """Look in this study folder from now on. A folder that holds sessions is data, and not code."""
     global _study_root
-    is_data = root is not None and (any(root.glob("sub-*")) or "_run-" in root.name)
-    _study_root = None if root is None or is_data else root.resolve()
+    _study_root = None if root is None or _is_data(root.resolve()) else root.resolve()
+
+
+def _is_data(folder: Path) -> bool:
+    """Tell a data folder, and any folder within one."""
+    holders = (folder, *folder.parents[:3])
+    in_session = any(one.name.startswith("sub-") and any(one.glob("*_run-*")) for one in holders)
+    return in_session or "_run-" in folder.name or any(folder.glob("sub-*/*_run-*"))
 
 
 def study_in_use() -> Path | None:
@@ -46,6 +52,8 @@ class Offer:
     attribute: str | None = None
     folder: Path | None = None
     """The study's folder of tasks or of analyses, if it lies there."""
+    path: Path | None = None
+    """Its own file or folder, unless an entry point names its module."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +70,20 @@ class Plugins(Generic[BaseT]):
         found = {name: list(offers) for name, offers in _installed(self.folder, self.noun).items()}
         if _study_root and (folder := _study_root / self.folder).is_dir():
             package = f"belieflab_study_{sha256(bytes(folder)).hexdigest()[:8]}"
-            for name, module in _modules_in([str(folder)], self.noun, single_files=True):
-                found.setdefault(name, []).append(Offer(f"{package}.{module}", folder=folder))
+            for name, module, path in _modules_in([str(folder)], self.noun, single_files=True):
+                found.setdefault(name, []).append(Offer(f"{package}.{module}", None, folder, path))
         return found
 
     def names(self) -> list[str]:
         return sorted(self.offers())
 
-    def load(self, name: str) -> type[BaseT]:
+    def installed(self) -> dict[str, list[Offer]]:
+        """Return the offers of installed packages, without those of the study folder."""
+        return _installed(self.folder, self.noun)
+
+    def load(self, name: str, installed_only: bool = False) -> type[BaseT]:
         """Import one, and return its class. A mistake in it is named by its file and line."""
-        offers = self.offers()
+        offers = self.installed() if installed_only else self.offers()
         if name not in offers:
             raise UserError(f"There is no {self.noun} '{name}'. {suggest(name, offers)}")
         offer, *others = offers[name]
@@ -108,7 +120,9 @@ def naming_mistakes(always: str | None = None) -> Iterator[None]:
     """
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if isinstance(error, SystemExit) and always is None:
+            raise
         place = place_of_mistake(error, anywhere=always is not None)
         if place is None or place in str(error):
             raise
@@ -126,7 +140,7 @@ def place_of_mistake(error: BaseException, anywhere: bool = False) -> str | None
     return f"{chosen[-1][0]}, line {chosen[-1][1]}" if chosen else None
 
 
-def _what(error: Exception) -> str:
+def _what(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
@@ -144,21 +158,23 @@ def _installed(folder: str, noun: str) -> dict[str, list[Offer]]:
         except ImportError:  # A broken installation must not stop what does not need it.
             continue
         locations = list(package.submodule_search_locations or ()) if package else []
-        for name, module in _modules_in(locations, noun, single_files=False):
-            found.setdefault(name, []).append(Offer(f"{entry.module}.{module}"))
+        for name, module, path in _modules_in(locations, noun, single_files=False):
+            found.setdefault(name, []).append(Offer(f"{entry.module}.{module}", path=path))
     return found
 
 
-def _modules_in(folders: list[str], noun: str, single_files: bool) -> Iterator[tuple[str, str]]:
-    """Yield each name with its module, as seen from the folder."""
+def _modules_in(
+    folders: list[str], noun: str, single_files: bool
+) -> Iterator[tuple[str, str, Path]]:
+    """Yield each name with its module, as seen from the folder, and its own file or folder."""
     for path in sorted(path for folder in folders for path in Path(folder).iterdir()):
         name = path.stem.replace("_", "-").lower()
         if path.name.startswith(("_", ".")):
             continue
         if path.is_dir() and (path / f"{noun}.py").is_file():
-            yield name, f"{path.name}.{noun}"
+            yield name, f"{path.name}.{noun}", path
         elif single_files and path.suffix == ".py" and "." not in path.stem:
-            yield name, path.stem
+            yield name, path.stem, path
 
 
 def _make_package(name: str, folder: Path) -> None:

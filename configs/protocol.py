@@ -1,5 +1,7 @@
 """What every experiment's protocol has."""
 
+from typing import ClassVar
+
 from pydantic import BaseModel, ConfigDict
 
 from belieflab.configs.devices import Device
@@ -18,6 +20,9 @@ class Cell(BaseModel):
 
 class Protocol(Settings):
     """The settings that decide what a participant meets."""
+
+    label_settings: ClassVar[tuple[str, ...]] = ()
+    """The settings whose text is a label. An export leaves any other text out."""
 
     experiment: str
     version: Name

@@ -5,7 +5,14 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from belieflab.configs.devices import Calibrations, Camera, Headset, RealPuck, RealTable, Tracker
+from belieflab.configs.devices import (
+    Calibrations,
+    Camera,
+    HeadsetSettings,
+    RealPuck,
+    RealTable,
+    TrackerSettings,
+)
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import load_settings
 from belieflab.configs.settings import Count, Name, NonNegative, Positive, Settings
@@ -82,8 +89,8 @@ class Rig(Settings):
     private_terminal: bool = False
     screen: Screen
     keys: Keys
-    headset: Headset
-    tracker: Tracker
+    headset: HeadsetSettings
+    tracker: TrackerSettings
     puck: RealPuck
     table: RealTable
     camera: Camera

@@ -50,6 +50,8 @@ class Settings(BaseModel):
 
     smallest: ClassVar[float] = 1e-9
     """No number that a user sets is nearer to 0, but for 0 itself."""
+    replaced_whole: ClassVar[tuple[str, ...]] = ()
+    """The tables that a file replaces, where merging would keep entries that a lab has deleted."""
 
     model_config = ConfigDict(
         frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True

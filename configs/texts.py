@@ -3,7 +3,8 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -11,8 +12,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.files import read_text
 from belieflab.configs.loader import default_text, read_toml, validate
 from belieflab.configs.settings import Settings, as_list
+from belieflab.configs.task_files import task_files
 
 SHIPPED = ("en", "de")
 KEY_BLANKS = ("key", "left", "right", "farther", "nearer", "pause", "quit")
@@ -79,10 +82,17 @@ def fill(text: str, values: Mapping[str, object]) -> str:
     return _BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
 
 
-@cache
 def shipped_texts(experiment: str = "", language: str = "en") -> Texts:
     """Return our own texts. Without an experiment, they are the common ones."""
-    return _assemble(_shipped(language), experiment, language, f"the texts in '{language}'")
+    tables = _shipped(language, [experiment])
+    return _assemble(tables, experiment, language, f"the texts in '{language}'")
+
+
+def texts_file(language: str, experiments: Iterable[str], common: bool = True) -> str:
+    """Return the text of a study's file: the common tables, and those that some tasks bring."""
+    files = task_files(f"texts-{language}.toml")
+    parts = [default_text(f"texts-{language}")] if common else []
+    return "\n\n".join(parts + [read_text(files[name]) for name in experiments if name in files])
 
 
 def stored_texts(experiment: str, values: Mapping[str, Any] | None) -> Texts:
@@ -96,18 +106,27 @@ def stored_texts(experiment: str, values: Mapping[str, Any] | None) -> Texts:
 
 def load_texts(experiment: str, language: str, path: Path) -> Texts:
     """Read a lab's file. What it lacks is ours in that language, and never in another."""
-    given, pattern = read_toml(path), _shipped("en")
-    tables = dict(_shipped(language)) if language in SHIPPED else {}
+    tasks = [experiment, *task_files("texts-en.toml", installed_only=True)]
+    given, pattern = read_toml(path), _shipped("en", tasks)
+    tables = _shipped(language, [experiment]) if language in SHIPPED else {}
     for table, entries in given.items():
         if table not in pattern or not isinstance(entries, dict):
+            if table == experiment:
+                raise UserError(
+                    f"In {path}: [{table}] has no effect, as that task has its words in its own "
+                    "file. Move them there."
+                )
+            # A study may keep the table of a task that is no longer installed.
+            if isinstance(entries, dict) and not _is_misspelt(table, entries, given, pattern):
+                continue
             raise UserError(
                 f"In {path}: '{table}' is not one of the headings in square brackets. "
                 + suggest(table, pattern)
             )
         for name, text in entries.items():
-            _check_entry(table, name, text, f"In {path}, under [{table}]")
+            _check_entry(pattern, table, name, text, f"In {path}, under [{table}]")
         tables[table] = tables.get(table, {}) | entries
-    for table in ("common", *_NAMES, _table_of(experiment)):
+    for table in ("common", *_NAMES, experiment if experiment in pattern else _OWN_TASK):
         if missing := [name for name in pattern[table] if name not in tables.get(table, {})]:
             raise UserError(
                 f"In {path}, under [{table}]: '{missing[0]}' is missing. Copy it from en.toml, "
@@ -116,8 +135,16 @@ def load_texts(experiment: str, language: str, path: Path) -> Texts:
     return _assemble(tables, experiment, language, str(path))
 
 
-def _check_entry(table: str, name: str, text: Any, place: str) -> None:
-    pattern = _shipped("en")
+def _is_misspelt(
+    table: str, entries: Mapping[str, Any], given: Mapping[str, Any], pattern: Mapping[str, Any]
+) -> bool:
+    """Tell a heading that was meant to be one which the file lacks, by its name or its entries."""
+    lacking = [name for name in pattern if name not in given]
+    fits = any(entries.keys() <= pattern[name].keys() for name in lacking)
+    return fits or bool(get_close_matches(table.lower(), lacking, cutoff=0.85))
+
+
+def _check_entry(pattern: Mapping[str, Any], table: str, name: str, text: Any, place: str) -> None:
     known = pattern[table] | (pattern["common"] if table not in _NAMES else {})
     if name not in known and table != "keys":
         raise UserError(f"{place}: there is no text '{name}'. {suggest(name, known)}")
@@ -141,13 +168,9 @@ def _check_entry(table: str, name: str, text: Any, place: str) -> None:
             raise UserError(f"{place}: '{name}' has a brace without its partner. Add or remove it.")
 
 
-def _table_of(experiment: str) -> str:
-    """Return the heading of an experiment's texts. A lab's own tasks share one."""
-    return experiment if experiment in ("", *_shipped("en")) else _OWN_TASK
-
-
 def _assemble(tables: Mapping[str, Any], experiment: str, language: str, origin: str) -> Texts:
-    entries = tables["common"] | tables.get(_table_of(experiment), {})
+    own = tables.get(experiment, tables.get(_OWN_TASK, {})) if experiment else {}
+    entries = tables["common"] | own
     entries |= {
         f"{table}.{name}": tables[table][name] for table in _NAMES for name in tables[table]
     }
@@ -155,6 +178,16 @@ def _assemble(tables: Mapping[str, Any], experiment: str, language: str, origin:
     return validate(Texts, {"language": language, "entries": entries, "check": check}, origin)
 
 
+def _shipped(language: str, experiments: Iterable[str]) -> dict[str, Any]:
+    """Return the common tables, and those in the folders of some tasks."""
+    files = task_files(f"texts-{language}.toml")
+    tables = dict(_common(language))
+    for name in experiments:
+        if name in files:
+            tables |= read_toml(files[name])
+    return tables
+
+
 @cache
-def _shipped(language: str) -> dict[str, Any]:
+def _common(language: str) -> dict[str, Any]:
     return tomllib.loads(default_text(f"texts-{language}"))

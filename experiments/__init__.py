@@ -1,1 +1,1 @@
-"""The session runner, the experiments, and the frontends that draw them."""
+"""The tasks that come with belieflab, one in each folder that has a ``task.py``."""

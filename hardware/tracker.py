@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from belieflab.configs.devices import Tracker as TrackerSettings
+from belieflab.configs.devices import TrackerSettings
 from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.qtm_settings import BodySettings, read_body_settings
 

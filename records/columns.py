@@ -1,11 +1,37 @@
 """Declaring a task's columns: what each one means, and the role that it plays in an analysis."""
 
-from typing import Any, Literal
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 
 ColumnRole = Literal["target", "response", "level", "choice"]
+ColumnType = Literal["float", "int", "bool", "text", "file", "list", "other"]
+
+_TYPES: dict[Any, ColumnType] = {float: "float", int: "int", bool: "bool", str: "text"}
+_TYPES |= {tuple: "list", list: "list"}
+_UNITS = {
+    **{"_m_s2": "m/s^2", "_deg_s": "deg/s", "_m_s": "m/s", "_s": "s", "_m": "m"},
+    **{"_kg": "kg", "_n": "N", "_deg": "deg", "_rad": "rad"},
+    **{"_ms": "ms", "_cm": "cm", "_mm": "mm", "_hz": "Hz"},
+}
+
+
+class Column(BaseModel):
+    """All that a session stores about a column, so that it can be read without its task."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    type: ColumnType
+    optional: bool = True
+    meaning: str | None = None
+    unit: str | None = None
+    role: ColumnRole | None = None
+    bulky: bool = False
+    """Whether only the log keeps it, and no table."""
+    tidy: bool = True
+    """Whether an export's tidy table has it."""
 
 
 def column(meaning: str, **limits: Any) -> Any:
@@ -52,6 +78,38 @@ def choice(meaning: str, **limits: Any) -> Any:
     return column(meaning, json_schema_extra={"role": "choice"}, **limits)
 
 
+def file_column(meaning: str) -> Any:
+    """Declare a column that names a file in the session's folder, which stays in the lab."""
+    return column(meaning, default=None, json_schema_extra={"type": "file", "tidy": False})
+
+
+def describe_column(name: str, field: FieldInfo) -> Column:
+    """Return a declared column as a session stores it."""
+    types = _types_in(field.annotation)
+    described = column_of_types(name, types, optional=NoneType in types)
+    return Column.model_validate(dict(described) | {"meaning": field.description} | _extra(field))
+
+
+def column_of_types(name: str, types: set[Any], optional: bool = True) -> Column:
+    """Return the column that holds values of some Python types."""
+    unit = next((unit for end, unit in _UNITS.items() if name.endswith(end)), None)
+    found = {_TYPES.get(one, "other") for one in types - {NoneType}}
+    if found == {"int", "float"} or (unit and not found):
+        found = {"float"}
+    kind = found.pop() if len(found) == 1 else "other"
+    is_number = kind in ("float", "int")
+    return Column(type=kind, optional=optional, unit=unit if is_number else None)
+
+
+def _types_in(annotation: Any) -> set[Any]:
+    origin, inner = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _types_in(inner[0])
+    if origin in (Union, UnionType):
+        return {one for part in inner for one in _types_in(part)}
+    return set(map(type, inner)) if origin is Literal else {origin or annotation}
+
+
 def column_roles(trial_type: type[BaseModel]) -> dict[ColumnRole, str]:
     """Return the name of the column that plays each role. Roles that nothing plays are left out."""
     extras = {name: _extra(field) for name, field in trial_type.model_fields.items()}
@@ -65,4 +123,5 @@ def table_columns(trial_type: type[BaseModel]) -> list[str]:
 
 
 def _extra(field: FieldInfo) -> dict[str, Any]:
-    return field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+    extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+    return {name: value for name, value in extra.items() if name in Column.model_fields}

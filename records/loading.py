@@ -1,32 +1,26 @@
 """Sessions as pandas tables."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic.fields import FieldInfo
-
-from belieflab.records.kinds import TRIAL_TYPES
+from belieflab.records.columns import Column
 from belieflab.records.notes import Notes, notes_for
-from belieflab.records.puck import Collision
-from belieflab.records.schema import Trial
+from belieflab.records.schema import (
+    PASSIVE_COLUMNS,
+    SESSION_COLUMNS,
+    TRIAL_COLUMNS,
+    PassiveTrial,
+)
 from belieflab.records.session import Session, read_sessions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_DTYPES: dict[Any, str] = {
-    float: "float64",
-    float | None: "float64",
-    int: "int64",
-    int | None: "Int64",
-    bool: "bool",
-    bool | None: "boolean",
-}
-_WITH_GAPS = {"bool": "boolean", "int64": "Int64"}
-_SESSION_COLUMNS = ("participant", "experiment", "run", "condition", "source")
+_DTYPES = {"float": "float64", "int": "int64", "bool": "bool"}
+_WITH_GAPS = {"float": "float64", "int": "Int64", "bool": "boolean"}
 
 
 def load_trials(
@@ -45,22 +39,26 @@ def load_collisions(
     path: str | Path, skip_damaged: bool = False, excluded: bool = False
 ) -> "pd.DataFrame":
     """Return the collisions that were shown, with both masses and all four velocities."""
-    fields = {name: Trial.model_fields[name] for name in _SESSION_COLUMNS} | Collision.model_fields
-    rows = (
-        session.header.model_dump(include=set(_SESSION_COLUMNS)) | event.model_dump()
-        for session in _read(path, skip_damaged, excluded)
-        for event in session.events
-        if isinstance(event, Collision)
-    )
-    return typed_frame(rows, fields)
+    return passive_frame(_read(path, skip_damaged, excluded), "collision")
 
 
 def trials_frame(sessions: Sequence[Session]) -> "pd.DataFrame":
-    """Return the sessions' trials, with all their kinds' columns even where there are none."""
-    fields: dict[str, FieldInfo] = dict(Trial.model_fields)
-    for session in sessions:
-        fields |= TRIAL_TYPES[session.header.experiment].model_fields
-    return typed_frame((trial.model_dump() for s in sessions for trial in s.trials), fields)
+    """Return the sessions' trials, with all their tasks' columns even where there are none."""
+    tables = [TRIAL_COLUMNS, *(session.task.trial_columns for session in sessions)]
+    wanted = {name for columns in tables for name in columns}
+    return typed_frame((t.model_dump(include=wanted) for s in sessions for t in s.trials), tables)
+
+
+def passive_frame(sessions: Sequence[Session], event: str) -> "pd.DataFrame":
+    """Return the passive trials that the logs have under an event's name."""
+    sessions = [one for one in sessions if one.task.passive and one.task.passive.event == event]
+    rows = (
+        session.header.model_dump(include=set(SESSION_COLUMNS)) | shown.model_dump()
+        for session in sessions
+        for shown in session.events
+        if isinstance(shown, PassiveTrial)
+    )
+    return typed_frame(rows, [PASSIVE_COLUMNS, *(one.task.passive_columns for one in sessions)])
 
 
 def _read(path: str | Path, skip_damaged: bool, excluded: bool) -> list[Session]:
@@ -75,12 +73,22 @@ def _read(path: str | Path, skip_damaged: bool, excluded: bool) -> list[Session]
     return [notes.without_excluded_trials(session) for session in counting]
 
 
-def typed_frame(rows: Iterable[dict[str, Any]], fields: dict[str, FieldInfo]) -> "pd.DataFrame":
+def typed_frame(
+    rows: Iterable[dict[str, Any]], tables: Iterable[Mapping[str, Column]]
+) -> "pd.DataFrame":
+    """Join rows of several tables. Two tasks may give one name to columns of different types."""
     import pandas as pd  # Running a session needs the records, but not this slow import.
 
-    frame = pd.DataFrame(list(rows), columns=list(fields))
-    dtypes = {name: _DTYPES.get(field.annotation) for name, field in fields.items()}
-    for name in (name for name, dtype in dtypes.items() if dtype in _WITH_GAPS):
-        if frame[name].isna().any():  # Another task's rows lack the column.
-            dtypes[name] = _WITH_GAPS[str(dtypes[name])]
-    return frame.astype({name: dtype for name, dtype in dtypes.items() if dtype})
+    types: dict[str, set[str]] = {}
+    optional = set()
+    for name, column in (entry for columns in tables for entry in columns.items()):
+        types.setdefault(name, set()).add(column.type)
+        if column.optional:
+            optional.add(name)
+    frame, dtypes = pd.DataFrame(list(rows), columns=list(types)), {}
+    for name, own in types.items():
+        kind = "float" if own == {"int", "float"} else min(own) if len(own) == 1 else "other"
+        if kind in _DTYPES:  # Another task's rows may lack the column.
+            has_gaps = name in optional or frame[name].isna().any()
+            dtypes[name] = (_WITH_GAPS if has_gaps else _DTYPES)[kind]
+    return frame.astype(dtypes)

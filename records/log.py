@@ -65,6 +65,16 @@ def logged_trials(path: Path) -> Generator[dict[str, Any], None, None]:
                 yield json.loads(line)
 
 
+def logged_events(path: Path) -> Generator[tuple[str, dict[str, Any]], None, None]:
+    """Yield the event's name and the values of each undamaged line."""
+    with path.open("rb") as file:
+        for line in file:
+            if (checked := _CHECKED.fullmatch(line.strip())) and _is_unchanged(checked[0]):
+                values = json.loads(line)
+                del values["line"], values["crc"]
+                yield values.pop("event"), values
+
+
 def _is_unchanged(line: bytes) -> bool:
     checked = _CHECKED.search(line)
     return checked is not None and zlib.crc32(checked[1]) == int(checked[2], 16)

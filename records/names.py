@@ -14,6 +14,9 @@ TABLE = "trials.csv"
 TABLE_PENDING = ".trials-pending"
 QUALITY = "quality.html"
 STREAMS = "streams"
+FILES = "files"
+SOURCE = "source"
+SESSION_FOLDERS = (STREAMS, FILES, SOURCE)
 LOCK = ".lock"
 REPLACED = "replaced"
 INCOMING = ".incoming"
@@ -119,6 +122,11 @@ def stream_file(folder: Path, kind: str, sitting: int) -> Path:
 
 def depth_file(folder: Path, sitting: int, number: int) -> Path:
     return folder / STREAMS / f"hands_sitting-{sitting}_{number}.npz"
+
+
+def source_copy(folder: Path, name: str, sha256: str) -> Path:
+    """Return the place of a copy of a task's source file. Its ending keeps it from being run."""
+    return folder / SOURCE / f"{Path(name).stem}.{sha256[:8]}.py.txt"
 
 
 def check_file(data: Path, experiment: str | None) -> Path:

@@ -42,7 +42,7 @@ def csv_cell(value: Any) -> str:
         return ""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
         return f"'{value}"
-    return json.dumps(value) if isinstance(value, tuple) else str(value)
+    return json.dumps(value) if isinstance(value, tuple | list | dict) else str(value)
 
 
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:

@@ -1,8 +1,10 @@
 """What every session records, whatever its experiment."""
 
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from belieflab.records.columns import Column, ColumnRole, column, describe_column
 
 FORMAT_VERSION = 2
 
@@ -60,6 +62,47 @@ class Correction(Record):
     """The keys of imported sessions that no longer count, since this one corrects them."""
 
 
+Columns = dict[Annotated[str, Field(pattern=r"^[^\W\d_]\w*$")], Column]
+
+
+class PassiveTable(Record):
+    """What a task shows without asking for a response."""
+
+    event: str
+    """Its name in the log."""
+    label: Annotated[str, Field(pattern=r"^[a-z0-9]+$")]
+    """Its name as a task of its own in an export."""
+    about: str
+    columns: Columns
+
+
+class TaskDescription(Record):
+    """What a session keeps of its task, so that it opens, merges and exports without any code."""
+
+    columns: Columns
+    """The task's own, and any common one to which it gives a meaning of its own."""
+    passive: PassiveTable | None = None
+    procedure: str | None = None
+    """The sentences for a methods section."""
+    label_settings: tuple[str, ...] = ()
+    sources: dict[str, str] = {}
+    """The SHA-256 of each source file of a lab's own task, by the file's name."""
+
+    @property
+    def roles(self) -> dict[ColumnRole, str]:
+        return {column.role: name for name, column in self.columns.items() if column.role}
+
+    @property
+    def trial_columns(self) -> dict[str, Column]:
+        """The columns of a table of trials: the common ones, and then the task's."""
+        columns = TRIAL_COLUMNS | self.columns
+        return {name: column for name, column in columns.items() if not column.bulky}
+
+    @property
+    def passive_columns(self) -> dict[str, Column]:
+        return PASSIVE_COLUMNS | (self.passive.columns if self.passive else {})
+
+
 class Header(Record):
     """The contents of ``session.json``: all that is fixed when a session begins.
 
@@ -80,6 +123,8 @@ class Header(Record):
     counterbalance: dict[str, int] = {}
     allocation: Allocation | None = None
     protocol: dict[str, Any]
+    task: TaskDescription | None = None
+    """Format 1 stored none. `Session.task` is there for every session."""
     rig: dict[str, Any] | None = None
     observer: dict[str, Any] | None = None
     imported: ImportOrigin | None = None
@@ -165,39 +210,67 @@ class End(Event):
 class Response(Record):
     """What any answer has. An experiment's own response adds the measurement."""
 
-    onset_s: float | None = None
-    """When the stimulus appeared, from the start of the sitting."""
-    rt_s: float | None = None
-    """From the stimulus to the start of the response."""
-    void_reason: str | None = None
-    dropped_frames: int | None = None
-    """How many refreshes of the display showed an old frame while the response was awaited."""
+    onset_s: float | None = column(
+        "When the stimulus appeared, from the start of the sitting.", default=None
+    )
+    rt_s: float | None = column("From the stimulus to the start of the response.", default=None)
+    void_reason: str | None = column(
+        "Why the attempt does not count, in the program's words.", default=None
+    )
+    dropped_frames: int | None = column(
+        "Refreshes of the display without a new frame, until the response.", default=None
+    )
 
 
 class PassiveTrial(Event):
     """Something that a participant watches and does not answer."""
 
-    phase: str
-    number: int
-    sitting: int | None = None
-    onset_s: float | None = None
+    export_label: ClassVar[str]
+    """Its table is a task of this name in an export, and the class's docstring describes it."""
+
+    phase: str = column("The part of the session. Practice is not meant to be analysed.")
+    number: int = column("Counts the passive trials of a phase, from 1.")
+    sitting: int | None = column(
+        "1, and one more after each resumption of the session.", default=None
+    )
+    onset_s: float | None = column(
+        "When the stimulus appeared, from the start of the sitting.", default=None
+    )
 
 
 class _Place(Event):
-    participant: str
-    experiment: str
-    run: int
-    sitting: int | None = None
-    display: str | None = None
-    condition: str | None = None
-    phase: str | None = None
-    trial: int
-    attempt: int = 1
-    valid: bool
-    source: Source
+    participant: str = column("The participant's ID.")
+    experiment: str = column("The task.")
+    run: int = column("Counts the participant's sessions of this task.")
+    sitting: int | None = column(
+        "1, and one more after each resumption of the session.", default=None
+    )
+    display: str | None = column(
+        "Whether the task ran on a screen or in a VR headset.", default=None
+    )
+    condition: str | None = column("The participant's condition.", default=None)
+    phase: str | None = column(
+        "The part of the session. Practice is not meant to be analysed.", default=None
+    )
+    trial: int = column("Counts the trials of a phase, from 1.")
+    attempt: int = column("Counts the attempts at a trial. A void attempt was repeated.", default=1)
+    valid: bool = column("Whether the attempt counts.")
+    source: Source = column("Where the data come from.")
 
 
 class Trial(Response, _Place):
     """One attempt at one trial. An experiment's own trial adds stimulus, response and outcome."""
 
     event = "trial"
+
+
+def columns_of(record: type[Record]) -> dict[str, Column]:
+    return {name: describe_column(name, field) for name, field in record.model_fields.items()}
+
+
+TRIAL_COLUMNS = columns_of(Trial)
+SESSION_COLUMNS = {
+    name: TRIAL_COLUMNS[name]
+    for name in ("participant", "experiment", "run", "condition", "source")
+}
+PASSIVE_COLUMNS = SESSION_COLUMNS | columns_of(PassiveTrial)

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
+from belieflab.configs.task_files import TASK_NAME
 from belieflab.records import identity, names
-from belieflab.records.columns import ColumnRole, column_roles
+from belieflab.records.columns import ColumnRole
 from belieflab.records.folder.survey import survey
 from belieflab.records.folder.withdrawals import read_withdrawals
-from belieflab.records.kinds import TRIAL_TYPES, event_types
+from belieflab.records.kinds import installed_task
 from belieflab.records.log import read_log
 from belieflab.records.schema import (
     FORMAT_VERSION,
@@ -21,8 +22,10 @@ from belieflab.records.schema import (
     Header,
     PassiveTrial,
     Sitting,
+    TaskDescription,
     Trial,
 )
+from belieflab.records.stored_columns import event_types, task_description
 
 _RESTORE = "Restore it from a backup, or move the session out of the data folder."
 
@@ -47,10 +50,15 @@ class Session:
         allocation = self.header.allocation
         return [f"{self.label}: {what}." for what in (allocation.overrides if allocation else ())]
 
+    @cached_property
+    def task(self) -> TaskDescription:
+        """The columns and all else that is known of the task without its code."""
+        return task_description(self.header, self.folder)
+
     @property
     def roles(self) -> dict[ColumnRole, str]:
         """The column of the trials that plays each role, such as the target."""
-        return column_roles(TRIAL_TYPES[self.header.experiment])
+        return self.task.roles
 
     @property
     def finished(self) -> bool:
@@ -79,8 +87,10 @@ def read_header(folder: Path) -> Header:
     path = folder / names.HEADER
     try:
         values = json.loads(path.read_bytes())
-        known = values["format_version"] <= FORMAT_VERSION and values["experiment"] in TRIAL_TYPES
+        known = values["format_version"] <= FORMAT_VERSION
         header = Header.model_validate(values) if known else None
+        if header and not TASK_NAME.fullmatch(header.experiment):
+            raise ValueError("this is no task's name")
     except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
         raise UserError(f"{path} is missing or damaged. {_RESTORE}") from error
     if header is None:
@@ -111,7 +121,7 @@ def read_session(folder: Path, skip_damaged: bool = False, misplaced: bool = Fal
     header = read_header(folder)
     if not misplaced and (fault := identity.changed_by_hand(header, folder)):
         raise UserError(fault)
-    log = read_log(folder / names.LOG, event_types(header.experiment))
+    log = read_log(folder / names.LOG, event_types(header, folder))
     if log.damage and not skip_damaged:
         raise UserError(
             f"{log.damage[0]}. Restore the file from a backup. Failing that, "
@@ -180,6 +190,13 @@ def must_not_count(sessions: Sequence[Session]) -> list[str]:
                 )
                 break
     return faults
+
+
+def passive_trials_of(session: Session) -> Sequence[PassiveTrial]:
+    """Return those of the log, or for an imported table those that its protocol implies."""
+    if session.header.imported and (task := installed_task(session.header.experiment)):
+        return task.assumed_passive_trials(session)
+    return [event for event in session.events if isinstance(event, PassiveTrial)]
 
 
 def respelled(session: Session, participant: str) -> Session:

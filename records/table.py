@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import zip_longest
 from math import isclose
@@ -10,7 +11,6 @@ from typing import Any
 
 from belieflab.configs.files import read_text
 from belieflab.records import names
-from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.output import csv_bytes, csv_cell, write_whole
 from belieflab.records.schema import Trial
 from belieflab.records.session import Session
@@ -18,14 +18,15 @@ from belieflab.records.session import Session
 
 def write_table(session: Session) -> None:
     """Write the whole table from the log."""
-    columns = TRIAL_TYPES[session.header.experiment].model_fields
-    write_whole(session.folder / names.TABLE, csv_bytes([columns, *map(_row, session.trials)]))
+    columns = session.task.trial_columns
+    rows = (_row(trial, columns) for trial in session.trials)
+    write_whole(session.folder / names.TABLE, csv_bytes([columns, *rows]))
 
 
-def extend_table(folder: Path, trials: list[Trial]) -> None:
+def extend_table(session: Session, trials: list[Trial]) -> None:
     """Add rows during a sitting. If that fails, the table is written whole later."""
-    with suppress(OSError), (folder / names.TABLE).open("ab") as file:
-        file.write(csv_bytes(map(_row, trials)))
+    with suppress(OSError), (session.folder / names.TABLE).open("ab") as file:
+        file.write(csv_bytes(_row(trial, session.task.trial_columns) for trial in trials))
 
 
 def table_is_due(folder: Path) -> bool:
@@ -40,10 +41,11 @@ def table_difference(session: Session) -> str | None:
         rows = list(csv.DictReader(io.StringIO(read_text(path), newline="")))
     except csv.Error as error:
         return f"{path} is not a table: {error}"
+    columns = session.task.trial_columns
     for line, (row, trial) in enumerate(zip_longest(rows, session.trials), 2):
         if row is None or trial is None:
             return f"{path} has {len(rows)} trials, but the log has {len(session.trials)}"
-        for column, logged in trial:
+        for column, logged in zip(columns, _row(trial, columns), strict=True):
             if not _agrees(row.get(column), logged):
                 return (
                     f"{path}, line {line} ({trial.phase} trial {trial.trial}): "
@@ -66,5 +68,5 @@ def _agrees(cell: str | None, logged: Any) -> bool:
     return (cell or "") == csv_cell(logged)  # A table need not have a column that is empty.
 
 
-def _row(trial: Trial) -> list[Any]:
-    return list(trial.model_dump().values())
+def _row(trial: Trial, columns: Collection[str]) -> list[Any]:
+    return list(map(trial.model_dump(include=set(columns)).get, columns))

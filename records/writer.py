@@ -67,7 +67,7 @@ class Recorder:
     """
 
     def __init__(self, session: Session, durable: bool = True) -> None:
-        self._folder = session.folder
+        self._session, self._folder = session, session.folder
         self._recorded_as = session.header.recorded_as
         self._durable = durable
         self._unlisted: list[Trial] = []
@@ -87,7 +87,7 @@ class Recorder:
         """Make what was appended durable. This is slow: call it between trials."""
         if self._durable:
             self._log.sync()
-            extend_table(self._folder, self._unlisted)
+            extend_table(self._session, self._unlisted)
         self._unlisted.clear()
 
     def close(self, stop_reason: str | None = None) -> None:

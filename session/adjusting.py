@@ -7,13 +7,24 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from math import exp, log
 
-from belieflab.configs.size import Adjustment
+from belieflab.configs.settings import NonNegative, Positive, Settings
 from belieflab.hardware.keyboard import Press
-from belieflab.records.size import Path
 from belieflab.session.frame_loop import FrameLoop, Interrupted
 from belieflab.session.scenes.scene import Scene
 
 _FOR_EVER_S = 1e6
+
+
+class Adjustment(Settings):
+    step: Positive
+    delay_s: Positive
+    slow_per_s: Positive
+    slow_for_s: NonNegative
+    fast_per_s: Positive
+
+
+AdjustmentPath = tuple[tuple[float, float], ...]
+"""(seconds from onset, value) at each change of motion. Between them the log value is linear."""
 
 
 class Adjuster:
@@ -47,7 +58,7 @@ class Adjuster:
     def value_at(self, time_s: float) -> float:
         return value_on(self._knots, time_s - self._onset_s)
 
-    def path_until(self, time_s: float) -> Path:
+    def path_until(self, time_s: float) -> AdjustmentPath:
         since_s = time_s - self._onset_s
         return (
             *(knot for knot in self._knots if knot[0] <= since_s),
@@ -94,7 +105,7 @@ def adjust(
         return adjuster.value_at(loop.now())
 
 
-def value_on(path: Path | list[tuple[float, float]], time_s: float) -> float:
+def value_on(path: AdjustmentPath | list[tuple[float, float]], time_s: float) -> float:
     """Return a path's value at a time."""
     after = bisect_right(path, time_s, key=lambda knot: knot[0])
     if after in (0, len(path)):

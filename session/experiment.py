@@ -1,26 +1,36 @@
 """What an experiment is: a deterministic function of protocol, seed and the responses so far."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 from typing import Protocol as Interface
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import default_text, load_settings, validate
+from belieflab.configs.files import read_text
+from belieflab.configs.loader import load_settings, validate
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig
+from belieflab.configs.task_files import PROTOCOL_FILE
 from belieflab.configs.texts import Texts, shipped_texts
 from belieflab.physics.optics import Matrix
+from belieflab.records.kinds import TaskKind
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
-from belieflab.records.recording import Recording
 from belieflab.records.schema import Header, PassiveTrial, Record, Response, Trial
+from belieflab.session.checks.calibration_part import CalibrationPart
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.pages.wording import Wording
+from belieflab.session.quality.checks import QualityChecks
 from belieflab.session.scenes.scene import BLACK, Clip, Placed, Scene
 from belieflab.session.scenes.world import World
+
+if TYPE_CHECKING:
+    from belieflab.session.simulated_responder import SimulatedDeviceUser
 
 ProtocolT = TypeVar("ProtocolT", bound=Protocol)
 StimulusT = TypeVar("StimulusT", bound=Record)
@@ -72,14 +82,23 @@ class Observer(Interface):
     def model_dump(self) -> dict[str, Any]: ...
 
 
-class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
+class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     """One session's experiment. It holds no state, and does not know who responds."""
 
-    name: ClassVar[str]
     protocol_type: type[ProtocolT]
     response_type: type[ResponseT]
     advice: ClassVar[Mapping[str, str]] = {}
     """The entry of the texts that is shown after a void attempt, by how its reason begins."""
+    needs_protocol_file: ClassVar[bool] = True
+    """Whether a study must have its own copy of the defaults in ``protocols``."""
+    quality_type: ClassVar[type[QualityChecks]] = QualityChecks
+    calibrations: ClassVar[Mapping[str, CalibrationPart]] = {}
+    """What ``belieflab calibrate`` measures for this task, in its order."""
+    settings_for_devices: ClassVar[Sequence[str]] = ()
+    """The ``KEY=VALUE`` pairs that ``simulate --devices`` implies."""
+    demo_cohort: ClassVar[Sequence[Mapping[str, Any]]] = ()
+    """The fixed parameters of each person in ``belieflab demo --all``."""
+    in_short_demo: ClassVar[bool] = False
 
     def __init__(self, header: Header, texts: Texts | None = None) -> None:
         self.header, self.texts = header, texts or shipped_texts(self.name)
@@ -90,12 +109,19 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     @classmethod
     def load_protocol(cls, path: Path | None = None, overrides: Sequence[str] = ()) -> ProtocolT:
         """Lay a protocol file, and then ``KEY=VALUE`` pairs, over the defaults."""
-        return load_settings(cls.protocol_type, cls.name, path, overrides)
+        return load_settings(
+            cls.protocol_type, cls.name, path, overrides, cls.default_protocol_text()
+        )
 
     @classmethod
     def default_protocol_text(cls) -> str:
         """Return the defaults as a commented TOML file."""
-        return default_text(cls.name)
+        return read_text(cls.source_file().with_name(PROTOCOL_FILE))
+
+    @classmethod
+    @cache
+    def source_file(cls) -> Path:
+        return Path(inspect.getfile(cls))
 
     @classmethod
     def complete_texts(cls, texts: Texts) -> Texts:
@@ -129,6 +155,14 @@ class Experiment(ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
     @abstractmethod
     def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
         """Draw a simulated participant, with some parameters fixed."""
+
+    def method_text(self) -> str:
+        """Return the procedure in words, with the numbers of the protocol."""
+        return ""
+
+    def simulated_device_user(self, observer: Observer) -> "SimulatedDeviceUser":
+        """Return who carries out an observer's responses in ``simulate --devices``."""
+        raise UserError(f"{self.name} cannot be simulated with devices. Leave out --devices.")
 
     def notice(self, role: Role, title: str, body: str, **values: object) -> Instructions:
         """Return instructions from two entries of the texts."""

@@ -18,8 +18,8 @@ from belieflab.hardware.keyboard import Keyboard, Press
 from belieflab.hardware.mouse import Mouse
 from belieflab.hardware.speaker import Speaker
 from belieflab.hardware.window import Window
+from belieflab.records.motion.streams import Streams
 from belieflab.records.schema import Event, Pause
-from belieflab.records.streams import Streams
 from belieflab.session.frontends.frontend import Frontend
 from belieflab.session.pages.wording import ORIGIN_MOVED, Wording
 from belieflab.session.scenes.scene import Clip, Scene

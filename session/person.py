@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from belieflab.records.motion.streams import Streams
 from belieflab.records.schema import PassiveTrial, Response, Trial
-from belieflab.records.streams import Streams
 from belieflab.session.experiment import Instructions, PlannedTrial
 from belieflab.session.frame_loop import FrameLoop, Interrupted, SittingStatus
 from belieflab.session.pages.comprehension import check_understanding
 from belieflab.session.pages.layout import notice_pages
 from belieflab.session.runner import AnyExperiment
-from belieflab.session.scenes.scene import GREY, Clip, Scene, Text
+from belieflab.session.scenes.scene import GREY, Clip, Scene, TextFigure
 
 _READING_S = 4.0
 
@@ -81,7 +81,7 @@ class Person:
             else:
                 loop.wait_to_go_on(told)
         elif event.valid and self._experiment.waits_after(event):
-            loop.wait_to_go_on(Scene().plus(Text(hint, 0.028, GREY)))
+            loop.wait_to_go_on(Scene().plus(TextFigure(hint, 0.028, GREY)))
 
     def _turn_pages(self, instructions: Instructions) -> None:
         for scene in notice_pages(instructions, self._loop.wording):

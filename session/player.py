@@ -9,7 +9,7 @@ from belieflab.hardware.keyboard import Keyboard
 from belieflab.hardware.speaker import Speaker
 from belieflab.hardware.window import Window
 from belieflab.session.frontends.screen import ScreenFrontend
-from belieflab.session.scenes.scene import BLACK, GREY, Clip, Scene, Text
+from belieflab.session.scenes.scene import BLACK, GREY, Clip, Scene, TextFigure
 from belieflab.session.scenes.sounds import Cue
 from belieflab.session.setup import UNSYNCED_FRAME_S
 
@@ -19,7 +19,7 @@ KEYS_HELP = "SPACE pause · ← → trial · , . step · ↑ ↓ speed · ESC cl
 
 
 @dataclass
-class Player:
+class ReplayPlayer:
     """Where a replay stands, and what the keys do to it."""
 
     clips: list[Clip]
@@ -31,7 +31,7 @@ class Player:
 
     def scene(self) -> Scene:
         state = "paused" if self.paused else f"× {self.speed:g}"
-        status = Text(f"{state} · {KEYS_HELP}", 0.018, GREY, backing=BLACK)
+        status = TextFigure(f"{state} · {KEYS_HELP}", 0.018, GREY, backing=BLACK)
         return self.clips[self.index].scene_at(self.time_s).plus(status, y=0.452)
 
     def tick(self, elapsed_s: float) -> list[Cue]:
@@ -83,7 +83,7 @@ def play_in_window(clips: list[Clip], speed: float) -> None:
             with suppress(UserError):  # A replay is worth watching without its sounds too.
                 speaker = stack.enter_context(closing(Speaker()))
         window.min_frame_s = UNSYNCED_FRAME_S
-        frontend, player = ScreenFrontend(window, screen), Player(clips, speed)
+        frontend, player = ScreenFrontend(window, screen), ReplayPlayer(clips, speed)
         shown_s = frontend.show(player.scene())
         while not (player.over or window.closed):
             before_s, shown_s = shown_s, frontend.show(player.scene())

@@ -8,12 +8,13 @@ from typing import Any
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.rig import load_rig
 from belieflab.configs.texts import stored_texts
-from belieflab.experiments.registry import EXPERIMENTS, experiment_of
-from belieflab.records.recording import Recording
+from belieflab.records.motion.recording import Recording
 from belieflab.records.schema import PassiveTrial, Trial
 from belieflab.records.session import Session
-from belieflab.session.runner import AnyExperiment
-from belieflab.session.scenes.scene import BLACK, GREY, Clip, Scene, Text
+from belieflab.session.finding import experiment_of, is_only_imported
+from belieflab.session.runner import AnyExperiment, own_record
+from belieflab.session.scenes.scene import BLACK, GREY, Clip, Scene, TextFigure
+from belieflab.session.source_copies import noting_changed_source
 
 HEADSET_HALF_WIDTH_TAN = 1.2
 
@@ -25,7 +26,7 @@ def session_clips(
 
     ``trial`` counts from 1 through the phase if one is named, and else through the session.
     """
-    if session.header.experiment not in EXPERIMENTS:
+    if is_only_imported(session.header.experiment):
         raise UserError(f"A '{session.header.experiment}' table has no scenes to replay.")
     events = session.presented
     if not events:
@@ -50,10 +51,11 @@ def session_clips(
     rigs = {sitting.sitting: sitting.rig for sitting in session.sittings}
     recordings = {n: Recording(session.folder, n, rigs.get(n or 0)) for n in (None, *rigs)}
     sittings = (event.sitting if event.sitting in rigs else None for event in events)
-    return [
-        _clip(experiments[n], event, recordings[n])
-        for event, n in zip(events, sittings, strict=True)
-    ]
+    with noting_changed_source(type(experiments[None]), session.header):
+        return [
+            _clip(experiments[n], own_record(experiments[n], event), recordings[n])
+            for event, n in zip(events, sittings, strict=True)
+        ]
 
 
 def _half_tangents(rig: dict[str, Any] | None) -> tuple[float, float]:
@@ -80,7 +82,7 @@ def _clip(experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Rec
         what += experiment.describe(event) if event.valid else f"void: {event.void_reason}"
     header = experiment.header
     who = header.participant + ("" if header.source == "human" else f" ({header.source})")
-    caption = Text(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
+    caption = TextFigure(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
     across, up = _half_tangents(recording.rig_values)
 
     def scene_at(time_s: float) -> Scene:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any, Protocol
 
+from pydantic import ValidationError
+
 from belieflab.configs.errors import UserError
-from belieflab.records.kinds import TRIAL_TYPES
-from belieflab.records.schema import End, Event, PassiveTrial, Response, Trial
+from belieflab.records.schema import End, Event, Header, PassiveTrial, Response, Trial
 from belieflab.records.table import same_value
 from belieflab.records.writer import Recorder
 from belieflab.session.experiment import Experiment, FailedAttempt, Instructions, PlannedTrial
+from belieflab.session.source_copies import noting_changed_source
 
 AnyExperiment = Experiment[Any, Any, Any, Any]
 
@@ -50,11 +52,12 @@ class Runner:
         self._schedule = experiment.schedule()
         self._unread: dict[str, Instructions] = {}
         self._attempts = count(1)
-        self._step = self._advance(None)
-        for event in logged:
-            self._check(event)
-            self._unread.pop("break", None)
-            self._move_past(event)
+        with noting_changed_source(type(experiment), experiment.header):
+            self._step = self._advance(None)
+            for event in (own_record(experiment, event) for event in logged):
+                self._check(event)
+                self._unread.pop("break", None)
+                self._move_past(event)
 
     @property
     def done(self) -> bool:
@@ -129,7 +132,7 @@ class Runner:
             "valid": columns["void_reason"] is None,
             "source": header.source,
         }
-        return TRIAL_TYPES[header.experiment](**columns | place)
+        return self._experiment.trial_type(**columns | place)
 
     def _check(self, logged: Trial | PassiveTrial) -> None:
         step = self._step
@@ -149,6 +152,34 @@ class Runner:
                     f"In {_name(step)}, the log has {column} = {found!r}, "
                     f"but the protocol, the seed and the responses give {value!r}."
                 )
+
+
+def own_record(experiment: AnyExperiment, logged: Trial | PassiveTrial) -> Trial | PassiveTrial:
+    """Return a logged event as the task's own record, with its types and its methods."""
+    record = experiment.trial_type if isinstance(logged, Trial) else experiment.passive_type
+    if record is None:
+        raise Mismatch(f"The log has {_name(logged)}, and the task shows no such thing.")
+    try:
+        return record.model_validate(dict(logged))
+    except ValidationError as error:
+        first = error.errors()[0]
+        column = ".".join(map(str, first["loc"]))
+        raise Mismatch(
+            f"In {_name(logged)}, '{column}' does not fit the task's columns: {first['msg']}."
+        ) from error
+
+
+def check_same_columns(experiment: AnyExperiment, stored: Header) -> None:
+    """Refuse to add lines to a log that its stored columns could not read."""
+    if stored.task is None:
+        return
+    then, now = (
+        {name: (one.type, one.optional) for name, one in (t.passive_columns | t.columns).items()}
+        for t in (stored.task, experiment.description())
+    )
+    if changed := [name for name in then | now if then.get(name) != now.get(name)]:
+        with noting_changed_source(type(experiment), stored):
+            raise Mismatch(f"The task's column '{changed[0]}' is new, gone or of another type.")
 
 
 def _name(step: PlannedTrial | Trial | PassiveTrial) -> str:

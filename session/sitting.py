@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from belieflab.configs.errors import UserError
+from belieflab.configs.plugins import place_of_mistake
 from belieflab.records import provenance
 from belieflab.records.schema import Sitting
 from belieflab.records.session import Session
@@ -39,4 +40,6 @@ def stop_reason(error: BaseException) -> str:
         return f"a file could not be written ({error.strerror or error})"
     if isinstance(error, Stopped | UserError):
         return str(error).rstrip(".")
+    if place := place_of_mistake(error):
+        return f"of a mistake in {place}: {type(error).__name__}: {error}".rstrip(".")
     return f"there was an unexpected error ({type(error).__name__}: {error})"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from belieflab.hardware.tracker import Sample
 from belieflab.physics.optics import Matrix
-from belieflab.records.streams import Streams
+from belieflab.records.motion.streams import Streams
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.frontends.headset import HeadsetFrontend
 

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
-from belieflab.experiments.registry import experiment_of
 from belieflab.records import names
+from belieflab.records.kinds import TASKS
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, read_session
 from belieflab.records.table import table_difference, table_is_due
 from belieflab.records.writer import remake_table_if_due
+from belieflab.session.finding import experiment_of
 from belieflab.session.runner import Mismatch, Runner
 
 
@@ -17,6 +18,8 @@ def verify(folder: Path, notes: Notes | None = None) -> str:
     session = read_session(folder)
     if session.header.imported:
         found = "imported trials are whole (there is no seed to check them against)"
+    elif session.header.experiment not in TASKS.names():
+        found = "trials are whole (their task is not here to check them against the seed)"
     else:
         found = "trials agree with the protocol and the seed"
         try:

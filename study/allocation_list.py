@@ -13,8 +13,8 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.protocol import Cell, Protocol
-from belieflab.records.lists import read_list, whole_number, write_list
 from belieflab.records.random_stream import RandomStream
+from belieflab.records.sheets.lists import read_list, whole_number, write_list
 
 LIST = "allocation.csv"
 _COLUMNS = ("experiment", "list", "block", "place", "condition", "counterbalance")

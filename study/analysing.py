@@ -31,10 +31,9 @@ from belieflab.analysis.timing.report.text import timing_section
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records.output_folder import Manifest, OutputFolder, describe
-from belieflab.records.session import Session
+from belieflab.records.session import Session, passive_trials_of
 from belieflab.records.writer import remake_table_if_due
 from belieflab.study.outputs import part_name, remember_output, whole_data_folder
-from belieflab.study.passive_trials import passive_trials_of
 from belieflab.study.writing_up.methods import methods_of
 
 Tables = tuple[pd.DataFrame, ...]

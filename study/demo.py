@@ -1,20 +1,25 @@
 """The demo's cohorts, all under the published protocols."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from belieflab.session.finding import installed_experiments
 from belieflab.study.folder import Study
 from belieflab.study.simulation import simulate
 
-Cohorts = dict[str, list[dict[str, Any]]]
+Cohorts = dict[str, Sequence[Mapping[str, Any]]]
 """Each experiment's people, by their fixed parameters."""
 
-PUCK_STUDY: Cohorts = {"puck-keyboard": [{"model": "newtonian"}] * 6 + [{"model": "linear"}] * 2}
-SIZE_STUDY: Cohorts = {task: [{}] * 6 for task in ("s2afc", "moa", "d2afc", "hand-span")}
-HAPTIC_STUDY: Cohorts = {"puck-haptic": [{}] * 8}
-TIMING_STUDY: Cohorts = {"interception-timing": [{"prior_flat_deg_s": v} for v in (7, 45)]}
-ALL_STUDIES = PUCK_STUDY | HAPTIC_STUDY | SIZE_STUDY | TIMING_STUDY
+
+def demo_cohorts(everything: bool) -> Cohorts:
+    """Return the cohorts that the installed tasks bring, those of the short demo first."""
+    tasks = sorted(installed_experiments().values(), key=lambda task: not task.in_short_demo)
+    return {
+        task.name: task.demo_cohort
+        for task in tasks
+        if task.demo_cohort and (everything or task.in_short_demo)
+    }
 
 
 def simulate_cohorts(cohorts: Cohorts, data: Path) -> Iterator[Path]:

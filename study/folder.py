@@ -1,21 +1,19 @@
 """The study folder: where commands find their protocols, rig and data without flags."""
 
-import re
-import secrets
+import glob
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from belieflab.configs.errors import UserError
-from belieflab.configs.loader import default_text, load_settings, read_toml, validate
+from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.loader import read_toml, validate
 from belieflab.configs.plugins import use_study
 from belieflab.configs.protocol import Protocol
-from belieflab.experiments.registry import EXPERIMENTS, experiment_type
+from belieflab.configs.task_files import task_names
 from belieflab.records import names
 from belieflab.records.folder.survey import find_sessions
-from belieflab.study.allocation_list import LIST, write_first_lists
-from belieflab.study.language import first_files
-from belieflab.study.settings import TEMPLATE, StudySettings
+from belieflab.session.finding import experiment_type
+from belieflab.study.settings import StudySettings
 
 MARKER = "study.toml"
 
@@ -60,7 +58,18 @@ class Study:
     def settings(self) -> StudySettings:
         if self.root is None:
             return StudySettings()
-        return validate(StudySettings, read_toml(self.root / MARKER), str(self.root / MARKER))
+        path = self.root / MARKER
+        settings = validate(StudySettings, read_toml(path), str(path))
+        for name in settings.order:
+            # A task that is no longer installed has left its protocol or its sessions.
+            is_former = self.file(f"protocols/{name}.toml") or any(
+                self.data().glob(f"sub-*/{glob.escape(name)}_run-*")
+            )
+            if not is_former and name not in (known := task_names()):
+                raise UserError(
+                    f"In {path}: order: there is no task '{name}'. {suggest(name, known)}"
+                )
+        return settings
 
     def results(self) -> Path:
         return (self.root or Path()) / "results"
@@ -71,44 +80,27 @@ class Study:
             return self.root / name
         return given
 
+    def has(self, experiment: str) -> bool:
+        """Tell whether a task can be run here without naming a protocol."""
+        has_file = self.root is None or self.file(f"protocols/{experiment}.toml") is not None
+        return has_file or not experiment_type(experiment).needs_protocol_file
+
     def protocol_file(self, experiment: str, given: Path | None = None) -> Path | None:
         path = self.file(f"protocols/{experiment}.toml", given)
-        if path is None and self.root:
+        if path is None and not self.has(experiment):
             raise UserError(
                 f"The study in {self.root} has no protocols/{experiment}.toml. Name a protocol "
-                "with --config, or let 'belieflab init' on that folder add what is missing."
+                f"with --config, or let 'belieflab init --task {experiment}' on that folder add it."
             )
         return path
 
     def protocol(self, experiment: str, given: Path | None, overrides: Sequence[str]) -> Protocol:
         """Load an experiment's protocol."""
-        model = experiment_type(experiment).protocol_type
-        return load_settings(model, experiment, self.protocol_file(experiment, given), overrides)
-
-
-def init_study(root: Path) -> list[Path]:
-    """Write the files that a study folder lacks, and return them. Nothing is overwritten."""
-    texts = {MARKER: TEMPLATE.format(seed=secrets.randbelow(2**31))}
-    texts |= {f"{n}.toml": default_text(n) for n in ("rig", "analysis")}
-    for name in EXPERIMENTS:
-        texts[f"protocols/{name}.toml"] = _switch_on_counterbalancing(default_text(name))
-    texts |= first_files()
-    missing = {root / name: text for name, text in texts.items() if not (root / name).exists()}
-    (root / "data").mkdir(parents=True, exist_ok=True)
-    for path, text in missing.items():
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    written, study = list(missing), Study(root)
-    if not (root / LIST).exists():
-        protocols = (study.protocol(name, None, ()) for name in EXPERIMENTS)
-        write_first_lists(root / LIST, protocols, study.settings().seed)
-        written.append(root / LIST)
-    if not written:
-        raise UserError(f"{root} is a study folder already, and nothing in it is missing.")
-    return written
-
-
-def _switch_on_counterbalancing(text: str) -> str:
-    """The packaged defaults repeat the thesis. A new study should not repeat its confounds."""
-    table = re.compile(r"^\[counterbalance\]\n.*?\n\n", re.MULTILINE | re.DOTALL)
-    return table.sub(lambda found: found[0].replace("= false", "= true "), text)
+        task = experiment_type(experiment)
+        protocol = task.load_protocol(self.protocol_file(experiment, given), overrides)
+        if protocol.experiment != experiment:
+            raise UserError(
+                f"The protocol of {task.source_file()} says experiment = '{protocol.experiment}'. "
+                f"It must give the task's own name, '{experiment}'."
+            )
+        return protocol

@@ -1,18 +1,21 @@
 """A new session's header, and whether its protocol is still that of the earlier ones."""
 
+import json
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Cell, Protocol
-from belieflab.configs.stored import stored_values
 from belieflab.configs.texts import Texts
-from belieflab.experiments.registry import experiment_of
 from belieflab.records import provenance
-from belieflab.records.schema import Header, Source
+from belieflab.records.kinds import stored_values
+from belieflab.records.schema import Header, Source, TaskDescription
 from belieflab.records.session import readable_headers
+from belieflab.session.finding import experiment_of, experiment_type
 from belieflab.session.runner import AnyExperiment
+from belieflab.session.source_copies import source_checksums
 
 
 def read_headers(data: Path, experiment: str) -> tuple[list[Header], list[str]]:
@@ -25,6 +28,23 @@ def read_headers(data: Path, experiment: str) -> tuple[list[Header], list[str]]:
 
 
 def new_header(
+    protocol: Protocol, participant: str, run: int, source: Source, seed: int, cell: Cell
+) -> Header:
+    """Return a header with all that lets the session be read without its task."""
+    header = _bare_header(protocol, participant, run, source, seed, cell)
+    task = _description(experiment_type(protocol.experiment), json.dumps(header.protocol))
+    return header.model_copy(update={"task": task})
+
+
+@lru_cache(maxsize=16)
+def _description(task: type[AnyExperiment], protocol_json: str) -> TaskDescription:
+    """It is the same for everyone under one protocol, and may take a rehearsal of every trial."""
+    experiment = trial_experiment(task.protocol_type.model_validate(json.loads(protocol_json)))
+    own = {"procedure": experiment.method_text() or None, "sources": source_checksums(task)}
+    return task.description().model_copy(update=own)
+
+
+def _bare_header(
     protocol: Protocol, participant: str, run: int, source: Source, seed: int, cell: Cell
 ) -> Header:
     return Header(
@@ -42,7 +62,7 @@ def new_header(
 
 def trial_experiment(protocol: Protocol, texts: Texts | None = None) -> AnyExperiment:
     """Return a protocol's experiment for nobody in particular, to hold a rig against."""
-    return experiment_of(new_header(protocol, "", 1, "pilot", 0, protocol.cells()[0]), texts)
+    return experiment_of(_bare_header(protocol, "", 1, "pilot", 0, protocol.cells()[0]), texts)
 
 
 def same_version(protocol: Protocol, headers: Sequence[Header], source: Source) -> list[Header]:

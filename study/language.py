@@ -1,5 +1,6 @@
 """Which texts a sitting shows."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
@@ -11,22 +12,28 @@ from belieflab.configs.texts import (
     load_texts,
     shipped_texts,
     stored_texts,
+    texts_file,
 )
 from belieflab.records.schema import Header
 from belieflab.records.session import Session, read_session, readable_headers
+from belieflab.session.finding import experiment_type
 
 FOLDER = "texts"
 _CHOICE = "language.toml"
 
 
-def first_files() -> dict[str, str]:
+def first_files(experiments: Collection[str]) -> dict[str, str]:
     """Return what ``init`` writes, by its place in the study folder."""
-    files = {f"{FOLDER}/{code}.toml": default_text(f"texts-{code}") for code in SHIPPED}
+    files = {f"{FOLDER}/{code}.toml": texts_file(code, experiments) for code in SHIPPED}
     return files | {f"{FOLDER}/{_CHOICE}": default_text("language")}
 
 
 def texts_for(root: Path | None, experiment: str, language: str | None) -> Texts:
     """Return a study's texts in the language that is asked for, or else in its usual one."""
+    return experiment_type(experiment).complete_texts(_study_texts(root, experiment, language))
+
+
+def _study_texts(root: Path | None, experiment: str, language: str | None) -> Texts:
     folder = root / FOLDER if root else None
     if language is not None:
         language = validate(Language, {"language": language}, "--language").language

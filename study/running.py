@@ -7,21 +7,22 @@ from typing import Any
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Rig
-from belieflab.experiments.registry import experiment_of
 from belieflab.records import names
-from belieflab.records.checks import saved_check
 from belieflab.records.folder.locks import claim
+from belieflab.records.folder.rig_checks import saved_check
+from belieflab.records.motion.streams import Streams
 from belieflab.records.session import Session, read_session
-from belieflab.records.streams import Streams
 from belieflab.records.writer import check_free_space, create_session
+from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import FrameLoop, Interrupted, Stopped
 from belieflab.session.pages.text_checks import check_texts
 from belieflab.session.pages.wording import Wording
 from belieflab.session.person import Person
-from belieflab.session.runner import AnyExperiment, Mismatch, Runner
+from belieflab.session.runner import AnyExperiment, Mismatch, Runner, check_same_columns
 from belieflab.session.scenes.scene import Clip
 from belieflab.session.setup import LocalDevices, Needs, open_frame_loop
 from belieflab.session.sitting import record_sitting
+from belieflab.session.source_copies import noting_changed_source, store_sources
 from belieflab.session.streaming import streaming
 from belieflab.study.booking import Booking
 from belieflab.study.monitoring.terminal import Terminal
@@ -53,7 +54,8 @@ def hold_sitting(
 ) -> None:
     """Run a booked session to its end. Whatever stops it earlier is logged, and raised again."""
     experiment = experiment_of(booking.header, booking.texts)
-    steps, devices = experiment.outline(), experiment.protocol.devices()
+    with noting_changed_source(type(experiment), booking.header):
+        steps, devices = experiment.outline(), experiment.protocol.devices()
     check_texts(steps, Wording(rig.keys, devices, experiment.texts))
 
     def watch(session: Session, loop: FrameLoop) -> AbstractContextManager[None]:
@@ -79,6 +81,7 @@ def sit(
     experiment.read_files_from(folder)
     free_mb = check_free_space(folder, experiment.protocol.devices())
     try:
+        check_same_columns(experiment, header)
         runner = Runner(experiment, () if booking.new else _unfinished(folder).presented)
     except Mismatch as error:
         raise UserError(f"{folder} cannot be resumed. {error} Use --new-run.") from error
@@ -100,6 +103,7 @@ def sit(
                 lambda: create_session(folder, header.model_copy(update={"rig": rig_values}))
             )
         loop.run_in_background(lambda: experiment.store_files(folder))
+        loop.run_in_background(lambda: store_sources(type(experiment), folder))
         session = loop.run_in_background(lambda: read_session(folder))
         with suppress(OSError):  # It would be out of date, should this sitting be killed.
             (folder / names.QUALITY).unlink(missing_ok=True)

@@ -4,14 +4,13 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from belieflab.configs.errors import suggest
 from belieflab.configs.settings import Settings
-from belieflab.configs.stored import PROTOCOL_TYPES
 
 TEMPLATE = """\
 # This file marks a belieflab study. Commands given here, or in a folder below, use:
 #
-#   protocols/      one file for each experiment: phases, trials, masses
+#   tasks/          tasks of your own; 'belieflab new task NAME' writes one to edit
+#   protocols/      one file for each experiment: its phases and trials
 #   texts/          all that participants read, and its language
 #   rig.toml        this PC's screen, keys and devices
 #   analysis.toml   priors and sampling
@@ -19,7 +18,7 @@ TEMPLATE = """\
 #   data/           the sessions and notes; back this folder up
 #   results/        the report and its tables, which can always be made again
 
-# The tasks that each participant does, in their order, such as ["s2afc", "moa", "d2afc"].
+# The tasks that each participant does, in their order, as in ["first-task", "second-task"].
 # 'run' starts none of them before the earlier ones are finished.
 order = []
 
@@ -40,8 +39,6 @@ class StudySettings(Settings):
     @classmethod
     def _check_tasks(cls, order: tuple[str, ...]) -> tuple[str, ...]:
         for name in order:
-            if name not in PROTOCOL_TYPES:
-                raise ValueError(f"there is no task '{name}'. {suggest(name, PROTOCOL_TYPES)}")
             if order.count(name) > 1:
                 raise ValueError(f"'{name}' is there twice. List each task once")
         return order

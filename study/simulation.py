@@ -7,17 +7,18 @@ from typing import Any
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Protocol
-from belieflab.configs.stored import stored_values
-from belieflab.experiments.registry import experiment_of
 from belieflab.records import names
 from belieflab.records.folder.locks import claim
+from belieflab.records.kinds import stored_values
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import create_session, remake_table
-from belieflab.session.runner import Runner
+from belieflab.session.finding import experiment_of, experiment_type
+from belieflab.session.runner import Runner, check_same_columns
 from belieflab.session.simulated import SimulatedPerson
 from belieflab.session.sitting import record_sitting
+from belieflab.session.source_copies import changed_sources, store_sources
 from belieflab.study import allocation
 from belieflab.study.booking import Booking
 from belieflab.study.headers import new_header
@@ -78,6 +79,9 @@ def simulate_one(
         if session.finished:
             remake_table(folder)
             return folder
+        check_same_columns(experiment, session.header)
+        experiment.store_files(folder)
+        store_sources(type(experiment), folder)
         if session.presented:
             runner = Runner(experiment, session.presented)
         with record_sitting(session) as (recorder, sitting):
@@ -96,7 +100,10 @@ def _check_same_simulation(folder: Path, header: Header, devices: bool) -> None:
         | own.model_dump(mode="json", include={"observer"})
         for own, with_devices in ((stored, stored.rig is not None), (header, devices))
     )
-    if change := first_difference(old, new):
+    change = first_difference(old, new)
+    if not change and (changed := changed_sources(experiment_type(header.experiment), stored)):
+        change = f"{changed[0]} has changed since"
+    if change:
         raise UserError(
             f"{folder} holds a different session ({change}), and sessions are never overwritten. "
             "Choose another folder with --data."

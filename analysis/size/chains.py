@@ -1,13 +1,13 @@
 """The chains of S-2AFC, their burn-in, and the thesis's estimator (Neupärtl 2022, figure 9A)."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.size.person import SizeChains
+from belieflab.observers.chains import burn_in
 
 
 def chains_of(trials: pd.DataFrame) -> list[SizeChains]:
@@ -20,19 +20,6 @@ def chains_of(trials: pd.DataFrame) -> list[SizeChains]:
         ]
         runs.append(SizeChains(states_m, burn_in(states_m)))
     return runs
-
-
-def burn_in(chains: Sequence[Array]) -> int | None:
-    """Return the first step by which every pair of chains has crossed, if there is one."""
-    steps = []
-    for first, second in combinations(chains, 2):
-        length = min(len(first), len(second))
-        above = np.sign(first[:length] - second[:length])
-        crossed = np.nonzero(above * above[0] <= 0)[0]
-        if not len(crossed):
-            return None
-        steps.append(int(crossed[0]))
-    return max(steps, default=None)
 
 
 def settled_states(runs: Sequence[SizeChains]) -> Array:

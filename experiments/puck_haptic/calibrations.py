@@ -15,6 +15,7 @@ from belieflab.physics.friction import fit_friction
 from belieflab.physics.release import NoCleanSlide, estimate_release
 from belieflab.physics.table import PuckFrame, fit_table
 from belieflab.records import provenance
+from belieflab.session.checks.calibration_part import CalibrationPart
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.scenes.scene import page
 
@@ -99,3 +100,25 @@ def _one_slide(loop: FrameLoop, title: str, complaint: str) -> float:
     ):
         raise NoCleanSlide("the slide was too fast or too short to show the friction")
     return release.deceleration_m_s2
+
+
+CALIBRATIONS = {
+    "table": CalibrationPart(
+        frozenset({"tracker"}),
+        (),
+        "Mark the release line across the table, and put up the band.",
+        measure_table,
+    ),
+    "alignment": CalibrationPart(
+        frozenset({"tracker", "headset", "controller"}),
+        ("table",),
+        "Switch on one controller. Put the headset down where the base stations see it.",
+        measure_alignment,
+    ),
+    "friction": CalibrationPart(
+        frozenset({"tracker"}),
+        ("table",),
+        "Clean the table and the puck, as you will for participants.",
+        measure_friction,
+    ),
+}

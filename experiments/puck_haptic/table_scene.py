@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from math import atan2, ceil
 
-from belieflab.configs.puck_haptic import Target
 from belieflab.configs.rig import Rig
+from belieflab.experiments.puck_haptic.protocol import TargetRings
 from belieflab.physics.optics import Matrix
 from belieflab.session.scenes.scene import BLACK, Scene
 from belieflab.session.scenes.world import Colour, Furnishing, Prop, Solid, World
@@ -51,7 +51,7 @@ class TableScene:
         return Scene(world=replace(self.world(), props=props))
 
 
-def target_at(target: Target, distance_m: float) -> Prop:
+def target_at(target: TargetRings, distance_m: float) -> Prop:
     return Prop(_rings(target), (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, -distance_m))
 
 
@@ -72,7 +72,7 @@ def _puck(table_scene: TableScene) -> Furnishing:
 
 
 @cache
-def _rings(target: Target) -> Furnishing:
+def _rings(target: TargetRings) -> Furnishing:
     discs = []
     for layer, ring in enumerate(range(target.rings, 0, -1), 2):
         across, colour = 2 * ring * target.ring_width_m, BULLSEYE if ring == 1 else _RINGS[ring % 2]

@@ -1,31 +1,38 @@
 """The procedure of haptic puck sliding (Neupärtl 2022, section 7.2)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import validate
-from belieflab.configs.puck_haptic import PuckHapticProtocol
 from belieflab.configs.rig import Rig
 from belieflab.experiments.puck_haptic.calibration_samples import check_alignment
+from belieflab.experiments.puck_haptic.calibrations import CALIBRATIONS
+from belieflab.experiments.puck_haptic.importing import HapticImport
+from belieflab.experiments.puck_haptic.methods import method_sentences
+from belieflab.experiments.puck_haptic.observer import HapticTraits, draw_observer
+from belieflab.experiments.puck_haptic.protocol import PuckHapticProtocol
+from belieflab.experiments.puck_haptic.quality import HapticChecks
+from belieflab.experiments.puck_haptic.records import HapticStimulus, PuckHapticTrial, Push
 from belieflab.experiments.puck_haptic.shot import ADVICE, measure_shot
 from belieflab.experiments.puck_haptic.table_scene import TableScene, target_at
 from belieflab.experiments.puck_haptic.watch import PuckWatch
-from belieflab.observers.haptic import HapticTraits, draw_observer
 from belieflab.physics.optics import Matrix, from_rows, pose
 from belieflab.physics.sliding import Slide
 from belieflab.physics.table import PuckFrame
-from belieflab.records.haptic import HapticStimulus, PuckHapticTrial, Push
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
-from belieflab.records.recording import Recording
 from belieflab.records.schema import MAIN, PRACTICE
 from belieflab.session.experiment import Experiment, Observer, PlannedTrial, Schedule
 from belieflab.session.frame_loop import FrameLoop
-from belieflab.session.scenes.scene import BLACK, Clip, Scene, Text
+from belieflab.session.scenes.scene import BLACK, Clip, Scene, TextFigure
 from belieflab.session.scenes.world import World
+
+if TYPE_CHECKING:
+    from belieflab.session.simulated_responder import SimulatedDeviceUser
 
 _HINT_AFTER_S = 5.0
 _UNKNOWN_S = 1.5
@@ -33,9 +40,13 @@ _LEAD_IN_S = 1.0
 
 
 class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHapticTrial]):
-    name = "puck-haptic"
     protocol_type = PuckHapticProtocol
     response_type = Push
+    trial_type = PuckHapticTrial
+    import_type = HapticImport
+    quality_type = HapticChecks
+    calibrations = CALIBRATIONS
+    demo_cohort: ClassVar[Sequence[Mapping[str, Any]]] = ({},) * 8
     advice = ADVICE
 
     def schedule(self) -> Schedule:
@@ -147,6 +158,15 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
     def outcome_clip(self, trial: PuckHapticTrial) -> Clip:
         return Clip.still(Scene(), self.protocol.blank_s)
 
+    def method_text(self) -> str:
+        return " ".join(method_sentences(self.protocol))
+
+    def simulated_device_user(self, observer: Any) -> "SimulatedDeviceUser":
+        # The simulated lab is slow to import, and no real session needs it.
+        from belieflab.experiments.puck_haptic.simulated_devices import SimulatedPusher
+
+        return SimulatedPusher(observer, self._mass_kg)
+
     def describe(self, trial: PuckHapticTrial) -> str:
         error = "" if trial.error_m is None else f" · error {trial.error_m:+.2f} m"
         return f"distance {trial.distance_m:.2f} m · {trial.release_speed_m_s:.2f} m/s{error}"
@@ -201,4 +221,4 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
 
 
 def _with_hint(scene: Scene, hint: str) -> Scene:
-    return scene.plus(Text(hint, 0.04, backing=BLACK), y=-0.45)
+    return scene.plus(TextFigure(hint, 0.04, backing=BLACK), y=-0.45)

@@ -2,19 +2,19 @@
 
 from PIL import ImageColor
 
-from belieflab.configs.puck_keyboard import Puck, PuckKeyboardProtocol
 from belieflab.configs.texts import Texts
+from belieflab.experiments.puck_keyboard.protocol import Puck, PuckKeyboardProtocol
+from belieflab.experiments.puck_keyboard.records import Collision, PuckStimulus
 from belieflab.physics.sliding import Slide
-from belieflab.records.puck import Collision, PuckStimulus
 from belieflab.session.scenes.scene import (
     BLACK,
     Clip,
-    Disc,
+    DiscFigure,
     Drawing,
     Placed,
-    Polygon,
+    PolygonFigure,
     Scene,
-    Text,
+    TextFigure,
     rectangle,
 )
 from belieflab.session.scenes.world import Colour
@@ -31,18 +31,20 @@ def draw_puck(puck: Puck, radius: float) -> Drawing:
     """Return a black disc with its design."""
     red, green, blue = ImageColor.getrgb(puck.colour)[:3]
     colour = (red, green, blue)
-    shapes: list[Disc | Polygon] = [Disc(radius, colour if puck.design == "plain" else BLACK)]
+    shapes: list[DiscFigure | PolygonFigure] = [
+        DiscFigure(radius, colour if puck.design == "plain" else BLACK)
+    ]
     if puck.design == "dots":
         offset = 0.42 * radius
         corners = [(x * offset, y * offset) for x in (-1, 1) for y in (-1, 1)]
-        shapes += [Disc(0.21 * radius, colour, centre) for centre in [(0.0, 0.0), *corners]]
+        shapes += [DiscFigure(0.21 * radius, colour, centre) for centre in [(0.0, 0.0), *corners]]
     elif puck.design == "diamond":
         across, up = 0.58 * radius, 0.82 * radius
-        shapes.append(Polygon(((0, up), (across, 0), (0, -up), (-across, 0)), colour))
+        shapes.append(PolygonFigure(((0, up), (across, 0), (0, -up), (-across, 0)), colour))
     elif puck.design == "rings":
         for ring in range(5):
             outer = (0.92 - 0.18 * ring) * radius
-            shapes += [Disc(outer, colour), Disc(outer - 0.08 * radius, BLACK)]
+            shapes += [DiscFigure(outer, colour), DiscFigure(outer - 0.08 * radius, BLACK)]
     return Drawing(tuple(shapes))
 
 
@@ -54,7 +56,7 @@ class Rink:
         self._height_m = protocol.scene.height_m
         radius = protocol.scene.puck_radius_m / self._height_m
         self._pucks = {name: draw_puck(puck, radius) for name, puck in protocol.pucks.items()}
-        self._plain = Drawing((Disc(radius, BLACK),))
+        self._plain = Drawing((DiscFigure(radius, BLACK),))
         self._empty = Scene(ICE).plus(self._draw_target(), y=protocol.target_y_m / self._height_m)
 
     def shot(self, stimulus: PuckStimulus, slid_m: float = 0.0) -> Scene:
@@ -65,7 +67,7 @@ class Rink:
     def score_board(self, score: int) -> Placed:
         layout = self._protocol.scene
         x = layout.rings * layout.ring_width_m / self._height_m + 0.2
-        text = Text(self._texts.counted("point", score), 0.045, _RING_EDGE)
+        text = TextFigure(self._texts.counted("point", score), 0.045, _RING_EDGE)
         return Placed(text, min(x, 0.45), self._protocol.target_y_m / self._height_m)
 
     def slide(self, stimulus: PuckStimulus, slide: Slide, score: int) -> Clip:
@@ -116,12 +118,12 @@ class Rink:
 
     def _draw_target(self) -> Drawing:
         layout = self._protocol.scene
-        shapes: list[Disc | Polygon] = []
+        shapes: list[DiscFigure | PolygonFigure] = []
         for ring in range(layout.rings, 0, -1):
             radius = ring * layout.ring_width_m / self._height_m
             colour = _BULLSEYE if ring == 1 else _RING_COLOURS[ring % 2 == 0]
             shapes += [
-                Disc(radius, _RING_EDGE),
-                Disc(max(radius - _EDGE_WIDTH, radius / 2), colour),
+                DiscFigure(radius, _RING_EDGE),
+                DiscFigure(max(radius - _EDGE_WIDTH, radius / 2), colour),
             ]
         return Drawing(tuple(shapes))

@@ -1,24 +1,22 @@
-"""The collisions of a session: those in its log, or for an imported table the protocol's."""
+"""The collisions that the people in an imported table are assumed to have seen."""
 
 from belieflab.configs.loader import validate
-from belieflab.configs.puck_keyboard import PuckKeyboardProtocol
+from belieflab.experiments.puck_keyboard.protocol import PuckKeyboardProtocol
+from belieflab.experiments.puck_keyboard.records import Collision, PuckKeyboardTrial
 from belieflab.experiments.puck_keyboard.trials import draw_collisions
-from belieflab.records.puck import Collision, PuckKeyboardTrial
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import Session
 
 
-def collisions_of(session: Session) -> list[Collision]:
+def assumed_collisions(session: Session) -> list[Collision]:
     """A table holds no collisions, so draw those that its protocol would have shown.
 
     Its pucks need not have the protocol's names. The new ones are those shot in the phase, and the
     known ones those shot with feedback in the protocol's earlier phases.
     """
     header = session.header
-    if not header.imported:
-        return [event for event in session.events if isinstance(event, Collision)]
     protocol = validate(PuckKeyboardProtocol, header.protocol, "the session's protocol")
-    trials = [trial for trial in session.trials if isinstance(trial, PuckKeyboardTrial)]
+    trials = [PuckKeyboardTrial(**dict(trial)) for trial in session.trials]
     known_kg: dict[str, float] = {}
     collisions = []
     for phase in protocol.phases:

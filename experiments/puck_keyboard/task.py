@@ -6,19 +6,24 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from belieflab.configs.loader import validate
-from belieflab.configs.puck_keyboard import Phase, PuckKeyboardProtocol
 from belieflab.experiments.puck_keyboard import trials
-from belieflab.experiments.puck_keyboard.scenes import Rink
-from belieflab.observers.puck import LearnerTraits, Turn, draw_observer
-from belieflab.records.puck import (
+from belieflab.experiments.puck_keyboard.importing import PuckImport
+from belieflab.experiments.puck_keyboard.methods import method_sentences
+from belieflab.experiments.puck_keyboard.observer import LearnerTraits, Turn, draw_observer
+from belieflab.experiments.puck_keyboard.protocol import PuckKeyboardProtocol, PuckPhase
+from belieflab.experiments.puck_keyboard.quality import KeyboardChecks
+from belieflab.experiments.puck_keyboard.records import (
     Collision,
     PuckKeyboardTrial,
     PuckResponse,
     PuckStimulus,
     slide_of,
 )
+from belieflab.experiments.puck_keyboard.scenes import Rink
+from belieflab.experiments.puck_keyboard.shown import assumed_collisions
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import PassiveTrial
+from belieflab.records.session import Session
 from belieflab.session.experiment import Experiment, Instructions, Observer, PlannedTrial, Schedule
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.scenes.scene import Clip, Scene
@@ -28,9 +33,14 @@ _SHORT, _LONG = "the press was too short", "the press was too long"
 
 
 class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, PuckKeyboardTrial]):
-    name = "puck-keyboard"
     protocol_type = PuckKeyboardProtocol
     response_type = PuckResponse
+    trial_type = PuckKeyboardTrial
+    import_type = PuckImport
+    quality_type = KeyboardChecks
+    passive_type = Collision
+    demo_cohort = ({"model": "newtonian"},) * 6 + ({"model": "linear"},) * 2
+    in_short_demo = True
     advice: ClassVar = {_SHORT: "void_short", _LONG: "void_long"}
 
     def schedule(self) -> Schedule:
@@ -100,6 +110,13 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         assert isinstance(showing, Collision)
         return self._rink.collision(showing)
 
+    def method_text(self) -> str:
+        return " ".join(method_sentences(self.protocol))
+
+    @classmethod
+    def assumed_passive_trials(cls, session: Session) -> list[Collision]:
+        return assumed_collisions(session)
+
     def describe(self, trial: PuckKeyboardTrial) -> str:
         error = "" if trial.error_m is None else f" · error {trial.error_m:+.2f} m"
         return f"distance {trial.distance_m:.2f} m · press {trial.press_s:.3f} s{error}"
@@ -126,7 +143,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
             for phase in self.protocol.phases
         }
 
-    def _phase_text(self, phase: Phase) -> str:
+    def _phase_text(self, phase: PuckPhase) -> str:
         texts = self.texts
         shots, pucks = texts.counted("shot", phase.trials), texts.counted("puck", len(phase.pucks))
         then = texts(
@@ -134,7 +151,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         )
         return f"{texts('shots', shots=shots, pucks=pucks)}\n\n{then}"
 
-    def _stimulus(self, phase: Phase, trial: int) -> PuckStimulus:
+    def _stimulus(self, phase: PuckPhase, trial: int) -> PuckStimulus:
         puck = trials.puck_in(phase, trial, self.header)
         return PuckStimulus(
             puck=puck,

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.puck_keyboard import Collisions, Phase, PuckKeyboardProtocol
+from belieflab.experiments.puck_keyboard.protocol import Collisions, PuckKeyboardProtocol, PuckPhase
+from belieflab.experiments.puck_keyboard.records import Collision
 from belieflab.physics.collisions import collide
-from belieflab.records.puck import Collision
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 
@@ -23,14 +23,14 @@ def assigned_masses(protocol: PuckKeyboardProtocol, header: Header) -> dict[str,
     return masses_kg
 
 
-def puck_in(phase: Phase, trial: int, header: Header) -> str:
+def puck_in(phase: PuckPhase, trial: int, header: Header) -> str:
     """Return the puck whose turn it is."""
     pucks = _rotate(phase.pucks, header.counterbalance.get("order", 0))
     return pucks[(trial - 1) // phase.switch_every % len(pucks)]
 
 
 def draw_collisions(
-    phase: Phase, settings: Collisions, masses_kg: Mapping[str, float], random: RandomStream
+    phase: PuckPhase, settings: Collisions, masses_kg: Mapping[str, float], random: RandomStream
 ) -> list[Collision]:
     """Let each of the phase's pucks meet each known one equally often, in random order."""
     pairs = [(new, known) for new in phase.pucks for known in phase.collide_with]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from belieflab.hardware.simulated.qtm_server import Body, QtmServer
-from belieflab.hardware.simulated.table import Table
+from belieflab.hardware.simulated.table import SimulatedTable
 from belieflab.physics.optics import Matrix, pose, rotation
 
 TABLE_TO_ROOM = pose((0.9, 0.75, -0.4), rotation(1, 0.7) @ rotation(0, 0.004))
@@ -14,7 +14,7 @@ _OTHER_BODY = (100.0, 200.0, 300.0, *np.eye(3).ravel(), 0.3)
 
 
 class Cameras:
-    def __init__(self, table: Table, random: np.random.Generator) -> None:
+    def __init__(self, table: SimulatedTable, random: np.random.Generator) -> None:
         self.server = QtmServer(["wand", "puck"])
         self.rate_hz, self.noise_m, self.dropouts = 300.0, 2e-4, 0.02
         self.blind = False

@@ -49,7 +49,7 @@ class Lab:
         """The experimenter's keys that are down."""
         self.tracker_heard_s: Callable[[], float] | None = None
         """The time stamp of the last frame that the client has taken in. The clock waits for it."""
-        self.table = table.Table(mass_kg, friction)
+        self.table = table.SimulatedTable(mass_kg, friction)
         self.vr = SteamVr(eye_px, 90.0, self.next_frame)
         self.posture: Matrix = STANDING if "tracker" in devices else SEATED
         self.vr.head, self.vr.controller = (

@@ -16,7 +16,7 @@ _STEP_S = 1 / 1800
 _BAND_N_M, _BAND_N_S_M = 700.0, 14.0
 
 
-class Table:
+class SimulatedTable:
     """Positions are (right, ahead), from the middle of the release line."""
 
     def __init__(self, mass_kg: float, friction: float) -> None:

@@ -1,29 +1,40 @@
-"""The ``beh`` files of BIDS: a session's trials, and the collisions that it showed."""
+"""The ``beh`` files of BIDS: a session's trials, and those that were only watched."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from belieflab.records.columns import Column
 from belieflab.records.exporting import codebook
-from belieflab.records.exporting.shareable import shareable_details, shareable_row
-from belieflab.records.exporting.spelling import COLLISIONS_TASK, json_bytes, task_label, tsv_bytes
+from belieflab.records.exporting.shareable import shareable_details, shareable_rows
+from belieflab.records.exporting.spelling import TYPES_KEY, json_bytes, task_label, tsv_bytes
 from belieflab.records.output_folder import File
-from belieflab.records.puck import Collision
-from belieflab.records.schema import Event
+from belieflab.records.schema import Event, PassiveTrial
 from belieflab.records.session import Session
 
 
 def behaviour_files(session: Session, subject: str, about: dict[str, Any]) -> Iterator[File]:
     """Yield tables with their sidecars. ``about`` adds to what those say of the session."""
-    header = session.header
-    collisions = [event for event in session.events if isinstance(event, Collision)]
-    tables: dict[str, Sequence[Event]] = {
-        task_label(header.experiment): session.trials,
-        COLLISIONS_TASK: collisions,
+    header, task = session.header, session.task
+    tables: dict[str, tuple[Sequence[Event], Mapping[str, Column]]] = {
+        task_label(header.experiment): (session.trials, task.trial_columns)
     }
-    for task, events in tables.items():
-        if rows := [shareable_row(session, event) for event in events]:
-            stem = f"{subject}/beh/{subject}_task-{task}_run-{header.run}_beh"
-            columns = {name: codebook.entry(name) for name in rows[0]}
-            sidecar = {"TaskName": task} | about | shareable_details(session) | columns
-            yield f"{stem}.tsv", tsv_bytes([columns, *(row.values() for row in rows)])
+    if task.passive:
+        watched = [event for event in session.events if isinstance(event, PassiveTrial)]
+        tables[task.passive.label] = watched, task.passive_columns
+    for label, (events, columns) in tables.items():
+        if rows := shareable_rows(session, events, columns):
+            stem = f"{subject}/beh/{subject}_task-{label}_run-{header.run}_beh"
+            sidecar = {"TaskName": label} | about | shareable_details(session)
+            sidecar |= {name: codebook.entry(name, columns[name]) for name in rows[0]}
+            sidecar[TYPES_KEY] = {
+                name: columns[name].model_dump(include={"type", "optional"}) for name in rows[0]
+            }
+            cells = ([_cell(value, columns[name]) for name, value in row.items()] for row in rows)
+            yield f"{stem}.tsv", tsv_bytes([rows[0], *cells])
             yield f"{stem}.json", json_bytes(sidecar)
+
+
+def _cell(value: Any, column: Column) -> Any:
+    """Where a column may hold anything, only JSON tells the text "1" from the number."""
+    return json.dumps(value) if column.type == "other" and value is not None else value

@@ -12,11 +12,11 @@ from scipy.spatial.transform import Rotation
 from belieflab.physics.optics import Matrix
 from belieflab.records import names
 from belieflab.records.exporting import codebook
-from belieflab.records.exporting.shareable import shareable_row
+from belieflab.records.exporting.shareable import shareable_rows
 from belieflab.records.exporting.spelling import MISSING, json_bytes, task_label, tsv_bytes
+from belieflab.records.motion.recording import PoseStream, Recording
 from belieflab.records.output_folder import File
-from belieflab.records.recording import Poses, Recording
-from belieflab.records.schema import Sitting
+from belieflab.records.schema import TRIAL_COLUMNS, Sitting
 from belieflab.records.session import Session
 
 _CHANNEL_COLUMNS = (
@@ -67,7 +67,7 @@ _SYSTEMS = {
         {
             "SpatialAxes": "RUB",
             "Description": "The virtual scene: x right, y up, z backward. The origin is the middle "
-            "of the release line, or in s2afc the floor under the seat.",
+            "of a tracked table's release line, or without one the floor under the seat.",
         },
         (_TIME, ("dropped_frames", None, "The frames that the headset has dropped so far.")),
     ),
@@ -125,7 +125,7 @@ def _channels(system: _System) -> list[tuple[str | None, ...]]:
     ]
 
 
-def _samples(system: _System, poses: Poses) -> bytes:
+def _samples(system: _System, poses: PoseStream) -> bytes:
     """One row for each sample and one column for each channel, without a header."""
     rows, times_s = poses.poses.reshape(-1, 3, 4), poses.columns["time_s"]
     others = [poses.columns[name] for name, *_ in system.others]
@@ -149,7 +149,7 @@ def _turns(matrices: Matrix) -> Matrix:
 
 
 def _sidecar(
-    system: _System, poses: Poses, sitting: Sitting, types: Counter[Any]
+    system: _System, poses: PoseStream, sitting: Sitting, types: Counter[Any]
 ) -> dict[str, Any]:
     times_s = poses.columns["time_s"]
     span_s = float(times_s[-1] - times_s[0])
@@ -167,12 +167,13 @@ def _sidecar(
 
 
 def _events(session: Session, sitting: Sitting, start_s: float, stem: str) -> Iterator[File]:
+    shared = shareable_rows(session, session.trials, TRIAL_COLUMNS)
     rows = [
-        [round(trial.onset_s - start_s, 6), None]
-        + [shareable_row(session, trial)[name] for name in _EVENT_COLUMNS]
-        for trial in session.trials
+        [round(trial.onset_s - start_s, 6), None] + [row[name] for name in _EVENT_COLUMNS]
+        for trial, row in zip(session.trials, shared, strict=True)
         if trial.sitting == sitting.sitting and trial.onset_s is not None
     ]
     if rows:
         yield f"{stem}_events.tsv", tsv_bytes([("onset", "duration", *_EVENT_COLUMNS), *rows])
-        yield f"{stem}_events.json", json_bytes({n: codebook.entry(n) for n in _EVENT_COLUMNS})
+        entries = {name: codebook.entry(name, TRIAL_COLUMNS[name]) for name in _EVENT_COLUMNS}
+        yield f"{stem}_events.json", json_bytes(entries)

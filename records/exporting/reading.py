@@ -2,16 +2,19 @@
 
 import csv
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from belieflab.configs.errors import UserError
-from belieflab.records.exporting.codebook import LIST_COLUMNS
-from belieflab.records.exporting.spelling import MISSING, task_label
-from belieflab.records.kinds import TRIAL_TYPES
+from belieflab.records.columns import Column
+from belieflab.records.exporting.spelling import MISSING, TYPES_KEY, task_label
+from belieflab.records.kinds import installed_task
 from belieflab.records.loading import typed_frame
 from belieflab.records.names import natural_order
-from belieflab.records.schema import Trial
+from belieflab.records.schema import TRIAL_COLUMNS
+from belieflab.records.stored_columns import columns_in, record_type
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,34 +22,66 @@ if TYPE_CHECKING:
 
 def load_export(path: str | Path) -> "pd.DataFrame":
     """Return the trials in the ``beh`` files of an export, as ``load_trials`` gives them."""
-    kinds = {f"task-{task_label(name)}": kind for name, kind in TRIAL_TYPES.items()}
-    fields, rows = dict(Trial.model_fields), []
+    tables: list[Mapping[str, Column]] = [TRIAL_COLUMNS]
+    rows = []
     for table in sorted(
         Path(path).glob("sub-*/beh/*_beh.tsv"), key=lambda p: natural_order(str(p))
     ):
-        if kind := kinds.get(table.name.split("_")[1]):
-            fields |= kind.model_fields
-            rows += _read_trials(table, kind)
+        cells = _read_cells(table)
+        experiment = next(iter(cells.values()), {}).get("experiment", "")
+        if experiment and table.name.split("_")[1] != f"task-{task_label(experiment)}":
+            continue  # These are passive trials.
+        tables.append(columns := _columns_of(table, experiment, list(cells.values())))
+        record = record_type(columns)
+        for line, row in cells.items():
+            try:
+                values = {name: _value(cell, columns.get(name)) for name, cell in row.items()}
+                rows.append(record.model_validate(values).model_dump())
+            except ValueError as error:
+                raise _changed(table, line) from error
     if not rows:
         raise UserError(
             f"{path} holds no exported trials. Name the folder with the sub-... folders."
         )
-    return typed_frame(rows, fields)
+    return typed_frame(rows, tables)
 
 
-def _read_trials(table: Path, kind: type[Trial]) -> list[dict[str, Any]]:
+def _read_cells(table: Path) -> dict[int, dict[str, str]]:
+    rows = {}
     with table.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.DictReader(file, delimiter="\t", restval="", restkey="")
         try:
-            values = ({name: _value(name, str(cell)) for name, cell in r.items()} for r in reader)
-            return [kind.model_validate(row).model_dump() for row in values]
+            for row in reader:
+                rows[reader.line_num] = {name: str(cell) for name, cell in row.items()}
         except (ValueError, csv.Error) as error:
-            raise UserError(
-                f"{table}, line {reader.line_num} is not as it was exported. Get the file again."
-            ) from error
+            raise _changed(table, reader.line_num) from error
+    return rows
 
 
-def _value(column: str, cell: str) -> Any:
+def _columns_of(table: Path, experiment: str, rows: list[dict[str, str]]) -> Mapping[str, Column]:
+    """The first release exported no types. They are the installed task's, or else the cells'."""
+    with suppress(OSError, ValueError, LookupError):
+        stored = json.loads(table.with_suffix(".json").read_bytes())[TYPES_KEY]
+        return TRIAL_COLUMNS | {name: Column(**column) for name, column in stored.items()}
+    if task := installed_task(experiment):
+        return task.description().trial_columns
+    guessed = ({name: _guess(cell) for name, cell in row.items() if name} for row in rows)
+    return TRIAL_COLUMNS | columns_in(guessed, TRIAL_COLUMNS)
+
+
+def _guess(cell: str) -> Any:
+    try:
+        return None if cell == MISSING else json.loads(cell)
+    except ValueError:
+        return cell
+
+
+def _value(cell: str, column: Column | None) -> Any:
     if cell == MISSING:
         return None
-    return json.loads(cell) if column in LIST_COLUMNS else cell.removeprefix("'")
+    text = cell.removeprefix("'")
+    return json.loads(text) if column and column.type in ("list", "other") else text
+
+
+def _changed(table: Path, line: int) -> UserError:
+    return UserError(f"{table}, line {line} is not as it was exported. Get the file again.")

@@ -13,7 +13,8 @@ from belieflab.records.output import csv_cell
 
 MISSING = "n/a"
 PARTICIPANTS = "participants.tsv"
-COLLISIONS_TASK = "puckcollisions"
+TYPES_KEY = "ColumnTypes"
+"""Where a sidecar has what reads its table back without the task."""
 
 
 def task_label(experiment: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from belieflab.records import identity, names
-from belieflab.records.importing.kinds import KINDS
 from belieflab.records.provenance import time_after
 from belieflab.records.schema import Correction, Trial
 from belieflab.records.session import Session
@@ -13,6 +12,7 @@ from belieflab.records.session import Session
 TELLING_TRIALS = 10
 """Fewer equal trials than this under two IDs may be chance."""
 _MEASURED_SHARE = 0.5
+_CHOSEN_SHARE = 0.98  # With one list of stimuli, a careful person repeats most choices.
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ def _same_table(first: Session, second: Session) -> bool:
 
 
 def _chance_share(session: Session) -> float:
-    return KINDS[session.header.experiment].chance_share
+    """Return the share of trials that two sessions might have in common by chance."""
+    roles = session.roles
+    return _CHOSEN_SHARE if "choice" in roles and "response" not in roles else _MEASURED_SHARE
 
 
 def _marks(session: Session) -> tuple[set[int], set[int]]:

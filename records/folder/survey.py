@@ -12,7 +12,11 @@ _IN_DATA = {names.NOTES, names.REPLACED, names.WITHDRAWN, names.CHECKS, "README.
 _IN_SESSION = {names.HEADER, names.LOG, names.CORRECTIONS, names.TABLE, names.QUALITY}
 _RECORDS = (names.HEADER, names.LOG, names.CORRECTIONS)
 _CUT_LINE = re.compile(r"events\.cut-at-\d+\.txt")
-_STREAM = re.compile(r"[\w-]+_sitting-\d+(_\d+)?\.[a-z0-9]+")
+_IN_FOLDERS = {
+    names.STREAMS: re.compile(r"[\w-]+_sitting-\d+(_\d+)?\.[a-z0-9]+"),
+    names.FILES: re.compile(r"[0-9a-f]{16}\.[a-z0-9]+"),
+    names.SOURCE: re.compile(r".+\.[0-9a-f]{8}\.py\.txt"),
+}
 _MOST_NAMED = 10
 
 
@@ -83,8 +87,8 @@ def is_copy_of(path: Path, name: str) -> bool:
 
 def is_session_file(path: Path) -> bool:
     """Tell whether a file in a session's folder has a name that belieflab gives."""
-    if path.parent.name == names.STREAMS:
-        return bool(_STREAM.fullmatch(path.name))
+    if pattern := _IN_FOLDERS.get(path.parent.name):
+        return bool(pattern.fullmatch(path.name))
     return path.name in _IN_SESSION or bool(_CUT_LINE.fullmatch(path.name))
 
 
@@ -122,9 +126,10 @@ def _look_into(folder: Path, found: Survey) -> None:
 def _look_into_session(folder: Path, found: Survey) -> None:
     found.sessions.append(folder)
     entries = _entries(folder, found)
-    if (streams := folder / names.STREAMS) in entries:
-        entries.remove(streams)
-        entries += _entries(streams, found)
+    for inner in (folder / name for name in names.SESSION_FOLDERS):
+        if inner in entries and not inner.is_file():
+            entries.remove(inner)
+            entries += _entries(inner, found)
     for path in entries:
         if is_rival_copy(path):
             found.rival_copies.append(path)

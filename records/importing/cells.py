@@ -1,13 +1,14 @@
 """Giving a table's cells the types of our columns."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from belieflab.configs.errors import UserError
+from belieflab.records.columns import Column
 from belieflab.records.importing.columns import PRACTICE_COLUMN, TableRow
 from belieflab.records.importing.kind import ImportKind, Values
 from belieflab.records.importing.request import Request
-from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.names import clean_participant_id
 from belieflab.records.sheets.fields import contents, only_item
 from belieflab.records.sheets.numbers import (
@@ -39,10 +40,12 @@ class CellReader:
         self, sheet: Sheet, rows: Sequence[TableRow], kind: ImportKind, request: Request
     ) -> None:
         self._kind, self._request = kind, request
-        self.types: dict[str, Any] = {PRACTICE_COLUMN: bool} | {
-            name: (get_args(field.annotation) or (field.annotation,))[0]
-            for name, field in TRIAL_TYPES[kind.name].model_fields.items()
+        self.types: dict[str, Any] = {PRACTICE_COLUMN: bool, "source": str} | {
+            name: _cell_type(kind.trial_type.model_fields[name].annotation, column)
+            for name, column in kind.description.trial_columns.items()
+            if name != "source"
         }
+        self.labels = kind.labels
         present = rows[0].cells if rows else {}
         self.measured = [n for n in (*kind.stimulus, kind.response) if self.types[n] is float]
         """The columns of the stimulus and the response that hold numbers."""
@@ -64,7 +67,7 @@ class CellReader:
             value = self.value(name, row.cells[name])
             if value is None:
                 return f"no {name}"
-            if isinstance(value, float) and value <= 0:
+            if self._kind.only_positive and isinstance(value, float) and value <= 0:
                 return f"{name} is zero or negative"
         return None
 
@@ -102,7 +105,10 @@ class CellReader:
             meanings: dict[str, Any] = TRUTH
         else:
             # Browsers call the arrow keys ArrowLeft and ArrowRight.
-            meanings = {key: x for x in get_args(wanted) for key in (x, x[0], f"arrow{x}")}
+            words = {one.casefold(): one for one in get_args(wanted)}
+            initials = Counter(word[:1] for word in words)
+            meanings = {w[:1]: one for w, one in words.items() if initials[w[:1]] == 1}
+            meanings |= {f"arrow{w}": one for w, one in words.items()} | words
         if word not in meanings:
             self._refuse_several_values(name, text)
             allowed = " or ".join(get_args(wanted) or ("true", "false"))
@@ -143,6 +149,13 @@ class CellReader:
                 f"{name} is {text:.60}, a list of {len(inner)} values. Take the first with "
                 f"{option}.0, or the last with {option}.-1"
             )
+
+
+def _cell_type(annotation: Any, column: Column) -> Any:
+    """Return a number's type, or bool, or the ``Literal`` of the words allowed, or else str."""
+    parts = (annotation, *get_args(annotation)) if column.type == "text" else ()
+    words = next((part for part in parts if get_origin(part) is Literal), str)
+    return {"float": float, "int": int, "bool": bool}.get(column.type, words)
 
 
 def _scale(name: str, text: str, scalable: list[str]) -> float:

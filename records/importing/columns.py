@@ -9,14 +9,12 @@ from pathlib import Path
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.request import Request
-from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.sheets.fields import field_of, only_item
 from belieflab.records.sheets.reading import read_sheet
 from belieflab.records.sheets.sheet import Sheet, fold
 
 PRACTICE_COLUMN = "practice"
 """Not stored: it says whether a row belongs to the phase of that name."""
-_NOT_READ = ("experiment", "path", "frames_m", "depth_file", "phases_rad")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +42,10 @@ class SourceColumn:
 
 
 def our_columns(kind: ImportKind) -> list[str]:
-    stored = [name for name in TRIAL_TYPES[kind.name].model_fields if name not in _NOT_READ]
+    columns = kind.description.trial_columns.items()
+    stored = [
+        name for name, one in columns if name != "experiment" and one.type not in ("list", "file")
+    ]
     return [*stored, PRACTICE_COLUMN]
 
 

@@ -8,6 +8,8 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from belieflab.configs.errors import UserError
 from belieflab.records.importing.cells import TRUTH, CellReader
 from belieflab.records.importing.columns import PRACTICE_COLUMN, TableRow, open_table
@@ -16,10 +18,10 @@ from belieflab.records.importing.kind import ImportKind, Values
 from belieflab.records.importing.labels import label_trials, number_trials
 from belieflab.records.importing.request import Request
 from belieflab.records.importing.summaries import find_summaries, is_units_row
-from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.schema import MARKED_INVALID, Trial
 from belieflab.records.sheets.numbers import is_missing
 from belieflab.records.sheets.sheet import Sheet
+from belieflab.records.stored_columns import record_type
 
 _NAMED_RESPONSES = 20
 
@@ -54,7 +56,7 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
         for line in copied_lines(rows, trials, kind.response in reader.measured, request.repeats):
             table.left_out["the same trial again"] += 1
             del trials[line]
-        phase_order = label_trials(trials, kind.known_labels(), table.notes)
+        phase_order = label_trials(trials, kind.known_labels(), kind.labels, table.notes)
     del rows
     sessions: dict[tuple[Any, ...], list[Values]] = defaultdict(list)
     for line, values in trials.items():
@@ -68,8 +70,22 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
             kind.check(own)
         fixed: Values = {"experiment": kind.name, "run": 1}
         numbered = number_trials(own, phase_order, table.notes)
-        table.sessions.append([TRIAL_TYPES[kind.name](**row | fixed) for row in numbered])
+        with _naming(f"{path}, participant {participant}"):
+            table.sessions.append([_trial(kind, row | fixed) for row in numbered])
     return table
+
+
+def _trial(kind: ImportKind, values: Values) -> Trial:
+    """Return a row as it will be read from the log, if it keeps to the limits of its columns."""
+    try:
+        checked = kind.trial_type(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = first["loc"][0] if first["loc"] else "a value"
+        raise ValueError(
+            f"{name} of trial {values['trial']} does not fit its column. {first['msg']}"
+        ) from error
+    return record_type(kind.description.columns).model_validate(checked.model_dump(mode="json"))
 
 
 def _trial_rows(
@@ -157,7 +173,7 @@ def _validity(values: Values, kind: ImportKind, fault: str | None) -> Values:
         reason = reason or MARKED_INVALID
     elif response not in values:
         reason = fault or f"{response} is missing or infinite"
-    elif isinstance(values[response], float) and values[response] <= 0:
+    elif kind.only_positive and isinstance(values[response], float) and values[response] <= 0:
         reason = f"{response} is zero or negative"
     return {"valid": reason is None, "void_reason": reason}
 

@@ -1,14 +1,14 @@
 """What importing must know about a kind of trial."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any, ClassVar, Generic, TypeVar
 
-from belieflab.configs.errors import UserError
-from belieflab.configs.loader import load_settings, read_toml, split_pair
+from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.loader import read_toml, split_pair
 from belieflab.configs.protocol import Protocol
+from belieflab.records.kinds import TASKS, TaskKind, load_task
 
 Values = dict[str, Any]
 """One row, under our column names."""
@@ -19,27 +19,34 @@ SIGNED_SHARE = 0.2
 UNIT_RATIO = 8
 
 
-class ImportKind(ABC):
-    name: ClassVar[str]
-    stimulus: ClassVar[tuple[str, ...]]
+class ImportKind:
+    stimulus: tuple[str, ...]
     """A row without all of these is no trial."""
-    response: ClassVar[str]
-    """A trial whose response is missing, or a number that is not positive, is kept as invalid."""
+    response: str
+    """A trial whose response is missing is kept as invalid."""
+    only_positive: ClassVar[bool] = True
+    """Whether a stimulus or a response that is zero or negative counts as missing."""
+    labels: ClassVar[tuple[str, ...]] = ()
+    """Columns that name a thing, and are checked and spelled alike as the condition is."""
 
     limits: ClassVar[Mapping[str, tuple[float, str, float]]] = {}
     """For a column: its largest believable value, the unit to suspect past it, and its factor."""
-    chance_share: ClassVar[float] = 0.5
-    """The share of trials that two of a person's sessions might have in common by chance."""
 
     from_protocol: ClassVar[Mapping[str, str]] = {}
     """The columns that results depend on and that the protocol can supply, with their settings."""
 
     def __init__(
         self,
+        task: type[TaskKind],
         config: Path | None = None,
         overrides: Sequence[str] = (),
         study_protocol: Path | None = None,
     ) -> None:
+        self.name, self.trial_type, self.description = (
+            task.name,
+            task.trial_type,
+            task.description(),
+        )
         self.assumable: list[str] = []
         """The columns of ``from_protocol`` whose settings the user has not stated."""
         if config or overrides:
@@ -62,33 +69,28 @@ class ImportKind(ABC):
         over = (n for n, (limit, *_) in self.limits.items() if values.get(n, 0) > limit)
         return next((f"{name} is over {self.limits[name][0]:g}" for name in over), None)
 
-    @abstractmethod
     def check(self, rows: Sequence[Values]) -> None:
         """Raise a ValueError that names the suspicion if one person's rows look mistaken."""
 
 
 class ProtocolImport(ImportKind, Generic[ProtocolT]):
-    """A kind that is one of our experiments. Its protocol supplies what the table does not say."""
-
-    protocol_type: type[ProtocolT]
+    """A kind that can be run too. Its protocol supplies what the table does not say."""
 
     def __init__(
         self,
+        task: type[TaskKind],
         config: Path | None = None,
         overrides: Sequence[str] = (),
         study_protocol: Path | None = None,
     ) -> None:
+        super().__init__(task)
         # Under a name of their own, imported trials are never pooled with recorded ones unasked.
-        self.settings = load_settings(
-            self.protocol_type,
-            self.name,
-            config or study_protocol,
-            ("version=imported", *overrides),
+        self.settings: ProtocolT = task.load_protocol(
+            config or study_protocol, ("version=imported", *overrides)
         )
         # The study's own protocol says what the lab runs, not what another program's table holds.
         in_config = read_toml(config) if config else {}
         in_overrides = {split_pair(pair, "--set")[0] for pair in overrides}
-        self.assumable = []
         for column, setting in self.from_protocol.items():
             section, key = setting.split(".")
             if key not in in_config.get(section, {}) and not {setting, section} & in_overrides:
@@ -96,6 +98,45 @@ class ProtocolImport(ImportKind, Generic[ProtocolT]):
 
     def protocol(self) -> dict[str, Any]:
         return self.settings.model_dump(mode="json")
+
+
+class ImportByRoles(ProtocolImport[Protocol]):
+    """The import of a task that brings none of its own. Its numbers may have either sign."""
+
+    only_positive = False
+
+    def __init__(
+        self,
+        task: type[TaskKind],
+        config: Path | None = None,
+        overrides: Sequence[str] = (),
+        study_protocol: Path | None = None,
+    ) -> None:
+        super().__init__(task, config, overrides, study_protocol)
+        roles = self.description.roles
+        self.stimulus = tuple(name for role, name in roles.items() if role in ("target", "level"))
+        last_column = list(self.description.trial_columns)[-1]
+        self.response = roles.get("response") or roles.get("choice") or last_column
+        if self.response in (*self.stimulus, "dropped_frames"):
+            self.response = "rt_s"
+
+    def check(self, rows: Sequence[Values]) -> None:
+        roles, columns = self.description.roles, self.description.columns
+        if target := roles.get("target"):
+            units = {
+                (columns[n].type, columns[n].unit) for n in (target, self.response) if n in columns
+            }
+            if "response" in roles and len(units) == 1 and columns[target].type == "float":
+                check_same_unit(rows, self.response, per=target)
+
+
+def importer_for(
+    name: str, config: Path | None, overrides: Sequence[str], study_protocol: Path | None
+) -> ImportKind:
+    if name not in (known := TASKS.names()):
+        raise UserError(f"Tables cannot be imported as '{name}'. {suggest(name, known)}")
+    task = load_task(name)
+    return (task.import_type or ImportByRoles)(task, config, overrides, study_protocol)
 
 
 def typical(rows: Sequence[Values], column: str, per: str | None = None) -> float | None:

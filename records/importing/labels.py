@@ -16,7 +16,7 @@ PRACTICE_NAME = re.compile(
 
 
 def label_trials(
-    rows: Mapping[int, Values], known: Mapping[str, list[str]], notes: list[str]
+    rows: Mapping[int, Values], known: Mapping[str, list[str]], own: Sequence[str], notes: list[str]
 ) -> list[str]:
     """Check and settle the labels of rows, given by line. Return the phases' order, if known."""
     practice = {line: row for line, row in rows.items() if row.pop(PRACTICE_COLUMN, False)}
@@ -24,8 +24,8 @@ def label_trials(
     moved = [row for row in practice.values() if not PRACTICE_NAME.fullmatch(row.get("phase", ""))]
     for row in moved:
         row.pop("phase", None)
-    _check_labels_filled({line: row for line, row in rows.items() if line not in practice})
-    order = _resolve_labels(list(rows.values()), known, notes)
+    _check_labels_filled({line: row for line, row in rows.items() if line not in practice}, own)
+    order = _resolve_labels(list(rows.values()), known, own, notes)
     for row in moved:
         row["phase"] = PRACTICE
     if moved:
@@ -36,9 +36,10 @@ def label_trials(
     return [PRACTICE, *order] if moved else order
 
 
-def _check_labels_filled(rows: Mapping[int, Values]) -> None:
+def _check_labels_filled(rows: Mapping[int, Values], own: Sequence[str]) -> None:
     """Refuse a label that is written only where it changes, as merged cells leave it."""
-    for column, within in (("phase", ()), ("condition", ("phase",)), ("puck", ("phase",))):
+    for column in ("phase", "condition", *own):
+        within = () if column == "phase" else ("phase",)
         groups = {line: (row["participant"], *map(row.get, within)) for line, row in rows.items()}
         labelled = {groups[line] for line, row in rows.items() if column in row}
         for line, row in rows.items():
@@ -50,11 +51,11 @@ def _check_labels_filled(rows: Mapping[int, Values]) -> None:
 
 
 def _resolve_labels(
-    rows: Sequence[Values], known: Mapping[str, list[str]], notes: list[str]
+    rows: Sequence[Values], known: Mapping[str, list[str]], own: Sequence[str], notes: list[str]
 ) -> list[str]:
     """Give each label one spelling, and numbers their names. Return the phases' order, if known."""
     order: list[str] = []
-    for column in dict.fromkeys(("participant", "condition", "phase", "puck", *known)):
+    for column in dict.fromkeys(("participant", "condition", "phase", *own, *known)):
         names = known.get(column, [])
         labels = list(dict.fromkeys(row[column] for row in rows if column in row))
         if names and labels and all(re.fullmatch(r"[0-9]{1,9}([.,]0+)?", x) for x in labels):

@@ -113,6 +113,7 @@ def _sessions_of(table: ImportedTable, kind: ImportKind, request: Request) -> It
             created=provenance.now(),
             versions=provenance.software_versions(),
             protocol=kind.protocol(),
+            task=kind.description,
             imported=origin,
         )
         yield Session(table.path, header, list(trials), [], b"")

@@ -11,7 +11,7 @@ from belieflab.records.sheets.numbers import NumberStyle, is_missing, is_number,
 
 _WORDS = {"total", "totals", "sum", "mean", "average", "median", "sd", "std", "stdev"}
 _WORDS |= {"summe", "gesamt", "mittelwert"}
-_LABELS = ("participant", "condition", "phase", "puck")
+_LABELS = ("participant", "condition", "phase")
 _LAST_ROWS = 4
 _MIN_ROWS = 5
 _ROUNDING = 0.002
@@ -58,7 +58,10 @@ def _labelled(
     plain = [row for row in rows if row.line not in words]
     summing = _summing_lines(rows, plain, reader.measured)
     recurring = _recurring_lines(
-        [row for row in rows if row.line in words and row.line not in summing], plain, words
+        [row for row in rows if row.line in words and row.line not in summing],
+        plain,
+        words,
+        reader.labels,
     )
     recurring_words = {words[line] for line in recurring}
     always_filled = _always_filled(plain)
@@ -94,13 +97,16 @@ def _summary_word(row: TableRow) -> tuple[int, str] | None:
 
 
 def _recurring_lines(
-    labelled: Sequence[TableRow], plain: Sequence[TableRow], words: Mapping[int, tuple[int, str]]
+    labelled: Sequence[TableRow],
+    plain: Sequence[TableRow],
+    words: Mapping[int, tuple[int, str]],
+    own_labels: Sequence[str],
 ) -> set[int]:
     """Return the lines whose word is used as a label is: on several rows, or a person's worth."""
     groups = defaultdict(list)
     for row in labelled:
         is_id = row.cells["participant"] == words[row.line][1]
-        labels = () if is_id else tuple(map(row.cells.get, _LABELS))
+        labels = () if is_id else tuple(map(row.cells.get, (*_LABELS, *own_labels)))
         groups[is_id, words[row.line], labels].append(row.line)
     sizes = Counter(row.cells["participant"] for row in plain).values()
     persons_worth = max(2, min(sizes, default=0) // 2 + 1)

@@ -8,8 +8,8 @@ from pathlib import Path
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records import names
 from belieflab.records.folder.survey import describe_rival, is_copy_of
-from belieflab.records.lists import Row, read_list, whole_number, write_list
 from belieflab.records.notes.note import ACTIONS, NOTE, Note, Scope
+from belieflab.records.sheets.lists import Row, read_list, whole_number, write_list
 
 _NEEDED = ("time", "participant", "action", "experiment", "run", "text")
 # Two columns for the trials, since a spreadsheet would turn 3-7 into a date.

@@ -6,10 +6,17 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from belieflab.configs.size import Adjustment
-from belieflab.session.adjusting import adjust
+from belieflab.session.adjusting import Adjustment, adjust
 from belieflab.session.frame_loop import FrameLoop
-from belieflab.session.scenes.scene import BLACK, Disc, Drawing, Picture, Scene, Text, page
+from belieflab.session.scenes.scene import (
+    BLACK,
+    DiscFigure,
+    Drawing,
+    PictureFigure,
+    Scene,
+    TextFigure,
+    page,
+)
 
 PHOTOMETER_LEVELS = (255, 0, 128, 32, 192, 64, 224, 96, 160, 16, 240, 48, 208, 80, 176, 112, 144)
 """Out of order, so that a drifting screen shows as scatter and does not bend the curve."""
@@ -36,7 +43,7 @@ def match_greys(loop: FrameLoop) -> tuple[list[float], list[float]]:
             f"{keys.nearer.upper()} darker: tap or hold. {keys.respond.upper()} goes on."
         )
         ground = Scene(_SURROUND).plus(_stripes(white, loop.window.size_px[1]))
-        ground = ground.plus(Text(hint, 0.024, backing=BLACK), y=-0.44)
+        ground = ground.plus(TextFigure(hint, 0.024, backing=BLACK), y=-0.44)
         levels.append(float(round(adjust(loop, start, (20, 255), _KEYS, partial(_disc, ground)))))
     return [white / 4 for white, _ in MATCHES], levels
 
@@ -58,9 +65,11 @@ def _type_reading(loop: FrameLoop, typed: list[str], index: int) -> int:
         f"Reading {index + 1} of {len(typed)}, level {level}. Type the disc's luminance and "
         f"ENTER. {loop.keys.left.upper()} goes back."
     )
-    patch = patch.plus(Text(hint, 0.024, backing=BLACK), y=-0.45)
+    patch = patch.plus(TextFigure(hint, 0.024, backing=BLACK), y=-0.45)
     while True:
-        loop.frame(patch.plus(Text(f"{typed[index] or '_'} cd/m²", 0.04, backing=BLACK), y=-0.38))
+        loop.frame(
+            patch.plus(TextFigure(f"{typed[index] or '_'} cd/m²", 0.04, backing=BLACK), y=-0.38)
+        )
         for key in (p.key.removeprefix("num_") for p in loop.fresh(since_s) if p.up_s is None):
             text = typed[index]
             if key in ("return", "enter") and text.strip("."):
@@ -73,14 +82,14 @@ def _type_reading(loop: FrameLoop, typed: list[str], index: int) -> int:
                 typed[index] = (text + _MARKS[key])[:_LONGEST_READING]
 
 
-def _stripes(white: int, height_px: int) -> Picture:
+def _stripes(white: int, height_px: int) -> PictureFigure:
     """Stripes run along the rows, since a screen's pixels are less independent along a row."""
     side_px = 2 * round(0.35 * height_px)
     lit = np.isin(np.arange(side_px) // _STRIPE_PX % 4, (0, 2, 1)[:white])
     pixels = np.repeat(lit[:, None], side_px, axis=1).astype(np.uint8) * 255
-    return Picture(Image.fromarray(pixels), side_px / height_px)
+    return PictureFigure(Image.fromarray(pixels), side_px / height_px)
 
 
 def _disc(ground: Scene, level: float, radius: float = 0.12) -> Scene:
     grey = round(level)
-    return ground.plus(Drawing((Disc(radius, (grey, grey, grey)),)))
+    return ground.plus(Drawing((DiscFigure(radius, (grey, grey, grey)),)))

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 from belieflab.configs.rig import Screen
-from belieflab.configs.size import Adjustment
-from belieflab.session.adjusting import adjust
+from belieflab.session.adjusting import Adjustment, adjust
 from belieflab.session.frame_loop import FrameLoop
-from belieflab.session.scenes.scene import GREY, WHITE, Scene, Text, rectangle
+from belieflab.session.scenes.scene import GREY, WHITE, Scene, TextFigure, rectangle
 from belieflab.session.scenes.world import Colour
 
 CARD_M = (0.0856, 0.05398)  # ISO/IEC 7810 ID-1
@@ -35,7 +34,7 @@ def _adjust(
         f"{keys.farther.upper()} makes it larger and {keys.nearer.upper()} smaller: tap or hold. "
         f"{keys.respond.upper()} goes on."
     )
-    note = Text(hint, 0.024, GREY)
+    note = TextFigure(hint, 0.024, GREY)
     return adjust(loop, value, limits, _KEYS, lambda now: page(now).plus(note, y=-0.44))
 
 
@@ -45,12 +44,12 @@ def _size_page(per_m: float) -> Scene:
         "A ruler is more exact: make the scale match it."
     )
     card = rectangle(CARD_M[0] * per_m, CARD_M[1] * per_m, _CARD_COLOUR)
-    scene = Scene().plus(Text(text, 0.028), y=0.41).plus(card, y=0.1)
+    scene = Scene().plus(TextFigure(text, 0.028), y=0.41).plus(card, y=0.1)
     for cm in range(RULER_CM + 1):
         x = (cm - RULER_CM / 2) / 100 * per_m
         scene = scene.plus(rectangle(0.0015, 0.025 if cm % 5 else 0.05, WHITE), x, -0.25)
         if cm % 5 == 0:
-            scene = scene.plus(Text(f"{cm} cm", 0.022), x, -0.3)
+            scene = scene.plus(TextFigure(f"{cm} cm", 0.022), x, -0.3)
     return scene
 
 
@@ -59,4 +58,8 @@ def _eye_page(distance_m: float) -> Scene:
         "Seat someone as a participant will sit, with the eyes straight in front of the screen's "
         "centre. Measure from the eyes to the screen, and set that distance."
     )
-    return Scene().plus(Text(text, 0.028), y=0.41).plus(Text(f"{100 * distance_m:.1f} cm", 0.08))
+    return (
+        Scene()
+        .plus(TextFigure(text, 0.028), y=0.41)
+        .plus(TextFigure(f"{100 * distance_m:.1f} cm", 0.08))
+    )

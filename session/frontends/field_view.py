@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import USUAL_LUMINANCE, Screen
 from belieflab.physics.luminance import Curve
-from belieflab.session.scenes.scene import Drawing, Placed, Polygon, Scene
+from belieflab.session.scenes.scene import Drawing, Placed, PolygonFigure, Scene
 from belieflab.session.scenes.visual_field import Mark, VisualField
 
 Levels = NDArray[np.uint8]
@@ -168,7 +168,7 @@ def _drawing(mark: Mark, across: float, up: float) -> Drawing:
     }[mark.shape]
     return Drawing(
         tuple(
-            Polygon(
+            PolygonFigure(
                 tuple((radians(p.real) * across, radians(p.imag) * up) for p in own), mark.colour
             )
             for own in outlines

@@ -12,7 +12,7 @@ from belieflab.physics.optics import Matrix, pose, rotation
 from belieflab.session.frontends.contexts import headless_context, window_context
 from belieflab.session.frontends.painter import Painter
 from belieflab.session.frontends.stereo import Stereo
-from belieflab.session.scenes.scene import BLACK, Placed, Scene, Text
+from belieflab.session.scenes.scene import BLACK, Placed, Scene, TextFigure
 from belieflab.session.scenes.world import World
 
 _MIRROR_EVERY = 3
@@ -88,7 +88,7 @@ class HeadsetFrontend:
             window.copy_from(self._stereo.pictures[0].glo, (0, margin, across, up - margin))
             items = ()
         if scene.aside:
-            items += (Placed(Text(scene.aside, 0.028, (255, 214, 102), BLACK), y=-0.3),)
+            items += (Placed(TextFigure(scene.aside, 0.028, (255, 214, 102), BLACK), y=-0.3),)
         for item in items:
             if (image := self._painter.picture(item.figure, height_px)) is not None:
                 window.load(item.figure, image.copy)

@@ -6,20 +6,20 @@ from math import ceil
 
 from PIL import Image, ImageDraw, ImageFont
 
-from belieflab.session.scenes.scene import Text
+from belieflab.session.scenes.scene import TextFigure
 
 _LAYOUT_PX = 1000
 _LINE_GAP = 0.35
 
 
 @lru_cache(maxsize=512)
-def lines_of(text: Text) -> tuple[str, ...]:
+def lines_of(text: TextFigure) -> tuple[str, ...]:
     """Break a text into lines, at the same words on every screen."""
     font, width_px = _font(round(text.height * _LAYOUT_PX)), text.width * _LAYOUT_PX
     return tuple(line for part in text.text.split("\n") for line in _wrap(part, font, width_px))
 
 
-def too_wide(text: Text) -> str | None:
+def too_wide(text: TextFigure) -> str | None:
     """Return a word that no line can hold."""
     font = _font(round(text.height * _LAYOUT_PX))
     return next((w for w in lines_of(text) if font.getlength(w) > text.width * _LAYOUT_PX), None)
@@ -36,7 +36,7 @@ def _shape(letter: str) -> bytes:
     return bytes(_font(24).getmask(letter))
 
 
-def paint_text(text: Text, height_px: int) -> Image.Image:
+def paint_text(text: TextFigure, height_px: int) -> Image.Image:
     """Return a text on a clear ground, for a screen of this height."""
     font, lines = _font(max(6, round(text.height * height_px))), lines_of(text)
     line_px = font.size * (1 + _LINE_GAP)

@@ -10,7 +10,14 @@ from belieflab.session.frontends.canvas.geometry import Geometry
 from belieflab.session.frontends.canvas.sprites import paste_sprite, sprites_of, with_stand_ins
 from belieflab.session.frontends.field_view import USUAL_CURVE, replay_view
 from belieflab.session.frontends.lettering import paint_text
-from belieflab.session.scenes.scene import Disc, Drawing, Figure, Picture, Scene, Text
+from belieflab.session.scenes.scene import (
+    DiscFigure,
+    Drawing,
+    Figure,
+    PictureFigure,
+    Scene,
+    TextFigure,
+)
 
 _OVERSAMPLING = 4
 
@@ -18,9 +25,9 @@ _OVERSAMPLING = 4
 @lru_cache(maxsize=64)
 def paint(figure: Figure, height_px: int) -> Image.Image:
     """Return a figure, centred on a clear ground, for a screen of this height."""
-    if isinstance(figure, Text):
+    if isinstance(figure, TextFigure):
         return paint_text(figure, height_px)
-    if isinstance(figure, Picture):
+    if isinstance(figure, PictureFigure):
         height = 2 * round(figure.height * height_px / 2)
         width = 2 * round(height * figure.image.width / figure.image.height / 2)
         return figure.image.resize((width, height), Image.Resampling.NEAREST).convert("RGBA")
@@ -55,7 +62,7 @@ def paint_scene(
 def _paint_drawing(drawing: Drawing, height_px: int) -> Image.Image:
     reach = max(
         hypot(*shape.centre) + shape.radius
-        if isinstance(shape, Disc)
+        if isinstance(shape, DiscFigure)
         else max(hypot(*corner) for corner in shape.corners)
         for shape in drawing.shapes
     )
@@ -66,7 +73,7 @@ def _paint_drawing(drawing: Drawing, height_px: int) -> Image.Image:
     colours, cover = Image.new("RGB", size, drawing.shapes[0].colour), Image.new("L", size)
     for shape in drawing.shapes:
         for pen, ink in ((ImageDraw.Draw(colours), shape.colour), (ImageDraw.Draw(cover), 255)):
-            if isinstance(shape, Disc):
+            if isinstance(shape, DiscFigure):
                 x, y = middle + shape.centre[0] * scale, middle - shape.centre[1] * scale
                 radius = shape.radius * scale
                 box = (x - radius, y - radius, x + radius - 1, y + radius - 1)

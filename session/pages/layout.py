@@ -8,7 +8,7 @@ from belieflab.configs.texts import CheckQuestion
 from belieflab.session.experiment import Instructions
 from belieflab.session.frontends.lettering import lines_of
 from belieflab.session.pages.wording import Wording
-from belieflab.session.scenes.scene import GREY, Scene, Text, page, rectangle
+from belieflab.session.scenes.scene import GREY, Scene, TextFigure, page, rectangle
 from belieflab.session.scenes.world import Colour
 
 _PAGE_LINES, _LINES_OVER_PICTURES = 15, 10
@@ -27,7 +27,7 @@ def notice_pages(instructions: Instructions, wording: Wording) -> list[Scene]:
     for number, body in enumerate(bodies, 1):
         scene = page(wording.fill(instructions.title), body, footer)
         if len(bodies) > 1:
-            scene = scene.plus(Text(f"{number}/{len(bodies)}", 0.024, GREY), 0.57, 0.46)
+            scene = scene.plus(TextFigure(f"{number}/{len(bodies)}", 0.024, GREY), 0.57, 0.46)
         scenes.append(replace(scene, items=scene.items + instructions.pictures))
     return scenes
 
@@ -36,7 +36,7 @@ def question_page(
     title: str, question: str, answers: tuple[str, ...], chosen: int | None, wording: Wording
 ) -> Scene:
     """Put the answers side by side, as the keys and the trackpad that choose among them are."""
-    scene = page(title, "", wording.check_hint).plus(Text(wording.fill(question)), y=0.2)
+    scene = page(title, "", wording.check_hint).plus(TextFigure(wording.fill(question)), y=0.2)
     for index, answer in enumerate(answers):
         x = (index - (len(answers) - 1) / 2) * (_CARD_WIDTH + _CARD_GAP)
         card = rectangle(_CARD_WIDTH, _CARD_HEIGHT, CHOSEN_CARD if index == chosen else _CARD)
@@ -50,15 +50,15 @@ def help_notice(question: CheckQuestion, wording: Wording) -> Instructions:
     return Instructions("phase", wording.texts("check_help_title"), body)
 
 
-def answer_text(answer: str, wording: Wording) -> Text:
-    return Text(wording.fill(answer), 0.03, width=_CARD_WIDTH - 0.04)
+def answer_text(answer: str, wording: Wording) -> TextFigure:
+    return TextFigure(wording.fill(answer), 0.03, width=_CARD_WIDTH - 0.04)
 
 
 @cache
 def _split(body: str, room: int) -> tuple[str, ...]:
     pages: list[str] = []
     for paragraph in _paragraphs(body, room):
-        if pages and len(lines_of(Text(joined := f"{pages[-1]}\n\n{paragraph}"))) <= room:
+        if pages and len(lines_of(TextFigure(joined := f"{pages[-1]}\n\n{paragraph}"))) <= room:
             pages[-1] = joined
         else:
             pages.append(paragraph)
@@ -68,7 +68,7 @@ def _split(body: str, room: int) -> tuple[str, ...]:
 def _paragraphs(body: str, room: int) -> Iterator[str]:
     """Cut only a paragraph that is too long for a page of its own."""
     for paragraph in body.split("\n\n"):
-        if len(lines := lines_of(Text(paragraph))) <= room:
+        if len(lines := lines_of(TextFigure(paragraph))) <= room:
             yield paragraph
         else:
             yield from ("\n".join(lines[at : at + room]) for at in range(0, len(lines), room))

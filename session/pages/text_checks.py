@@ -7,7 +7,7 @@ from belieflab.session.experiment import Instructions, Step
 from belieflab.session.frontends.lettering import lines_of, missing_letter, too_wide
 from belieflab.session.pages import layout as pages
 from belieflab.session.pages.wording import Wording
-from belieflab.session.scenes.scene import Text, page
+from belieflab.session.scenes.scene import TextFigure, page
 
 _FOOTERS = ("begin", "go_on", "go_on_hands_free", "pause_hint", "no_focus_hint", "hold")
 _PAGED = (
@@ -38,21 +38,25 @@ def check_texts(steps: Iterable[Step], wording: Wording) -> None:
             pages.notice_pages(step, wording)  # Laid out now, and not between a headset's frames.
 
 
-def _pieces(wording: Wording) -> Iterator[tuple[str, Text, int | None]]:
+def _pieces(wording: Wording) -> Iterator[tuple[str, TextFigure, int | None]]:
     """Yield each text as it will be set, with the lines that it may take."""
     title, body, footer = (item.figure for item in page("", "", "").items)
-    assert isinstance(title, Text) and isinstance(body, Text) and isinstance(footer, Text)
+    assert (
+        isinstance(title, TextFigure)
+        and isinstance(body, TextFigure)
+        and isinstance(footer, TextFigure)
+    )
     for name in wording.texts.entries:
         words = wording.say(name, number=10, total=10)
         if name.endswith("_title"):
-            yield name, Text(words, title.height), 1
+            yield name, TextFigure(words, title.height), 1
         elif name in _FOOTERS or name.startswith("check_hint"):
-            yield name, Text(words, footer.height), 3
+            yield name, TextFigure(words, footer.height), 3
         else:
-            yield name, Text(words, body.height), None if name in _PAGED else _SHORT_LINES
-    yield "pause_hint", Text(wording.welcome_hint, footer.height), 3
+            yield name, TextFigure(words, body.height), None if name in _PAGED else _SHORT_LINES
+    yield "pause_hint", TextFigure(wording.welcome_hint, footer.height), 3
     for number, question in enumerate(wording.texts.check, 1):
         name = f"check {number}"
-        yield name, Text(wording.fill(question.question)), pages.QUESTION_LINES
+        yield name, TextFigure(wording.fill(question.question)), pages.QUESTION_LINES
         for answer in question.answers:
             yield name, pages.answer_text(answer, wording), pages.ANSWER_LINES

@@ -18,14 +18,14 @@ GREY: Colour = (150, 150, 150)
 
 
 @dataclass(frozen=True)
-class Disc:
+class DiscFigure:
     radius: float
     colour: Colour
     centre: Point = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
-class Polygon:
+class PolygonFigure:
     corners: tuple[Point, ...]
     colour: Colour
 
@@ -34,11 +34,11 @@ class Polygon:
 class Drawing:
     """Shapes that move as one, the last on top."""
 
-    shapes: tuple[Disc | Polygon, ...]
+    shapes: tuple[DiscFigure | PolygonFigure, ...]
 
 
 @dataclass(frozen=True)
-class Text:
+class TextFigure:
     """Centred lines, wrapped at a width which by default fits a screen as narrow as 5:4."""
 
     text: str
@@ -49,12 +49,12 @@ class Text:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class PictureFigure:
     image: Image
     height: float
 
 
-Figure = Drawing | Text | Picture
+Figure = Drawing | TextFigure | PictureFigure
 
 
 @dataclass(frozen=True)
@@ -115,10 +115,10 @@ class Clip:
 
 def rectangle(width: float, height: float, colour: Colour) -> Drawing:
     x, y = width / 2, height / 2
-    return Drawing((Polygon(((-x, -y), (x, -y), (x, y), (-x, y)), colour),))
+    return Drawing((PolygonFigure(((-x, -y), (x, -y), (x, y), (-x, y)), colour),))
 
 
 def page(title: str, body: str, footer: str) -> Scene:
     """Lay out a screen of text."""
-    heading = Scene().plus(Text(title, 0.05), y=0.39)
-    return heading.plus(Text(body), y=0.02).plus(Text(footer, 0.028, GREY), y=-0.42)
+    heading = Scene().plus(TextFigure(title, 0.05), y=0.39)
+    return heading.plus(TextFigure(body), y=0.02).plus(TextFigure(footer, 0.028, GREY), y=-0.42)

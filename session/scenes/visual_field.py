@@ -22,7 +22,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Grating:
+class BroadbandGrating:
     """Vertical stripes in a round window on the horizontal midline.
 
     At an angle x from the window's centre, the luminance departs from the mean in proportion to
@@ -44,4 +44,4 @@ class VisualField:
     """Marks over a grating, on the grey whose luminance is halfway between black and white."""
 
     marks: tuple[Mark, ...] = ()
-    grating: Grating | None = None
+    grating: BroadbandGrating | None = None

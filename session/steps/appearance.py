@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from belieflab.session.scenes import stimuli
-from belieflab.session.scenes.scene import BLACK, WHITE, Scene, Text
+from belieflab.session.scenes.scene import BLACK, WHITE, Scene, TextFigure
 from belieflab.session.scenes.sounds import Cue, Sound, Tone
 from belieflab.session.scenes.stimuli import Canvas, Position, ReadFile, Stimulus, Units
 from belieflab.session.scenes.visual_field import VisualField
@@ -49,7 +49,7 @@ class Appearance:
         if isinstance(step, MouseStep) and step.cursor:
             shown += self._pointer(inputs["mouse"], ink, paper)
         if "typed" in inputs and not _asks_for("typed", step.scene):
-            base = base.plus(Text(f"{inputs['typed']}_", _TYPED_HEIGHT, ink), y=_TYPED_Y)
+            base = base.plus(TextFigure(f"{inputs['typed']}_", _TYPED_HEIGHT, ink), y=_TYPED_Y)
         if not shown:
             return base
         time_s = time_s if any(map(stimuli.moves_by_itself, shown)) else 0.0

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.plugins import place_of_mistake
 
 
 class TaskError(UserError):
@@ -62,7 +63,7 @@ def own_code(file: Path) -> Iterator[None]:
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         frame = next((f for f in reversed(frames) if Path(f.filename) == file), None)
-        place = f"{file}, line {frame.lineno}" if frame else str(file)
+        place = place_of_mistake(error) or (f"{file}, line {frame.lineno}" if frame else str(file))
         raise TaskError(f"{place}: {_in_words(error).rstrip('.')}.") from error
 
 

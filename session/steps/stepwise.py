@@ -1,12 +1,9 @@
 """An experiment whose trial is written once, as steps. The window, replay and video follow."""
 
-import inspect
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import ValidationError
@@ -51,11 +48,6 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
     @abstractmethod
     def answer_in(self, trial: TrialT) -> MadeUpAnswer:
         """Return the answer with which the procedure shows what a logged trial did."""
-
-    @classmethod
-    @cache
-    def source_file(cls) -> Path:
-        return Path(inspect.getfile(cls))
 
     def collect(self, stimulus: StimulusT, loop: FrameLoop) -> ResponseT:
         attempt = self.go_through_trial(stimulus, self.prepared_presenter(stimulus, loop).present)

@@ -1,7 +1,6 @@
 """What a task declares: its name, settings, columns, words and files."""
 
 import inspect
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -43,8 +42,8 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
 
     Settings: ClassVar[type[TaskProtocol]] = TaskProtocol
     Columns: ClassVar[type[Trial]] = Trial
-    trial_type: ClassVar[type[Trial]]
     response_type = TaskResponse
+    needs_protocol_file = False
 
     title: ClassVar[Translated] = ""
     instructions: ClassVar[Translated] = ""
@@ -65,10 +64,6 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if "name" not in vars(cls):
-            cls.name = re.sub(
-                r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_", "-", cls.__name__
-            ).lower()
         place = f"In the task {cls.__name__}"
         if not (issubclass(cls.Settings, TaskProtocol) and issubclass(cls.Columns, Trial)):
             raise TaskError(

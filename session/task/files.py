@@ -8,9 +8,9 @@ from typing import Any
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.files import MEGABYTE, check_size
+from belieflab.records.names import FILES
 from belieflab.records.output import write_whole
 
-FOLDER = "files"
 FILE_LIMIT_MB, ALL_FILES_LIMIT_MB, MAX_FILES = 50, 1000, 5000
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 _SOUNDS = (".wav", ".flac", ".ogg", ".mp3")
@@ -40,7 +40,7 @@ class TaskFiles:
                     return content
         raise UserError(
             f"{self._task_folder / name} has changed or gone since the session began, and the "
-            f"session's folder '{FOLDER}' has no whole copy. Restore either from a backup."
+            f"session's folder '{FILES}' has no whole copy. Restore either from a backup."
         )
 
     def store(self, session_folder: Path) -> None:
@@ -52,7 +52,7 @@ class TaskFiles:
 
     def _copy(self, session_folder: Path, name: str) -> Path:
         short = Path(self._checksums[name][:16]).name  # Windows limits the length of a path.
-        return session_folder / FOLDER / f"{short}{PurePosixPath(name).suffix.lower()}"
+        return session_folder / FILES / f"{short}{PurePosixPath(name).suffix.lower()}"
 
 
 def find_files(source_file: Path, patterns: Iterable[str], values: Any) -> dict[str, str]:

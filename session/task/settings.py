@@ -42,6 +42,7 @@ class TaskProtocol(Protocol):
     """The base of a task's ``Settings``. A string below a setting is its comment in the file."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, validate_default=True)
+    label_settings = ("order",)
 
     version: Name = "1"
     """Give it a new name whenever you change a setting after the first participant."""

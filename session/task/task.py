@@ -69,8 +69,8 @@ class Task(ScheduledTask):
     ...     def trial(self, wait_s):
     ...         yield Show(Cross(), wait_s)
     ...         yield WaitForKey(Disc(0.05), timeout_s=2)
-    >>> SimpleReaction.name
-    'simple-reaction'
+    >>> list(SimpleReaction.description().columns)
+    ['wait_s', 'steps']
     """
 
     def method_text(self) -> str:

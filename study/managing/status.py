@@ -8,10 +8,11 @@ from typing import Any
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import first_difference
-from belieflab.configs.stored import stored_values
+from belieflab.configs.task_files import task_names
 from belieflab.records import identity, names
 from belieflab.records.folder.survey import Survey, survey
 from belieflab.records.folder.withdrawals import read_withdrawals
+from belieflab.records.kinds import stored_values
 from belieflab.records.notes import Notes, check_exclusions, read_notes
 from belieflab.records.session import Session, must_not_count, read_session, readable_headers
 from belieflab.study.folder import Study
@@ -130,7 +131,7 @@ def protocol_changes(sessions: Sequence[Session]) -> list[str]:
 
 
 def _unnamed_change(study: Study, experiment: str, last: Session) -> list[str]:
-    if study.file(f"protocols/{experiment}.toml") is None:
+    if study.file(f"protocols/{experiment}.toml") is None or experiment not in task_names():
         return []
     old, new = _values(last), study.protocol(experiment, None, ()).model_dump(mode="json")
     if old["version"] != new["version"] or not (change := first_difference(old, new)):

@@ -92,7 +92,8 @@ def withdraw(
             mark = _mark(traces)
             changes.write(names.withdrawal_file(data, mark.participant), mark.file_bytes())
         for folder in traces.sessions:
-            for emptied in (folder / names.STREAMS, folder, *folder.parents[:3]):
+            inner = (folder / name for name in names.SESSION_FOLDERS)
+            for emptied in (*inner, folder, *folder.parents[:3]):
                 if emptied.is_relative_to(data) and emptied != data:
                     with suppress(OSError):
                         emptied.rmdir()
@@ -114,7 +115,7 @@ def _read_all(roots: Sequence[Path]) -> tuple[list[Session], list[Path]]:
 
 
 def _our_files(folder: Path) -> list[Path]:
-    paths = [*folder.glob("*"), *folder.glob(f"{names.STREAMS}/*")]
+    paths = [path for name in ("", *names.SESSION_FOLDERS) for path in (folder / name).glob("*")]
     return [
         path
         for path in paths

@@ -18,7 +18,7 @@ from rich.live import Live
 from rich.text import Text
 
 from belieflab.session.frame_loop import FrameLoop, StatusUpdate
-from belieflab.study.monitoring.view import Line, View
+from belieflab.study.monitoring.view import StatusLine, View
 
 _Queue = SimpleQueue[tuple[StatusUpdate, float] | None]
 
@@ -88,7 +88,7 @@ def _list(states: Iterator[View], console: Console) -> None:
             written = state
 
 
-def _styled(lines: list[Line]) -> Text:
+def _styled(lines: list[StatusLine]) -> Text:
     return Text("\n").join(
         Text(
             f"{'!' if one.alarm else ' '} {one.label:10} {_plain(one.text)}", "bold red" * one.alarm

@@ -12,24 +12,22 @@ from math import ceil
 from statistics import fmean
 
 from belieflab.hardware.devices import Devices
-from belieflab.physics.release import LOST
-from belieflab.records.haptic import PuckHapticTrial
 from belieflab.records.schema import CheckAnswer, PassiveTrial, Trial
 from belieflab.records.session import Session
 from belieflab.session.experiment import PlannedTrial, Step
 from belieflab.session.frame_loop import SittingStatus, StatusUpdate
 from belieflab.session.pages.comprehension import TRIES
-from belieflab.study.monitoring.response_checks import WINDOW, habits
-from belieflab.study.monitoring.trends import EXPECTED, trend_of
+from belieflab.session.quality.checks import WINDOW
+from belieflab.study.monitoring.quality import quality_checks_of
 
 _BAR = 30
 _PACE_TRIALS, _MIN_PACE_TRIALS = 60, 3
 _TREND_TRIALS, _MIN_TREND_TRIALS = 100, 40
-_MANY_STUTTERS, _MANY_LOST = 5, 3
+_MANY_STUTTERS = 5
 
 
 @dataclass(frozen=True)
-class Line:
+class StatusLine:
     label: str
     text: str
     alarm: bool = False
@@ -43,6 +41,7 @@ class View:
         self._phases = [step.phase for step in steps if isinstance(step, PlannedTrial)]
         shown = (step.phase for step in steps if isinstance(step, PlannedTrial | PassiveTrial))
         self._parts = list(dict.fromkeys(shown))
+        self._checks = quality_checks_of(session)
         self._attempts = session.trials
         self._earlier = len(self._attempts)
         self._done = sum(trial.valid for trial in self._attempts)
@@ -66,7 +65,7 @@ class View:
                 self._paces_s.extend([] if self._since_s is None else [time_s - self._since_s])
                 self._done, self._since_s = self._done + 1, time_s
 
-    def lines(self, now: datetime) -> list[Line]:
+    def lines(self, now: datetime) -> list[StatusLine]:
         header = self._header
         title = f"{header.participant}, {header.experiment} run {header.run}"
         title += f", condition {header.condition}" * bool(self._private and header.condition)
@@ -75,10 +74,10 @@ class View:
         bar = f"[{'#' * filled}{'-' * (_BAR - filled)}] {self._done} of {total} trials"
         void = len(self._attempts) - self._done
         return [
-            Line("Session", title),
-            Line("Progress", bar + f", {void} void" * bool(void)),
-            Line("Now", self._now(), self._doing.what.startswith("paused")),
-            Line("Time left", self._time_left(now)),
+            StatusLine("Session", title),
+            StatusLine("Progress", bar + f", {void} void" * bool(void)),
+            StatusLine("Now", self._now(), self._doing.what.startswith("paused")),
+            StatusLine("Time left", self._time_left(now)),
             *self._health(),
             *self._responding(),
         ]
@@ -102,9 +101,9 @@ class View:
         end = now + timedelta(seconds=left_s)
         return f"about {ceil(left_s / 60)} min, until {end:%H:%M}, without rests"
 
-    def _health(self) -> Iterator[Line]:
+    def _health(self) -> Iterator[StatusLine]:
         if (fault := self._doing.fault) is not None:
-            yield Line("Devices", str(fault), True)
+            yield StatusLine("Devices", str(fault), True)
             return
         devices, recent = self._devices, self._attempts[self._earlier :][-WINDOW:]
         of_recent = f"of the last {len(recent)} trials"
@@ -112,28 +111,26 @@ class View:
         counted = [trial.dropped_frames for trial in recent if trial.dropped_frames is not None]
         if counted:
             late = sum(map(bool, counted))
-            yield Line(label, f"dropped frames in {late} {of_recent}", late >= _MANY_STUTTERS)
+            yield StatusLine(label, f"dropped frames in {late} {of_recent}", late >= _MANY_STUTTERS)
         elif not devices.camera:
-            yield Line(label, "dropped frames are not counted" if recent else "ready")
+            yield StatusLine(label, "dropped frames are not counted" if recent else "ready")
         if devices.tracker:
-            gaps = sum(isinstance(t, PuckHapticTrial) and bool(t.lost_frames) for t in recent)
-            lost = f"; it lost sight of the puck in {gaps} {of_recent}" * bool(recent)
-            spoilt = sum(trial.void_reason == LOST for trial in recent)
-            lost += f", {spoilt} of them at the release" * bool(spoilt)
-            yield Line("Tracker", f"streaming{lost}", spoilt >= _MANY_LOST)
+            yield StatusLine("Tracker", *self._checks.tracker_status(recent))
         if devices.camera:
-            yield Line("Camera", "streaming")
+            yield StatusLine("Camera", "streaming")
 
-    def _responding(self) -> Iterator[Line]:
-        signs = list(habits(self._attempts))
+    def _responding(self) -> Iterator[StatusLine]:
+        signs = list(self._checks.habits(self._attempts))
         if (tries := max(self._missed.values(), default=0)) > 1:
             signs.append(f"a question on the instructions was missed in {tries} of {TRIES} tries")
-        if self._private and self._attempts:
+        if self._private and self._attempts and (expected := self._checks.expectation):
             phase = self._attempts[-1].phase
-            trend = trend_of(t for t in self._attempts[-_TREND_TRIALS:] if t.phase == phase)
+            trend = self._checks.trend(
+                t for t in self._attempts[-_TREND_TRIALS:] if t.phase == phase
+            )
             if len(trend.stimuli) >= _MIN_TREND_TRIALS and trend.verdict == "flat":
-                signs.append(f"{EXPECTED[self._header.experiment].claim}, and hardly do")
+                signs.append(f"{expected.claim}, and hardly do")
         for sign in signs:
-            yield Line("Responses", sign, True)
+            yield StatusLine("Responses", sign, True)
         if not signs:
-            yield Line("Responses", "nothing odd")
+            yield StatusLine("Responses", "nothing odd")

@@ -20,10 +20,10 @@ from belieflab.analysis.timing.predictions import predict
 from belieflab.analysis.timing.result import TimingResult
 from belieflab.analysis.timing.statistics import pair_name
 from belieflab.configs.analysis import AnalysisSettings
-from belieflab.experiments.registry import experiment_of
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 from belieflab.records.session import read_session
+from belieflab.session.finding import experiment_of
 from belieflab.study.analysing import ANALYSES
 from belieflab.study.planning.power import Outcome, PlanAnswer, PlanQuestion, Recovery
 from belieflab.study.simulation import simulate_one

@@ -11,27 +11,43 @@ from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import Progress
 from belieflab.analysis.selection import Selection, design_of
 from belieflab.configs.errors import UserError
+from belieflab.records.columns import Column
 from belieflab.records.exporting.behaviour import behaviour_files
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
 from belieflab.records.exporting.motion import missing_streams, motion_files
-from belieflab.records.exporting.shareable import shareable_row
-from belieflab.records.exporting.spelling import PARTICIPANTS, json_bytes, subject_labels, tsv_bytes
+from belieflab.records.exporting.shareable import shareable_rows
+from belieflab.records.exporting.spelling import (
+    PARTICIPANTS,
+    json_bytes,
+    subject_labels,
+    task_label,
+    tsv_bytes,
+)
 from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
 from belieflab.records.output_folder import File, describe
 from belieflab.records.session import Session, respelled
 from belieflab.study.outputs import remember_output
-from belieflab.study.writing_up.procedures import procedure_of
+from belieflab.study.writing_up.methods import procedure_of
 
 _BIDS_VERSION = "1.10.0"
 _SIMULATED = "Simulated data: every participant is a model, not a person."
+_LEAD_COLUMNS = {
+    "participant_id": Column(
+        type="text",
+        meaning="The participant's BIDS label. Unlike 007, no program reads it as a number.",
+    ),
+    "protocol": Column(
+        type="int",
+        meaning="Numbers the task's protocols in this data set; most studies have only 1.",
+    ),
+}
 _README = f"""\
 This data set was written by belieflab. Its tasks are: {{tasks}}.
 
 sub-*/beh/ has every attempt at every trial, void ones too: see the column "valid". The JSON file
-beside each table describes the task, the session's protocol and every column. The task
-"puckcollisions" lists the collisions that were watched in keyboard puck sliding.
+beside each table describes the task, the session's protocol and every column.{{passive}}
 
-sub-*/motion/, where it exists, has the tracked puck and head.
+sub-*/motion/, where it exists, has what the tracker and the headset recorded.
 
 {TABLES}/ has all valid trials, without practice, in one table with a codebook.
 
@@ -53,6 +69,7 @@ def export_selection(selection: Selection, data: Path, out: Path, progress: Prog
     sessions = [respelled(session, selection.name_of(session)) for session in selection.sessions]
     subjects = subject_labels(session.header.participant for session in sessions)
     numbered = _number_protocols(sessions)
+    _check_labels(sessions)
 
     remember_output(data, out)
     files = _files(numbered, subjects, selection.simulated, progress)
@@ -75,6 +92,19 @@ def export_selection(selection: Selection, data: Path, out: Path, progress: Prog
     return remarks
 
 
+def _check_labels(sessions: Sequence[Session]) -> None:
+    """File names have no hyphens, so one task's tables could take the place of another's."""
+    owners: dict[str, str] = {}
+    for session in sessions:
+        name, passive = session.header.experiment, session.task.passive
+        for label in (task_label(name), *([passive.label] if passive else [])):
+            if owners.setdefault(label, name) != name:
+                raise UserError(
+                    f"{owners[label]} and {name} would both be task-{label} in BIDS. Export them "
+                    "from separate data folders."
+                )
+
+
 def _number_protocols(sessions: Sequence[Session]) -> list[tuple[Session, int]]:
     """A version's name is free text, and often a date, so an export counts protocols instead."""
     numbers: dict[str, dict[str, int]] = {}
@@ -91,7 +121,7 @@ def _tidy_rows(
     for session, number in numbered:
         header = session.header
         lead = {"participant_id": subjects[header.participant], "participant": header.participant}
-        rows = [shareable_row(session, trial) for trial in session.trials]
+        rows = shareable_rows(session, session.trials, session.task.trial_columns)
         for row, practising in zip(rows, is_practice(pd.DataFrame(rows)), strict=True):
             if row["valid"] and not practising:
                 yield lead | {"experiment": header.experiment, "protocol": number} | row
@@ -109,7 +139,8 @@ def _files(
         about = {"TaskDescription": warning + procedure_of(session), "ProtocolNumber": number}
         yield from behaviour_files(session, subject, about)
         yield from motion_files(session, subject, about)
-    yield from tidy_files(list(_tidy_rows(numbered, subjects)))
+    described = [(s.header.experiment, _LEAD_COLUMNS | s.task.trial_columns) for s, _ in numbered]
+    yield from tidy_files(list(_tidy_rows(numbered, subjects)), described)
 
     tasks = ", ".join(dict.fromkeys(session.header.experiment for session, _ in numbered))
     description: dict[str, Any] = {
@@ -120,7 +151,13 @@ def _files(
     }
     yield DESCRIPTION, json_bytes(description)
     opening = f"{_SIMULATED}\n\n" if simulated else ""
-    yield README, (opening + _README.format(tasks=tasks)).encode("utf-8")
+    passive = dict.fromkeys(
+        f'\n\nThe task "{table.label}" lists what was watched in {session.header.experiment}.\n'
+        + table.about
+        for session, _ in numbered
+        if (table := session.task.passive)
+    )
+    yield README, (opening + _README.format(tasks=tasks, passive="".join(passive))).encode("utf-8")
     columns = {
         "participant": {"Description": "The ID in the tables, which may have other characters."},
         "simulated": {"Description": "Whether the participant is a model, not a person."},

@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from belieflab.analysis.selection import Selection, design_of
+from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted, listed
+from belieflab.records.kinds import installed_task
 from belieflab.records.schema import Sitting
 from belieflab.records.session import Session
-from belieflab.study.writing_up.procedures import procedure_of
+from belieflab.session.experiment import Experiment
 
 _LANGUAGES = {"en": "English", "de": "German"}
 _ASSIGNED = {
@@ -49,6 +52,23 @@ def methods_paragraphs(
             sentences.append(f"The experimenters excluded {counted(count, 'further attempt')}.")
         paragraphs.append((title, " ".join(sentences)))
     return paragraphs
+
+
+def procedure_of(session: Session) -> str:
+    """Return the sentences that a session stored. Format 1 has them from the installed task."""
+    header = session.header
+    if header.imported:
+        return (
+            f"These {header.experiment} trials were imported from a table, so no log tells of "
+            "their procedure."
+        )
+    if session.task.procedure:
+        return session.task.procedure
+    if (task := installed_task(header.experiment)) and issubclass(task, Experiment):
+        with suppress(UserError):
+            if text := task(header).method_text():
+                return text
+    return f"The task was {header.experiment}. Its settings are stored, but no description of it."
 
 
 def _group(session: Session) -> tuple[str, str, str]:
@@ -96,8 +116,7 @@ def _apparatus(sessions: Sequence[Session]) -> Iterator[str]:
         return
     if header.source != "simulated":
         sittings = [sitting for session in sessions for sitting in session.sittings if sitting.rig]
-        shown = header.experiment != "hand-span"
-        setups = dict.fromkeys(", ".join(_setup(sitting, shown)) for sitting in sittings)
+        setups = dict.fromkeys(", ".join(_setup(sitting)) for sitting in sittings)
         if told := list(filter(None, setups)):
             yield f"The apparatus was {'; or '.join(told)}."
     releases = _distinct(s.versions.get("belieflab") for one in sessions for s in one.sittings)
@@ -105,11 +124,11 @@ def _apparatus(sessions: Sequence[Session]) -> Iterator[str]:
         yield f"The software was belieflab {listed(releases)}."
 
 
-def _setup(sitting: Sitting, has_stimuli: bool) -> Iterator[str]:
+def _setup(sitting: Sitting) -> Iterator[str]:
     checks, rig = sitting.checks, sitting.rig or {}
     if headset := checks.get("headset"):
         yield f"a headset ({headset['model']}) at {headset['refresh_hz']:.0f} Hz"
-    elif has_stimuli:
+    elif not checks.get("camera"):  # With a depth camera, the screen is the experimenter's.
         yield _screen(rig["screen"], checks)
     if tracker := checks.get("tracker"):
         yield f"a Qualisys tracker at {tracker['rate_hz']:.0f} Hz"

@@ -11,8 +11,8 @@ from PIL import Image
 
 from belieflab.analysis.psychometric import fit_psychometric
 from belieflab.analysis.size import analyze_sizes
-from belieflab.analysis.size.chains import burn_in
 from belieflab.configs.errors import UserError
+from belieflab.observers.chains import burn_in
 from belieflab.records import load_trials
 from tests.support.commands import refusal, simulated_task, succeeds
 

@@ -16,8 +16,8 @@ from belieflab.analysis.timing.predictions import pooled, predict, some_draws
 from belieflab.analysis.timing.presses import Presses
 from belieflab.analysis.timing.report.text import timing_section
 from belieflab.configs.analysis import load_analysis_settings
+from belieflab.experiments.interception_timing.observer import stimuli_of
 from belieflab.observers.speed import USUAL_PERCEPTION
-from belieflab.observers.timing import stimuli_of
 from belieflab.records import load_trials
 from belieflab.study.folder import Study
 from tests.support import speed_observer as brute

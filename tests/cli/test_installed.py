@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from belieflab.experiments.registry import EXPERIMENTS
+from tests.support.commands import EXPERIMENTS
 
 ROOT = Path(__file__).resolve().parents[2]
 

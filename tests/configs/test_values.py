@@ -11,11 +11,11 @@ from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.configs.loader import default_text, load_settings
 from belieflab.configs.rig import load_rig
-from belieflab.configs.stored import PROTOCOL_TYPES, stored_protocol
 from belieflab.observers.locomotion.settings import LocomotionSettings, load_locomotion_settings
-from tests.support.commands import puck_protocol, refusal
+from belieflab.records.kinds import stored_values
+from tests.support.commands import EXPERIMENTS, puck_protocol, refusal
 
-MODELS = PROTOCOL_TYPES | {
+MODELS = {
     "analysis": AnalysisSettings,
     "design": DesignSettings,
     "locomotion": LocomotionSettings,
@@ -50,19 +50,23 @@ def test_so_do_names_in_a_list_and_a_version_in_a_file():
     )
     assert puck_protocol('version="1.10"', "phases.prior.instructions=[a] or [b]").version == "1.10"
     Path("p.toml").write_text("version = 1.10\n[physics]\nforce_n = 4.50", encoding="utf-8")
-    protocol = load_settings(PROTOCOL_TYPES["puck-keyboard"], "puck-keyboard", "p.toml")
+    protocol = EXPERIMENTS["puck-keyboard"].load_protocol(Path("p.toml"))
     assert protocol.version == "1.10"
     assert str(protocol.physics.force_n) == "4.5"
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*EXPERIMENTS, *MODELS])
 def test_an_absurd_size_is_refused_by_name_in_every_setting(name):
-    places = list(numbers_in(tomllib.loads(default_text(name))))
+    if task := EXPERIMENTS.get(name):
+        defaults, load = task.default_protocol_text(), task.load_protocol
+    else:
+        defaults, load = default_text(name), partial(load_settings, MODELS[name], name)
+    places = list(numbers_in(tomllib.loads(defaults)))
     assert len(places) > 3
     for place in places:
         for value in ("1e308", "-1e308", "1e-308", "9" * 400):
             with pytest.raises(UserError, match=f"{place}: .* is out of range"):
-                load_settings(MODELS[name], name, None, [f"{place}={value}"])
+                load(None, [f"{place}={value}"])
 
 
 def test_also_in_files_lists_observers_and_python():
@@ -80,7 +84,7 @@ def test_also_in_files_lists_observers_and_python():
 def test_a_seed_may_be_large_and_a_stored_protocol_always_opens():
     assert load_analysis_settings(overrides=[f"sampling.seed={2**40}"]).sampling.seed == 2**40
     stored = puck_protocol().model_dump() | {"break_every": 10**9}
-    assert stored_protocol(stored).break_every == 10**9
+    assert stored_values(stored)["break_every"] == 10**9
 
 
 @pytest.mark.parametrize("load", [load_analysis_settings, load_locomotion_settings, load_rig])

@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from belieflab.records.lists import read_list, write_list
+from belieflab.records.sheets.lists import read_list, write_list
 
 
 @given(st.lists(st.text('ab1,;|"# =\n', max_size=12), min_size=1, max_size=4))

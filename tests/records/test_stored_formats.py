@@ -7,11 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from belieflab.experiments.registry import EXPERIMENTS
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
 from belieflab.session.replay import session_clips
-from tests.support.commands import each, succeeds
+from tests.support.commands import EXPERIMENTS, each, succeeds
 
 
 @pytest.mark.parametrize(

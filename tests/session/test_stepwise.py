@@ -2,10 +2,10 @@
 
 import pytest
 
-from belieflab.experiments.registry import EXPERIMENTS
-from belieflab.experiments.timing.scenes import Screens
-from belieflab.experiments.timing.task import InterceptionTiming
+from belieflab.experiments.interception_timing.scenes import Screens
+from belieflab.experiments.interception_timing.task import InterceptionTiming
 from belieflab.records.session import read_session
+from belieflab.session import finding
 from belieflab.session.replay import session_clips
 from belieflab.session.steps.results import MadeUpAnswer
 from belieflab.session.steps.stepwise import StepwiseExperiment
@@ -15,6 +15,9 @@ from tests.support.own_tasks import Participant, folder_of, trials_of
 
 
 class TimingInSteps(StepwiseExperiment, InterceptionTiming):
+    name = InterceptionTiming.name
+    default_protocol_text = InterceptionTiming.default_protocol_text
+
     def trial(self, stimulus):
         timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
         yield Show(screens.fixation, timing.fixation_s)
@@ -49,7 +52,7 @@ def test_the_log_and_the_replay_are_those_of_the_experiment_itself(monkeypatch):
             yield from person.tap(key)
 
     with monkeypatch.context() as patch:
-        patch.setitem(EXPERIMENTS, TimingInSteps.name, TimingInSteps)
+        patch.setattr(finding, "load_task", lambda name: TimingInSteps)
         Participant(script).run(TimingInSteps, "--skip-intro")
         in_steps = session_clips(read_session(folder_of(TimingInSteps)))[1]
     early, valid = trials_of(TimingInSteps)

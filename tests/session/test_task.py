@@ -254,7 +254,7 @@ def test_without_simulate_the_participant_guesses(monkeypatch):
         (RETURN, 'return {"produced_s": press.key}', "does not fit the column"),
         (RETURN, "return {}", "gives no 'produced_s'"),
         (RETURN, "return 3", "returned 3"),
-        (RETURN, "return pres.down_s", "task.py, line 26: NameError"),
+        (RETURN, "return pres.down_s", "ready_set_go.py, line 26: NameError"),
         (RETURN, 'return {"produced_s": 1, "interval_s": 9}', "changes 'interval_s'"),
         ('{"interval_s": random.uniform(*self.settings.range_s)}', "{}", "asks for 'interval_s'"),
         ("random.uniform(*self.settings.range_s)", "'long'", "interval_s = 'long'"),
@@ -281,7 +281,7 @@ def test_a_mistake_is_named_before_the_session_begins(monkeypatch, old, new, mes
 def test_an_error_in_a_sitting_keeps_the_attempt_and_the_mended_task_resumes(task, monkeypatch):
     broken = changed(monkeypatch, RETURN, f"assert press.rt_s < 1, 'odd'\n        {RETURN}")
     told = Participant(pressing(("space", 0.5), ("space", 2))).run(broken).text
-    assert "task.py, line 26: AssertionError: odd" in told
+    assert "ready_set_go.py, line 26: AssertionError: odd" in told
     assert "Traceback" not in told
     first, second = trials_of(task)
     assert (first.valid, second.void_reason) == (True, "the task's code failed")

@@ -44,11 +44,13 @@ ROWS = (
 
 @pytest.fixture
 def task(monkeypatch):
-    Path("pictures").mkdir()
+    Path("tasks/pictures").mkdir(parents=True)
     for colour in ("red", "blue"):
-        Image.new("RGB", (40, 20), colour).save(f"pictures/{colour}.png")
-    soundfile.write("ding.wav", 0.5 * np.sin(2 * np.pi * 1500 * np.arange(4410) / 22050), 22050)
-    Path("conditions.csv").write_text(SHEET, encoding="utf-8")
+        Image.new("RGB", (40, 20), colour).save(f"tasks/pictures/{colour}.png")
+    soundfile.write(
+        "tasks/ding.wav", 0.5 * np.sin(2 * np.pi * 1500 * np.arange(4410) / 22050), 22050
+    )
+    Path("tasks/conditions.csv").write_text(SHEET, encoding="utf-8")
     return write_task(TASK, monkeypatch)
 
 
@@ -71,7 +73,7 @@ def answering(*keys):
     ],
 )
 def test_a_sheet_is_read_as_it_is_saved(task, content):
-    Path("conditions.csv").write_bytes(content)
+    Path("tasks/conditions.csv").write_bytes(content)
     protocol = task.load_protocol()
     assert protocol.condition_rows == ROWS
     assert list(protocol.file_checksums) == ["ding.wav", "pictures/blue.png", "pictures/red.png"]
@@ -79,7 +81,7 @@ def test_a_sheet_is_read_as_it_is_saved(task, content):
 
 def test_a_column_of_remarks_is_left_out_with_a_warning(task):
     sheet = SHEET.replace("red\n", "red,Remarks\n", 1).replace("true", "true,new")
-    Path("conditions.csv").write_text(sheet, encoding="utf-8")
+    Path("tasks/conditions.csv").write_text(sheet, encoding="utf-8")
     protocol = task.load_protocol()
     assert protocol.condition_rows == ROWS
     assert "'Remarks' of conditions.csv is not logged" in protocol.remarks()[0]
@@ -89,7 +91,7 @@ def test_a_workbook_is_read(task):
     book = openpyxl.Workbook()
     for row in (ROWS[0], *map(dict.values, ROWS)):
         book.active.append(list(row))
-    book.save("conditions.xlsx")
+    book.save("tasks/conditions.xlsx")
     assert task.load_protocol(None, ["conditions_file=conditions.xlsx"]).condition_rows == ROWS
 
 
@@ -104,7 +106,7 @@ def test_a_workbook_is_read(task):
     ],
 )
 def test_a_wrong_sheet_is_refused_by_its_line(task, old, new, message):
-    Path("conditions.csv").write_text(SHEET.replace(old, new), encoding="utf-8")
+    Path("tasks/conditions.csv").write_text(SHEET.replace(old, new), encoding="utf-8")
     with pytest.raises(UserError, match=message):
         task.load_protocol()
 
@@ -124,13 +126,13 @@ def test_each_condition_comes_equally_often(task, order):
     ("name", "message"), [("pictures/red.png", "as a picture"), ("ding.wav", "as a sound")]
 )
 def test_a_broken_file_is_refused_before_the_session(task, name, message):
-    Path(name).write_bytes(b"not what its name says")
+    Path("tasks", name).write_bytes(b"not what its name says")
     assert f"{name} cannot be read {message}" in Participant(answering()).run(task).text
     assert not folder_of(task).exists()
 
 
 def test_a_file_whose_name_is_put_together_must_be_listed(task, monkeypatch):
-    Image.new("RGB", (4, 4)).save("pictures/mask1.png")
+    Image.new("RGB", (4, 4)).save("tasks/pictures/mask1.png")
     source = TASK.replace("Picture(picture,", "Picture(f'pictures/mask{1}.png',")
     told = Participant(answering()).run(write_task(source, monkeypatch)).text
     assert 'files = ["pictures/*.png"]' in told
@@ -140,7 +142,7 @@ def test_a_file_whose_name_is_put_together_must_be_listed(task, monkeypatch):
 
 def test_a_changed_sheet_is_a_changed_protocol(task):
     Participant(answering(*"rrrr")).run(task)
-    Path("conditions.csv").write_text(SHEET.replace("0.5", "0.6"), encoding="utf-8")
+    Path("tasks/conditions.csv").write_text(SHEET.replace("0.5", "0.6"), encoding="utf-8")
     told = Participant(answering(*"rrrr")).run(task, "--new-run").text
     assert "condition_rows.2.size was 0.5 and is now 0.6" in told
 
@@ -148,9 +150,9 @@ def test_a_changed_sheet_is_a_changed_protocol(task):
 @pytest.mark.slow
 def test_a_session_outlives_its_files_and_its_video_has_picture_and_sound(task):
     Participant(answering("r", "escape")).run(task, "--set", "order=sequential")
-    Path("conditions.csv").unlink()
-    Path("ding.wav").unlink()
-    Image.new("RGB", (40, 20), "green").save("pictures/red.png")
+    Path("tasks/conditions.csv").unlink()
+    Path("tasks/ding.wav").unlink()
+    Image.new("RGB", (40, 20), "green").save("tasks/pictures/red.png")
     assert "Finished. 4 trials" in Participant(answering(*"rrr")).run(task, "--resume").text
     succeeds("replay", folder_of(task), "--verify", "--video", "one.mp4", "--trial", 1)
 
@@ -166,4 +168,4 @@ def test_a_session_outlives_its_files_and_its_video_has_picture_and_sound(task):
     loud_s = np.flatnonzero(abs(sound) > 0.1) / 8000
     assert (loud_s[0], loud_s[-1]) == pytest.approx((1 + 1 / 60, 1.2 + 1 / 60), abs=0.005)
     assert abs(np.fft.rfft(sound)).argmax() * 8000 / len(sound) == pytest.approx(1500, abs=2)
-    assert {path.name for path in Path().glob("*.*")} == {"one.mp4", "rig.toml", "task.py"}
+    assert {path.name for path in Path().glob("*.*")} == {"one.mp4", "rig.toml", "study.toml"}

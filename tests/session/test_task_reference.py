@@ -24,12 +24,12 @@ TASKS = {found[1]: one for one in EXAMPLES if (found := re.search(r"class (\w+)\
 
 @pytest.mark.parametrize("name", TASKS)
 def test_an_example_simulates_verifies_and_replays(name, monkeypatch):
-    Path("conditions.csv").write_text(
+    Path("tasks/pictures").mkdir(parents=True)
+    Path("tasks/conditions.csv").write_text(
         re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL)[0], encoding="utf-8"
     )
-    Path("pictures").mkdir()
     for picture in ("cat", "cup"):
-        Image.new("RGB", (8, 8), "white").save(f"pictures/{picture}.png")
+        Image.new("RGB", (8, 8), "white").save(f"tasks/pictures/{picture}.png")
     task = write_task(TASKS[name], monkeypatch)
     trial_experiment(task.load_protocol()).check_rig(load_rig().windowed())
     succeeds("simulate", task.name, "--participants", 1, "--set", "trials=4")

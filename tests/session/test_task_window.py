@@ -13,7 +13,7 @@ from belieflab.session.frontends.paint import paint_scene
 from belieflab.session.replay import session_clips
 from tests.support.commands import succeeds
 from tests.support.desktop import SIZE_PX
-from tests.support.own_tasks import RIG, folder_of, registering, trials_of, write_task
+from tests.support.own_tasks import RIG, folder_of, trials_of, write_task
 from tests.support.sound_card import RATE_HZ, no_sound_card, sound_card
 
 pytestmark = pytest.mark.slow
@@ -65,8 +65,9 @@ def pixel(x_deg, y_deg):
 
 @pytest.fixture
 def task(monkeypatch):
+    Path("tasks").mkdir()
     quarters = np.array([[(255, 0, 255), (0, 0, 0)], [(255, 255, 255), (0, 128, 128)]], np.uint8)
-    Image.fromarray(quarters.repeat(50, 0).repeat(50, 1)).save("quarters.png")
+    Image.fromarray(quarters.repeat(50, 0).repeat(50, 1)).save("tasks/quarters.png")
     Path("rig.toml").write_text(
         RIG.format(rate_hz=60) + "check_refresh = false\n", encoding="utf-8"
     )
@@ -75,7 +76,7 @@ def task(monkeypatch):
 
 def start(desktop, env):
     options = ["--participant", "P1", "--rig", "rig.toml", "--skip-intro"]
-    return desktop.start("run", "gallery", *options, before=registering("task.py"), env=env)
+    return desktop.start("run", "gallery", *options, env=env)
 
 
 def check_geometry(image):
@@ -151,9 +152,7 @@ def test_stimuli_keys_mouse_and_sound(desktop, task):
 
     with (
         sound_card() as card,
-        desktop.start(
-            "replay", folder_of(task), before=registering("task.py"), env=card.env
-        ) as replay,
+        desktop.start("replay", folder_of(task), env=card.env) as replay,
     ):
         status, output = replay.finish()
     assert status == 0, output

@@ -14,10 +14,8 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.records import load_collisions, load_trials
-from belieflab.records.exporting.codebook import described
 from belieflab.records.exporting.reading import load_export
-from belieflab.records.kinds import TRIAL_TYPES
-from belieflab.records.puck import Collision
+from belieflab.records.kinds import TASKS, load_task
 from tests.support.commands import refusal, succeeds
 from tests.support.people import contents, take_part
 
@@ -78,7 +76,7 @@ def test_the_validator_passes_every_kind_and_would_notice_a_fault(whole):
 
 def test_every_kind_reads_back_to_the_same_trials(whole):
     logged = load_trials(whole / "data")
-    assert set(logged.experiment) == set(TRIAL_TYPES)
+    assert set(logged.experiment) == set(TASKS.names())
     assert not logged.valid.all()
     back = load_export(whole / "bids")
     pd.testing.assert_frame_equal(in_order(back), in_order(logged), check_exact=True)
@@ -98,8 +96,9 @@ def test_pandas_alone_reads_the_same_numbers_and_the_collisions(whole):
 
 
 def test_every_column_is_in_the_codebook_with_its_unit(whole):
-    for kind in (*TRIAL_TYPES.values(), Collision):
-        assert described(kind.model_fields) == list(kind.model_fields)
+    for task in (load_task(name).description() for name in TASKS.names()):
+        columns = [*task.trial_columns.values(), *task.passive_columns.values()]
+        assert all(column.meaning for column in columns)
     for table in (whole / "bids").rglob("*_beh.tsv"):
         sidecar = json.loads(table.with_suffix(".json").read_bytes())
         assert all(sidecar[name]["Description"] for name in cells(table)[0])

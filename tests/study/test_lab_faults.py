@@ -10,8 +10,8 @@ from belieflab.configs.errors import UserError
 from belieflab.hardware import screen_checks
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records import load_trials
+from belieflab.records.motion.streams import Streams
 from belieflab.records.session import read_session
-from belieflab.records.streams import Streams
 from belieflab.session.frame_loop import Stopped
 from tests.support.commands import each, succeeds
 from tests.support.desktop import logged

@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from belieflab.configs.rig import load_rig
-from belieflab.configs.stored import PROTOCOL_TYPES
 from belieflab.records.session import read_session, read_sessions
 from belieflab.study.writing_up.methods import methods_paragraphs
-from tests.support.commands import simulated_task, succeeds
+from tests.support.commands import EXPERIMENTS, simulated_task, succeeds
 from tests.support.people import SHORT_TASKS, enrol, sit, take_part
 
 FIXTURES = Path(__file__).parents[1] / "records/format-1/sub-sim01"
@@ -23,7 +22,7 @@ CHANGED = {
 }
 
 
-@pytest.mark.parametrize("task", PROTOCOL_TYPES)
+@pytest.mark.parametrize("task", EXPERIMENTS)
 def test_the_paragraph_has_the_logged_values_and_the_trials_that_were_run(task):
     overrides, expected = CHANGED[task]
     session = read_session(simulated_task(task, "data", overrides)[0])

@@ -15,18 +15,17 @@ import pytest
 from bs4 import BeautifulSoup
 from scipy.stats import spearmanr
 
-from belieflab.experiments.registry import experiment_of
 from belieflab.hardware.devices import Devices
 from belieflab.hardware.faults import DeviceFault
 from belieflab.physics.release import LOST
 from belieflab.records import load_trials
 from belieflab.records.session import read_session
+from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import SittingStatus
+from belieflab.session.quality.trends import Trend
 from belieflab.study.monitoring import report, view
 from belieflab.study.monitoring import terminal as drawing
-from belieflab.study.monitoring.quality import assess
-from belieflab.study.monitoring.response_checks import habits
-from belieflab.study.monitoring.trends import Trend
+from belieflab.study.monitoring.quality import assess, quality_checks_of
 from belieflab.study.monitoring.view import View
 from tests.support import people
 from tests.support.commands import phase_sizes, refusal, simulated_task, succeeds
@@ -149,7 +148,7 @@ def test_pauses_are_not_held_against_the_participant(sessions):
     paused = changed(
         sessions["d2afc"], lambda n, _: {"valid": False, "rt_s": None} if n % 2 else {}
     )
-    assert not list(habits(paused.trials))
+    assert not list(quality_checks_of(paused).habits(paused.trials))
 
 
 class Terminal(io.StringIO):

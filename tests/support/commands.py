@@ -8,8 +8,11 @@ from pathlib import Path
 from unittest import mock
 
 from belieflab.cli.app import main
+from belieflab.session.finding import installed_experiments
 from belieflab.study.folder import Study
 from belieflab.study.simulation import simulate
+
+EXPERIMENTS = installed_experiments()
 
 
 def phase_sizes(prior=0, feedback=0, no_feedback=0, collisions=0, collisions_each=0):

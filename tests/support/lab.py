@@ -5,18 +5,18 @@ from pathlib import Path
 
 import tomlkit
 
-from belieflab.experiments.registry import experiment_of
-from belieflab.experiments.simulated_responder import SimulatedResponder, desk_in
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records import names
 from belieflab.records.folder.locks import claim
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import read_header
+from belieflab.session.finding import experiment_of
 from belieflab.session.person import Person
+from belieflab.session.simulated_responder import SimulatedResponder, desk_in
 from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
-from belieflab.study.headers import new_header
+from belieflab.study.headers import new_header, trial_experiment
 from belieflab.study.running import sit
 from belieflab.study.simulated_lab import calibrated_rig
 
@@ -26,8 +26,10 @@ PERFECT = {"sigma_x": 0.0, "sigma_action": 0.0, "sigma_belief": 0.0}
 
 @cache
 def calibrations():
+    experiment = trial_experiment(Study(None).protocol("puck-haptic", None, ()))
+    observer = experiment.draw_observer({}, RandomStream(0))
     with Lab(HAPTIC).running() as lab:
-        return calibrated_rig(lab).calibration
+        return calibrated_rig(lab, experiment, observer).calibration
 
 
 def rig_of(lab):

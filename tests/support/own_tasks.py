@@ -1,25 +1,22 @@
 """Tasks of a lab's own, and someone who does them at a screen that only counts its frames."""
 
 import io
+import re
 import sys
 import textwrap
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-from belieflab.configs.stored import PROTOCOL_TYPES
-from belieflab.experiments.registry import EXPERIMENTS, experiment_type
 from belieflab.hardware.mouse import ButtonEvent
 from belieflab.hardware.simulated.local_devices import ScriptedKeyboard, UnseenWindow
-from belieflab.records.kinds import TRIAL_TYPES
 from belieflab.records.session import read_session
-from belieflab.session.scenes.scene import Scene, Text
+from belieflab.session.finding import experiment_type
+from belieflab.session.scenes.scene import Scene, TextFigure
 from belieflab.session.setup import LocalDevices
-from belieflab.session.task import Task
 from belieflab.study import running
 from belieflab.study.folder import Study
 from belieflab.study.monitoring import terminal
@@ -37,35 +34,22 @@ luminance = {{ gamma = 2.2 }}
 """
 
 
-def register(path, patch):
-    """Load the task in a file, and make it known to the commands."""
-    spec = spec_from_file_location("own_task", Path(path).resolve())
-    module = module_from_spec(spec)
-    patch.setitem(sys.modules, "own_task", module)
-    exec(compile(Path(path).read_bytes(), spec.origin, "exec"), vars(module))
-    (task,) = (
-        one for one in vars(module).values() if isinstance(one, type) and Task in one.__mro__[1:]
-    )
-    patch.setitem(TRIAL_TYPES, task.name, task.trial_type)
-    patch.setitem(EXPERIMENTS, task.name, task)
-    patch.setitem(PROTOCOL_TYPES, task.name, task.protocol_type)
-    patch.setattr(
-        Study, "protocol", lambda _, name, *how: experiment_type(name).load_protocol(*how)
-    )
-    return task
+def write_file(name, source, patch):
+    """Put a file into the study's tasks, to be read afresh as by the next command's process."""
+    Path("study.toml").touch()
+    Path("tasks").mkdir(exist_ok=True)
+    Path("tasks", name).write_text(source, encoding="utf-8")
+    patch.setattr(sys, "dont_write_bytecode", True)
+    for module in [name for name in sys.modules if name.startswith("belieflab_study_")]:
+        del sys.modules[module]
 
 
 def write_task(source, patch):
-    Path("task.py").write_text(IMPORT + textwrap.dedent(source), encoding="utf-8")
-    return register("task.py", patch)
-
-
-def registering(path):
-    """Return Python that does the same in another process."""
-    return (
-        f"import sys, pytest; sys.path.append({str(Path(__file__).parents[2])!r})\n"
-        f"from tests.support.own_tasks import register; register({path!r}, pytest.MonkeyPatch())\n"
-    )
+    """Write a task into the study's tasks, in a file named after its class, and find it there."""
+    words = re.findall(r"[A-Z][a-z]*", re.search(r"class (\w+)\(Task\)", source)[1])
+    write_file(f"{'_'.join(words).lower()}.py", IMPORT + textwrap.dedent(source), patch)
+    Study.of(None)
+    return experiment_type("-".join(words).lower())
 
 
 def folder_of(task, participant="P1"):
@@ -87,7 +71,9 @@ class Frame:
 
     @property
     def words(self):
-        return [item.figure.text for item in self.scene.items if isinstance(item.figure, Text)]
+        return [
+            item.figure.text for item in self.scene.items if isinstance(item.figure, TextFigure)
+        ]
 
 
 class Participant:

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from belieflab.experiments.registry import experiment_of
 from belieflab.records.folder.locks import claim
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import read_session
 from belieflab.records.writer import create_session
+from belieflab.session.finding import experiment_of
 from belieflab.session.runner import Runner
 from belieflab.session.simulated import SimulatedPerson
 from belieflab.session.sitting import record_sitting

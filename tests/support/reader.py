@@ -9,7 +9,7 @@ from unittest import mock
 
 from belieflab.hardware.simulated.local_devices import ScriptedKeyboard, UnseenWindow
 from belieflab.session.pages.layout import CHOSEN_CARD
-from belieflab.session.scenes.scene import Drawing, Text
+from belieflab.session.scenes.scene import Drawing, TextFigure
 from belieflab.session.setup import LocalDevices
 from belieflab.study import running
 from belieflab.study.monitoring import terminal
@@ -20,7 +20,7 @@ QUICK = ["timing.black_s=0.05", "timing.score_s=0.05", "physics.friction=2"]
 
 
 def words_in(scene):
-    return [item.figure.text for item in scene.items if isinstance(item.figure, Text)]
+    return [item.figure.text for item in scene.items if isinstance(item.figure, TextFigure)]
 
 
 def cards_in(scene):
@@ -30,7 +30,7 @@ def cards_in(scene):
         (text.figure.text, card.figure.shapes[0].colour == CHOSEN_CARD)
         for card, text in pairs
         if isinstance(card.figure, Drawing) and (card.x, card.y) == (text.x, text.y)
-        if isinstance(text.figure, Text)
+        if isinstance(text.figure, TextFigure)
     ]
     return [text for text, _ in cards], next((i for i, c in enumerate(cards) if c[1]), None)
 

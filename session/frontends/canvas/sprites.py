@@ -218,7 +218,7 @@ def _paint_polygon(corners_px: tuple[Position, ...], colour: Colour) -> Pixels:
 @lru_cache(maxsize=16)
 def _paint_text(text: str, height_px: float, colour: Colour, screen_px: int) -> Pixels:
     _check_size(4 * height_px)
-    return np.asarray(paint_text(page.Text(text, height_px / screen_px, colour), screen_px))
+    return np.asarray(paint_text(page.TextFigure(text, height_px / screen_px, colour), screen_px))
 
 
 @lru_cache(maxsize=8)

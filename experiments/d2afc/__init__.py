@@ -1,0 +1,1 @@
+"""D-2AFC: which of two balls is closer?"""

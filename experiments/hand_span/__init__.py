@@ -1,0 +1,1 @@
+"""The hand span: an imagined ball between the palms."""

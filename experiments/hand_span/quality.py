@@ -1,0 +1,9 @@
+"""What the responses of the hand span are held against."""
+
+from belieflab.session.quality.checks import QualityChecks
+from belieflab.session.quality.trends import Expectation
+
+
+class SpanChecks(QualityChecks):
+    expectation = Expectation("true diameter (m)", "span (m)", "spans should grow with the ball")
+    trend_columns = ("true_size_m", "span_m")

@@ -1,0 +1,189 @@
+"""The procedure of interception timing (Tank and Stocker 2014, section 3)."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
+from math import atan, degrees, floor, radians, tan, tau
+from typing import Any, ClassVar
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.loader import validate
+from belieflab.configs.rig import Rig
+from belieflab.experiments.interception_timing.importing import TimingImport
+from belieflab.experiments.interception_timing.methods import method_sentences
+from belieflab.experiments.interception_timing.observer import TimingTraits, draw_observer
+from belieflab.experiments.interception_timing.protocol import TimingPhase, TimingProtocol
+from belieflab.experiments.interception_timing.quality import TimingChecks
+from belieflab.experiments.interception_timing.records import (
+    TimedPress,
+    TimingStimulus,
+    TimingTrial,
+    timing_outcome,
+)
+from belieflab.experiments.interception_timing.scenes import Screens
+from belieflab.hardware.keyboard import Press
+from belieflab.records.random_stream import RandomStream
+from belieflab.session.experiment import Experiment, Instructions, Observer, PlannedTrial, Schedule
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.frontends.field_view import curve_of
+from belieflab.session.scenes.scene import BLACK, Clip, Scene
+
+_MIN_PX_PER_CYCLE = 4
+_EARLY, _LATE = "the press came before the stripes vanished", "the press came far too late"
+
+
+class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, TimingTrial]):
+    protocol_type = TimingProtocol
+    response_type = TimedPress
+    trial_type = TimingTrial
+    import_type = TimingImport
+    quality_type = TimingChecks
+    demo_cohort = ({"prior_flat_deg_s": 7}, {"prior_flat_deg_s": 45})
+    advice: ClassVar = {_EARLY: "void_early", _LATE: "void_late"}
+
+    def schedule(self) -> Schedule:
+        protocol = self.protocol
+        phases = [phase for phase in protocol.phases if phase.repeats]
+        yield self.notice("welcome", "welcome_title", "welcome")
+        for number, phase in enumerate(phases, 1):
+            total, entry = (
+                protocol.trials_in(phase),
+                "training_title" if phase.training else "part_title",
+            )
+            title = self.texts(entry, number=number, total=len(phases))
+            yield Instructions("phase", title, phase.instructions or self._phase_text(phase, total))
+            for trial, stimulus in enumerate(self._stimuli(phase), 1):
+                yield PlannedTrial(phase.name, trial, stimulus)
+                if protocol.break_every and trial % protocol.break_every == 0 and trial < total:
+                    yield self.notice("break", "rest_title", "rest", done=trial, total=total)
+
+    def collect(self, stimulus: TimingStimulus, loop: FrameLoop) -> TimedPress:
+        timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
+        loop.frontend.prepare(screens.drifting(0.0))
+        # After a page, the eyes are used to the dark.
+        if loop.window.background == BLACK:
+            loop.play(Clip.still(screens.blank, timing.adaptation_s))
+        loop.play(Clip.still(screens.fixation, timing.fixation_s))
+        loop.flips_s.clear()
+
+        onset_s = shown_s = loop.frame(screens.drifting(0.0))
+        frame_s = loop.window.frame_s
+        # Each frame is drawn for the moment at which it will appear.
+        while (due_s := shown_s + frame_s - onset_s) < timing.motion_s - frame_s / 2:
+            if early := _press(loop, onset_s):
+                return TimedPress(onset_s=onset_s, rt_s=early.down_s - onset_s)
+            shown_s = loop.frame(screens.drifting(due_s))
+        press = _press(loop, onset_s)
+        vanished_s = loop.frame(screens.waiting)
+        while (press := press or _press(loop, onset_s)) is None:
+            loop.frame(screens.waiting)
+        return TimedPress(
+            onset_s=onset_s,
+            rt_s=press.down_s - onset_s,
+            response_s=press.down_s - vanished_s,
+            shown_s=vanished_s - onset_s,
+        )
+
+    def judge(self, stimulus: TimingStimulus, response: TimedPress) -> dict[str, Any]:
+        if (response_s := response.response_s or 0.0) <= 0:
+            return {"void_reason": _EARLY}
+        if response_s > self.protocol.timing.max_response_s:
+            return {"void_reason": _LATE}
+        radius_deg = self.protocol.layout.ring_radius_deg
+        return timing_outcome(stimulus.speed_deg_s, stimulus.distance_deg, response_s, radius_deg)
+
+    def question_clip(self, trial: TimingTrial) -> Clip:
+        timing, screens = self.protocol.timing, Screens(self.protocol, trial)
+        shown_s = trial.shown_s or min(trial.rt_s or timing.motion_s, timing.motion_s)
+        waited_s = min(max(trial.response_s or 0.0, 0.0), timing.max_response_s)
+        return (
+            Clip.still(screens.fixation, timing.fixation_s)
+            .then(Clip(shown_s, screens.drifting))
+            .then(Clip.still(screens.waiting, waited_s))
+        )
+
+    def outcome_clip(self, trial: TimingTrial) -> Clip:
+        timing, screens = self.protocol.timing, Screens(self.protocol, trial)
+        scene = screens.blank
+        if trial.feedback and trial.error_deg is not None:
+            scene = screens.feedback(trial.error_deg, bool(trial.hit))
+        return Clip.still(scene, timing.feedback_s).then(Clip.still(screens.blank, timing.blank_s))
+
+    def method_text(self) -> str:
+        return " ".join(method_sentences(self.protocol))
+
+    def describe(self, trial: TimingTrial) -> str:
+        return (
+            f"{trial.speed_deg_s:.3g}°/s · contrast {trial.contrast:g} · "
+            f"press at {trial.response_s:.2f} s · error {trial.error_s:+.2f} s"
+        )
+
+    def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
+        return draw_observer(validate(TimingTraits, traits, "--observer"), self.protocol, random)
+
+    def check_rig(self, rig: Rig) -> None:
+        protocol, screen = self.protocol, rig.screen
+        layout, grating, (across, up) = protocol.layout, protocol.grating, screen.half_tangents()
+        radius_deg = max(layout.ring_radius_deg, grating.radius_deg)
+        room = min(
+            across / tan(radians(layout.distance_deg / 2 + radius_deg)),
+            up / tan(radians(max(radius_deg, layout.fixation_below_deg) + 0.5)),
+        )
+        px_per_cycle = 1 / degrees(atan(2 * across / screen.width_px)) / grating.finest_cycles_deg
+        flicker_hz = max(protocol.speeds_deg_s) * grating.finest_cycles_deg
+        if room < 1:
+            raise UserError(
+                f"This screen cannot show the ring and the grating of {self.name} whole. Seat the "
+                f"participant at most {floor(100 * room * (screen.eye_distance_m or 0))} cm from "
+                "it and correct screen.eye_distance_m, or use a larger screen."
+            )
+        if px_per_cycle < _MIN_PX_PER_CYCLE:
+            raise UserError(
+                f"The finest stripes of {self.name} would have {px_per_cycle:.1f} pixels a cycle, "
+                f"and need {_MIN_PX_PER_CYCLE}. Seat the participant further away and correct "
+                "screen.eye_distance_m, or lower grating.harmonics."
+            )
+        if flicker_hz >= screen.refresh_hz / 2:
+            raise UserError(
+                f"The finest, fastest stripes of {self.name} pass at {flicker_hz:.0f} Hz, and at "
+                f"{screen.refresh_hz:g} frames a second would seem to move backward. Use a faster "
+                "screen, or lower speeds_deg_s or grating.harmonics."
+            )
+        if (most := curve_of(screen).max_contrast()) < protocol.contrasts[-1]:
+            raise UserError(
+                f"This screen reaches a contrast of {floor(100 * most) / 100:g}, and {self.name} "
+                f"asks for {protocol.contrasts[-1]:g}. Lower that, or darken the room and run "
+                "'belieflab calibrate gamma' again."
+            )
+
+    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+        phase = next(phase for phase in self.protocol.phases if phase.repeats)
+        screens = Screens(self.protocol, next(self._stimuli(phase)))
+        return screens.drifting(0.0), screens.feedback(0.0, True), screens.feedback(0.0, False)
+
+    def _phase_text(self, phase: TimingPhase, trials: int) -> str:
+        then = "no_feedback"
+        if phase.feedback_contrasts:
+            always = len(phase.feedback_contrasts) == len(phase.contrasts)
+            then = "feedback" if always else "some_feedback"
+        return f"{self.texts.counted('trial', trials)}\n\n{self.texts(then)}"
+
+    def _stimuli(self, phase: TimingPhase) -> Iterator[TimingStimulus]:
+        """Shuffle each round of all speeds and contrasts, so a session cut short is balanced."""
+        protocol = self.protocol
+        cells = list(product(protocol.speeds_deg_s, phase.contrasts))
+        for repeat in range(phase.repeats):
+            random = self.random.stream(phase.name, "round", repeat)
+            for speed_deg_s, contrast in random.shuffled(cells):
+                harmonics = range(protocol.grating.harmonics)
+                yield TimingStimulus(
+                    speed_deg_s=speed_deg_s,
+                    contrast=contrast,
+                    distance_deg=protocol.layout.distance_deg,
+                    feedback=contrast in phase.feedback_contrasts,
+                    training=phase.training,
+                    phases_rad=tuple(round(random.uniform(0.0, tau), 3) for _ in harmonics),
+                )
+
+
+def _press(loop: FrameLoop, since_s: float) -> Press | None:
+    return next((press for press in loop.fresh(since_s) if press.key == loop.keys.respond), None)

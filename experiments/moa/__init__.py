@@ -1,0 +1,1 @@
+"""The method of adjustment: one ball is moved to another's distance."""

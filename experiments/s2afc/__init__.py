@@ -1,0 +1,1 @@
+"""S-2AFC: which of two sizes looks right?"""

@@ -1,0 +1,45 @@
+"""The protocol of S-2AFC. ``protocol.toml`` explains each setting."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from belieflab.configs.devices import Device
+from belieflab.configs.settings import NonNegative, Positive, Range, Settings
+from belieflab.experiments.size_shared.protocol import SizeProtocol, Trials, check_drawable
+
+
+class TableLayout(Settings):
+    distance_m: Annotated[Positive, Field(ge=0.85, le=1.2)]  # The table's clear middle.
+    gap_m: Positive
+    eye_above_m: Annotated[Positive, Field(le=1)]
+
+
+class S2afcProtocol(SizeProtocol):
+    experiment: Literal["s2afc"]
+    display: Literal["screen", "vr"]
+    adaptation_s: Annotated[NonNegative, Field(le=3600)] = 60.0
+    trials_per_chain: Trials
+    step_limits_sd: Range
+    size_m: Range
+    table: TableLayout
+
+    def devices(self) -> frozenset[Device]:
+        return frozenset({"headset", "controller"} if self.display == "vr" else ())
+
+    @model_validator(mode="after")
+    def _check_chains(self) -> Self:
+        check_drawable("step_limits_sd", *self.step_limits_sd)
+        low_m, high_m = self.size_m
+        for name, entry in self.objects.items():
+            if not all(low_m <= end <= high_m for start in entry.chain_starts_m for end in start):
+                raise ValueError(f"objects.{name}.chain_starts_m must lie within size_m")
+            if 2 * entry.step_m * self.step_limits_sd[1] > high_m - low_m:
+                raise ValueError(f"objects.{name}.step_m is too long for size_m. It is in metres")
+        chains = [len(entry.chain_starts_m) for entry in self.objects.values()]
+        if len(chains) > 1 and 2 * max(chains) > sum(chains):
+            raise ValueError(
+                "one object has over half of all chains, so it would have to come twice running. "
+                "Give the objects equally many chain_starts_m"
+            )
+        return self

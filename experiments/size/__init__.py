@@ -1,1 +1,0 @@
-"""The size-belief tasks (Neupärtl 2022, chapter 3)."""

@@ -1,0 +1,1 @@
+"""What the four size-belief tasks share."""

@@ -1,0 +1,16 @@
+"""The sentences that the size-belief tasks share in a methods section."""
+
+from belieflab.configs.words import after_practice, listed, was_or_were
+from belieflab.experiments.size_shared.protocol import ObjectsProtocol, SizeProtocol
+
+ANGLE_ONLY = "Visual angle was the only cue to distance."
+
+
+def balls_sentence(protocol: ObjectsProtocol) -> str:
+    balls = (f"{name} ({100 * one.diameter_m:g} cm)" for name, one in protocol.objects.items())
+    return f"The balls, with their real diameters, were {listed(balls)}."
+
+
+def trials_sentence(protocol: SizeProtocol, trials: int) -> str:
+    practice = after_practice(protocol.practice_trials)
+    return f"In all there {was_or_were(trials, 'trial')}{practice}, and none gave feedback."

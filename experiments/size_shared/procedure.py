@@ -1,0 +1,148 @@
+"""What the size tasks share: their course, their balls, and the demand on the screen."""
+
+from abc import abstractmethod
+from base64 import b64decode
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import cos, floor, radians, sin
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from belieflab.configs.errors import UserError
+from belieflab.configs.files import read_text
+from belieflab.configs.rig import Rig
+from belieflab.experiments.size_shared.protocol import (
+    PRACTICE_OBJECT,
+    DistanceProtocol,
+    SizeProtocol,
+)
+from belieflab.experiments.size_shared.records import Choice, Side
+from belieflab.physics.optics import outline_reach, rotation
+from belieflab.records.random_stream import RandomStream
+from belieflab.records.schema import MAIN, PRACTICE
+from belieflab.session.experiment import (
+    Experiment,
+    Instructions,
+    PlannedTrial,
+    ProtocolT,
+    ResponseT,
+    Schedule,
+    Step,
+    StimulusT,
+    TrialT,
+)
+from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.scenes.scene import Clip, Scene
+from belieflab.session.scenes.world import Ball, Colour, Surface, World
+
+SizeProtocolT = TypeVar("SizeProtocolT", bound=SizeProtocol)
+# Not black, on which a soccer ball's pentagons would break its outline.
+VOID: Colour = (58, 64, 72)
+UNKNOWN_RT_S = 1.0
+SIDES: tuple[Side, Side] = ("left", "right")
+
+
+class ObjectsTask(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
+    """Any of the four size tasks. Their protocols end with the same balls."""
+
+    demo_cohort: ClassVar[Sequence[Mapping[str, Any]]] = ({},) * 6
+
+    @classmethod
+    def default_protocol_text(cls) -> str:
+        objects = read_text(Path(__file__).with_name("objects.toml"))
+        return f"{super().default_protocol_text()}\n{objects}"
+
+
+class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
+    blank = Scene(VOID)
+
+    @abstractmethod
+    def practice_stimulus(self, random: RandomStream) -> StimulusT: ...
+
+    @abstractmethod
+    def main_trials(self) -> Schedule: ...
+
+    @abstractmethod
+    def fullest_world(self) -> World:
+        """Return the trial that needs the most of the screen."""
+
+    def adaptation(self) -> list[Instructions]:
+        return []
+
+    def schedule(self) -> Schedule:
+        yield self.notice("welcome", "welcome_title", "welcome")
+        yield from self.adaptation()
+        if self.protocol.practice_trials:
+            yield self.notice("phase", "practice_title", "practice")
+        for trial in range(1, self.protocol.practice_trials + 1):
+            yield PlannedTrial(
+                PRACTICE, trial, self.practice_stimulus(self.random.stream(PRACTICE, trial))
+            )
+        yield from self.main_trials()
+
+    def ask(self, trial: int, total: int, stimulus: StimulusT) -> Generator[Step, Any, TrialT]:
+        """Yield a main trial, after the notice that is due before it, and return its record."""
+        every = self.protocol.break_every
+        if trial == 1:
+            yield self.notice("phase", "task_title", "task", total=total)
+        elif every and (trial - 1) % every == 0:
+            yield self.notice("break", "rest_title", "rest", done=trial - 1, total=total)
+        return (yield PlannedTrial(MAIN, trial, stimulus))
+
+    def outcome_clip(self, trial: TrialT) -> Clip:
+        return Clip.still(self.blank, self.protocol.blank_s)
+
+    def check_rig(self, rig: Rig) -> None:
+        if self.protocol.display == "vr":
+            return
+        screen = rig.screen
+        world, shown = self.fullest_world(), screen.half_tangents()
+        for ball in world.balls:
+            x, y, z = rotation(0, world.gaze_down_rad) @ np.subtract(ball.centre_m, world.seat_m)
+            needed = outline_reach((x, y, z), ball.diameter_m)
+            if (share := min(np.divide(shown, needed))) < 1:
+                raise UserError(
+                    f"This screen cannot show the nearest, largest ball of {self.name} whole. Seat "
+                    f"the participant at most {floor(100 * share * (screen.eye_distance_m or 0))} "
+                    "cm from it and correct screen.eye_distance_m, or use a larger screen, or "
+                    "move the balls away in the protocol."
+                )
+
+    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+        world = self.fullest_world()
+        for surface in self._surfaces.values():
+            yield Scene(world=replace(world, balls=(replace(world.balls[0], surface=surface),)))
+
+    def surface(self, name: str) -> Surface:
+        return self._surfaces.get(name) or self._surfaces[PRACTICE_OBJECT]
+
+    @cached_property
+    def _surfaces(self) -> dict[str, Surface]:
+        files = {name: b64decode(text) for name, text in self.protocol.texture_files.items()}
+        objects = self.protocol.objects.items()
+        own = {name: Surface(entry.texture, files.get(entry.texture)) for name, entry in objects}
+        return own | {PRACTICE_OBJECT: Surface("plain")}
+
+
+def choose(scene: Scene, loop: FrameLoop) -> Choice:
+    """Show two balls until one is chosen."""
+    sides = {loop.keys.left: SIDES[0], loop.keys.right: SIDES[1]}
+    onset_s, press = loop.wait_for_choice(scene, sides)
+    return Choice(onset_s=onset_s, rt_s=press.down_s - onset_s, choice=sides[press.key])
+
+
+def floating(
+    protocol: DistanceProtocol,
+    side: Side,
+    distance_m: float,
+    size_m: float,
+    surface: Surface,
+    spin_rad: float | None,
+) -> Ball:
+    """Return a ball at eye height, on the left or the right line from the eye."""
+    angle_rad = radians(protocol.separation_deg / 2) * (-1 if side == "left" else 1)
+    centre_m = (distance_m * sin(angle_rad), 0.0, -distance_m * cos(angle_rad))
+    return Ball(centre_m, size_m, surface, spin_rad or 0.0, -angle_rad)

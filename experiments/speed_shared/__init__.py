@@ -1,0 +1,1 @@
+"""What interception timing and the speed comparisons share."""

@@ -1,0 +1,1 @@
+"""The streams of trackers, headsets and depth cameras: writing them, and reading them back."""

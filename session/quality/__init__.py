@@ -1,0 +1,1 @@
+"""What a task's responses should look like, for the live view and the quality report."""

@@ -1,0 +1,128 @@
+"""What a task's responses are held against. By default that follows from its columns' roles."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import log
+from statistics import pstdev
+from typing import Any, Literal
+
+import numpy as np
+
+from belieflab.records.schema import MAIN, PRACTICE, TaskDescription, Trial
+from belieflab.records.session import Session
+from belieflab.session.quality.charts import Chart, trend_chart
+from belieflab.session.quality.trends import Expectation, Trend
+
+Grade = Literal["fine", "look", "unknown"]
+WINDOW = 20
+MOST_CHARTS = 6
+_MANY_VOID = 6
+_HASTY_S = 0.2
+_SAME_LOG_SD = 0.05
+
+
+@dataclass(frozen=True)
+class Item:
+    topic: str
+    grade: Grade
+    text: str
+
+
+def grade_of(doubtful: bool) -> Grade:
+    return "look" if doubtful else "fine"
+
+
+class QualityChecks:
+    """A task's checks for the live view and the quality report. Subclass it for further ones."""
+
+    expectation: Expectation | None = None
+    trend_columns: tuple[str, str] | None = None
+    """The stimulus, and the response that should rise with it."""
+    amount_column: str | None = None
+    """A positive response that should not always be the same."""
+    choice_column: str | None = None
+    same_choice = "the same answer is chosen every time"
+    hasty_choice = "answers come too fast for a look at the stimulus"
+    caption = (
+        "Each dot is a valid trial; a wild one is held at the edge. The line runs through their "
+        "middle, and should rise. Rho is the rank correlation."
+    )
+
+    def __init__(self, task: TaskDescription) -> None:
+        self.choice_column = self.choice_column or task.roles.get("choice")
+        numbers = {r: n for r, n in task.roles.items() if task.columns[n].type in ("float", "int")}
+        if self.expectation is None and "target" in numbers and "response" in numbers:
+            target, response = self.trend_columns = numbers["target"], numbers["response"]
+            self.expectation = Expectation(
+                target, response, "responses should grow with the target"
+            )
+            self.amount_column = response
+
+    def assess(self, session: Session) -> tuple[list[Item], list[Chart]]:
+        """Return the task's own rows of the report, and its charts."""
+        if (expected := self.expectation) is None:
+            return [], []
+        topic = "Responses rise"
+        phases = dict.fromkeys(trial.phase for trial in session.trials if trial.phase != PRACTICE)
+        trends = {p or MAIN: self.trend(t for t in session.trials if t.phase == p) for p in phases}
+        trends = {phase: trend for phase, trend in trends.items() if len(trend.stimuli)}
+        if not trends:
+            return [Item(topic, "unknown", "There are no trials to tell from.")], []
+        words = {"rising": "they do", "flat": "they hardly do", "unclear": "it is unclear"}
+        # Those that need a look come first, so that a long protocol cannot hide them.
+        shown = set(sorted(trends, key=lambda phase: trends[phase].verdict != "flat")[:MOST_CHARTS])
+        parts = [
+            f"{phase} {words[trend.verdict]}"
+            + ("" if trend.rho is None else f" (rho {trend.rho:z.2f})")
+            for phase, trend in trends.items()
+            if phase in shown
+        ]
+        text = f"{expected.claim.capitalize()}. In {'; in '.join(parts)}."
+        verdicts = {trend.verdict for trend in trends.values()}
+        grade: Grade = (
+            "look" if "flat" in verdicts else "fine" if "rising" in verdicts else "unknown"
+        )
+        charts = [trend_chart(phase, trends[phase], expected) for phase in trends if phase in shown]
+        return [Item(topic, grade, text)], charts
+
+    def trend(self, trials: Iterable[Trial]) -> Trend:
+        """Return the trend of the valid trials, without practice."""
+        pairs = (self.trend_pair(one) for one in trials if one.valid and one.phase != PRACTICE)
+        known = [pair for pair in pairs if pair is not None and None not in pair]
+        return Trend(*np.array(known, dtype=float).reshape(-1, 2).T)
+
+    def trend_pair(self, trial: Any) -> tuple[float | None, float | None] | None:
+        if self.trend_columns is None:
+            return None
+        return getattr(trial, self.trend_columns[0]), getattr(trial, self.trend_columns[1])
+
+    def habits(self, attempts: Sequence[Trial]) -> Iterator[str]:
+        """Name what is odd about the last twenty attempts, without giving an outcome away.
+
+        Those cut short by a pause do not count.
+        """
+        recent = [trial for trial in attempts[-5 * WINDOW :] if trial.rt_s is not None]
+        if sum(not trial.valid for trial in recent[-WINDOW:]) >= _MANY_VOID:
+            yield "many attempts are void"
+        if len(valid := [trial for trial in recent if trial.valid][-WINDOW:]) == WINDOW:
+            yield from self.habits_of_valid(valid)
+
+    def habits_of_valid(self, trials: Sequence[Any]) -> Iterator[str]:
+        if name := self.choice_column:
+            if all(getattr(trial, name) == getattr(trials[0], name) for trial in trials):
+                yield self.same_choice
+            if sum(trial.rt_s < _HASTY_S for trial in trials) >= WINDOW / 2:
+                yield self.hasty_choice
+        if (name := self.amount_column) and _nearly_equal([getattr(t, name) for t in trials]):
+            stimuli = [pair and pair[0] for pair in map(self.trend_pair, trials)]
+            if len(set(stimuli)) > 1:
+                yield "the responses are all nearly the same"
+
+    def tracker_status(self, recent: Sequence[Any]) -> tuple[str, bool]:
+        """Return the live view's words on the tracker, and whether they are an alarm."""
+        return "streaming", False
+
+
+def _nearly_equal(amounts: Sequence[float | None]) -> bool:
+    logs = [log(amount) for amount in amounts if amount and amount > 0]
+    return len(logs) == len(amounts) and pstdev(logs) < _SAME_LOG_SD

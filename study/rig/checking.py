@@ -1,0 +1,119 @@
+"""Testing a rig before anyone is in the chair. One failure does not hide the others."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from belieflab.configs.devices import Device
+from belieflab.configs.errors import UserError
+from belieflab.configs.protocol import Protocol
+from belieflab.configs.rig import Rig
+from belieflab.hardware.devices import open_devices
+from belieflab.records.folder.rig_checks import RigFinding
+from belieflab.records.writer import check_free_space
+from belieflab.session.checks import full_checks
+from belieflab.session.frame_loop import FrameLoop, Stopped
+from belieflab.session.pages.text_checks import check_texts
+from belieflab.session.pages.wording import Wording
+from belieflab.session.setup import LocalDevices, Needs, bare_frame_loop
+from belieflab.study.folder import Study
+from belieflab.study.headers import trial_experiment
+from belieflab.study.language import texts_for
+
+_Tests = Mapping[str, Callable[[FrameLoop], str]]
+_DEVICE_TESTS: dict[Device, _Tests] = {
+    "headset": {"headset": full_checks.headset, "controller": full_checks.controller},
+    "tracker": {"tracker": full_checks.tracker},
+    "camera": {"depth camera": full_checks.camera},
+}
+
+
+def check_rig(
+    rig: Rig,
+    protocol: Protocol | None,
+    data: Path,
+    local_devices: LocalDevices,
+    language: str | None = None,
+) -> Iterator[RigFinding]:
+    """Yield each finding as it is made. Without a protocol, the screen and the keys are tested."""
+    devices = protocol.devices() if protocol else frozenset()
+    yield _finding("folder", lambda: _try_writing(data))
+    existing = next(path for path in (data.resolve(), *data.resolve().parents) if path.exists())
+    yield _finding("disk", lambda: f"{check_free_space(existing, devices):,} MB are free.")
+    if protocol is not None:
+        yield _finding("rig", lambda: _fits(rig, protocol))
+        yield _finding("texts", lambda: _proofread(rig, protocol, Study.of(data), language))
+    working: list[Device] = []
+    # All that are missing are named before the first slow test.
+    for device in (device for device in _DEVICE_TESTS if device in devices):
+        try:
+            with open_devices({device}, rig, local_devices.clock):
+                working.append(device)
+        except UserError as error:
+            yield RigFinding(check=next(iter(_DEVICE_TESTS[device])), passed=False, text=str(error))
+    for device in working:
+        needs = Needs(frozenset({device}))
+        if device == "headset":  # Its frames are timed with the task's own room.
+            assert protocol
+            needs = replace(needs, surroundings=trial_experiment(protocol).surroundings(rig))
+        yield from _on_stage(rig, needs, local_devices, _DEVICE_TESTS[device])
+    keys = {"key timing": full_checks.key_timing}
+    if not devices:
+        screen = {"scaling": full_checks.scaling, "refresh rate": full_checks.refresh_rate}
+        yield from _on_stage(rig, Needs(), local_devices, screen | keys)
+    elif len(working) == len(devices - {"controller"}):
+        yield from _on_stage(rig.windowed(), Needs(), local_devices, keys)
+
+
+def _on_stage(
+    rig: Rig, needs: Needs, local_devices: LocalDevices, tests: _Tests
+) -> Iterator[RigFinding]:
+    try:
+        with bare_frame_loop(rig, needs, local_devices) as loop:
+            loop.pauses_for_faults = False
+            for name, test in tests.items():
+                yield _finding(name, lambda: loop.uninterrupted(lambda: test(loop)))  # noqa: B023
+    except UserError as error:
+        yield RigFinding(check=", ".join(tests), passed=False, text=str(error))
+    except Stopped as stop:
+        raise UserError(f"The check is unfinished, because {stop}.") from stop
+
+
+def _finding(name: str, test: Callable[[], str]) -> RigFinding:
+    try:
+        return RigFinding(check=name, passed=True, text=test())
+    except UserError as error:
+        return RigFinding(check=name, passed=False, text=str(error))
+
+
+def _try_writing(data: Path) -> str:
+    try:
+        data.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=data, buffering=0) as file:
+            file.write(b"belieflab")
+    except OSError as error:
+        raise UserError(
+            f"Cannot write to {data}: {error.strerror}. Choose another with --data."
+        ) from error
+    return f"{data} can be written."
+
+
+def _fits(rig: Rig, protocol: Protocol) -> str:
+    trial_experiment(protocol).check_rig(rig)
+    dates = [
+        f"{name} {own.date[:10]}"
+        for name, own in rig.calibration
+        if own and "tracker" in protocol.devices()
+    ]
+    if (curve := rig.screen.luminance) is not None and not protocol.devices():
+        dates.append(f"gamma ({curve.method}) {curve.date[:10]}".strip())
+    calibrated = f" Calibrated: {', '.join(dates)}." if dates else ""
+    return f"It has what {protocol.experiment} needs.{calibrated}"
+
+
+def _proofread(rig: Rig, protocol: Protocol, study: Study, language: str | None) -> str:
+    texts = texts_for(study.root, protocol.experiment, language)
+    steps = trial_experiment(protocol, texts).outline()
+    check_texts(steps, Wording(rig.keys, protocol.devices(), texts))
+    return f"Those in '{texts.language}' can all be shown."
