@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from belieflab.records import load_trials
 from belieflab.records.importing.convert import read_table
 from belieflab.records.importing.request import Request
-from belieflab.records.importing.store import import_kind
+from belieflab.records.importing.kind import importer_for
 from belieflab.records.sheets.numbers import NumberStyle, number_styles, parse_number
 from tests.support.commands import each, refusal, simulated, succeeds
 
@@ -228,7 +228,7 @@ def test_impossible_values_are_invalid_trials():
 def test_the_size_tasks_need_only_stimulus_and_response(task):
     succeeds("simulate", task, "--participants", 1, "--data", "own")
     own = load_trials("own").query("phase == 'main'").reset_index(drop=True)
-    kind = import_kind(task)
+    kind = importer_for(task, None, (), None)
     columns = ["participant", *kind.stimulus, kind.response]
     trials = imported(
         write(own[columns].to_csv(index=False).replace("soccer", "Soccer")), kind=task
@@ -330,7 +330,7 @@ def test_a_first_hand_span_that_is_missing_is_an_invalid_trial():
 
 def test_what_the_protocol_supplies_unasked_is_named_as_assumed():
     def assumed(content, config=None, overrides=(), **options):
-        kind = import_kind("puck-keyboard")(config, overrides)
+        kind = importer_for("puck-keyboard", config, overrides, None)
         return read_table(Path(write(content)), kind, Request(**options)).assumed
 
     content = HEAD + "a,2,1\n"

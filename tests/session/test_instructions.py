@@ -236,7 +236,7 @@ def test_a_file_as_notepad_saves_it_gives_the_clean_texts(encoding):
 
 def test_another_language_needs_every_text_of_its_task():
     french = texts_file("en", EXPERIMENTS).replace("Ready?", "Prêt ?")
-    assert own(french.partition("[puck-haptic]")[0], "fr")("ready_title") == "Prêt ?"
+    assert own(french.partition("[s2afc]")[0], "fr")("ready_title") == "Prêt ?"
     with pytest.raises(UserError, match=r"\[common\]: 'one_moment' is missing"):
         own(french.replace("one_moment", "# "), "fr")
 

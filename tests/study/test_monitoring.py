@@ -173,7 +173,7 @@ def test_a_terminal_that_blocks_or_fails_changes_nothing_in_the_session(fault, m
     usual.run(*command, "--data", "usual", prior=4)
     reader.terminal = terminal = Terminal(fault)
     if fault == "a bug in the view":
-        monkeypatch.setattr(view, "habits", lambda _: terminal.reached.set() or 1 / 0)
+        monkeypatch.setattr(view.View, "_responding", lambda _: terminal.reached.set() or 1 / 0)
     # From the first trial on, the fault is sure to be there.
     reader.on_frame = lambda: len(reader.scenes) < 2 or terminal.reached.wait(30)
     write, when_saved = report.write_report, []
