@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from belieflab.records import load_trials
 from belieflab.records.importing.convert import read_table
-from belieflab.records.importing.request import Request
 from belieflab.records.importing.kind import importer_for
+from belieflab.records.importing.request import Request
 from belieflab.records.sheets.numbers import NumberStyle, number_styles, parse_number
 from tests.support.commands import each, refusal, simulated, succeeds
 
