@@ -31,16 +31,7 @@ from belieflab.records.output import delete_file, write_whole
 ValueT = TypeVar("ValueT")
 _GROUP = "group"
 _FIT_FILE = re.compile(r"[0-9a-f]{16}\.npz|\.[0-9a-f]{16}\.npz\.partial")
-_OUR_CODE = (
-    "analysis",
-    "configs",
-    "experiments",
-    "observers",
-    "physics",
-    "records",
-    "session",
-    "study",
-)
+_OUR_CODE = ("analysis", "configs", "observers", "physics", "records", "study")
 _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "pymc", "pytensor", "numba", "nutpie")
 _folder: ContextVar[Path | None] = ContextVar("cache", default=None)
 Spread = Callable[[Sequence[Callable[[], Any]]], Iterator[Any]]
@@ -48,21 +39,29 @@ Spread = Callable[[Sequence[Callable[[], Any]]], Iterator[Any]]
 _elsewhere: ContextVar[Spread | None] = ContextVar("elsewhere", default=None)
 
 
-def _code_version() -> str:
-    roots = [Path(str(files(f"belieflab.{name}"))) for name in _OUR_CODE]
-    sources = [path.read_bytes() for root in roots for path in sorted(root.rglob("*.py"))]
-    return fingerprint([sources, [version(name) for name in _LIBRARIES]])
+def source_digest(*packages: str) -> str:
+    """Return a digest of the code and the defaults in some of belieflab's top folders."""
+    roots = [Path(str(files(f"belieflab.{name}"))) for name in packages]
+    paths = [path for root in roots for path in sorted(root.rglob("*"))]
+    return fingerprint([path.read_bytes() for path in paths if path.suffix in (".py", ".toml")])
 
 
 # Read on import: in a notebook, the files may change later while the old code goes on running.
-CODE_VERSION = _code_version()
+CODE_VERSION = fingerprint([source_digest(*_OUR_CODE), [version(name) for name in _LIBRARIES]])
 
 
 @dataclass(frozen=True)
 class Job(Generic[ValueT]):
-    """A call of one of our functions, whose result follows from its arguments alone.
+    """A call whose result follows from its code and its arguments alone.
 
-    The result is made of numbers, text, arrays, lists, tuples, dicts and our dataclasses.
+    The result is made of numbers, text, arrays, lists, tuples, dicts, dataclasses, tables and
+    InferenceData. A kept result is dropped when the arguments change, or belieflab, or a lab's own
+    function, or anything that it uses, or any Python file beside it in the study's folder.
+
+    Examples
+    --------
+    >>> run_jobs([Job("P01", ("mean",), partial(max, 1.0, 1.5))])
+    [1.5]
     """
 
     participant: str | None
@@ -98,21 +97,22 @@ def run_jobs(
 
     A failure is never kept, so the next run tries again.
     """
-    results = [_load(job) for job in jobs]
+    keys = [_key(job) for job in jobs]
+    results = [_load(job, key) for job, key in zip(jobs, keys, strict=True)]
     if due := [index for index, result in enumerate(results) if result is None]:
         spread = _elsewhere.get() or spread
         fresh = progress(spread([jobs[index].call for index in due]), label, len(due))
         for index, result in zip(due, fresh, strict=True):
             results[index] = result
             if not isinstance(result, Failure):
-                _store(jobs[index], result)
+                _store(jobs[index], keys[index], result)
     return results
 
 
 def run_job(job: Job[ValueT]) -> ValueT:
     """Return one result from the cache, or else compute it here and keep it. Errors are raised."""
-    if (result := _load(job)) is None:
-        _store(job, result := job.call())
+    if (result := _load(job, key := _key(job))) is None:
+        _store(job, key, result := job.call())
     return result
 
 
@@ -164,7 +164,12 @@ def _file(folder: Path, job: Job[Any]) -> Path:
     return folder_of(folder, job.participant) / f"{name}.npz"
 
 
-def _load(job: Job[Any]) -> Any:
+def _key(job: Job[Any]) -> str:
+    """It is taken before the call, which might change what it is made from."""
+    return job.key() if _folder.get() else ""
+
+
+def _load(job: Job[Any], key: str) -> Any:
     if (folder := _folder.get()) is None:
         return None
     # A file that is missing, cut or altered is a fit to make again. Its checksums reveal damage,
@@ -173,18 +178,18 @@ def _load(job: Job[Any]) -> Any:
         suppress(Exception),
         np.load(io.BytesIO(_file(folder, job).read_bytes()), allow_pickle=False) as stored,
     ):
-        key, count, tree = json.loads(stored["index"].tobytes())
-        if key == job.key():
+        stored_key, count, tree = json.loads(stored["index"].tobytes())
+        if stored_key == key:
             return unpack(tree, [stored[f"arr_{index}"] for index in range(count)])
     return None
 
 
-def _store(job: Job[ValueT], result: ValueT) -> None:
+def _store(job: Job[ValueT], key: str, result: ValueT) -> None:
     if (folder := _folder.get()) is None:
         return
     arrays: Arrays = []
     tree = pack(result, arrays)
-    index = json.dumps([job.key(), len(arrays), tree]).encode("ascii")
+    index = json.dumps([key, len(arrays), tree]).encode("ascii")
     np.savez(content := io.BytesIO(), *arrays, index=np.frombuffer(index, np.uint8))
     path = _file(folder, job)
     path.parent.mkdir(parents=True, exist_ok=True)

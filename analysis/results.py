@@ -1,15 +1,19 @@
 """What every analysis returns."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from belieflab.configs.analysis import AnalysisSettings
+from belieflab.analysis.claims import Claim
+from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
+from belieflab.configs.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from belieflab.analysis.report.style import ReportFigure
 
 ESTIMATE_COLUMNS = (
     *("analysis", "experiment", "model", "participant", "condition", "phase", "item", "parameter"),
@@ -28,31 +32,58 @@ WITHHELD = dict.fromkeys(("mean", "lower", "upper"), np.nan)
 Row = dict[str, Any]
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 """Passes items on, given a label and their number."""
-LabelledDraws = tuple[str, str, tuple[str, ...], Any]
-"""A model, a parameter, whose it is and of what, and its values by chain and draw."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Result:
-    """Rows about a group have no participant, and cells that do not apply are missing."""
+    """What an analysis found. Every part is optional.
 
-    estimates: pd.DataFrame
-    comparisons: pd.DataFrame
-    posteriors: dict[str, xr.Dataset]
-    """The draws of each model, by chain and draw."""
-    left_out: list[str]
-    """What was not fitted, and why."""
-    unconverged: list[str]
-    """Fits that failed, or whose estimates are withheld, and why."""
-    settings: AnalysisSettings
-    statistics: pd.DataFrame = field(default_factory=lambda: statistics_table(()), kw_only=True)
+    The three tables have the columns of the files that they go to, and may be given as lists of
+    rows with only some of them. Rows about a group have no participant.
+
+    Examples
+    --------
+    >>> result = Result(estimates=[{"participant": "P01", "parameter": "gain", "mean": 0.9}])
+    >>> result.estimates["mean"].tolist()
+    [0.9]
+    """
+
+    estimates: pd.DataFrame = field(default_factory=list)
+    comparisons: pd.DataFrame = field(default_factory=list)
+    statistics: pd.DataFrame = field(default_factory=list)
     """Descriptive figures, tests and checks of the models."""
+    claims: list[Claim] = field(default_factory=list)
+    """The most important comes first."""
+    figures: list["ReportFigure"] = field(default_factory=list)
+    posteriors: dict[str, xr.Dataset] = field(default_factory=dict)
+    """The draws of each model, from ``stack_posteriors``."""
+    priors: list[str] = field(default_factory=list)
+    """From ``priors_of``. Without them, the report lists the settings' table ``priors``."""
+    left_out: list[str] = field(default_factory=list)
+    """What was not fitted, and why."""
+    unconverged: list[str] = field(default_factory=list)
+    """Fits that failed, or whose estimates are withheld, and why."""
+    settings: AnalysisSettings = field(default_factory=load_analysis_settings)
+
+    def __post_init__(self) -> None:
+        for name, columns, make in (
+            ("estimates", ESTIMATE_COLUMNS, estimates_table),
+            ("comparisons", COMPARISON_COLUMNS, comparisons_table),
+            ("statistics", STATISTIC_COLUMNS, statistics_table),
+        ):
+            table = pd.DataFrame(getattr(self, name))
+            if unknown := [str(column) for column in table if column not in columns]:
+                advice = suggest(unknown[0], columns)
+                raise UserError(f"The {name} have no column '{unknown[0]}'. {advice}")
+            if tuple(table.columns) != columns:
+                table = make(table.to_dict("records"))
+            object.__setattr__(self, name, table)
 
     @property
     def has_fit(self) -> bool:
-        """Whether any participant has an estimate, or a Bayes factor."""
-        estimated = self.estimates.dropna(subset=["participant", "mean"])
-        return not estimated.empty or not self.comparisons.empty
+        """Whether there is an estimate, a Bayes factor, or a claim that rests on someone."""
+        estimated = self.estimates["mean"].notna().any() or not self.comparisons.empty
+        return bool(estimated) or any(claim.people for claim in self.claims)
 
 
 def no_progress(items: Iterable[Any], label: str, total: int) -> Iterable[Any]:
@@ -74,19 +105,6 @@ def statistic(name: str, value: Any, **cells: Any) -> Row:
 
 def statistics_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return _table(rows, STATISTIC_COLUMNS, first_number="value")
-
-
-def stack_draws(labelled: Iterable[LabelledDraws]) -> dict[str, xr.Dataset]:
-    """Put each model's draws together, each parameter along a labelled axis of its own."""
-    grouped: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
-    for model, parameter, labels, draws in labelled:
-        grouped[model, parameter][" | ".join(filter(None, labels))] = draws
-    models: dict[str, xr.Dataset] = defaultdict(xr.Dataset)
-    for (model, parameter), own in grouped.items():
-        draws = np.stack(list(own.values()), axis=-1)
-        coords = {"chain": range(draws.shape[0]), "draw": range(draws.shape[1])}
-        models[model][parameter] = xr.DataArray(draws, coords | {f"{parameter}_of": list(own)})
-    return dict(models)
 
 
 def _table(

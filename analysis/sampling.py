@@ -7,13 +7,12 @@ import warnings
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from threading import Lock
+from threading import RLock
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 
-from belieflab.analysis.convergence import r_hat_and_ess
 from belieflab.analysis.grid import Array
 from belieflab.configs.analysis import Sampling
 from belieflab.records.random_stream import RandomStream
@@ -25,7 +24,8 @@ MAX_R_HAT = 1.01
 MIN_ESS = 400
 # How many times longer each attempt runs, and the acceptance rate that sets its step size.
 ATTEMPTS = ((1, 0.85), (3, 0.97), (8, 0.995))
-_COMPILING = Lock()
+COMPILING = RLock()
+"""PyTensor's flags are global, so one thread compiles at a time."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def compile_model(model: Any) -> Any:
 
 def compile_once(build: Callable[..., Any], *arguments: Hashable) -> Any:
     """Return the compiled ``build(*arguments)``. Other threads that need it wait for the first."""
-    with _COMPILING:
+    with COMPILING:
         return _compiled(build, *arguments)
 
 
@@ -118,8 +118,12 @@ def sample(
 
 def summarise(draws: Array) -> dict[str, float]:
     """Return the mean, the central 95% interval and the diagnostics of (chain, draw) values."""
-    r_hat, ess = r_hat_and_ess(draws)
-    return interval(draws) | {"r_hat": r_hat, "ess": ess}
+    from belieflab.analysis.libraries import az
+
+    if not np.ptp(draws) > 0:  # ArviZ would count every draw of chains that never moved.
+        return interval(draws) | {"r_hat": np.nan, "ess": np.nan}
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return interval(draws) | {"r_hat": float(az.rhat(draws)), "ess": float(az.ess(draws))}
 
 
 def interval(draws: Array) -> dict[str, float]:

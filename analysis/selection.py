@@ -10,6 +10,7 @@ import pandas as pd
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.words import counted
 from belieflab.records.kinds import stored_values
+from belieflab.records.columns import ColumnRole
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled
@@ -42,8 +43,17 @@ class Selection:
     def simulated(self) -> bool:
         return self.sessions[0].header.source == "simulated"
 
-    def trials(self) -> pd.DataFrame:
-        return trials_frame([respelled(one, self.name_of(one)) for one in self.sessions])
+    def trials(self, roles: Sequence[ColumnRole] = ()) -> pd.DataFrame:
+        """Return all attempts, with a copy of each role's column under the name of the role."""
+        trials = trials_frame([respelled(one, self.name_of(one)) for one in self.sessions])
+        copies = {}
+        for role in roles:
+            # One task may have renamed its column between sessions, so each speaks for its rows.
+            columns = [one.roles.get(role) for one in self.sessions for _ in one.trials]
+            played = pd.Series(columns, trials.index, dtype=object)
+            parts = [trials.loc[played == name, name] for name in played.dropna().unique()]
+            copies[role] = pd.concat(parts) if parts else float("nan")
+        return trials.assign(**copies)
 
     def name_of(self, session: Session) -> str:
         """A pilot under a real participant's ID stays a person apart."""

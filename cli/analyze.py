@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -10,9 +11,14 @@ from typer import Argument, Option
 
 from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Config, Overrides, Pilots, Simulated, SkipDamaged, Versions
-from belieflab.cli.reports import Scheduler, say_findings
+from belieflab.cli.reports import Scheduler, say_opening
 from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted
+
+
+class FigureFormat(StrEnum):
+    SVG = "svg"
+    PDF = "pdf"
 
 
 def analyze(
@@ -33,6 +39,9 @@ def analyze(
     version: Versions = None,
     skip_damaged: SkipDamaged = False,
     scheduler: Scheduler = None,
+    figures: Annotated[
+        FigureFormat, Option(help="pdf: write each figure as a PDF too, beside its SVG.")
+    ] = FigureFormat.SVG,
 ) -> None:
     """Fit the models, and write the report, the tables and the figures."""
     # The libraries make millions of lasting objects. Searching them for cycles, while they load
@@ -41,7 +50,7 @@ def analyze(
     atexit.register(gc.freeze)
 
     from belieflab.analysis.selection import check_versions_exist, select
-    from belieflab.configs.analysis import load_analysis_settings
+    from belieflab.configs.analysis import read_analysis_settings
     from belieflab.records.folder.survey import survey
     from belieflab.records.notes import notes_for
     from belieflab.records.session import read_sessions
@@ -49,7 +58,9 @@ def analyze(
     from belieflab.study.outputs import part_name, using_outputs
 
     study = Study.of(data)
-    settings = load_analysis_settings(study.file("analysis.toml", config), overrides or ())
+    settings = read_analysis_settings(study.file("analysis.toml", config), overrides or ())
+    for unread in settings.unread_tables():
+        warn(unread)
     data = study.data(data)
     with using_outputs(data, say):
         sessions = read_sessions(data, skip_damaged)
@@ -70,18 +81,27 @@ def analyze(
         from belieflab.study import analysing
 
         with on_cluster(scheduler, say):
-            report, chapters = analysing.analyze(
-                sessions, data, out, settings, choose, progress, only or ()
+            report = analysing.analyze(
+                sessions,
+                data,
+                out,
+                settings,
+                choose,
+                progress,
+                only or (),
+                figures == FigureFormat.PDF,
             )
-    notes = []
+    chapters, notes = report.chapters, []
+    say_opening(chapters)
     for chapter in chapters:
-        say_findings(chapter.section, chapter.selection.simulated)
         left_out = chapter.selection.left_out_by_name + chapter.result.left_out
         notes += [f"Withheld: {line}" for line in chapter.result.unconverged]
         notes += [f"Left out: {line}" for line in left_out] + chapter.selection.cautions
     for note in dict.fromkeys(notes):  # Two analyses may read the same sessions.
         warn(note)
-    say(f"\nThe report is {report.resolve()}")
+    say(f"\nThe report is {report.path.resolve()}")
+    if report.mistakes:
+        raise UserError(f"{' '.join(report.mistakes)} The report has the other analyses.")
     if not any(chapter.result.has_fit for chapter in chapters):
         raise UserError(
             "Nothing could be fitted: the notes above say why. The report and statistics.csv hold "

@@ -17,13 +17,12 @@ def design(
     defaults: Defaults = False,
 ) -> None:
     """Map the over- and undershoots that given costs predict, and simulate responses."""
-    from belieflab.analysis.costs.design.settings import DesignSettings
-    from belieflab.configs.loader import default_text, load_settings
+    from belieflab.analysis.costs.design.settings import default_design_text, load_design_settings
 
     if defaults:
-        say(default_text("design").rstrip())
+        say(default_design_text().rstrip())
         return
-    settings = load_settings(DesignSettings, "design", config, overrides or ())
+    settings = load_design_settings(config, overrides or ())
 
     from belieflab.analysis.costs.design.maps import OUTPUT, aim_maps, simulated_trials
     from belieflab.analysis.costs.design.report import design_section

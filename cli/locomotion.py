@@ -17,11 +17,13 @@ def locomotion(
     defaults: Defaults = False,
 ) -> None:
     """Simulate walking to a moving target: constant bearing against iLQG."""
-    from belieflab.configs.loader import default_text
-    from belieflab.observers.locomotion.settings import load_locomotion_settings
+    from belieflab.observers.locomotion.settings import (
+        default_locomotion_text,
+        load_locomotion_settings,
+    )
 
     if defaults:
-        say(default_text("locomotion").rstrip())
+        say(default_locomotion_text().rstrip())
         return
     settings = load_locomotion_settings(config, overrides or ())
 

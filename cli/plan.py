@@ -32,7 +32,7 @@ def plan(
     scheduler: Scheduler = None,
 ) -> None:
     """Simulate and fit whole studies, to see how many participants you need."""
-    from belieflab.configs.analysis import load_analysis_settings
+    from belieflab.configs.analysis import read_analysis_settings
     from belieflab.configs.loader import apply_pairs
     from belieflab.study.folder import Study
 
@@ -47,7 +47,9 @@ def plan(
     for remark in protocol.remarks():
         warn(remark)
     traits = apply_pairs({}, observer or (), "--observer")
-    settings = load_analysis_settings(study.file("analysis.toml"))
+    settings = read_analysis_settings(study.file("analysis.toml"))
+    for remark in settings.unread_tables():
+        warn(remark)
 
     from belieflab.analysis.computing.cluster import on_cluster
     from belieflab.study.planning.plan import plan as make_plan

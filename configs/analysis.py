@@ -1,20 +1,42 @@
-"""The settings of the analyses. ``analysis.toml`` explains each."""
+"""The settings of ``belieflab analyze``: those of sampling, and a table for each analysis.
 
+Each analysis brings its own model and defaults. Its table is checked when it is first asked for,
+so that no analysis is imported for the sake of another.
+"""
+
+import re
+import tomllib
+import warnings
 from collections.abc import Sequence
-from math import exp
+from copy import deepcopy
+from difflib import get_close_matches
+from importlib.resources import files
+from inspect import getfile
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, Field
+from pydantic import Field, create_model
 
-from belieflab.configs.loader import load_settings
-from belieflab.configs.settings import Count, NonNegative, Positive, Range, Settings
+from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.loader import (
+    _merge,
+    apply_pairs,
+    check_magnitudes,
+    default_text,
+    read_toml,
+    split_pair,
+    validate,
+)
+from belieflab.configs.plugins import Plugins
+from belieflab.configs.settings import Count, Positive, Settings
 
-
-def _check_alphas(ends: tuple[float, float]) -> tuple[float, float]:
-    if not 0.05 <= ends[0] < ends[1] <= 10:
-        raise ValueError("give two different ends, from 0.05 to 10")
-    return ends
+SettingsT = TypeVar("SettingsT", bound=Settings)
+SAMPLING = "sampling"
+_DEFAULTS = "defaults.toml"
+_OPENING = """\
+# Settings of `belieflab analyze`. Each shows its default. To change one, remove the # before it.
+# What stays commented out follows belieflab, so that a better default reaches this study too.
+"""
 
 
 class Sampling(Settings):
@@ -35,98 +57,167 @@ class Normal(Settings):
     sd: Annotated[Positive, Field(le=100)]
 
 
-class PuckPriors(Settings):
-    mass_kg: Gamma
-    haptic_mass_kg: Gamma
-    sigma_x: Gamma
-    sigma_action: Gamma
-    exponent: Normal
-
-
-class PuckSettings(Settings):
-    min_trials: Annotated[Count, Field(ge=5)]
-    loss: Literal["quadratic", "absolute", "zero-one"]
-    noise_from: str
-    student_nu: Annotated[Positive, Field(ge=1, le=100)]
-    priors: PuckPriors
-
-
-class CollisionSettings(Settings):
-    sigma_speed: Annotated[Positive, Field(ge=0.01, le=1)]
-
-
-class SizePriors(Settings):
-    log_bias_sd: Positive
-    log_size_sigma: Normal
-    lapse: Annotated[Positive, Field(ge=1)]
-
-
-class SizeSettings(Settings):
-    min_trials: Annotated[Count, Field(ge=5)]
-    sigma_angle_rad: Positive
-    priors: SizePriors
-
-
 class Beta(Settings):
     a: Annotated[Positive, Field(ge=1)]
     b: Annotated[Positive, Field(ge=1)]
 
 
-class CostPriors(Settings):
-    log_alpha: Normal
-    alpha_range: Annotated[Range, AfterValidator(_check_alphas)]
-    beta: Beta
-    log_sigma_a: Normal
-    log_sigma_p: Normal
-    lapse: Annotated[Positive, Field(ge=1)]
-    log_prior_shift: Normal
-    log_prior_sigma: Normal
+class Configurable:
+    """What the settings need to know of an analysis."""
+
+    Settings: ClassVar[Any] = Settings
+    """Its table's model. Defaults stand in the class, or in the folder's ``defaults.toml``."""
 
 
-class CostSettings(Settings):
-    min_trials: Annotated[Count, Field(ge=5)]
-    sigma_p: Annotated[Positive, Field(ge=0.005, le=1)]
-    infer_sigma_p: bool
-    other_sigma_p: Annotated[Positive, Field(ge=0.005, le=1)]
-    priors: CostPriors
-
-
-class TimingPriors(Settings):
-    log_prior_exponent: Normal
-    log_prior_knee_deg_s: Normal
-    log_prior_flat_deg_s: Normal
-    log_sigma: Normal
-    contrast_exponent: Normal
-    contrast_curvature: Normal
-    speed_exponent: Normal
-    log_lateness: Normal
-    time_cost: Normal
-    log_motor_weber: Normal
-    logit_lapse: Normal
-
-    @property
-    def usual_knee_deg_s(self) -> float:
-        return exp(self.log_prior_knee_deg_s.mean)
-
-
-class TimingSettings(Settings):
-    min_trials: Annotated[Count, Field(ge=20)]
-    time_cost: Annotated[NonNegative, Field(le=100)]
-    motor_weber: Annotated[NonNegative, Field(le=0.5)]
-    priors: TimingPriors
+_ANALYSES = Plugins("analysis", "analyses", Configurable)
 
 
 class AnalysisSettings(Settings):
+    """``settings.sampling``, and each analysis's table by its name, as in ``settings.puck``."""
+
     sampling: Sampling
-    puck: PuckSettings
-    collisions: CollisionSettings
-    size: SizeSettings
-    costs: CostSettings
-    timing: TimingSettings
+    written: dict[str, Any] = Field(default_factory=dict)
+    """The tables of the user's file, not yet checked."""
+    pairs: tuple[str, ...] = ()
+    path: Annotated[Path | None, Field(exclude=True)] = None
+
+    def table(self, name: str) -> Any:
+        """Return an analysis's settings: its defaults, then the file, then the pairs."""
+        if (kept := f"table of {name}") not in self.__dict__:
+            analysis = _ANALYSES.load(name)
+            defaults = _defaults_of(analysis).get(name, {})
+            given = (self.written.get(name), self.path, self.pairs)
+            self.__dict__[kept] = _load_table(name, analysis.Settings, defaults, *given)
+        return self.__dict__[kept]
+
+    def overridden(self, *pairs: str) -> "AnalysisSettings":
+        """Return these settings with further ``KEY=VALUE`` pairs for the analyses' tables."""
+        return AnalysisSettings.model_validate(self._fields() | {"pairs": (*self.pairs, *pairs)})
+
+    def unread_tables(self) -> list[str]:
+        """Name each table of the file whose analysis is not there."""
+        return [
+            f"{self.path} has a table [{name}], but there is no such analysis. It is not used."
+            for name in sorted(self.written.keys() - {SAMPLING, *_ANALYSES.names()})
+        ]
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and _table_name(name) in _ANALYSES.names():
+            return self.table(_table_name(name))
+        raise AttributeError(f"There are no settings '{name}'.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"__dict__": self._fields()}
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: self.__dict__[name] for name in AnalysisSettings.model_fields}
 
 
 def load_analysis_settings(
     path: str | Path | None = None, overrides: Sequence[str] = ()
 ) -> AnalysisSettings:
-    """Read analysis settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
-    return load_settings(AnalysisSettings, "analysis", path, overrides)
+    """Read and check the settings of the analyses.
+
+    Parameters
+    ----------
+    path
+        A file like a study's ``analysis.toml``, which is laid over the defaults.
+    overrides
+        ``KEY=VALUE`` pairs as for ``--set``, which are laid over both.
+
+    Returns
+    -------
+    AnalysisSettings
+        ``sampling``, and each analysis's table under its name.
+
+    Examples
+    --------
+    >>> load_analysis_settings(overrides=["sampling.draws=2000"]).sampling.draws
+    2000
+    """
+    settings = read_analysis_settings(path, overrides)
+    for name in _ANALYSES.names():
+        if name in settings.written or name in map(_table_of, settings.pairs):
+            settings.table(name)
+    for remark in settings.unread_tables():
+        warnings.warn(remark, stacklevel=2)
+    return settings
+
+
+def read_analysis_settings(
+    path: str | Path | None = None, overrides: Sequence[str] = ()
+) -> AnalysisSettings:
+    """Read the settings, and check only what needs no analysis to be imported."""
+    file = None if path is None else Path(path)
+    written = {_table_name(name): own for name, own in (read_toml(file) if file else {}).items()}
+    known = [SAMPLING, *_ANALYSES.names()]
+    for name, values in written.items():
+        # Any other table may be that of an analysis which has been removed since.
+        if name not in known and (get_close_matches(name, known) or not isinstance(values, dict)):
+            raise UserError(f"In {file}: there is no table '{name}'. {suggest(name, known)}")
+    for name in map(_table_of, overrides):
+        if name not in known:
+            raise UserError(
+                f"In --set: there is no table '{name}'. A setting begins with its table, as in "
+                f"sampling.draws. {suggest(name, known)}"
+            )
+    defaults = tomllib.loads(default_text("analysis"))[SAMPLING]
+    sampling = _load_table(SAMPLING, Sampling, defaults, written.get(SAMPLING), file, overrides)
+    return AnalysisSettings(sampling=sampling, written=written, pairs=tuple(overrides), path=file)
+
+
+def commented_defaults() -> str:
+    """Return a new study's ``analysis.toml``: every shipped default, commented out."""
+    shipped = sorted(Path(str(files("belieflab.analysis"))).glob(f"*/{_DEFAULTS}"))
+    texts = [default_text("analysis"), *(path.read_text(encoding="utf-8") for path in shipped)]
+    return "\n".join([_OPENING, *(re.sub(r"(?m)^(?=\w)", "# ", text) for text in texts)])
+
+
+def load_over_defaults(
+    model: type[SettingsT],
+    defaults: dict[str, Any],
+    written: dict[str, Any],
+    path: str | Path | None,
+    pairs: Sequence[str],
+) -> SettingsT:
+    """Lay what was written in a file, and then ``KEY=VALUE`` pairs, over the defaults."""
+    values = apply_pairs(deepcopy(_merge(defaults, written)), pairs, "--set", model)
+    origins = [str(path)] if written else []
+    if pairs:
+        origins.append("--set")
+    origin = " with ".join(origins) or "the defaults"
+    check_magnitudes(values, origin, model)
+    return validate(model, values, origin)
+
+
+def _load_table(
+    name: str,
+    model: type[Settings],
+    defaults: dict[str, Any],
+    written: Any,
+    path: Path | None,
+    pairs: Sequence[str],
+) -> Any:
+    """The table is checked under its name, so that a message spells a setting as --set does."""
+    fields: dict[str, Any] = {name: (model, ...)}
+    named = create_model("NamedTable", __base__=Settings, **fields)
+    own = [name + pair.lstrip()[len(name) :] for pair in pairs if _table_of(pair) == name]
+    given = {} if written is None else {name: written}
+    return getattr(load_over_defaults(named, {name: defaults}, given, path, own), name)
+
+
+def _defaults_of(analysis: type[Configurable]) -> dict[str, Any]:
+    source = Path(getfile(analysis))
+    if source.stem == "analysis" and source.with_name(_DEFAULTS).is_file():
+        return {
+            _table_name(key): own for key, own in read_toml(source.with_name(_DEFAULTS)).items()
+        }
+    return {}
+
+
+def _table_of(pair: str) -> str:
+    return _table_name(split_pair(pair, "--set")[0].partition(".")[0])
+
+
+def _table_name(spelled: str) -> str:
+    return spelled.replace("_", "-")

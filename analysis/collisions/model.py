@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+from scipy.special import logsumexp
 
 from belieflab.analysis.grid import Array, Grid, zoomed_grid
 from belieflab.analysis.puck.evidence import log_prior
@@ -74,10 +75,4 @@ def _one_collision(velocities: Array, sigma: float, share: Array) -> Array:
     possible = (over_truth > 0).all(axis=0)
     errors = np.log(np.where(possible, over_truth, 1)) + sigma**2
     squares = 2 * half**2 + (errors**2).sum(axis=0) - errors.sum(axis=0) ** 2 / 4
-    return _log_sum(np.where(possible, -squares / (2 * sigma**2), _IMPOSSIBLE))
-
-
-def _log_sum(logs: Array) -> Array:
-    """Sum each row. SciPy's logsumexp, with its checks, would take most of the model's time."""
-    peak = logs.max(axis=1)
-    return peak + np.log(np.exp(np.maximum(logs - peak[:, None], -_NEGLIGIBLE)).sum(axis=1))
+    return logsumexp(np.where(possible, -squares / (2 * sigma**2), _IMPOSSIBLE), axis=1)

@@ -12,6 +12,7 @@ from scipy import stats
 from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.collisions.watching import Learned, Watching, find_watchings, learn
 from belieflab.analysis.computing.parallel import Failure
+from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.puck import fit_blocks
 from belieflab.analysis.puck.blocks import blocks_of
 from belieflab.analysis.puck.shots import shots_by_task
@@ -23,7 +24,6 @@ from belieflab.analysis.results import (
     comparisons_table,
     estimates_table,
     no_progress,
-    stack_draws,
     statistic,
     statistics_table,
 )
@@ -32,6 +32,7 @@ from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 from belieflab.configs.errors import UserError
 
 Watcher = tuple[Watching, Learned]
+_LABELS = ("participant", "condition", "phase", "item")
 _ABOUT = {"analysis": "collisions", "experiment": KEYBOARD.experiment}
 _PERSON = ["participant", "condition"]
 _FEWEST = 3
@@ -86,8 +87,8 @@ def analyze_collisions(
             for (phase, puck), own in groups.items()
             for row in (*_variances(own), *_transfer(own))
         ),
-        posteriors=stack_draws(
-            ("observation", "mass_kg", _key(one), learned.final)
+        posteriors=stack_by_model(
+            ("observation", dict(zip(_LABELS, _key(one), strict=True)), {"mass_kg": learned.final})
             for own in groups.values()
             for one, learned in own
         ),

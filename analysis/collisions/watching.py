@@ -8,12 +8,14 @@ import pandas as pd
 from scipy.special import softmax
 
 from belieflab.analysis.collisions.model import mass_posterior
+from belieflab.analysis.collisions.settings import CollisionSettings
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck import Block, BlockFit
 from belieflab.analysis.puck.evidence import integrate
 from belieflab.analysis.puck.model import FixedNoise
+from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.sampling import generator
-from belieflab.configs.analysis import CollisionSettings, PuckSettings, Sampling
+from belieflab.configs.analysis import Sampling
 
 # The numbers of collisions, and of shots with each puck, at which the thesis compares variances.
 CHECKPOINTS = (6, 24, 100)

@@ -8,6 +8,7 @@ from threading import Lock
 from typing import Any
 
 from belieflab.analysis import cache
+from belieflab.analysis.computing.own_code import portable, returned
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.configs.errors import UserError
 
@@ -43,17 +44,21 @@ def on_cluster(address: str | None, say: Callable[[str], None]) -> Iterator[None
         ) from error
     with client, cache.elsewhere(partial(_spread, client)):
         workers = len(client.nthreads())
-        say(f"The cluster has {workers} workers." + " Waiting for the first." * (not workers))
+        waiting = "" if workers else " Waiting for the first."
+        say(f"The cluster has {workers} workers.{waiting}")
         yield
 
 
 def _spread(client: Any, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
     from distributed.comm.core import CommClosedError
 
-    waiting = [client.submit(_run, cache.CODE_VERSION, call, pure=False) for call in calls][::-1]
+    waiting = [
+        client.submit(_run, cache.CODE_VERSION, portable(call), pure=False) for call in calls
+    ][::-1]
     while waiting:
         try:
-            result = waiting.pop().result()  # Letting go of the future frees the worker's copy.
+            # Letting go of the future frees the worker's copy.
+            result = returned(waiting.pop().result())
         except OtherCode:
             raise
         except (CancelledError, CommClosedError) as error:

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 from typing import TypeVar
 
+from belieflab.analysis.computing.own_code import portable, returned
+from belieflab.configs.plugins import place_of_mistake, study_in_use, use_study
+
 ValueT = TypeVar("ValueT")
 # Each process loads the scientific libraries anew, which takes seconds and about 200 MB.
 _CALLS_PER_PROCESS = 6
@@ -19,7 +22,9 @@ class Failure:
     error: BaseException
 
     def __str__(self) -> str:
-        return f"the fit failed ({type(self.error).__name__}: {self.error})"
+        place = place_of_mistake(self.error)
+        where = f" in {place}" if place else ""
+        return f"the fit failed{where} ({type(self.error).__name__}: {self.error})"
 
 
 def in_threads(calls: Sequence[Callable[[], ValueT]]) -> Iterator[ValueT | Failure]:
@@ -36,14 +41,17 @@ def in_processes(
 ) -> Iterator[ValueT | Failure]:
     """Yield each call's result in order. For work in Python itself, such as drawing.
 
-    A call is a ``partial`` of a module's function. Workers start by spawn on every system, as they
-    must on Windows. Calls that are too few to repay that run in this process, one at a time.
+    Workers start by spawn on every system, as they must on Windows.
+    Calls that are too few to repay that run in this process, one at a time.
     """
     workers = min(os.cpu_count() or 1, most, len(calls) // _CALLS_PER_PROCESS)
-    pool = (
-        ProcessPoolExecutor(workers, get_context("spawn")) if workers > 1 else ThreadPoolExecutor(1)
-    )
-    yield from _results(pool, [pool.submit(call) for call in calls])
+    if workers <= 1:
+        thread = ThreadPoolExecutor(1)
+        yield from _results(thread, [thread.submit(call) for call in calls])
+        return
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), use_study, (study_in_use(),))
+    for result in _results(pool, [pool.submit(portable(call)) for call in calls]):
+        yield result if isinstance(result, Failure) else returned(result)
 
 
 def _results(pool: Executor, futures: list[Future[ValueT]]) -> Iterator[ValueT | Failure]:

@@ -8,9 +8,9 @@ from scipy.special import logit, polygamma
 
 from belieflab.analysis.costs.fit import AVERAGED, MODELS, QUANTILES, SeriesFit
 from belieflab.analysis.costs.series import Series
+from belieflab.analysis.costs.settings import CostPriors
 from belieflab.analysis.grid import Array
 from belieflab.analysis.results import Row, statistic
-from belieflab.configs.analysis import CostPriors
 
 _Z = float(stats.norm.ppf(0.975))
 _MIN_SPREAD = 0.02  # Targets that differ by less, in log units, show no slope.

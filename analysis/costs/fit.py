@@ -7,9 +7,9 @@ from scipy.special import expit, logit
 
 from belieflab.analysis.costs.aims import weber_fraction
 from belieflab.analysis.costs.series import Series
+from belieflab.analysis.costs.settings import CostSettings
 from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import Posterior
-from belieflab.configs.analysis import CostSettings
 
 MODELS = ("thesis", "actor")
 AVERAGED = {model: f"{model}_averaged" for model in MODELS}

@@ -11,10 +11,11 @@ from belieflab.analysis.costs.fit import QUANTILES, FitChecks, ModelFit, Variant
 from belieflab.analysis.costs.likelihood import COLUMNS, centres, densities
 from belieflab.analysis.costs.model import as_data, target_of
 from belieflab.analysis.costs.sampler.tempering import MetropolisChains, Population
+from belieflab.analysis.costs.settings import CostPriors
 from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import az
 from belieflab.analysis.sampling import Parameter, Posterior, diagnose, generator, summarise
-from belieflab.configs.analysis import CostPriors, Sampling
+from belieflab.configs.analysis import Sampling
 
 _LENGTHS = (1, 1, 2, 4, 8, 16)  # How many times longer each attempt runs.
 _CHECKED_DRAWS, _TRIALS_AT_ONCE, _REPEATS = 750, 2000, 8

@@ -8,7 +8,7 @@ import numpy as np
 
 from belieflab.analysis.costs.describing import mean_with_interval, relative_errors
 from belieflab.analysis.costs.fit import AVERAGED, MODELS, SeriesFit
-from belieflab.analysis.costs.series import PRODUCTION
+from belieflab.analysis.costs.series import PUCKS
 from belieflab.analysis.results import Row, statistic
 from belieflab.analysis.sampling import interval
 
@@ -27,7 +27,9 @@ def by_level(fits: Sequence[SeriesFit]) -> dict[str, list[SeriesFit]]:
 def group_rows(level: Sequence[SeriesFit]) -> Iterator[Row]:
     """Yield the mean over these people. Its interval is about them, not about people at large."""
     series = level[0].series
-    place = "condition" if series.experiment == PRODUCTION else "item"
+    place = (
+        "condition" if series.experiment != PUCKS and series.level == series.condition else "item"
+    )
     about = {"experiment": series.experiment, place: series.level}
     for model in (*MODELS, *AVERAGED.values()):
         people = [fit.draws[model] for fit in level if model in fit.draws]

@@ -15,9 +15,10 @@ from belieflab.analysis.costs.curve import MAX_SIGMA
 from belieflab.analysis.costs.fit import Variant
 from belieflab.analysis.costs.likelihood import COLUMNS, lapse_density, log_likelihoods
 from belieflab.analysis.costs.sampler.ridge import balance
+from belieflab.analysis.costs.settings import CostPriors
 from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import pm, pt, pytensor
-from belieflab.configs.analysis import CostPriors, Normal
+from belieflab.configs.analysis import Normal
 
 BATCH = 512
 _MIN_SIGMA = 0.005

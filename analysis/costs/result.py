@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from belieflab.analysis.cache import Job, run_jobs
@@ -27,6 +26,8 @@ from belieflab.analysis.costs.fit import (
 )
 from belieflab.analysis.costs.groups import by_level, group_comparisons, group_rows, paired_rows
 from belieflab.analysis.costs.series import Series, split_into_series
+from belieflab.analysis.costs.settings import CostSettings
+from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.results import (
     WITHHELD,
     Progress,
@@ -35,11 +36,10 @@ from belieflab.analysis.results import (
     comparisons_table,
     estimates_table,
     no_progress,
-    stack_draws,
     statistics_table,
 )
 from belieflab.analysis.sampling import generator, interval
-from belieflab.configs.analysis import AnalysisSettings, CostSettings, load_analysis_settings
+from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 
 _FEWEST_DESCRIBED = 3
 _ABOUT = {"analysis": "costs"}
@@ -92,16 +92,16 @@ def analyze_costs(
         comparisons += group_comparisons(own)
         statistics += paired_rows(own)
     labelled = (
-        (model, parameter, (fit.series.experiment, fit.series.label), draws.astype(np.float32))
+        (model, fit.series.about, fit.draws[model])
         for fit in fits
         for model in (*MODELS, *AVERAGED.values())
-        for parameter, draws in fit.draws.get(model, {}).items()
+        if model in fit.draws
     )
     return CostResult(
         estimates=estimates_table(_ABOUT | row for row in estimates),
         comparisons=comparisons_table(_ABOUT | row for row in comparisons),
         statistics=statistics_table(_ABOUT | row for row in statistics),
-        posteriors=stack_draws(labelled),
+        posteriors=stack_by_model(labelled),
         left_out=left_out,
         unconverged=unconverged,
         settings=settings,

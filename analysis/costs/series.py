@@ -14,7 +14,7 @@ from belieflab.analysis.selection import check_one_source, one_spelling
 from belieflab.configs.errors import UserError
 
 PRODUCTION, PUCKS = "production", "puck-keyboard"
-_COLUMNS = {PRODUCTION: ("target", "response"), PUCKS: ("distance_m", "slide_m")}
+_ROLES, _PUCK_COLUMNS = ("target", "response"), ("distance_m", "slide_m")
 _LABELS = ("participant", "condition", "phase", "puck")
 _MAX_RESPONSE_RATIO, _MAX_TARGET_RATIO = 8, 30
 _SHOWN_TARGETS = 15
@@ -106,11 +106,12 @@ def _tables(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """A table that names no experiment is a production task's. Pucks count where they were seen."""
     if "experiment" not in trials:
         trials = trials.assign(experiment=PRODUCTION)
-    trials = trials.loc[trials["experiment"].isin(_COLUMNS)]
+    with_roles = trials.loc[trials.reindex(columns=_ROLES).notna().all(axis=1), "experiment"]
+    trials = trials.loc[trials["experiment"].isin({PRODUCTION, PUCKS, *with_roles})]
     check_one_source(trials)
     tables = {}
     for experiment, own in trials.groupby("experiment"):
-        needed = [*_COLUMNS[experiment], *["feedback"] * (experiment == PUCKS)]
+        needed = (*_PUCK_COLUMNS, "feedback") if experiment == PUCKS else _ROLES
         if missing := [name for name in needed if name not in own]:
             raise UserError(f"The costs analysis needs the columns {', '.join(missing)}.")
         if experiment == PUCKS:
@@ -122,10 +123,12 @@ def _tables(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _usable(trials: pd.DataFrame, experiment: str) -> tuple[pd.DataFrame, list[str]]:
     labels = trials.reindex(columns=_LABELS).apply(one_spelling).astype(object)
     table = labels.assign(participant=labels["participant"].replace("", "all"))
-    for ours, theirs in zip(("target", "response"), _COLUMNS[experiment], strict=True):
+    for ours, theirs in zip(_ROLES, _PUCK_COLUMNS if experiment == PUCKS else _ROLES, strict=True):
         table[ours] = pd.to_numeric(trials[theirs], errors="coerce").astype(float)
     table["mass_kg"] = trials["mass_kg"].astype(float) if "mass_kg" in trials else np.nan
     numbers = table[["target", "response"]]
+    if experiment not in (PRODUCTION, PUCKS) and not (table["target"] > 0).all():
+        return table.iloc[:0], [f"{experiment}: its targets are not all positive magnitudes."]
     valid = (np.isfinite(numbers) & (numbers > 0)).all(axis=1)
     valid &= trials["valid"].astype(bool) if "valid" in trials else True
     practice = is_practice(trials)
@@ -141,14 +144,20 @@ def _usable(trials: pd.DataFrame, experiment: str) -> tuple[pd.DataFrame, list[s
                 "The differences between phases: a person's phases are pooled. To fit them apart, "
                 "import that column as the condition."
             )
-        table = table.assign(phase="", puck="")
+        table = table.assign(phase="")
+    if experiment != PUCKS:
+        table = table.assign(puck="")
     return table, notes
 
 
 def _levels(table: pd.DataFrame, experiment: str) -> pd.Series:
     """The look of a puck is counterbalanced, so people are matched by the order of the masses."""
-    if experiment == PRODUCTION:
-        return table["condition"]
+    if experiment != PUCKS:
+        if table["phase"].nunique() == 1:
+            return table["condition"]
+        if table["condition"].nunique() == 1:
+            return table["phase"]
+        return table["condition"] + ", " + table["phase"]
     masses = table.groupby(list(_LABELS[:3]))["mass_kg"]
     rank, count = masses.rank(method="dense"), masses.transform("nunique")
     level = ("puck " + rank.map("{:.0f}".format) + " by mass").where(count > 1, table["puck"])

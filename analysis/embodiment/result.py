@@ -45,9 +45,9 @@ def analyze_embodiment(
     settings = settings or load_analysis_settings()
     blocks, left_out = _naive_blocks(trials)
     # Neither group has had feedback from which its noise could come.
-    puck = settings.puck.model_copy(update={"noise_from": ""})
+
     fits, unfitted, unconverged = fit_blocks(
-        blocks, settings.model_copy(update={"puck": puck}), progress
+        blocks, settings.overridden('puck.noise_from=""'), progress
     )
     fits = [fit for fit in fits if all(map(fit.converged, MODELS))]
     haptic = [player_of(fit, settings.sampling) for fit in fits if fit.block.task == HAPTIC]

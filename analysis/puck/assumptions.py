@@ -4,6 +4,7 @@ Mass beliefs scale with the force, and with one over the root of the friction. W
 guess, a difference from the true masses may be that guess's error and not the person's.
 """
 
+from collections.abc import Sequence
 from math import isclose
 from typing import Any
 
@@ -13,6 +14,7 @@ import pandas as pd
 from belieflab.analysis.puck.tasks import KEYBOARD
 from belieflab.analysis.selection import Selection
 from belieflab.physics.sliding import Slide, release_speed
+from belieflab.records.columns import ColumnRole
 from belieflab.records.session import Session
 
 _WORDS = {"force_n": "a force of {:g} N", "friction": "a friction of {:g}"}
@@ -36,6 +38,12 @@ def assumed_physics(session: Session) -> dict[str, float]:
         if name in _WORDS.keys() - given
         and all(getattr(trial, name) == value for trial in session.trials)
     }
+
+
+def marked_trials(selection: Selection, roles: Sequence[ColumnRole] = ()) -> pd.DataFrame:
+    """Return the trials, marked by ``mark_assumed``, and add the cautions to the selection."""
+    selection.cautions += assumption_cautions(selection)
+    return mark_assumed(selection.trials(roles), selection)
 
 
 def assumption_cautions(selection: Selection) -> list[str]:

@@ -15,7 +15,8 @@ from scipy.special import gammaln, log_expit, logsumexp, softmax, wrightomega
 from belieflab.analysis.grid import Array, zoomed_grid
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT, FixedNoise, split_noise
-from belieflab.configs.analysis import Gamma, PuckSettings
+from belieflab.analysis.puck.settings import PuckSettings
+from belieflab.configs.analysis import Gamma
 
 _NODES, _WEIGHTS = np.polynomial.hermite.hermgauss(12)
 _GRID_POINTS = 40

@@ -15,9 +15,10 @@ from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.checking.product_space import newtonian_visits
 from belieflab.analysis.puck.checking.student import integrate_student
 from belieflab.analysis.puck.evidence import Integral, integrate
+from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.results import Progress, no_progress
 from belieflab.analysis.sampling import Posterior, generator
-from belieflab.configs.analysis import AnalysisSettings, PuckSettings, Sampling
+from belieflab.configs.analysis import AnalysisSettings, Sampling
 from belieflab.configs.errors import UserError, suggest
 
 STUDENT = "student-t"

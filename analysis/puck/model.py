@@ -21,8 +21,9 @@ from scipy.special import expit
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.blocks import Block
+from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.sampling import Parameter, Posterior, compile_once, sample
-from belieflab.configs.analysis import Gamma, PuckSettings, Sampling
+from belieflab.configs.analysis import Gamma, Sampling
 
 EXPONENTS = {"newtonian": 0.5, "linear": 1.0}
 MODELS = (*EXPONENTS, "power")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import practice_notes
 from belieflab.analysis.puck.behaviour import describe_shots
 from belieflab.analysis.puck.blocks import Block, blocks_of
@@ -25,14 +26,12 @@ from belieflab.analysis.puck.shots import puck_trials, shots_by_task, unusable_n
 from belieflab.analysis.puck.tasks import HAPTIC, ShootingTask
 from belieflab.analysis.results import (
     WITHHELD,
-    LabelledDraws,
     Progress,
     Result,
     Row,
     comparisons_table,
     estimates_table,
     no_progress,
-    stack_draws,
     statistic,
     statistics_table,
 )
@@ -96,7 +95,7 @@ def analyze_pucks(
         estimates=estimates_table(rows(_estimates)),
         comparisons=comparisons_table(rows(_comparisons)),
         statistics=statistics_table(rows(_statistics)),
-        posteriors=stack_draws(_draws(fits)),
+        posteriors=stack_by_model(_draws(fits)),
         left_out=left_out,
         unconverged=unconverged,
         settings=settings,
@@ -172,10 +171,10 @@ def _statistics(result: TaskResult) -> Iterator[Row]:
         yield statistic("r_void_distance", voids.correlation, p=voids.p, n=attempts)
 
 
-def _draws(fits: Sequence[BlockFit]) -> Iterator[LabelledDraws]:
+def _draws(fits: Sequence[BlockFit]) -> Iterator[tuple[str, Row, Row]]:
     for fit in fits:
         for model in MODELS:
             posterior = fit.converged(model)
             for (parameter, item), draws in posterior.draws.items() if posterior else ():
-                labels = (*fit.block.about.values(), item)
-                yield fit.block.task.file_name(model), parameter, labels, draws
+                labels = fit.block.about | {"item": item}
+                yield fit.block.task.file_name(model), labels, {parameter: draws}

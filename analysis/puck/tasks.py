@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from belieflab.configs.analysis import Gamma, PuckPriors
+from belieflab.analysis.puck.settings import PuckPriors
+from belieflab.configs.analysis import Gamma
 
 
 @dataclass(frozen=True)

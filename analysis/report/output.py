@@ -4,10 +4,12 @@ import csv
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
+from belieflab.analysis.claims import FINDING_COLUMNS
 from belieflab.analysis.report.page import Chapter, command_behind, render_report
 from belieflab.analysis.report.section import Plot
 from belieflab.analysis.results import COMPARISON_COLUMNS, ESTIMATE_COLUMNS, STATISTIC_COLUMNS
@@ -20,6 +22,7 @@ TABLES = {
     "estimates.csv": ESTIMATE_COLUMNS,
     "comparisons.csv": COMPARISON_COLUMNS,
     "statistics.csv": STATISTIC_COLUMNS,
+    "findings.csv": FINDING_COLUMNS,
 }
 
 
@@ -28,15 +31,19 @@ def table_bytes(table: pd.DataFrame) -> bytes:
 
 
 def figure_files(prefix: str, plots: Iterable[Plot]) -> list[File]:
-    return [(f"figures/{prefix}_{plot.name}.svg", plot.svg) for plot in plots]
+    return [
+        (f"figures/{prefix}_{plot.name}.{suffix}", content)
+        for plot in plots
+        for suffix, content in (("svg", plot.svg), ("pdf", plot.pdf))
+        if content
+    ]
 
 
 def analysis_files(
-    chapters: list[Chapter], skipped: list[str], methods: list[tuple[str, str]]
+    chapters: list[Chapter], skipped: list[str], mistakes: list[str], methods: list[tuple[str, str]]
 ) -> Iterator[File]:
     """Yield the tables, the posteriors, the figures and, last, the report."""
-    results = [chapter.result for chapter in chapters]
-    parts = ((one.estimates, one.comparisons, one.statistics) for one in results)
+    parts = map(_tables_of, chapters)
     for name, table in zip(TABLES, map(pd.concat, zip(*parts, strict=True)), strict=True):
         yield name, table_bytes(table)
     for chapter in chapters:
@@ -44,7 +51,15 @@ def analysis_files(
             content = draws.to_netcdf(group="posterior", engine="h5netcdf")
             yield f"posteriors/{chapter.analysis}_{model}.nc", bytes(content)
         yield from figure_files(chapter.analysis, chapter.section.plots)
-    yield REPORT, render_report(chapters, skipped, methods).encode("utf-8")
+    yield REPORT, render_report(chapters, skipped, mistakes, methods).encode("utf-8")
+
+
+def _tables_of(chapter: Chapter) -> list[pd.DataFrame]:
+    result = chapter.result
+    rows = [asdict(claim) | {"claim": claim.name} for claim in result.claims]
+    findings = pd.DataFrame(rows, columns=list(FINDING_COLUMNS), dtype=object)
+    tables = (result.estimates, result.comparisons, result.statistics, findings)
+    return [table.assign(analysis=chapter.analysis) for table in tables]
 
 
 def results_folder(

@@ -5,11 +5,14 @@ import re
 from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from belieflab.analysis.base import Analysis
+from belieflab.analysis.report.opening import ReportFinding, findings_of, opening_findings
 from belieflab.analysis.report.section import ReportTable, Section
 from belieflab.analysis.results import Result
 from belieflab.analysis.sampling import MAX_R_HAT, MIN_ESS
@@ -21,10 +24,34 @@ from belieflab.records import provenance
 class Chapter:
     """One analysis, with the sessions that it used."""
 
-    analysis: str
+    source: Analysis
     selection: Selection
     result: Result
     section: Section
+
+    @property
+    def analysis(self) -> str:
+        return self.source.name
+
+    @cached_property
+    def findings(self) -> list[ReportFinding]:
+        return findings_of(self.analysis, self.result.claims, self.section)
+
+    @property
+    def priors(self) -> list[str]:
+        """Those of its model, or else what the settings that it uses say under ``priors``."""
+        return self.result.priors or [
+            f"{name}.priors.{key}: {_spell_setting(value)}"
+            for name, table in self._settings().items()
+            for key, value in table.get("priors", {}).items()
+        ]
+
+    def _settings(self) -> dict[str, Any]:
+        settings, names = self.source.all_settings, (self.analysis, *self.source.builds_on)
+        tables = {"sampling": settings.sampling} | {name: settings.table(name) for name in names}
+        return {
+            name: own.model_dump(mode="json", exclude_none=True) for name, own in tables.items()
+        }
 
     @property
     def data_line(self) -> str:
@@ -74,16 +101,26 @@ class Chapter:
 
     @property
     def settings_text(self) -> str:
-        values = self.result.settings.model_dump(include={"sampling", self.analysis})
-        return json.dumps(values, indent=2, ensure_ascii=False)
+        return json.dumps(self._settings(), ensure_ascii=False)
+
+
+def opening_of(chapters: list[Chapter]) -> list[ReportFinding]:
+    return opening_findings([chapter.findings for chapter in chapters])
 
 
 def render_report(
-    chapters: list[Chapter], skipped: list[str], methods: list[tuple[str, str]]
+    chapters: list[Chapter], skipped: list[str], mistakes: list[str], methods: list[tuple[str, str]]
 ) -> str:
-    withdrawals = chapters[0].selection.notes.withdrawals
-    values = {"skipped": skipped, "methods": methods, "withdrawals": withdrawals}
-    return _render("report.html", "analyze", chapters=chapters, **values)
+    return _render(
+        "report.html",
+        "analyze",
+        chapters=chapters,
+        opening=opening_of(chapters),
+        skipped=skipped,
+        mistakes=mistakes,
+        methods=methods,
+        withdrawals=chapters[0].selection.notes.withdrawals,
+    )
 
 
 def render_simulation(
@@ -99,6 +136,12 @@ def command_behind(report: Path) -> str | None:
     with report.open("rb") as file:
         found = re.search(rb'<meta name="generator" content="belieflab (\w+)">', file.read(1000))
     return found[1].decode() if found else None
+
+
+def _spell_setting(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {inner}" for name, inner in value.items())
+    return str(value)
 
 
 def _render(template: str, command: str, **values: Any) -> str:

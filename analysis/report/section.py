@@ -6,8 +6,7 @@ from math import isnan
 
 import pandas as pd
 
-LEVEL = 0.05
-"""A finding counts as clear if its p-value is under this."""
+_LONG_TABLE = 30
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,8 @@ class Plot:
     caption: str
     svg: bytes
     detail: bool = False
-    """Whether it is folded away until asked for."""
+    """Whether it goes with the details, at the report's end."""
+    pdf: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class ReportTable:
 
 @dataclass(frozen=True)
 class Headline:
+    """A plain finding, which has no rivals and no verdict. Claims come before these."""
+
     headline: str
     text: str = ""
 
@@ -42,6 +44,21 @@ class Section:
     plots: list[Plot] = field(default_factory=list)
     tables: list[ReportTable] = field(default_factory=list)
     method: list[str] = field(default_factory=list)
+
+
+def estimates_overview(estimates: pd.DataFrame) -> list[ReportTable]:
+    """Return a table of any estimates, without the labels that tell none of them apart."""
+    if estimates.empty:
+        return []
+    labels = estimates.loc[:, "experiment":"parameter"].fillna("").astype(str)
+    labels = labels.loc[:, (labels.nunique() > 1) | (labels.columns == "parameter")]
+    numbers = estimates[["mean", "lower", "upper"]].map(spelled, spec="z.3g")
+    table = pd.concat([labels, numbers], axis=1)
+    header = [name.capitalize() for name in table]
+    note = "Lower and upper are the ends of the 95% interval. Withheld estimates are empty."
+    return [
+        ReportTable("Estimates", header, table.to_numpy().tolist(), note, len(table) > _LONG_TABLE)
+    ]
 
 
 def with_interval(summary: Mapping[str, float] | None, scale: float = 1.0) -> str:

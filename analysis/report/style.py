@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from belieflab.analysis.cache import Job, elsewhere, run_jobs
 from belieflab.analysis.computing.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Plot
+from belieflab.configs.errors import UserError
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -24,6 +26,21 @@ WIDTH_IN = 9.5
 _MOST_WORKERS = 2  # A third takes a study of 160 people over 2 GB.
 
 ItemT = TypeVar("ItemT")
+_pdf: ContextVar[bool] = ContextVar("pdf", default=False)
+
+
+@contextmanager
+def also_as_pdf(wanted: bool = True) -> Iterator[None]:
+    """Give each figure that is drawn inside this block a PDF beside its SVG."""
+    token = _pdf.set(wanted)
+    try:
+        yield
+    finally:
+        _pdf.reset(token)
+
+
+def wants_pdf() -> bool:
+    return _pdf.get()
 
 
 def pages(items: Sequence[ItemT], per_page: int) -> Iterator[tuple[int, Sequence[ItemT]]]:
@@ -45,6 +62,7 @@ def _figure_style() -> Iterator[None]:
                 "axes.spines.right": False,
                 "figure.constrained_layout.use": True,
                 "legend.frameon": False,
+                "pdf.fonttype": 42,  # Journals refuse Matplotlib's default, Type 3.
                 "svg.fonttype": "none",
                 "svg.hashsalt": "belieflab",
                 "text.parse_math": False,  # A label with dollar signs stays text.
@@ -56,8 +74,26 @@ def _figure_style() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class PendingFigure:
-    """A figure still to be drawn, perhaps in another process, to which its data are copied."""
+class ReportFigure:
+    """A figure for the report. It is drawn in the report's style, and only if it has changed.
+
+    Parameters
+    ----------
+    name
+        Names its file, and is what a claim calls it.
+    title, caption
+        The caption says what to see.
+    draw
+        Returns a Matplotlib figure, as ``partial(plot_errors, trials)`` might.
+    detail
+        Whether it goes with the details, at the report's end.
+
+    Examples
+    --------
+    >>> empty = ReportFigure("empty", "An empty figure", Figure, "There is nothing to see.")
+    >>> draw_one(empty, simulated=False).svg.startswith(b"<?xml")
+    True
+    """
 
     name: str
     title: str
@@ -66,10 +102,10 @@ class PendingFigure:
     detail: bool = False
 
 
-def draw_all(drawings: Sequence[PendingFigure], simulated: bool) -> list[Plot]:
+def draw_all(drawings: Sequence[ReportFigure], simulated: bool) -> list[Plot]:
     """Draw the figures that the cache lacks. A newcomer changes only one page of people."""
     jobs = [
-        Job(None, ("figure", one.name, one.title), partial(draw_one, one, simulated))
+        Job(None, ("figure", one.name, one.title), partial(_draw, one, simulated, wants_pdf()))
         for one in drawings
     ]
     with elsewhere(None):  # Other machines have other fonts.
@@ -82,12 +118,22 @@ def draw_all(drawings: Sequence[PendingFigure], simulated: bool) -> list[Plot]:
     return plots
 
 
-def draw_one(drawing: PendingFigure, simulated: bool) -> Plot:
+def draw_one(drawing: ReportFigure, simulated: bool) -> Plot:
     """Draw a figure here and now. It says so itself if it is simulated: figures travel alone."""
-    file = io.BytesIO()
+    return _draw(drawing, simulated, wants_pdf())
+
+
+def _draw(drawing: ReportFigure, simulated: bool, with_pdf: bool) -> Plot:
+    svg, pdf = io.BytesIO(), io.BytesIO()
     with _figure_style():
         figure = drawing.draw()
+        if not isinstance(figure, Figure):
+            raise UserError(f"The function that draws '{drawing.name}' must return its Figure.")
         if simulated:
-            figure.suptitle("Simulated data", x=0.995, ha="right", color=GREY, fontsize=9)
-        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
-    return Plot(drawing.name, drawing.title, drawing.caption, file.getvalue(), drawing.detail)
+            title = " ".join(filter(None, (figure.get_suptitle(), "Simulated data")))
+            figure.suptitle(title, x=0.995, ha="right", color=GREY, fontsize=9)
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        if with_pdf:
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    about = (drawing.name, drawing.title, drawing.caption)
+    return Plot(*about, svg.getvalue(), drawing.detail, pdf.getvalue() or None)

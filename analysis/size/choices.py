@@ -18,7 +18,8 @@ from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import Parameter, Posterior, compile_once, sample, summarise
-from belieflab.configs.analysis import AnalysisSettings, Sampling, SizePriors
+from belieflab.analysis.size.settings import SizePriors
+from belieflab.configs.analysis import AnalysisSettings, Sampling
 
 # Chains start within this of a rough guess. Far from it every choice looks like a lapse, and the
 # likelihood is too flat to lead back.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.computing.parallel import Failure, in_threads
+from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import (
     Progress,
@@ -17,7 +18,6 @@ from belieflab.analysis.results import (
     comparisons_table,
     estimates_table,
     no_progress,
-    stack_draws,
     statistics_table,
 )
 from belieflab.analysis.sampling import interval
@@ -89,8 +89,12 @@ def analyze_sizes(
         span_pairs=pairs,
         estimates=estimates_table({"analysis": "size"} | row for row in _rows(people, found)),
         comparisons=comparisons_table(()),
-        posteriors=stack_draws(
-            (key.model, key.parameter, (person.name, key.item), estimate.draws)
+        posteriors=stack_by_model(
+            (
+                key.model,
+                {"participant": person.name, "item": key.item},
+                {key.parameter: estimate.draws},
+            )
             for person in people
             for key, estimate in person.estimates.items()
             if estimate.draws is not None

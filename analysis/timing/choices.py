@@ -19,7 +19,8 @@ from belieflab.analysis.timing.posterior import (
     perception_of,
     sample_posterior,
 )
-from belieflab.configs.analysis import Sampling, TimingPriors
+from belieflab.analysis.timing.settings import TimingPriors
+from belieflab.configs.analysis import Sampling
 from belieflab.observers.speed import Speeds, posterior_speed, to_scale
 
 CONDITION = ["ref_speed_deg_s", "ref_contrast", "test_contrast"]

@@ -13,7 +13,8 @@ from belieflab.analysis.timing.effects import CELL
 from belieflab.analysis.timing.following import Following, following
 from belieflab.analysis.timing.predictions import PressPrediction, predict, some_draws
 from belieflab.analysis.timing.presses import fit_presses
-from belieflab.configs.analysis import AnalysisSettings, Sampling, TimingSettings
+from belieflab.analysis.timing.settings import TimingSettings
+from belieflab.configs.analysis import AnalysisSettings, Sampling
 from belieflab.observers.speed import SLOWEST_TIMED_DEG_S, Stimuli
 
 PRESSES, COMPARISONS, USUAL = "presses", "comparisons", "usual"

@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.sampling import ATTEMPTS, Posterior, diagnose, generator, summarise
-from belieflab.configs.analysis import Sampling, TimingPriors
+from belieflab.analysis.timing.settings import TimingPriors
+from belieflab.configs.analysis import Sampling
 from belieflab.observers.speed import Perception
 
 Values = dict[str, float]

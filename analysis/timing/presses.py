@@ -21,7 +21,8 @@ from belieflab.analysis.timing.posterior import (
     perception_of,
     sample_posterior,
 )
-from belieflab.configs.analysis import Sampling, TimingPriors
+from belieflab.analysis.timing.settings import TimingPriors
+from belieflab.configs.analysis import Sampling
 from belieflab.observers.speed import Action, Speeds, best_time_s, posterior_speed, to_scale
 from belieflab.observers.timing import LAPSE_SPAN
 

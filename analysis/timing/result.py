@@ -10,6 +10,7 @@ import pandas as pd
 
 from belieflab.analysis.cache import run_jobs
 from belieflab.analysis.computing.parallel import Failure, in_processes
+from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import is_practice, practice_notes
 from belieflab.analysis.results import (
     WITHHELD,
@@ -19,7 +20,6 @@ from belieflab.analysis.results import (
     comparisons_table,
     estimates_table,
     no_progress,
-    stack_draws,
     statistics_table,
 )
 from belieflab.analysis.sampling import generator, interval
@@ -100,7 +100,7 @@ def analyze_timing(
             estimates.append(about | summary | (WITHHELD if problem else {}))
     contrasts = sorted(set(presses["contrast"]) or set(people[0].shown.contrast))
     labelled = [
-        (model, parameter, (person.name,), draws)
+        (model, {"participant": person.name}, {parameter: draws})
         for person in people
         for model, fit in person.fits.items()
         for (parameter, _), draws in fit.posterior.draws.items()
@@ -110,7 +110,7 @@ def analyze_timing(
         estimates=estimates_table([*estimates, *_group_estimates(people)]),
         comparisons=comparisons_table(()),
         statistics=statistics_table({"analysis": "timing", "experiment": TASK} | r for r in rows),
-        posteriors=stack_draws(labelled),
+        posteriors=stack_by_model(labelled),
         left_out=left_out,
         unconverged=unconverged,
         settings=settings,

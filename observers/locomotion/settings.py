@@ -1,5 +1,6 @@
-"""The settings of locomotor interception. ``locomotion.toml`` explains each."""
+"""The settings of locomotor interception. ``defaults.toml`` explains each."""
 
+import tomllib
 from collections.abc import Sequence
 from math import hypot, isclose
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from belieflab.configs.analysis import load_over_defaults
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import check_magnitudes, load_settings, validate
+from belieflab.configs.loader import check_magnitudes, read_toml, validate
 from belieflab.configs.settings import Count, NonNegative, Positive, Settings, as_list
 
 MOST_STEPS = 300
@@ -153,8 +155,14 @@ class LocomotionSettings(Settings):
         return validate(LocomotionSettings, values, "the changed settings")
 
 
+def default_locomotion_text() -> str:
+    return Path(__file__).with_name("defaults.toml").read_text(encoding="utf-8")
+
+
 def load_locomotion_settings(
-    path: Path | str | None = None, overrides: Sequence[str] = ()
+    path: str | Path | None = None, overrides: Sequence[str] = ()
 ) -> LocomotionSettings:
     """Read the settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
-    return load_settings(LocomotionSettings, "locomotion", path, overrides)
+    defaults = tomllib.loads(default_locomotion_text())
+    written = {} if path is None else read_toml(Path(path))
+    return load_over_defaults(LocomotionSettings, defaults, written, path, overrides)

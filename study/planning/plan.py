@@ -5,7 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from belieflab.analysis.cache import Job, caching, run_jobs
+from belieflab.analysis.base import load_analyses
+from belieflab.analysis.cache import Job, caching, run_jobs, source_digest
+from belieflab.analysis.computing.packing import fingerprint
 from belieflab.analysis.computing.parallel import Failure, in_processes
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.results import Progress
@@ -40,29 +42,33 @@ def plan(
             f"A planned study has 2 to {MOST_PARTICIPANTS} participants, and all repeats together "
             f"at most {MOST_PEOPLE:,}."
         )
-    trial_experiment(protocol).draw_observer(
-        traits, RandomStream(0)
-    )  # Refuses a misspelt trait at once.
+    experiment = trial_experiment(protocol)
+    experiment.draw_observer(traits, RandomStream(0))  # Refuses a misspelt trait at once.
+    analyses, mistakes = load_analyses(settings)
+    code = fingerprint(
+        [source_digest("experiments", "session"), type(experiment), [type(a) for a in analyses]]
+    )
     OUTPUT.claim(out)
     jobs = []
     for repeat in range(repeats):
         own_seed = int(RandomStream(seed, "repeat", repeat).uniform(0, 2**31))
         for header in cohort(protocol, sizes[-1], own_seed):
-            inputs = (header.model_dump(exclude={"created"}), dict(traits), settings)
+            inputs = (header.model_dump(exclude={"created"}), dict(traits), settings, code)
             name = ("plan", str(repeat), header.participant)
-            jobs.append(Job(None, name, partial(outcome_of, header, traits, settings), inputs))
+            jobs.append(Job(None, name, partial(outcome_of, header, traits, analyses), inputs))
     with caching(out / _KEPT):
         outcomes = _all_of(
             run_jobs(jobs, progress, "Simulating and fitting new people", in_processes)
         )
     cohorts = [outcomes[first : first + sizes[-1]] for first in range(0, len(jobs), sizes[-1])]
     tables = power_table(cohorts, sizes), precision_table(cohorts, sizes)
-    if tables[0].empty:
+    if all(table.empty for table in tables):
         raise UserError(
             "No simulated person could be fitted, so a real one would not be either. Simulate one "
-            "and analyse them to see why; most often the protocol has too few trials."
+            "and analyse them to see why; most often the protocol has too few trials, or no "
+            "analysis reads the task."
         )
-    cautions = []
+    cautions = [f"{mistake} It has no part in this plan." for mistake in mistakes]
     if unconverged := sum(not outcome.converged for outcome in outcomes):
         cautions.append(
             f"{unconverged} of {len(outcomes)} people had a fit that did not converge. It was left "

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from belieflab.analysis.report.section import LEVEL
+from belieflab.analysis.claims import LEVEL
+from belieflab.analysis.planning import PlanAnswer, PlanQuestion, Recovery
 from belieflab.analysis.report.standalone import StandaloneOutput
 from belieflab.analysis.results import Row
 
@@ -22,36 +23,6 @@ _PRECISION = (
     *("person_error", "person_interval", "coverage", "estimated"),
 )
 OUTPUT = StandaloneOutput("plan", {"power.csv": _POWER, "precision.csv": _PRECISION})
-
-
-@dataclass(frozen=True)
-class PlanQuestion:
-    """What a study asks about the group, and its three answers by their sign."""
-
-    text: str
-    positive: str
-    negative: str
-    neither: str
-    by_majority: bool = False
-    """Whether over half of the people must clearly agree. Else a t-test over people decides."""
-
-
-@dataclass(frozen=True)
-class PlanAnswer:
-    question: PlanQuestion
-    truth: float
-    """The mean of this over all simulated people has the sign of the right answer."""
-    score: float
-
-
-@dataclass(frozen=True)
-class Recovery:
-    parameter: str
-    about: str
-    truth: float
-    mean: float
-    width: float
-    covers: bool | None
 
 
 @dataclass(frozen=True)
@@ -130,7 +101,7 @@ def _precision_rows(cohorts: Cohorts, sizes: Sequence[int]) -> Iterator[Row]:
         )
         # From the spread over all people, which is far steadier than that over a few repeats.
         spread = own.groupby(["repeat", "place"])["mean"].mean().var()
-        bias = (own["mean"] - own["truth"]).mean()
+        bias = np.nan_to_num((own["mean"] - own["truth"]).mean())  # Unknown without true values.
         for size in sizes:
             group = (size, own["truth"].mean(), np.sqrt(bias**2 + spread / (size * people)))
             yield dict(zip(_PRECISION, (*labels, *group, *person, people), strict=True))

@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from belieflab.analysis.report.section import LEVEL, Headline, ReportTable, Section, spelled
-from belieflab.analysis.report.style import BLUE, GREY, VERMILION, WIDTH_IN, PendingFigure, draw_all
+from belieflab.analysis.claims import LEVEL
+from belieflab.analysis.report.section import Headline, ReportTable, Section, spelled
+from belieflab.analysis.report.style import BLUE, GREY, VERMILION, WIDTH_IN, ReportFigure, draw_all
 
 _WANTED = 0.8
 _ENOUGH_REPEATS = 50
@@ -34,6 +35,13 @@ def plan_section(
         ),
         *(_finding(own) for _, own in power.groupby("question", sort=False)),
     ]
+    if power.empty:
+        findings.append(
+            Headline(
+                "No analysis asks a question of this task.",
+                "The report and precision.csv show how precise each estimate would be.",
+            )
+        )
     if repeats < _ENOUGH_REPEATS:
         more = f"The same command with --repeats {_ENOUGH_REPEATS} or more adds to them."
         findings.append(
@@ -43,7 +51,7 @@ def plan_section(
         "The share of simulated studies that gave the right answer, with its 95% interval, and the "
         f"share that gave a wrong one. The rest gave none. The dashed line is {_WANTED:.0%}."
     )
-    drawing = PendingFigure(
+    drawing = ReportFigure(
         "power", "The chance of the right conclusion", partial(_curves, power), caption
     )
     method = [
@@ -53,8 +61,9 @@ def plan_section(
         f"an analysis. Every other question is a two-sided t-test at {LEVEL:g} over people's "
         "estimates. Where the simulated people have no effect, finding none is the right answer.",
     ]
-    tables = [_precision_table(precision)] * (not precision.empty)
-    return Section(f"A plan for {experiment}", findings, draw_all([drawing], True), tables, method)
+    tables = [] if precision.empty else [_precision_table(precision)]
+    plots = [] if power.empty else draw_all([drawing], True)
+    return Section(f"A plan for {experiment}", findings, plots, tables, method)
 
 
 def _finding(rows: pd.DataFrame) -> Headline:
@@ -87,7 +96,8 @@ def _precision_table(precision: pd.DataFrame) -> ReportTable:
     note = (
         "Errors are root mean squares. Interval: the usual width of a person's 95% interval. "
         "Covers: how often it holds their true value. Estimated: the share of people with an "
-        "estimate. Error of n: how far the mean of n people lies from the population's."
+        "estimate. Error of n: how far the mean of n people lies from the population's. Where "
+        "the simulation names no true value, that error leaves out any bias."
     )
     return ReportTable("The precision of each parameter", header, rows, note)
 

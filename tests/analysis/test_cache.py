@@ -31,7 +31,8 @@ def calls():
 
 
 def job(calls, value, participant="P01"):
-    return Job(participant, ("echo",), partial(lambda given: calls.append(given) or given, value))
+    note = calls.append  # The list itself would be part of the function, and so of its key.
+    return Job(participant, ("echo",), partial(lambda given: note(given) or given, value))
 
 
 def test_a_result_comes_back_as_it_was(calls):

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from belieflab.analysis.computing.parallel import Failure, in_processes, in_threads
-from belieflab.analysis.report.style import PendingFigure, draw_all
+from belieflab.analysis.report.style import ReportFigure, draw_all
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +44,7 @@ def test_workers_start_afresh_and_report_their_failures():
 
 def test_workers_draw_the_same_figures_with_no_program_on_the_path(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    drawings = [PendingFigure(f"n{n}", "t", partial(Figure, (1 + n, 2)), "c") for n in range(12)]
+    drawings = [ReportFigure(f"n{n}", "t", partial(Figure, (1 + n, 2)), "c") for n in range(12)]
     plots = draw_all(drawings, simulated=True)
     assert [plot.name for plot in plots] == [drawing.name for drawing in drawings]
     assert plots[-1:] == draw_all(drawings[-1:], simulated=True)

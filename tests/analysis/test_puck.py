@@ -350,6 +350,6 @@ def test_a_variation_runs_and_analyses_from_a_protocol_file_alone():
     assert all(b"Simulated data" in path.read_bytes() for path in Path("out/figures").iterdir())
     draws = az.from_netcdf("out/posteriors/puck_newtonian.nc").posterior["mass_kg"]
     own = masses.query("participant == 'sim01' and phase == 'watch' and analysis == 'puck'")
-    assert draws.sel(mass_kg_of="sim01 | only | watch | rings").mean() == pytest.approx(
+    assert draws.sel(participant="sim01", phase="watch", item="rings").mean() == pytest.approx(
         own["mean"].item(), rel=0.01
     )

@@ -24,7 +24,7 @@ from belieflab.analysis.report.style import (
     PURPLE,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
     pages,
 )
 
@@ -47,10 +47,10 @@ class _Density:
 
 def collision_drawings(
     number: int, about: str, watchers: Sequence[Watcher]
-) -> Iterator[PendingFigure]:
+) -> Iterator[ReportFigure]:
     beliefs = mean_beliefs(watchers).dropna(subset="true")
     if beliefs["after"].notna().any():
-        yield PendingFigure(
+        yield ReportFigure(
             f"transfer_{number}",
             f"Beliefs about {about} before and after the collisions",
             partial(_transfer, beliefs),
@@ -58,7 +58,7 @@ def collision_drawings(
             "dashed true mass. Right: they lie on the diagonal if people learn as the ideal "
             "observer does.",
         )
-    yield PendingFigure(
+    yield ReportFigure(
         f"variances_{number}",
         f"Learning by shooting, and about {about} by watching",
         partial(_variances, *mean_variances(watchers)),
@@ -74,7 +74,7 @@ def collision_drawings(
             for one, learned in own
         ]
         span = " to ".join(dict.fromkeys((rows[0][0], rows[-1][0])))
-        yield PendingFigure(
+        yield ReportFigure(
             f"posteriors_{number}_{page}",
             f"Each participant's beliefs about {about}: {span}",
             partial(_posteriors, rows),

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from math import isnan
 
+from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.collisions import CollisionResult
 from belieflab.analysis.collisions.report.figures import collision_drawings, mean_variances
 from belieflab.analysis.collisions.result import Watcher
 from belieflab.analysis.report.section import (
-    LEVEL,
     Headline,
     ReportTable,
     Section,
@@ -16,7 +16,7 @@ from belieflab.analysis.report.section import (
     spelled,
     with_interval,
 )
-from belieflab.analysis.report.style import PendingFigure, draw_all
+from belieflab.analysis.report.style import ReportFigure, draw_all
 from belieflab.analysis.sampling import interval
 
 
@@ -27,7 +27,7 @@ def collisions_section(result: CollisionResult, simulated: bool) -> Section:
         return Section(title, [nothing], method=_method(result))
     found = Statistics(result.statistics)
     findings, tables = [], []
-    drawings: list[PendingFigure] = []
+    drawings: list[ReportFigure] = []
     if any(one.assumed for own in result.groups.values() for one, _ in own):
         text = (
             "Imported tables hold none, so the observation model was given simulated ones, drawn "

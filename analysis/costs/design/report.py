@@ -20,7 +20,7 @@ from belieflab.analysis.report.style import (
     GREY,
     INK,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
     draw_all,
 )
 
@@ -29,7 +29,7 @@ _MOST_DOTS, _DARKEST_PERCENT = 200, 60
 
 def design_section(settings: DesignSettings, aims: pd.DataFrame, trials: pd.DataFrame) -> Section:
     drawings = [
-        PendingFigure(
+        ReportFigure(
             "maps",
             "Overshoots and undershoots across the two noises",
             partial(_maps, settings, aims),
@@ -37,7 +37,7 @@ def design_section(settings: DesignSettings, aims: pd.DataFrame, trials: pd.Data
             f"{aims['target'][0]:g}. Blue is an undershoot, red an overshoot, and the green line a "
             "match. In grey tiles there is no action: less is always cheaper.",
         ),
-        PendingFigure(
+        ReportFigure(
             "responses",
             "Cost functions and the responses that follow",
             partial(_responses, settings, trials),

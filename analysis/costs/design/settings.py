@@ -1,9 +1,14 @@
-"""The settings of the design maps. ``design.toml`` explains each."""
+"""The settings of the design maps. ``defaults.toml`` explains each."""
 
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from belieflab.configs.analysis import load_over_defaults
+from belieflab.configs.loader import read_toml
 from belieflab.configs.settings import Count, Positive, Range, Settings, as_list
 
 _MOST_COSTS, _MOST_TRIALS = 8, 1_000_000
@@ -37,3 +42,16 @@ class DesignSettings(Settings):
         count = max(len(self.alpha), len(self.beta))
         alpha, beta = (own * (count // len(own)) for own in (self.alpha, self.beta))
         return list(dict.fromkeys(zip(alpha, beta, strict=True)))
+
+
+def default_design_text() -> str:
+    return Path(__file__).with_name("defaults.toml").read_text(encoding="utf-8")
+
+
+def load_design_settings(
+    path: str | Path | None = None, overrides: Sequence[str] = ()
+) -> DesignSettings:
+    """Read the settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
+    defaults = tomllib.loads(default_design_text())
+    written = {} if path is None else read_toml(Path(path))
+    return load_over_defaults(DesignSettings, defaults, written, path, overrides)

@@ -15,6 +15,7 @@ from scipy.ndimage import gaussian_filter
 from belieflab.analysis.costs.aims import cost, weber_fraction
 from belieflab.analysis.costs.describing import narrowing, relative_errors
 from belieflab.analysis.costs.fit import SeriesFit
+from belieflab.analysis.costs.settings import CostPriors
 from belieflab.analysis.grid import Array
 from belieflab.analysis.report.style import (
     BLUE,
@@ -23,9 +24,8 @@ from belieflab.analysis.report.style import (
     MARKERS,
     PALETTE,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
 )
-from belieflab.configs.analysis import CostPriors
 
 SYMBOLS = {"alpha": "α", "beta": "β", "sigma_a": "σa", "sigma_p": "σp"}
 SYMBOLS |= {"prior_median": "the learned median", "prior_sigma": "the learned width"}
@@ -36,7 +36,7 @@ _BINS = 48
 
 def cost_drawings(
     name: str, lead: str, fits: Sequence[SeriesFit], model: str, priors: CostPriors
-) -> Iterator[PendingFigure]:
+) -> Iterator[ReportFigure]:
     people = pd.DataFrame(
         {
             **{"participant": fit.series.participant, "level": fit.series.level or "All trials"},
@@ -57,7 +57,7 @@ def cost_drawings(
         np.linspace(np.quantile(pooled[1], 0.002), 1, _BINS),
     )
     density = gaussian_filter(np.histogram2d(pooled[0], pooled[1], edges)[0], 1.0)
-    yield PendingFigure(
+    yield ReportFigure(
         f"{name}_map",
         f"{lead}The α-β map under {model}",
         partial(_map, people, edges, density),
@@ -65,14 +65,14 @@ def cost_drawings(
         "Errors hurt more steeply to the right, and effort weighs more toward the bottom. Right: "
         "the cost of every action for every target, at the typical α and β.",
     )
-    yield PendingFigure(
+    yield ReportFigure(
         f"{name}_conditions",
         f"{lead}Undershoots, noise and costs by condition",
         partial(_conditions, people),
         f"Each dot is a series, with its estimate under {model}, and lines join one "
         "person's. Errors under zero are undershoots. Bars mark the means.",
     )
-    yield PendingFigure(
+    yield ReportFigure(
         f"{name}_weber",
         f"{lead}Weber fractions",
         partial(_weber, people),
@@ -80,7 +80,7 @@ def cost_drawings(
         "answers. The dots put each series' motor noise on the 75% curve.",
     )
     shares = pd.DataFrame(narrowing(fit, model, priors) for fit in fits)
-    yield PendingFigure(
+    yield ReportFigure(
         f"{name}_evidence",
         f"{lead}What the data can tell",
         partial(_evidence, people, shares),

@@ -20,7 +20,7 @@ from belieflab.analysis.report.style import (
     INK,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
     pages,
 )
 
@@ -41,10 +41,10 @@ class _Responses:
 
 def people_drawings(
     name: str, lead: str, fits: Sequence[SeriesFit], model: str
-) -> Iterator[PendingFigure]:
+) -> Iterator[ReportFigure]:
     for page, own in pages(fits, _ON_A_PAGE):
         part = f", page {page}" * (len(fits) > _ON_A_PAGE)
-        yield PendingFigure(
+        yield ReportFigure(
             f"{name}_responses_{page}",
             f"{lead}Responses and predictions{part}",
             partial(_responses, [_responses_of(fit) for fit in own]),
@@ -53,7 +53,7 @@ def people_drawings(
             "evenly spaced, and no wild ones.",
             detail=page > 1,
         )
-        yield PendingFigure(
+        yield ReportFigure(
             f"{name}_curves_{page}",
             f"{lead}Cost curves under {model}{part}",
             partial(_curves, [(fit.series.label, _curve_of(fit, model)) for fit in own], model),

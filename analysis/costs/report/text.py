@@ -18,7 +18,8 @@ from belieflab.analysis.costs.fit import AVERAGED, MODELS, OTHER_SIGMA_P, Series
 from belieflab.analysis.costs.groups import actor_gain, better_model, by_level, pairs
 from belieflab.analysis.costs.report.figures import PINNED, SYMBOLS, cost_drawings
 from belieflab.analysis.costs.report.people import people_drawings
-from belieflab.analysis.costs.series import PRODUCTION
+from belieflab.analysis.costs.series import PUCKS
+from belieflab.analysis.costs.settings import CostSettings
 from belieflab.analysis.report.section import (
     Headline,
     ReportTable,
@@ -27,9 +28,8 @@ from belieflab.analysis.report.section import (
     spelled,
     with_interval,
 )
-from belieflab.analysis.report.style import PendingFigure, draw_all
+from belieflab.analysis.report.style import ReportFigure, draw_all
 from belieflab.analysis.sampling import interval
-from belieflab.configs.analysis import CostSettings
 from belieflab.configs.words import listed
 
 _CLEAR_LOG_BF = np.log(10)
@@ -46,12 +46,12 @@ def costs_section(result: CostResult, simulated: bool) -> Section:
         not experiments
     )
     tables: list[ReportTable] = []
-    drawings: list[PendingFigure] = []
+    drawings: list[ReportFigure] = []
     for name, fits in experiments.items():
         model = better_model(fits)
         fitted = [fit for fit in fits if fit.averaged(model)]
         rows = result.statistics.loc[result.statistics["experiment"] == name]
-        task = "the pucks with feedback" if name != PRODUCTION else "the production task"
+        task = "the pucks with feedback" if name == PUCKS else f"the {name} task"
         lead = f"In {task}: " * (len(experiments) > 1)
         own = [
             *_undershoots(fits),

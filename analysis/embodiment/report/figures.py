@@ -21,7 +21,7 @@ from belieflab.analysis.report.style import (
     INK,
     PURPLE,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
 )
 
 Groups = dict[str, list[PlayerFit]]
@@ -32,7 +32,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
 _MOST_DOTS, _BINS = 1500, 6
 
 
-def embodiment_drawings(result: EmbodimentResult) -> list[PendingFigure]:
+def embodiment_drawings(result: EmbodimentResult) -> list[ReportFigure]:
     figures = {
         "actions": (
             "Release speeds against distance",
@@ -73,7 +73,7 @@ def embodiment_drawings(result: EmbodimentResult) -> list[PendingFigure]:
         ),
     }
     return [
-        PendingFigure(name, title, partial(draw, result.groups), caption)
+        ReportFigure(name, title, partial(draw, result.groups), caption)
         for name, (title, draw, caption) in figures.items()
     ]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 from statistics import fmean
 
+from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.embodiment import EmbodimentResult
 from belieflab.analysis.embodiment.contrasts import MIN_PEOPLE
 from belieflab.analysis.embodiment.report.figures import embodiment_drawings
@@ -11,7 +12,6 @@ from belieflab.analysis.embodiment.result import by_true_mass
 from belieflab.analysis.puck.groups import PhaseGroup
 from belieflab.analysis.puck.report.verdicts import odds_text, tally
 from belieflab.analysis.report.section import (
-    LEVEL,
     Headline,
     ReportTable,
     Section,

@@ -25,7 +25,7 @@ from belieflab.analysis.report.style import (
     INK,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
 )
 
 READINGS = {"sqrt-dt": "motor noise × √dt", "printed": "motor noise as printed"}
@@ -34,17 +34,17 @@ _COLOURS: dict[Agent, str] = {"ilqg": BLUE, "cba": VERMILION}
 _MOST_TICKS = 5
 
 
-def locomotion_drawings(comparison: Comparison) -> list[PendingFigure]:
+def locomotion_drawings(comparison: Comparison) -> list[ReportFigure]:
     examples, trials = comparison.settings.examples, comparison.settings.grid.trials
     return [
-        PendingFigure(
+        ReportFigure(
             "mutual_fits",
             "Each agent fitted to the other's mean path (the paper's figure 3)",
             partial(_mutual_fits, comparison.mutual_fits),
             "Seen from above. The line is one agent's mean path, and the rings are the other "
             "agent's best fit at each step. Right: how far apart the two are at each moment.",
         ),
-        PendingFigure(
+        ReportFigure(
             "recovery",
             "The cost of effort, through b and k and back (the paper's figure 4)",
             partial(_recovery, comparison),
@@ -52,7 +52,7 @@ def locomotion_drawings(comparison: Comparison) -> list[PendingFigure]:
             "those paths. Right: α fitted to fresh walks with those gains. Nothing is lost where "
             f"it lies on the diagonal; the band is ±{ROUND_TRIP_SLACK:.0%}.",
         ),
-        PendingFigure(
+        ReportFigure(
             "single_paths",
             "Single paths under noise and delay (the paper's figure 5)",
             partial(_single_paths, comparison.examples),
@@ -60,7 +60,7 @@ def locomotion_drawings(comparison: Comparison) -> list[PendingFigure]:
             f"ms and σm = {examples.sigma_m:g}. The circle marks the reach around the target's "
             "mean last place. Dark paths that end in a cross are misses.",
         ),
-        PendingFigure(
+        ReportFigure(
             "success",
             "Success over noise and delay (the paper's figure 6)",
             partial(_success, comparison),

@@ -15,7 +15,7 @@ from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.evidence import log_prior
 from belieflab.analysis.puck.model import LOSS_SHIFT, Variables
-from belieflab.configs.analysis import PuckSettings
+from belieflab.analysis.puck.settings import PuckSettings
 
 _PSEUDO_PRIOR_NU = 6
 

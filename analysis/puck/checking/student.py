@@ -14,7 +14,7 @@ from scipy.special import betaln, logsumexp, softmax
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.evidence import Integral, log_prior
-from belieflab.configs.analysis import PuckSettings
+from belieflab.analysis.puck.settings import PuckSettings
 
 _REWEIGHTINGS = 20
 _MASS_STEPS = np.linspace(-5, 5, 41)

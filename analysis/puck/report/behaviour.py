@@ -22,7 +22,7 @@ from belieflab.analysis.report.style import (
     PALETTE,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
 )
 
 _LINES = ("-", "--", "-.", ":")
@@ -90,9 +90,9 @@ def behaviour_tables(result: TaskResult, found: Statistics) -> Iterator[ReportTa
     )
 
 
-def behaviour_drawings(result: TaskResult) -> Iterator[PendingFigure]:
+def behaviour_drawings(result: TaskResult) -> Iterator[ReportFigure]:
     for number, (phase, change) in enumerate(result.learning.items(), 1):
-        yield PendingFigure(
+        yield ReportFigure(
             f"learning_{number}",
             f"Learning in the {phase} phase" if phase else "Learning",
             partial(_learning, change),
@@ -101,7 +101,7 @@ def behaviour_drawings(result: TaskResult) -> Iterator[PendingFigure]:
         )
     labels = {"action": result.task.axis_label, "error_m": "Error, past the target (m)"}
     labels = {name: label for name, label in labels.items() if result.shots[name].nunique() > 1}
-    yield PendingFigure(
+    yield ReportFigure(
         "distributions",
         f"Distributions of {result.task.actions} and errors",
         partial(

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import expit
 
+from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.puck import TaskResult
 from belieflab.analysis.puck.checking.checks import PRODUCT_SPACE, PhaseChecks, with_loss
 from belieflab.analysis.puck.checking.predictive import OUTLIER_SDS
@@ -17,7 +18,7 @@ from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT
 from belieflab.analysis.puck.report.figures import RULES, stacked
 from belieflab.analysis.puck.report.verdicts import conclusion, in_phase, odds_text, verdict
 from belieflab.analysis.puck.tasks import ShootingTask
-from belieflab.analysis.report.section import LEVEL, Headline, ReportTable, Statistics, spelled
+from belieflab.analysis.report.section import Headline, ReportTable, Statistics, spelled
 from belieflab.analysis.report.style import (
     BLUE,
     GREY,
@@ -25,7 +26,7 @@ from belieflab.analysis.report.style import (
     MARKERS,
     PALETTE,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
 )
 
 # A chain of a few thousand steps should come this close to the exact probability.
@@ -117,11 +118,11 @@ def check_tables(result: TaskResult, found: Statistics) -> Iterator[ReportTable]
     yield ReportTable("Posterior predictive checks", header, rows, note, detail=True)
 
 
-def check_drawings(result: TaskResult) -> Iterator[PendingFigure]:
+def check_drawings(result: TaskResult) -> Iterator[ReportFigure]:
     if not result.phases:
         return
     task = result.task
-    yield PendingFigure(
+    yield ReportFigure(
         "residuals",
         "Residuals against distance",
         partial(_residuals, result.checks, task),
@@ -131,7 +132,7 @@ def check_drawings(result: TaskResult) -> Iterator[PendingFigure]:
         detail=True,
     )
     if predicted := {phase: own for phase, own in result.checks.items() if own.predictions}:
-        yield PendingFigure(
+        yield ReportFigure(
             "predictions",
             f"Predicted and actual {task.actions}",
             partial(_predictions, predicted, task),
@@ -141,7 +142,7 @@ def check_drawings(result: TaskResult) -> Iterator[PendingFigure]:
         )
     taught = _taught_phases(result)
     if masses := [group for group in result.masses if group.phase in taught and group.true_kg]:
-        yield PendingFigure(
+        yield ReportFigure(
             "losses",
             "Mass beliefs under each loss",
             partial(_losses, masses),
@@ -151,7 +152,7 @@ def check_drawings(result: TaskResult) -> Iterator[PendingFigure]:
     fits = [fit for group in result.phases for fit in group.fits]
     student = [(fit.log_bf_under(fit.loss), fit.log_bf_under(STUDENT)) for fit in fits]
     visited = [(expit(fit.log_bf), fit.visits[0] / fit.visits[1]) for fit in fits if fit.visits]
-    yield PendingFigure(
+    yield ReportFigure(
         "cross_checks",
         "Each Bayes factor by other routes",
         partial(_cross_checks, student, visited),

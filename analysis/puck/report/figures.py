@@ -24,7 +24,7 @@ from belieflab.analysis.report.style import (
     INK,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
     pages,
 )
 
@@ -38,9 +38,9 @@ _MOST_DOTS = 1500
 _BINS = 8
 
 
-def belief_drawings(result: TaskResult) -> Iterator[PendingFigure]:
+def belief_drawings(result: TaskResult) -> Iterator[ReportFigure]:
     task = result.task
-    yield PendingFigure(
+    yield ReportFigure(
         task.actions,
         f"{task.actions.capitalize()} against distance",
         partial(_actions, _without_draws(result.fits), result.phase_names, "condition"),
@@ -57,10 +57,10 @@ def belief_drawings(result: TaskResult) -> Iterator[PendingFigure]:
         if any(group.true_kg for group in result.masses):
             title += " against the true masses"
             caption += " Right beliefs lie on the orange line."
-        yield PendingFigure("masses", title, partial(_masses, result.masses), caption)
+        yield ReportFigure("masses", title, partial(_masses, result.masses), caption)
     if result.phases:
         groups = [replace(g, people=list(map(_without_draws, g.people))) for g in result.phases]
-        yield PendingFigure(
+        yield ReportFigure(
             "bayes_factors",
             "Bayes factors and exponents",
             partial(_evidence, groups),
@@ -70,12 +70,12 @@ def belief_drawings(result: TaskResult) -> Iterator[PendingFigure]:
         )
 
 
-def participant_drawings(result: TaskResult) -> Iterator[PendingFigure]:
+def participant_drawings(result: TaskResult) -> Iterator[ReportFigure]:
     people = list(dict.fromkeys(fit.block.participant for fit in result.fits))
     for page, own in pages(people, _PEOPLE_PER_FIGURE):
         fits = _without_draws([fit for fit in result.fits if fit.block.participant in own])
         span = " to ".join(dict.fromkeys((own[0], own[-1])))
-        yield PendingFigure(
+        yield ReportFigure(
             f"participants_{page}",
             f"Each participant's {result.task.actions}: {span}",
             partial(_actions, fits, result.phase_names, "participant"),

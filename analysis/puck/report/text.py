@@ -22,7 +22,7 @@ from belieflab.analysis.report.section import (
     Statistics,
     with_interval,
 )
-from belieflab.analysis.report.style import PendingFigure, draw_all
+from belieflab.analysis.report.style import ReportFigure, draw_all
 
 _LOSS_CENTRES = {"quadratic": "mean", "absolute": "median", "zero-one": "mode"}
 _ACTIONS = {
@@ -65,7 +65,7 @@ def _findings(result: TaskResult, found: Statistics) -> list[Headline]:
     ]
 
 
-def _drawings(result: TaskResult) -> list[PendingFigure]:
+def _drawings(result: TaskResult) -> list[ReportFigure]:
     parts = (
         belief_drawings,
         void_drawings,

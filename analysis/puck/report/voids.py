@@ -8,16 +8,16 @@ from matplotlib.figure import Figure
 from belieflab.analysis.puck import TaskResult
 from belieflab.analysis.puck.checking.voids import Voids
 from belieflab.analysis.report.section import Headline
-from belieflab.analysis.report.style import BLUE, PendingFigure
+from belieflab.analysis.report.style import BLUE, ReportFigure
 
 
 def void_findings(result: TaskResult) -> list[Headline]:
     return [_void_finding(result.voids)] if result.voids and result.voids.reasons else []
 
 
-def void_drawings(result: TaskResult) -> Iterator[PendingFigure]:
+def void_drawings(result: TaskResult) -> Iterator[ReportFigure]:
     if result.voids:
-        yield PendingFigure(
+        yield ReportFigure(
             "voids",
             "Void trials against distance",
             partial(_voids, result.voids),

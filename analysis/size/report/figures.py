@@ -15,7 +15,7 @@ from belieflab.analysis.report.style import (
     PALETTE,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
 )
 from belieflab.analysis.size import SizeResult
 from belieflab.analysis.size.person import Key, SizeParticipant
@@ -26,10 +26,10 @@ TASK_NAMES = {"choices": "S-2AFC", "moa": "MoA", "d2afc": "D-2AFC"}
 _NAMED_PEOPLE = 30
 
 
-def size_drawings(result: SizeResult) -> Iterator[PendingFigure]:
+def size_drawings(result: SizeResult) -> Iterator[ReportFigure]:
     people = result.people
     if objects := _items(people, "size_m"):
-        yield PendingFigure(
+        yield ReportFigure(
             "beliefs",
             "Size beliefs",
             partial(_beliefs, result, sorted(objects, key=lambda name: result.true_m.get(name, 0))),
@@ -39,7 +39,7 @@ def size_drawings(result: SizeResult) -> Iterator[PendingFigure]:
     if result.span_pairs:
         yield span_drawing(result.span_pairs)
     if pairs := _items(people, "log_ratio_bias"):
-        yield PendingFigure(
+        yield ReportFigure(
             "biases",
             "Biases in size ratios, by task",
             partial(_biases, people, pairs),
@@ -47,14 +47,14 @@ def size_drawings(result: SizeResult) -> Iterator[PendingFigure]:
             "belief drives all tasks, a person's marks lie together.",
         )
     if result.agreements:
-        yield PendingFigure(
+        yield ReportFigure(
             "consistency",
             "Consistency across tasks",
             partial(_consistency, result),
             "Each mark is one person's bias for one pair. Agreement lies on the diagonal.",
         )
     if any(key.model == "network" for person in people for key in person.estimates):
-        yield PendingFigure(
+        yield ReportFigure(
             "slopes",
             "MoA in true and in believed distances",
             partial(_slopes, people),
@@ -62,7 +62,7 @@ def size_drawings(result: SizeResult) -> Iterator[PendingFigure]:
             "explain the errors, the marks lie on the flat line; if not, on the diagonal.",
         )
     if judged := [p.discrimination for p in people if p.discrimination]:
-        yield PendingFigure(
+        yield ReportFigure(
             "psychometric",
             "Telling visual angles apart",
             partial(discrimination_figure, judged),

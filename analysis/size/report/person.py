@@ -20,7 +20,7 @@ from belieflab.analysis.report.style import (
     PALETTE,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
 )
 from belieflab.analysis.size.chains import settled_states
 from belieflab.analysis.size.judgements import THRESHOLD_CORRECT
@@ -36,11 +36,11 @@ _BINS = 9
 Panel = Callable[[Axes], None]
 
 
-def person_drawings(people: Sequence[SizeParticipant]) -> Iterator[PendingFigure]:
+def person_drawings(people: Sequence[SizeParticipant]) -> Iterator[ReportFigure]:
     shown = ((person.name, rows) for person in people if (rows := _rows_of_panels(person)))
     for number, (name, rows) in enumerate(shown, 1):
         title, draw = f"Participant {name}", partial(_person, rows)
-        yield PendingFigure(f"participant_{number}", title, draw, _CAPTION, detail=number > 1)
+        yield ReportFigure(f"participant_{number}", title, draw, _CAPTION, detail=number > 1)
 
 
 def _rows_of_panels(person: SizeParticipant) -> list[list[Panel]]:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from belieflab.analysis.report.section import Headline, ReportTable, Statistics, with_interval
-from belieflab.analysis.report.style import GREY, MARKERS, PALETTE, PendingFigure
+from belieflab.analysis.report.style import GREY, MARKERS, PALETTE, ReportFigure
 from belieflab.analysis.size import SizeResult
 from belieflab.analysis.size.consistency import MIN_PEOPLE
 from belieflab.analysis.size.person import Key
@@ -66,13 +66,13 @@ def span_table(result: SizeResult) -> ReportTable:
     return ReportTable("Hand spans", header, rows, note)
 
 
-def span_drawing(pairs: list[SpanPair]) -> PendingFigure:
+def span_drawing(pairs: list[SpanPair]) -> ReportFigure:
     """A simulation without devices, and an imported table, have no frames to show."""
     framed = [pair for pair in pairs if not isnan(pair.frames_sigma)]
     caption = "Each mark is one person's object. Agreement lies on the diagonal."
     if framed:
         caption += " Right: frames show how still the hands were, not how sure a belief is."
-    return PendingFigure(
+    return ReportFigure(
         "spans", "Hand span against S-2AFC", partial(_spans, pairs, framed), caption
     )
 

@@ -23,7 +23,7 @@ from belieflab.analysis.report.style import (
     PURPLE,
     VERMILION,
     WIDTH_IN,
-    PendingFigure,
+    ReportFigure,
     pages,
 )
 from belieflab.analysis.timing.effects import MOMENTS, log_ratios
@@ -59,10 +59,10 @@ class _Own:
     predictions: dict[str, PressPrediction]
 
 
-def timing_drawings(result: TimingResult) -> Iterator[PendingFigure]:
+def timing_drawings(result: TimingResult) -> Iterator[ReportFigure]:
     contrasts = result.contrasts
     if rows := list(_pooled_rows(result)):
-        yield PendingFigure(
+        yield ReportFigure(
             "moments",
             "The presses of all participants, beside the observer's",
             partial(_moments, rows, contrasts),
@@ -81,7 +81,7 @@ def timing_drawings(result: TimingResult) -> Iterator[PendingFigure]:
         if person.fits or not person.cells.empty
     ]
     for page, own in pages(people, _PEOPLE_PER_FIGURE):
-        yield PendingFigure(
+        yield ReportFigure(
             f"people_{page}",
             "Each participant's timing and speed prior" + f", page {page}" * (page > 1),
             partial(_people, own, contrasts),
@@ -95,7 +95,7 @@ def timing_drawings(result: TimingResult) -> Iterator[PendingFigure]:
         if COMPARISONS in person.fits and (found := person.fits[COMPARISONS].following)
     ]
     for page, shown in pages(followed, _PEOPLE_PER_FIGURE):
-        yield PendingFigure(
+        yield ReportFigure(
             f"comparisons_{page}",
             "The observer against the speed comparisons" + f", page {page}" * (page > 1),
             partial(_comparisons, shown),

@@ -5,14 +5,8 @@ from math import expm1
 
 import pandas as pd
 
-from belieflab.analysis.report.section import (
-    LEVEL,
-    Headline,
-    ReportTable,
-    Section,
-    p_text,
-    with_interval,
-)
+from belieflab.analysis.claims import LEVEL
+from belieflab.analysis.report.section import Headline, ReportTable, Section, p_text, with_interval
 from belieflab.analysis.report.style import draw_all
 from belieflab.analysis.results import Row
 from belieflab.analysis.timing import TimingResult

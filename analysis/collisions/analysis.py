@@ -1,0 +1,41 @@
+"""The collisions analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
+
+import pandas as pd
+
+from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.collisions.result import CollisionResult, analyze_collisions
+from belieflab.analysis.collisions.settings import CollisionSettings
+from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.puck.assumptions import marked_trials
+from belieflab.analysis.report.section import Section
+from belieflab.analysis.selection import Selection
+
+
+class CollisionAnalysis(Analysis):
+    experiments = ("puck-keyboard",)
+    builds_on = ("puck",)
+    order = 20
+    Settings = CollisionSettings
+
+    def tables(self, selection: Selection, watched: Watched) -> Tables:
+        rows = []
+        for session in selection.sessions:
+            header = session.header
+            about = header.model_dump(include={"condition", "run"})
+            about["participant"] = selection.name_of(session)
+            about["assumed"] = header.imported is not None
+            rows += [about | collision.model_dump() for collision in watched(session)]
+        return (marked_trials(selection), pd.DataFrame(rows)) if rows else ()
+
+    def analyze(self, trials: pd.DataFrame, collisions: pd.DataFrame) -> CollisionResult:
+        return analyze_collisions(trials, collisions, self.all_settings, self.progress)
+
+    def describe(self, result: CollisionResult, simulated: bool) -> Section:
+        from belieflab.analysis.collisions.report.text import collisions_section
+
+        return collisions_section(result, simulated)
+
+    def plan(self, result: CollisionResult, person: SimulatedPerson) -> PlanItems:
+        from belieflab.analysis.collisions.report.planning import plan_transfer
+
+        return plan_transfer(result, person)

@@ -1,0 +1,30 @@
+"""The embodiment analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
+
+import pandas as pd
+
+from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.embodiment.result import EmbodimentResult, analyze_embodiment
+from belieflab.analysis.puck.assumptions import marked_trials
+from belieflab.analysis.report.section import Section
+from belieflab.analysis.selection import Selection
+
+
+class EmbodimentAnalysis(Analysis):
+    experiments = ("puck-keyboard", "puck-haptic")
+    builds_on = ("puck",)
+    order = 30
+
+    def tables(self, selection: Selection, watched: Watched) -> Tables:
+        haptic = any(session.header.experiment == "puck-haptic" for session in selection.sessions)
+        return (marked_trials(selection),) if haptic else ()
+
+    def analyze(self, trials: pd.DataFrame) -> EmbodimentResult:
+        return analyze_embodiment(trials, self.all_settings, self.progress)
+
+    def describe(self, result: EmbodimentResult, simulated: bool) -> Section:
+        from belieflab.analysis.embodiment.report.text import embodiment_section
+
+        return embodiment_section(result, simulated)
+
+    def plans(self, experiment: str) -> bool:
+        return False  # It compares two tasks, and a plan simulates one.

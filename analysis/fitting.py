@@ -1,0 +1,368 @@
+"""Fitting any PyMC model: with nutpie, or without a gradient by sequential Monte Carlo.
+
+The libraries take seconds to load, so that waits until a fit is needed.
+"""
+
+import logging
+import warnings
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from belieflab.analysis.sampling import ATTEMPTS, COMPILING, diagnose, summarise
+from belieflab.configs.analysis import AnalysisSettings, Sampling, load_analysis_settings
+from belieflab.configs.errors import UserError, suggest
+from belieflab.records.random_stream import RandomStream
+
+_PROBLEM = "convergence_problem"
+
+
+def fit(model: Any, settings: AnalysisSettings | Sampling | None = None) -> Any:
+    """Sample a model's posterior, and sample again for longer if it has not converged.
+
+    A model with a gradient is sampled by nutpie. Any other is sampled by PyMC's sequential Monte
+    Carlo, whose estimate of the evidence is in ``sample_stats["log_marginal_likelihood"]``.
+
+    Parameters
+    ----------
+    model
+        A ``pymc.Model``.
+    settings
+        The analysis settings, or their ``sampling``. One seed always gives the same draws.
+
+    Returns
+    -------
+    arviz.InferenceData
+        With the observed data and the pointwise log likelihood, as ``arviz.loo`` needs. If even the
+        longest run has not converged, there is a warning, and `convergence_problem` says why.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.libraries import pm
+    >>> with pm.Model() as model:
+    ...     mean = pm.Normal("mean", 0, 10)
+    ...     _ = pm.Normal("y", mean, 0.1, observed=[2.9, 3.0, 3.1])
+    >>> round(float(fit(model).posterior["mean"].mean()), 1)
+    3.0
+    """
+    fitted = _CompiledModel(model).fit({}, {}, _sampling(settings), (), pointwise=True)
+    if problem := convergence_problem(fitted):
+        warnings.warn(f"This fit has not converged: {problem}.", stacklevel=2)
+    return fitted
+
+
+def fit_with_data(
+    build: Callable[..., Any],
+    *arguments: Hashable,
+    data: Mapping[str, Any],
+    settings: AnalysisSettings | Sampling | None = None,
+    key: Sequence[str] = (),
+    coords: Mapping[str, Sequence[Any]] | None = None,
+    pointwise: bool = True,
+) -> Any:
+    """Fit one model to one of many people. It is compiled once, which is most of a small fit.
+
+    Parameters
+    ----------
+    build, *arguments
+        ``build(*arguments)`` returns the model, with a placeholder in each ``pymc.Data``. The
+        arguments are hashable, as settings are, and decide the shapes of the free variables.
+    data
+        This person's values of every ``pymc.Data``, by name. The number of trials may differ.
+    settings
+        As for `fit`.
+    key
+        Whose fit it is, such as ``("P01", "prior")``, so that each has random numbers of its own.
+    coords
+        This person's labels along the model's dimensions, such as the names of their pucks.
+    pointwise
+        Whether to include the pointwise log likelihood, which is most of a fit's size.
+
+    Returns
+    -------
+    arviz.InferenceData
+        As from `fit`, but with no warning: ask `convergence_problem`.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.libraries import pm
+    >>> def build():
+    ...     with pm.Model() as model:
+    ...         pm.Normal("y", pm.Normal("mean", 0, 10), 0.1, observed=pm.Data("seen", [0.0]))
+    ...     return model
+    >>> fits = [fit_with_data(build, data={"seen": seen}) for seen in ([1, 1], [2, 2, 2])]
+    >>> [round(float(one.posterior["mean"].mean()), 1) for one in fits]
+    [1.0, 2.0]
+    """
+    with COMPILING:
+        compiled = _compiled(build, *arguments)
+    names = [variable.name for variable in compiled.model.data_vars]
+    if unknown := [name for name in data if name not in names]:
+        raise UserError(f"The model has no data '{unknown[0]}'. {suggest(unknown[0], names)}")
+    if missing := [name for name in names if name not in data]:
+        raise UserError(f"Give the values of {', '.join(missing)}, or a placeholder is fitted.")
+    return compiled.fit(data, coords or {}, _sampling(settings), key, pointwise)
+
+
+def convergence_problem(fitted: Any) -> str | None:
+    """Say why the draws of a fit cannot be trusted.
+
+    Parameters
+    ----------
+    fitted
+        What `fit` or `fit_with_data` returned.
+
+    Returns
+    -------
+    str or None
+        None if there was no divergence, no r_hat over 1.01 and no effective sample size under 400.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.libraries import az
+    >>> convergence_problem(az.from_dict({"gain": np.ones((4, 500))}))
+    'r_hat of gain is nan'
+    """
+    if _PROBLEM in fitted.posterior.attrs:
+        return fitted.posterior.attrs[_PROBLEM] or None
+    return _diagnose(fitted.posterior, getattr(fitted, "sample_stats", {}))
+
+
+class _CompiledModel:
+    """A model with its sampler. Threads share it, each with data of its own."""
+
+    def __init__(self, model: Any) -> None:
+        from belieflab.analysis.libraries import nutpie
+
+        self.model, self.free = model, [variable.name for variable in model.free_RVs]
+        self.lengths = {
+            dim: own for dim, own in model.dim_lengths.items() if hasattr(own, "get_value")
+        }
+        self.shared = {variable.name: variable for variable in model.data_vars} | self.lengths
+        self.functions: dict[bool, Any] = {}
+        with _compiling():
+            self.nuts = None
+            if _has_gradient(model):
+                self.nuts = nutpie.compile_pymc_model(model, var_names=self.free)
+
+    def fit(
+        self,
+        data: Mapping[str, Any],
+        coords: Mapping[str, Sequence[Any]],
+        settings: Sampling,
+        key: Sequence[str],
+        pointwise: bool,
+    ) -> Any:
+        from belieflab.analysis.libraries import az
+
+        values, seeds = self._values(data), RandomStream(settings.seed, *key)
+        for length, target_accept in ATTEMPTS:
+            seed = int(seeds.uniform(0, 2**31))
+            if self.nuts:
+                run = self._run_nuts(values, settings, length, target_accept, seed)
+            else:
+                run = self._run_smc(values, settings.draws * length, settings.chains, seed)
+            posterior, statistics = run
+            if (problem := _diagnose(posterior, statistics)) is None:
+                break
+        draws = {name: posterior[name].to_numpy() for name in self.free}
+        derived, observed, log_likelihood = self._evaluate(draws, values, pointwise)
+        labels = {
+            dim: list(own)
+            for dim, own in self.model.coords.items()
+            if own is not None and len(own) == values.get(dim, len(own))
+        }
+        dims = {name: list(own) for name, own in self.model.named_vars_to_dims.items() if all(own)}
+        fitted = az.from_dict(
+            draws | derived,
+            log_likelihood=log_likelihood or None,
+            observed_data=observed or None,
+            constant_data={one.name: values[one.name] for one in self.model.data_vars} or None,
+            coords=labels | {dim: list(own) for dim, own in coords.items()},
+            dims=dims,
+        )
+        fitted.add_groups(sample_stats=statistics)
+        for group in fitted.groups():
+            fitted[group].attrs.clear()  # They hold the time of day.
+        fitted.posterior.attrs[_PROBLEM] = problem or ""
+        return fitted
+
+    def _values(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the value of each data container, and the length of each dimension."""
+        with COMPILING:
+            values = {name: variable.get_value() for name, variable in self.shared.items()}
+        for name, given in data.items():
+            values[name] = np.asarray(given, dtype=values[name].dtype)
+            if not np.array_equal(values[name], np.asarray(given, dtype=float)):
+                raise UserError(
+                    f"The data '{name}' have gaps, or fractions where the placeholder is whole. "
+                    "Leave out the trials with gaps, and write a placeholder such as [1.0]."
+                )
+            dims = self.model.named_vars_to_dims.get(name, ())
+            for dim, length in zip(dims, values[name].shape, strict=False):
+                if dim in self.lengths:
+                    values[dim] = np.asarray(length, dtype=values[dim].dtype)
+        return values
+
+    def _run_nuts(
+        self, values: dict[str, Any], settings: Sampling, length: int, accept: float, seed: int
+    ) -> tuple[xr.Dataset, xr.Dataset]:
+        from belieflab.analysis.libraries import nutpie
+
+        assert self.nuts
+        used = {name: own for name, own in values.items() if name in self.nuts.shared_data}
+        # Left to block, nutpie answers Ctrl-C with half a trace, which must not pass for a fit.
+        trace = nutpie.sample(
+            self.nuts.with_data(**used) if used else self.nuts,
+            chains=settings.chains,
+            tune=settings.tune * length,
+            draws=settings.draws * length,
+            target_accept=accept,
+            seed=seed,
+            save_warmup=False,
+            progress_bar=False,
+            blocking=False,
+        ).wait()
+        return trace.posterior[self.free], trace.sample_stats
+
+    def _run_smc(
+        self, values: dict[str, Any], draws: int, chains: int, seed: int
+    ) -> tuple[xr.Dataset, xr.Dataset]:
+        from belieflab.analysis.libraries import pm
+
+        with _compiling():  # This sampler reads the model's own data, so threads take turns.
+            for name, variable in self.shared.items():
+                variable.set_value(values[name])
+            trace = pm.sample_smc(
+                draws,
+                model=self.model,
+                chains=chains,
+                cores=1,
+                random_seed=seed,
+                progressbar=False,
+                compute_convergence_checks=False,
+                return_inferencedata=False,
+            )
+        posterior = {
+            name: np.stack(trace.get_values(name, combine=False, squeeze=False))
+            for name in self.free
+        }
+        evidence = [stages[-1] for stages in trace.report.log_marginal_likelihood]
+        statistics = xr.Dataset({"log_marginal_likelihood": ("chain", np.array(evidence, float))})
+        return _dataset(posterior), statistics
+
+    def _evaluate(
+        self, draws: dict[str, Any], values: dict[str, Any], pointwise: bool
+    ) -> list[dict[str, Any]]:
+        """Return the deterministic variables, the observations and their log likelihood."""
+        with _compiling():
+            if pointwise not in self.functions:
+                self.functions[pointwise] = self._compile_outputs(pointwise)
+            groups, function = self.functions[pointwise]
+            flat = [own.reshape(-1, *own.shape[2:]) for own in draws.values()]
+            outputs = iter(function(*flat, *values.values()))
+        sample = next(iter(draws.values())).shape[:2]
+        derived, observed, log_likelihood = (
+            {name: next(outputs) for name in own} for own in groups
+        )
+        for group in (derived, log_likelihood):
+            group |= {name: own.reshape(*sample, *own.shape[1:]) for name, own in group.items()}
+        return [derived, observed, log_likelihood]
+
+    def _compile_outputs(self, pointwise: bool) -> tuple[list[list[str]], Any]:
+        """One call serves all draws. PyMC's own function makes a call for each, and is compiled
+        anew for each person, which takes longer than the sampling."""
+        from belieflab.analysis.libraries import pm, pt, pytensor
+
+        model, graph = self.model, pytensor.graph
+        scored = model.observed_RVs if pointwise else []
+        observed = [model.rvs_to_values[one] for one in model.observed_RVs]
+        values = {one: one.type() for one in model.free_RVs}
+        values |= {one: model.rvs_to_values[one] for one in model.observed_RVs}
+        terms = pm.logprob.conditional_logp(values, warn_rvs=False)
+        derived = graph.clone_replace(model.deterministics, values, rebuild_strict=False)
+        per_draw = [*derived, *(terms[values[one]] for one in scored)]
+        draws = {
+            values[one]: pt.tensor(dtype=one.dtype, shape=(None, *one.type.shape))
+            for one in model.free_RVs
+        }
+        count = next(iter(draws.values())).shape[0]
+        batched = [
+            own if own.ndim > one.ndim else pt.repeat(own[None], count, axis=0)
+            for one, own in zip(per_draw, graph.vectorize_graph(per_draw, draws), strict=True)
+        ]
+        containers = {variable: variable.type() for variable in self.shared.values()}
+        function = pytensor.function(
+            [*draws.values(), *containers.values()],
+            [*batched[: len(derived)], *observed, *batched[len(derived) :]],
+            givens=containers,
+            mode="FAST_COMPILE",
+            on_unused_input="ignore",
+        )
+        groups = (model.deterministics, model.observed_RVs, scored)
+        return [[one.name for one in group] for group in groups], function
+
+
+@lru_cache(maxsize=32)
+def _compiled(build: Callable[..., Any], *arguments: Hashable) -> _CompiledModel:
+    return _CompiledModel(build(*arguments))
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """Lab PCs have no C++ compiler, and where there is one it only makes this slower.
+
+    Fast math rounds in one way when just compiled, and in another when read from PyTensor's cache.
+    Chains magnify that, so a PC's first analysis would differ from its later ones.
+    """
+    from belieflab.analysis.libraries import pytensor
+
+    log = logging.getLogger("pymc")
+    with (
+        COMPILING,
+        pytensor.config.change_flags(cxx="", numba__fastmath=False),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", message=".*BLAS")
+        level = log.level
+        log.setLevel(logging.WARNING)
+        try:
+            yield
+        finally:
+            log.setLevel(level)
+
+
+def _has_gradient(model: Any) -> bool:
+    from belieflab.analysis.libraries import pytensor
+
+    if model.discrete_value_vars:
+        return False
+    try:
+        model.dlogp()
+    except (NotImplementedError, pytensor.gradient.NullTypeGradError):
+        return False
+    return True
+
+
+def _dataset(draws: dict[str, Any]) -> xr.Dataset:
+    from belieflab.analysis.libraries import az
+
+    return az.dict_to_dataset(draws)
+
+
+def _diagnose(posterior: xr.Dataset, statistics: Any) -> str | None:
+    summaries = {}
+    for name, draws in posterior.items():
+        columns = draws.to_numpy().reshape(*draws.shape[:2], -1).astype(float)
+        for index in range(columns.shape[2]):
+            summaries[str(name), str(index)] = summarise(columns[..., index])
+    return diagnose(summaries, int(np.sum(statistics.get("diverging", 0))))
+
+
+def _sampling(settings: AnalysisSettings | Sampling | None) -> Sampling:
+    settings = settings or load_analysis_settings()
+    return settings if isinstance(settings, Sampling) else settings.sampling

@@ -1,0 +1,33 @@
+"""The puck analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
+
+import pandas as pd
+
+from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.puck.assumptions import marked_trials
+from belieflab.analysis.puck.result import PuckResult, analyze_pucks
+from belieflab.analysis.puck.settings import PuckSettings
+from belieflab.analysis.report.section import Section
+from belieflab.analysis.selection import Selection
+
+
+class PuckAnalysis(Analysis):
+    experiments = ("puck-keyboard", "puck-haptic")
+    order = 10
+    Settings = PuckSettings
+
+    def tables(self, selection: Selection, watched: Watched) -> Tables:
+        return (marked_trials(selection),)
+
+    def analyze(self, trials: pd.DataFrame) -> PuckResult:
+        return analyze_pucks(trials, self.all_settings, self.progress)
+
+    def describe(self, result: PuckResult, simulated: bool) -> Section:
+        from belieflab.analysis.puck.report.text import puck_section
+
+        return puck_section(result, simulated)
+
+    def plan(self, result: PuckResult, person: SimulatedPerson) -> PlanItems:
+        from belieflab.analysis.puck.report.planning import plan_pucks
+
+        return plan_pucks(result, person)

@@ -1,0 +1,96 @@
+"""The findings of a report, and the few that it opens with."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from belieflab.analysis.claims import Claim
+from belieflab.analysis.report.section import Plot, ReportTable, Section
+
+MOST_FINDINGS = 6
+_CELL = ("condition", "phase", "item")
+
+
+@dataclass(frozen=True)
+class ReportFinding:
+    """All claims of one name about one experiment, or else one plain finding."""
+
+    analysis: str
+    chapter_title: str
+    headline: str
+    text: str = ""
+    claims: Sequence[Claim] = ()
+    plot: Plot | None = None
+
+    @property
+    def verdict(self) -> str:
+        counts = Counter(claim.verdict for claim in self.claims)
+        if len(counts) == 1:
+            return next(iter(counts))
+        return ", ".join(
+            f"{name} in {n} of {len(self.claims)}"
+            for name, n in sorted(counts.items(), reverse=True)
+        )
+
+    @property
+    def rivals(self) -> list[str]:
+        return list(dict.fromkeys(rival for claim in self.claims for rival in claim.rivals))
+
+    @property
+    def table(self) -> ReportTable | None:
+        """A claim that repeats has a row for each cell of the design."""
+        if len(self.claims) < 2:
+            return None
+        rows = [[self.cell(c), c.verdict, people_text(c), c.text] for c in self.claims]
+        return ReportTable("", ["", "Verdict", "People", "Evidence"], rows)
+
+    @property
+    def checks(self) -> list[str]:
+        named = ((self.cell(claim), claim.check) for claim in self.claims if claim.check)
+        return [f"{cell}: {check}" if cell else check for cell, check in named]
+
+    def cell(self, claim: Claim) -> str:
+        """Name a claim by the labels in which the claims differ."""
+        varying = (name for name in _CELL if len({getattr(c, name) for c in self.claims}) > 1)
+        return ", ".join(filter(None, (str(getattr(claim, name)) for name in varying)))
+
+
+def people_text(claim: Claim) -> str:
+    return (
+        f"{claim.people} ({claim.withheld} more withheld)" if claim.withheld else str(claim.people)
+    )
+
+
+def findings_of(analysis: str, claims: Iterable[Claim], section: Section) -> list[ReportFinding]:
+    """Return a chapter's findings: its claims, and then its plain findings."""
+    groups: dict[tuple[str, str], list[Claim]] = defaultdict(list)
+    for claim in claims:
+        groups[claim.name, claim.experiment].append(claim)
+    several_tasks = len({experiment for _, experiment in groups}) > 1
+    plots, findings = {plot.name: plot for plot in section.plots}, []
+    for (_, experiment), own in groups.items():
+        lead = f"In {experiment}: " if several_tasks and experiment else ""
+        text = f"{own[0].text} People: {people_text(own[0])}." if len(own) == 1 else ""
+        plot = next((plots[claim.figure] for claim in own if claim.figure in plots), None)
+        findings.append(
+            ReportFinding(analysis, section.title, lead + own[0].statement, text, own, plot)
+        )
+    plain = (
+        ReportFinding(analysis, section.title, one.headline, one.text) for one in section.findings
+    )
+    return [*findings, *plain]
+
+
+def opening_findings(chapters: Sequence[Sequence[ReportFinding]]) -> list[ReportFinding]:
+    """Choose claims before plain findings, and each chapter's first before anyone's second.
+
+    A chapter that has claims opens with nothing else.
+    """
+    by_rank = [one for rank in zip_longest(*chapters) for one in rank if one]
+    claiming = {one.analysis for one in by_rank if one.claims}
+    claims = [one for one in by_rank if one.claims]
+    plain = [one for one in by_rank if one.analysis not in claiming]
+    chosen = {id(one) for one in [*claims, *plain][:MOST_FINDINGS]}
+    in_order = [one for own in chapters for one in own if id(one) in chosen]
+    return sorted(in_order, key=lambda one: not one.claims)

@@ -1,0 +1,32 @@
+"""The size analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
+
+import pandas as pd
+
+from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.report.section import Section
+from belieflab.analysis.selection import Selection
+from belieflab.analysis.size.result import SizeResult, analyze_sizes
+from belieflab.analysis.size.settings import SizeSettings
+
+
+class SizeAnalysis(Analysis):
+    experiments = ("s2afc", "moa", "d2afc", "hand-span")
+    order = 40
+    Settings = SizeSettings
+
+    def tables(self, selection: Selection, watched: Watched) -> Tables:
+        return (selection.trials(),)
+
+    def analyze(self, trials: pd.DataFrame) -> SizeResult:
+        return analyze_sizes(trials, self.all_settings, self.progress)
+
+    def describe(self, result: SizeResult, simulated: bool) -> Section:
+        from belieflab.analysis.size.report.text import size_section
+
+        return size_section(result, simulated)
+
+    def plan(self, result: SizeResult, person: SimulatedPerson) -> PlanItems:
+        from belieflab.analysis.size.report.planning import plan_sizes
+
+        return plan_sizes(result, person)

@@ -1,0 +1,32 @@
+"""The timing analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
+
+import pandas as pd
+
+from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.report.section import Section
+from belieflab.analysis.selection import Selection
+from belieflab.analysis.timing.result import TimingResult, analyze_timing
+from belieflab.analysis.timing.settings import TimingSettings
+
+
+class TimingAnalysis(Analysis):
+    experiments = ("interception-timing", "speed-2afc")
+    order = 60
+    Settings = TimingSettings
+
+    def tables(self, selection: Selection, watched: Watched) -> Tables:
+        return (selection.trials(),)
+
+    def analyze(self, trials: pd.DataFrame) -> TimingResult:
+        return analyze_timing(trials, self.all_settings, self.progress)
+
+    def describe(self, result: TimingResult, simulated: bool) -> Section:
+        from belieflab.analysis.timing.report.text import timing_section
+
+        return timing_section(result, simulated)
+
+    def plan(self, result: TimingResult, person: SimulatedPerson) -> PlanItems:
+        from belieflab.analysis.timing.report.planning import plan_timing
+
+        return plan_timing(result, person)
