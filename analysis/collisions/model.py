@@ -52,7 +52,7 @@ def mass_posterior(
             np.interp(log_mass[:, None] - log_known[puck], grid.middles[0], grid.log_density)
             for puck, grid in likelihoods.items()
         )
-        return log_prior(log_mass, prior) + _log_sum(np.asarray(given_known))
+        return log_prior(log_mass, prior) + logsumexp(np.asarray(given_known), axis=1)
 
     middle = np.mean([own.mean() for own in log_known.values()])
     return zoomed_grid(log_density, [(middle - 7, middle + 7)], [_POINTS], negligible=14)

@@ -46,9 +46,12 @@ def code_digest(code: Any) -> str:
 
 def portable(call: Callable[[], Any]) -> Callable[[], bytes]:
     """Wrap a call for a process that cannot import the study's files. See ``returned``."""
-    for name in [name for name in sys.modules if name.startswith(_STUDY_PACKAGE)]:
-        cloudpickle.register_pickle_by_value(sys.modules[name])
-    return partial(_call_pickled, cloudpickle.dumps(call))
+    folders = {}
+    for name, module in list(sys.modules.items()):
+        if name.startswith(_STUDY_PACKAGE) and "." not in name:
+            cloudpickle.register_pickle_by_value(module)
+            folders[name] = list(module.__path__)
+    return partial(_call_pickled, cloudpickle.dumps(call), folders)
 
 
 def returned(result: bytes) -> Any:
@@ -56,7 +59,11 @@ def returned(result: bytes) -> Any:
     return pickle.loads(result)
 
 
-def _call_pickled(call: bytes) -> bytes:
+def _call_pickled(call: bytes, folders: dict[str, list[str]]) -> bytes:
+    for name, paths in folders.items():  # For a function that imports a helper when it is called.
+        package = sys.modules.setdefault(name, ModuleType(name))
+        package.__path__ = paths
+        cloudpickle.register_pickle_by_value(package)
     return cloudpickle.dumps(pickle.loads(call)())
 
 

@@ -149,9 +149,11 @@ def test_nothing_is_kept_unless_asked():
 
 
 def test_a_size_fit_that_fails_is_withheld_and_one_that_works_is_kept(calls, monkeypatch):
+    note, count = calls.append, calls.count
+
     def sample(data, names, *_):
-        calls.append(names)
-        if len(calls) == 1:
+        note(names)
+        if count(names) == 1:
             raise RuntimeError("no valid start")
         keys = [("lapse", ""), *product(("size_m", "size_sigma"), names)]
         return Posterior(dict.fromkeys(keys, np.full((4, 750), 0.1)), {}, None)

@@ -41,7 +41,10 @@ def test_six_findings_open_the_report_and_a_repeated_claim_is_one():
 def test_stacked_posteriors_keep_each_value_with_its_labels():
     cells = [("P2", "prior", "b", 100), ("P1", "test", "a", 300), ("P2", "test", "a", 100)]
     draws = stack_posteriors(
-        ({"participant": who, "condition": "", "phase": phase, "item": item}, {name: np.full((2, n), at)})
+        (
+            {"participant": who, "condition": "", "phase": phase, "item": item},
+            {name: np.full((2, n), at)},
+        )
         for at, (who, phase, puck, n) in enumerate(cells)
         for name, item in (("mass", puck), ("noise", ""))
     )

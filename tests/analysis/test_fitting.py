@@ -83,10 +83,12 @@ def test_a_fit_that_does_not_converge_is_run_longer_and_then_withheld():
 
 
 def test_a_model_without_a_gradient_gets_its_posterior_and_its_evidence():
-    opaque = pytensor.wrap_py([pt.dscalar], [pt.dscalar])(lambda value: np.array(value))
+    opaque = pytensor.compile.ops.wrap_py([pt.dscalar], [pt.dscalar])(lambda value: np.array(value))
     with pm.Model() as model:
         pm.Normal("y", opaque(pm.Normal("mean", 0, 1)), 1, observed=SEEN)
-    fitted = fit(model, load_analysis_settings(overrides=["sampling.chains=2", "sampling.draws=400"]))
+    fitted = fit(
+        model, load_analysis_settings(overrides=["sampling.chains=2", "sampling.draws=400"])
+    )
     assert float(fitted.posterior["mean"].mean()) == pytest.approx(0.8, abs=0.07)
     exact = stats.multivariate_normal(np.zeros(4), np.eye(4) + 1).logpdf(SEEN)
     np.testing.assert_allclose(fitted.sample_stats["log_marginal_likelihood"], exact, atol=0.2)

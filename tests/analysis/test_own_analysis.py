@@ -1,6 +1,7 @@
 """A lab's own analysis: in the study folder, in another package, and in a notebook."""
 
 import os
+import re
 import subprocess
 import sys
 from functools import partial
@@ -130,7 +131,13 @@ def test_the_scaffold_finds_a_known_slope_and_states_its_claim(study):
     slopes = pd.read_csv("results/estimates.csv").query("parameter == 'slope'")
     assert slopes["mean"].tolist() == pytest.approx([0.6] * 3, abs=0.05)
     [row] = pd.read_csv("results/findings.csv").itertuples(index=False)
-    assert row[:3] + row[6:8] == ("central-tendency", "production", "central-tendency", "supported", 3)
+    assert row[:3] + row[6:8] == (
+        "central-tendency",
+        "production",
+        "central-tendency",
+        "supported",
+        3,
+    )
     assert Path("results/figures/central-tendency_production.pdf").read_bytes()[:4] == b"%PDF"
     report = Path("results/report.html").read_text(encoding="utf-8")
     assert "slope ~ Normal(loc=1, scale=0.5)" in report
@@ -141,7 +148,10 @@ def test_the_scaffold_finds_a_known_slope_and_states_its_claim(study):
 def test_a_bad_or_taken_name_is_refused(study, name):
     with pytest.raises(UserError):
         new_analysis(Path(), name)
-    assert sorted(path.name for path in Path("analyses").iterdir()) == ["_units.py", "mean_target.py"]
+    assert sorted(path.name for path in Path("analyses").iterdir()) == [
+        "_units.py",
+        "mean_target.py",
+    ]
 
 
 @pytest.mark.slow
@@ -149,7 +159,9 @@ def test_an_analysis_of_a_second_package_runs(study):
     write("site/other_lab/__init__.py", "")
     write("site/other_lab/errors.py", ERRORS)
     write("site/other_lab/_units.py", "PER_CM = 7")
-    write("site/other_lab-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: other-lab\nVersion: 1")
+    write(
+        "site/other_lab-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: other-lab\nVersion: 1"
+    )
     write(
         "site/other_lab-1.dist-info/entry_points.txt",
         "[belieflab.analyses]\ntheirs = other_lab.errors:Errors",
@@ -169,6 +181,16 @@ def test_workers_run_a_function_of_the_study(study, monkeypatch):
     results = list(in_processes(calls))
     assert [one.table["mean"].item() for one in results] == list(range(12))
     assert all(isinstance(one, module.Summary) for one in results)
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_and_its_file_finds_the_undershoot(study):
+    page = (Path(__file__).parents[2] / "docs/own-analysis.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"(?s)```python\n(.*?)```", page)
+    write("analyses/undershoot.py", "\n".join(blocks))  # Loading it runs every block.
+    succeeds("analyze", "--only", "undershoot")
+    assert pd.read_csv("results/findings.csv").claim.tolist() == ["undershoot"]
+    assert Path("results/posteriors/undershoot_gain.nc").is_file()
 
 
 def test_a_notebooks_function_is_fitted_again_when_anything_that_it_uses_changes():

@@ -12,7 +12,10 @@ import pytest
 from belieflab.analysis.costs.design.settings import default_design_text, load_design_settings
 from belieflab.configs.analysis import commented_defaults, load_analysis_settings
 from belieflab.configs.errors import UserError
-from belieflab.observers.locomotion.settings import default_locomotion_text, load_locomotion_settings
+from belieflab.observers.locomotion.settings import (
+    default_locomotion_text,
+    load_locomotion_settings,
+)
 
 UNCOMMENTED = re.sub(r"(?m)^# (\w+ = )", r"\1", commented_defaults())
 
