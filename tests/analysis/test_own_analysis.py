@@ -79,7 +79,7 @@ def study(monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     succeeds("init", ".")
     rows = [
-        f"P{who},{target},{(10 + 0.6 * (target - 10)) * np.exp(0.05 * np.sin(who * target * 7)):.3f}"
+        f"P{who},{target},{(10 + 0.6 * (target - 10)) * np.exp(0.05 * np.sin(who * target * 7)):g}"
         for who in (1, 2, 3)
         for target in np.linspace(5, 15, 21)
     ]
@@ -94,7 +94,9 @@ def study(monkeypatch):
 def means(*options):
     forget_the_studys_modules()
     succeeds("analyze", "--only", "mean-target", *options)
-    return pd.read_csv("results/estimates.csv")["mean"].tolist(), len(Path("calls.txt").read_text())
+    return pd.read_csv("results/estimates.csv")["mean"].tolist(), len(
+        Path("calls.txt").read_bytes()
+    )
 
 
 def test_its_fits_are_kept_until_a_setting_its_file_or_a_helper_changes(study):
