@@ -22,8 +22,6 @@ from belieflab.records.columns import ColumnRole
 from belieflab.records.session import Session
 
 Tables = tuple[pd.DataFrame, ...]
-Watched = Callable[[Session], Sequence[Any]]
-"""Gives the trials that a session's participant only watched."""
 ValueT = TypeVar("ValueT")
 
 
@@ -64,7 +62,7 @@ class Analysis(Configurable):
     def _has_roles(self, session: Session) -> bool:
         return bool(self.roles) and session.roles.keys() >= set(self.roles)
 
-    def tables(self, selection: Selection, watched: Watched) -> Tables:
+    def tables(self, selection: Selection) -> Tables:
         """Return the arguments of ``analyze``, or none if the sessions hold nothing to analyse.
 
         By default these are the valid trials without practice, with a column for each role.

@@ -9,8 +9,8 @@ import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.words import counted
-from belieflab.records.kinds import stored_values
 from belieflab.records.columns import ColumnRole
+from belieflab.records.kinds import stored_values
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled

@@ -13,7 +13,7 @@ from difflib import get_close_matches
 from importlib.resources import files
 from inspect import getfile
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, create_model
 
@@ -30,7 +30,6 @@ from belieflab.configs.loader import (
 from belieflab.configs.plugins import Plugins
 from belieflab.configs.settings import Count, Positive, Settings
 
-SettingsT = TypeVar("SettingsT", bound=Settings)
 SAMPLING = "sampling"
 _DEFAULTS = "defaults.toml"
 _OPENING = """\
@@ -173,23 +172,6 @@ def commented_defaults() -> str:
     return "\n".join([_OPENING, *(re.sub(r"(?m)^(?=\w)", "# ", text) for text in texts)])
 
 
-def load_over_defaults(
-    model: type[SettingsT],
-    defaults: dict[str, Any],
-    written: dict[str, Any],
-    path: str | Path | None,
-    pairs: Sequence[str],
-) -> SettingsT:
-    """Lay what was written in a file, and then ``KEY=VALUE`` pairs, over the defaults."""
-    values = apply_pairs(deepcopy(_merge(defaults, written)), pairs, "--set", model)
-    origins = [str(path)] if written else []
-    if pairs:
-        origins.append("--set")
-    origin = " with ".join(origins) or "the defaults"
-    check_magnitudes(values, origin, model)
-    return validate(model, values, origin)
-
-
 def _load_table(
     name: str,
     model: type[Settings],
@@ -203,7 +185,13 @@ def _load_table(
     named = create_model("NamedTable", __base__=Settings, **fields)
     own = [name + pair.lstrip()[len(name) :] for pair in pairs if _table_of(pair) == name]
     given = {} if written is None else {name: written}
-    return getattr(load_over_defaults(named, {name: defaults}, given, path, own), name)
+    values = apply_pairs(deepcopy(_merge({name: defaults}, given)), own, "--set", named)
+    origins = [str(path)] if given else []
+    if own:
+        origins.append("--set")
+    origin = " with ".join(origins) or "the defaults"
+    check_magnitudes(values, origin, named)
+    return getattr(validate(named, values, origin), name)
 
 
 def _defaults_of(analysis: type[Configurable]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError
 from belieflab.configs.plugins import place_of_mistake
 from belieflab.records.output_folder import Manifest, OutputFolder, describe
-from belieflab.records.session import Session, passive_trials_of
+from belieflab.records.session import Session
 from belieflab.records.writer import remake_table_if_due
 from belieflab.study.outputs import part_name, remember_output, whole_data_folder
 from belieflab.study.writing_up.methods import methods_of
@@ -59,7 +59,7 @@ def analyze(
             selection = select(own)
             if not selection.sessions:
                 skipped += selection.left_out
-            elif tables := analysis.tables(selection, passive_trials_of):
+            elif tables := analysis.tables(selection):
                 due.append((analysis, selection, tables))
             elif only:
                 skipped.append(f"No session holds what the {analysis.name} analysis needs.")

@@ -2,13 +2,14 @@
 
 import pandas as pd
 
-from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.collisions.result import CollisionResult, analyze_collisions
 from belieflab.analysis.collisions.settings import CollisionSettings
 from belieflab.analysis.planning import PlanItems, SimulatedPerson
 from belieflab.analysis.puck.assumptions import marked_trials
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
+from belieflab.records.session import passive_trials_of
 
 
 class CollisionAnalysis(Analysis):
@@ -17,14 +18,14 @@ class CollisionAnalysis(Analysis):
     order = 20
     Settings = CollisionSettings
 
-    def tables(self, selection: Selection, watched: Watched) -> Tables:
+    def tables(self, selection: Selection) -> Tables:
         rows = []
         for session in selection.sessions:
             header = session.header
             about = header.model_dump(include={"condition", "run"})
             about["participant"] = selection.name_of(session)
             about["assumed"] = header.imported is not None
-            rows += [about | collision.model_dump() for collision in watched(session)]
+            rows += [about | collision.model_dump() for collision in passive_trials_of(session)]
         return (marked_trials(selection), pd.DataFrame(rows)) if rows else ()
 
     def analyze(self, trials: pd.DataFrame, collisions: pd.DataFrame) -> CollisionResult:

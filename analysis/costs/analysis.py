@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.costs.fit import AVERAGED
 from belieflab.analysis.costs.result import CostResult, analyze_costs
 from belieflab.analysis.costs.series import PUCKS, has_series
@@ -19,7 +19,7 @@ class CostAnalysis(Analysis):
     order = 50
     Settings = CostSettings
 
-    def tables(self, selection: Selection, watched: Watched) -> Tables:
+    def tables(self, selection: Selection) -> Tables:
         trials = marked_trials(selection, self.roles)
         return (trials,) if has_series(trials) else ()
 

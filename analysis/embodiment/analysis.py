@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.embodiment.result import EmbodimentResult, analyze_embodiment
 from belieflab.analysis.puck.assumptions import marked_trials
 from belieflab.analysis.report.section import Section
@@ -14,7 +14,7 @@ class EmbodimentAnalysis(Analysis):
     builds_on = ("puck",)
     order = 30
 
-    def tables(self, selection: Selection, watched: Watched) -> Tables:
+    def tables(self, selection: Selection) -> Tables:
         haptic = any(session.header.experiment == "puck-haptic" for session in selection.sessions)
         return (marked_trials(selection),) if haptic else ()
 

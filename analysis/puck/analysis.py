@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.planning import PlanItems, SimulatedPerson
 from belieflab.analysis.puck.assumptions import marked_trials
 from belieflab.analysis.puck.result import PuckResult, analyze_pucks
@@ -16,7 +16,7 @@ class PuckAnalysis(Analysis):
     order = 10
     Settings = PuckSettings
 
-    def tables(self, selection: Selection, watched: Watched) -> Tables:
+    def tables(self, selection: Selection) -> Tables:
         return (marked_trials(selection),)
 
     def analyze(self, trials: pd.DataFrame) -> PuckResult:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from belieflab.analysis.base import Analysis, Tables, Watched
+from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.planning import PlanItems, SimulatedPerson
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
@@ -15,7 +15,7 @@ class SizeAnalysis(Analysis):
     order = 40
     Settings = SizeSettings
 
-    def tables(self, selection: Selection, watched: Watched) -> Tables:
+    def tables(self, selection: Selection) -> Tables:
         return (selection.trials(),)
 
     def analyze(self, trials: pd.DataFrame) -> SizeResult:

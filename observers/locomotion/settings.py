@@ -1,6 +1,5 @@
 """The settings of locomotor interception. ``defaults.toml`` explains each."""
 
-import tomllib
 from collections.abc import Sequence
 from math import hypot, isclose
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from belieflab.configs.analysis import load_over_defaults
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import check_magnitudes, read_toml, validate
+from belieflab.configs.loader import check_magnitudes, load_settings, validate
 from belieflab.configs.settings import Count, NonNegative, Positive, Settings, as_list
 
 MOST_STEPS = 300
@@ -163,6 +161,6 @@ def load_locomotion_settings(
     path: str | Path | None = None, overrides: Sequence[str] = ()
 ) -> LocomotionSettings:
     """Read the settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
-    defaults = tomllib.loads(default_locomotion_text())
-    written = {} if path is None else read_toml(Path(path))
-    return load_over_defaults(LocomotionSettings, defaults, written, path, overrides)
+    return load_settings(
+        LocomotionSettings, "locomotion", path, overrides, default_locomotion_text()
+    )

@@ -10,11 +10,10 @@ from belieflab.analysis.cache import caching
 from belieflab.analysis.planning import PlanAnswer, Recovery, SimulatedPerson, Traits
 from belieflab.analysis.selection import select
 from belieflab.configs.plugins import naming_mistakes
-from belieflab.experiments.registry import experiment_of
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header
 from belieflab.records.session import read_session
-from belieflab.study.passive_trials import passive_trials_of
+from belieflab.session.finding import experiment_of
 from belieflab.study.planning.power import Outcome
 from belieflab.study.simulation import simulate_one
 
@@ -30,7 +29,7 @@ def outcome_of(header: Header, traits: Traits, analyses: Sequence[Analysis]) -> 
         for analysis in analyses:
             if not analysis.reads(session) or not analysis.plans(header.experiment):
                 continue
-            if tables := analysis.tables(select([session]), passive_trials_of):
+            if tables := analysis.tables(select([session])):
                 result = analysis.analyze(*tables)
                 found += analysis.plan(result, person)
                 problems += result.unconverged

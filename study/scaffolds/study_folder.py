@@ -6,6 +6,7 @@ from pathlib import Path
 
 import tomlkit
 
+from belieflab.configs.analysis import commented_defaults
 from belieflab.configs.errors import UserError
 from belieflab.configs.files import read_text
 from belieflab.configs.loader import default_text, read_toml
@@ -27,7 +28,7 @@ def init_study(
     use_study(root if root.is_dir() else None)
     protocols = _protocol_texts(tasks, warn)
     texts = {MARKER: TEMPLATE.format(seed=secrets.randbelow(2**31))}
-    texts |= {"rig.toml": default_text("rig"), "analysis.toml": default_text("analysis")}
+    texts |= {"rig.toml": default_text("rig"), "analysis.toml": commented_defaults()}
     texts |= {f"protocols/{name}.toml": text for name, text in protocols.items()}
     texts |= language.first_files(protocols)
     missing = {root / name: text for name, text in texts.items() if not (root / name).exists()}

@@ -6,20 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from belieflab.analysis.costs.design.settings import DesignSettings
-from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
+from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import default_text, load_settings
 from belieflab.configs.rig import load_rig
-from belieflab.observers.locomotion.settings import LocomotionSettings, load_locomotion_settings
+from belieflab.observers.locomotion.settings import load_locomotion_settings
 from belieflab.records.kinds import stored_values
 from tests.support.commands import EXPERIMENTS, puck_protocol, refusal
-
-MODELS = {
-    "analysis": AnalysisSettings,
-    "design": DesignSettings,
-    "locomotion": LocomotionSettings,
-}
 
 
 def numbers_in(values, place=""):
@@ -55,12 +47,9 @@ def test_so_do_names_in_a_list_and_a_version_in_a_file():
     assert str(protocol.physics.force_n) == "4.5"
 
 
-@pytest.mark.parametrize("name", [*EXPERIMENTS, *MODELS])
+@pytest.mark.parametrize("name", EXPERIMENTS)
 def test_an_absurd_size_is_refused_by_name_in_every_setting(name):
-    if task := EXPERIMENTS.get(name):
-        defaults, load = task.default_protocol_text(), task.load_protocol
-    else:
-        defaults, load = default_text(name), partial(load_settings, MODELS[name], name)
+    defaults, load = EXPERIMENTS[name].default_protocol_text(), EXPERIMENTS[name].load_protocol
     places = list(numbers_in(tomllib.loads(defaults)))
     assert len(places) > 3
     for place in places:

@@ -1,14 +1,12 @@
 """The settings of the design maps. ``defaults.toml`` explains each."""
 
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from belieflab.configs.analysis import load_over_defaults
-from belieflab.configs.loader import read_toml
+from belieflab.configs.loader import load_settings
 from belieflab.configs.settings import Count, Positive, Range, Settings, as_list
 
 _MOST_COSTS, _MOST_TRIALS = 8, 1_000_000
@@ -52,6 +50,4 @@ def load_design_settings(
     path: str | Path | None = None, overrides: Sequence[str] = ()
 ) -> DesignSettings:
     """Read the settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
-    defaults = tomllib.loads(default_design_text())
-    written = {} if path is None else read_toml(Path(path))
-    return load_over_defaults(DesignSettings, defaults, written, path, overrides)
+    return load_settings(DesignSettings, "design", path, overrides, default_design_text())
