@@ -105,6 +105,21 @@ class AnalysisSettings(Settings):
             return self.table(_table_name(name))
         raise AttributeError(f"There are no settings '{name}'.")
 
+    def changed_tables(self) -> list[str]:
+        """Name the analyses of which the file or the pairs speak."""
+        named = {*self.written, *map(_table_of, self.pairs)}
+        return [name for name in _ANALYSES.names() if name in named]
+
+    def __eq__(self, other: object) -> bool:
+        """Compare the values, wherever they were written."""
+        if not isinstance(other, AnalysisSettings) or self.sampling != other.sampling:
+            return False
+        names = {*self.changed_tables(), *other.changed_tables()}
+        return all(self.table(name) == other.table(name) for name in names)
+
+    def __hash__(self) -> int:
+        return hash(self.sampling)
+
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"__dict__": self._fields()}
 
@@ -135,9 +150,8 @@ def load_analysis_settings(
     2000
     """
     settings = read_analysis_settings(path, overrides)
-    for name in _ANALYSES.names():
-        if name in settings.written or name in map(_table_of, settings.pairs):
-            settings.table(name)
+    for name in settings.changed_tables():
+        settings.table(name)
     for remark in settings.unread_tables():
         warnings.warn(remark, stacklevel=2)
     return settings
