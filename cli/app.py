@@ -4,9 +4,10 @@ import io
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from belieflab.cli import (
     analyze,
@@ -19,6 +20,7 @@ from belieflab.cli import (
     init,
     locomotion,
     merge,
+    new,
     notes,
     plan,
     quality,
@@ -34,38 +36,65 @@ from belieflab.cli.paths import expanding_paths
 from belieflab.configs.errors import UserError
 from belieflab.configs.plugins import naming_mistakes
 
+_STAGES: dict[str, dict[str, Callable[..., None]]] = {
+    "Start": {
+        "demo": demo.demo,
+        "init": init.init,
+        "new": new.new,
+    },
+    "Prepare": {
+        "simulate": simulate.simulate,
+        "plan": plan.plan,
+        "design": design.design,
+        "calibrate": calibrate.calibrate,
+        "check": check.check,
+    },
+    "Collect": {
+        "run": run.run,
+        "quality": quality.quality,
+        "status": status.status,
+        "note": notes.note,
+        "replay": replay.replay,
+        "import": import_tables.import_tables,
+    },
+    "Manage the data": {
+        "exclude": notes.exclude,
+        "include": notes.include,
+        "rename": rename.rename,
+        "withdraw": withdraw.withdraw,
+        "merge": merge.merge,
+        "tables": tables.tables,
+    },
+    "Analyse and share": {
+        "analyze": analyze.analyze,
+        "locomotion": locomotion.locomotion,
+        "export": export.export,
+    },
+}
+
+
+class _CommandsByStage(TyperGroup):
+    """Lists the commands by the stage of a study. Typer groups them only in Rich's slow help."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for stage, names in _STAGES.items():
+            with formatter.section(stage):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(120)) for n in names]
+                )
+
+
 app = typer.Typer(
+    cls=_CommandsByStage,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": demo.demo,
-    "plan": plan.plan,
-    "init": init.init,
-    "check": check.check,
-    "calibrate": calibrate.calibrate,
-    "run": run.run,
-    "quality": quality.quality,
-    "status": status.status,
-    "note": notes.note,
-    "exclude": notes.exclude,
-    "include": notes.include,
-    "rename": rename.rename,
-    "withdraw": withdraw.withdraw,
-    "merge": merge.merge,
-    "simulate": simulate.simulate,
-    "replay": replay.replay,
-    "import": import_tables.import_tables,
-    "analyze": analyze.analyze,
-    "export": export.export,
-    "tables": tables.tables,
-    "design": design.design,
-    "locomotion": locomotion.locomotion,
-}
-for _name, _command in _COMMANDS.items():
-    app.command(_name)(expanding_paths(_command))
+for _commands in _STAGES.values():
+    for _name, _command in _commands.items():
+        app.command(_name)(expanding_paths(_command))
 
 
 def _print_version(wanted: bool) -> None:

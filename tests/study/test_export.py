@@ -1,10 +1,7 @@
 import csv
 import json
-import os
 import re
 import shutil
-import subprocess
-import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +13,7 @@ from belieflab.configs.errors import UserError
 from belieflab.records import load_collisions, load_trials
 from belieflab.records.exporting.reading import load_export
 from belieflab.records.kinds import TASKS, load_task
+from tests.support.bids import validator_errors
 from tests.support.commands import refusal, succeeds
 from tests.support.people import contents, take_part
 
@@ -28,18 +26,6 @@ TABLES = {
     ),
 }
 ORDER = ["participant", "experiment", "run"]
-
-
-def validator_errors(folder):
-    scripts = sysconfig.get_path("scripts")
-    done = subprocess.run(
-        [shutil.which("bids-validator-deno", path=scripts), folder, "--json", "--max-rows", "-1"],
-        capture_output=True,
-        env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"},
-        check=False,
-    )
-    issues = json.loads(done.stdout)["issues"]["issues"]
-    return [issue for issue in issues if issue["severity"] == "error"]
 
 
 def cells(path):
