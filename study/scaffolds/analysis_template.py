@@ -61,7 +61,7 @@ class TemplateAnalysis(lab.Analysis):
             verdict = lab.verdict_of_mean(1 - own.dropna(), withheld=own.isna().sum())
             claim = lab.Claim(
                 name="central-tendency",
-                statement="Responses vary less than their targets.",
+                statement="Responses are pulled toward the middle.",
                 verdict=verdict,
                 people=own.count(),
                 text=f"The mean slope is {own.mean():.2f}.",

@@ -129,7 +129,7 @@ def test_the_scaffold_finds_a_known_slope_and_states_its_claim(study):
     path = new_analysis(Path(), "central-tendency")
     assert len(path.read_text(encoding="utf-8").splitlines()) <= 80
     text = succeeds("analyze", "--only", "central-tendency", "--figures", "pdf")
-    assert "[supported] Responses vary less than their targets." in text
+    assert "[supported] Responses are pulled toward the middle." in text
     slopes = pd.read_csv("results/estimates.csv").query("parameter == 'slope'")
     assert slopes["mean"].tolist() == pytest.approx([0.6] * 3, abs=0.05)
     [row] = pd.read_csv("results/findings.csv").itertuples(index=False)
@@ -193,6 +193,22 @@ def test_the_tutorial_runs_and_its_file_finds_the_undershoot(study):
     succeeds("analyze", "--only", "undershoot")
     assert pd.read_csv("results/findings.csv").claim.tolist() == ["undershoot"]
     assert Path("results/posteriors/undershoot_gain.nc").is_file()
+
+
+@pytest.mark.slow
+def test_costs_and_plan_read_a_labs_task_by_its_roles(study):
+    write("tasks/lengths.py", TASK)
+    write("protocols/lengths.toml", "")
+    Path("analyses/mean_target.py").unlink()
+    succeeds("plan", "lengths", "--participants", 2, "--repeats", 1, "--observer", "sigma_a=0.1")
+    precision = pd.read_csv("plan/lengths/precision.csv").set_index(["parameter", "about"])
+    noise, exponent = (
+        precision.loc[n, "costs, actor_averaged, main"] for n in ("sigma_a", "alpha")
+    )
+    assert noise.true_mean == pytest.approx(0.1)
+    assert noise.person_error < 0.03
+    assert np.isnan(exponent.true_mean)
+    assert exponent.person_interval > 0
 
 
 def test_a_notebooks_function_is_fitted_again_when_anything_that_it_uses_changes():

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from functools import partial
+from functools import update_wrapper
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +87,7 @@ def test_an_interrupted_plan_goes_on_and_gives_the_unbroken_result(monkeypatch):
         calls.append(given)
         return outcome_of(*given)
 
-    stopping.__module__, stopping.__qualname__ = outcome_of.__module__, outcome_of.__qualname__
+    update_wrapper(stopping, outcome_of)  # The cache takes it for the same function.
     monkeypatch.setattr(plan, "outcome_of", stopping)
     assert "For 2 of 6 people the fit failed" in refusal(*SPANS, "--repeats", 1)
     monkeypatch.setattr(plan, "outcome_of", outcome_of)
@@ -126,10 +127,10 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_lost(monkeypatch):
         client.wait_for_workers(2, timeout=120)
         store = cache._store
 
-        def lose_a_worker(job, result):
+        def lose_a_worker(job, *rest):
             if job.name[0] == "plan":
                 workers[0].kill()
-            store(job, result)
+            store(job, *rest)
 
         monkeypatch.setattr(cache, "_store", lose_a_worker)
         monkeypatch.setattr(plan, "in_processes", partial(pytest.fail, "fitted here"))
