@@ -60,6 +60,12 @@ def simulate_one(
     header: Header, data: Path, traits: Mapping[str, Any], devices: bool = False
 ) -> Path:
     experiment = experiment_of(header)
+    # A worker may have outlived an edit of the task.
+    if changed := changed_sources(type(experiment), header):
+        raise UserError(
+            f"This process has loaded another version of {changed[0]} than the one asked for. "
+            "Start any Dask workers anew, and give the command again."
+        )
     # Not keyed by experiment, so that one seed gives the same people in all of them.
     observer = experiment.draw_observer(
         traits, RandomStream(header.seed, header.participant, "observer")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -11,6 +12,7 @@ from belieflab.analysis import cache
 from belieflab.analysis.computing.own_code import portable, returned
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.configs.errors import UserError
+from belieflab.configs.plugins import study_in_use, use_study
 
 _CONNECT_S = 5
 _ONE_AT_A_TIME = Lock()
@@ -53,7 +55,8 @@ def _spread(client: Any, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
     from distributed.comm.core import CommClosedError
 
     waiting = [
-        client.submit(_run, cache.CODE_VERSION, portable(call), pure=False) for call in calls
+        client.submit(_run, cache.CODE_VERSION, study_in_use(), portable(call), pure=False)
+        for call in calls
     ][::-1]
     while waiting:
         try:
@@ -71,11 +74,12 @@ def _spread(client: Any, calls: Sequence[Callable[[], Any]]) -> Iterator[Any]:
         yield result
 
 
-def _run(code_version: str, call: Callable[[], Any]) -> Any:
+def _run(code_version: str, study: Path | None, call: Callable[[], Any]) -> Any:
     if code_version != cache.CODE_VERSION:
         raise OtherCode(
             "A Dask worker has another version of belieflab or of its numerical libraries. Install "
             "the same on every machine, with the same constraints file, and start the workers anew."
         )
     with _ONE_AT_A_TIME:  # Not every fit can share a process with another.
+        use_study(study)
         return call()

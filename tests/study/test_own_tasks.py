@@ -5,17 +5,21 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from distributed import Client, LocalCluster
 
+from belieflab.analysis.computing import cluster, parallel
 from belieflab.configs.errors import UserError
 from belieflab.records import load_collisions, load_trials, stored_columns
 from belieflab.records.exporting.reading import load_export
 from belieflab.records.session import read_session
 from belieflab.session.task import Disc
 from belieflab.study.language import texts_for
+from belieflab.study.simulation import cohort, simulate_one
 from tests.support.commands import refusal, succeeds
 from tests.support.own_tasks import IMPORT, Participant, write_file, write_task
 
@@ -232,29 +236,33 @@ def test_a_header_cannot_name_a_path_as_its_task(task):
 @pytest.mark.slow
 def test_no_code_is_run_from_data_or_from_a_merged_study(task, monkeypatch):
     theirs, ran = Path("theirs"), Path("ran").resolve()
+    write_task(SOURCE.replace("-9, 9", "5, 20").replace("= 12", "= 40"), monkeypatch)
     succeeds("simulate", "aiming", "--participants", 1, "--data", theirs / "data")
     Path("tasks/aiming.py").unlink()
     shutil.rmtree("data")
     Path("data").mkdir()
     session, trap = theirs / SIMULATED, f"open({str(ran)!r}, 'w')"
 
-    def plant(*folders):
+    def plant(*folders, as_study=True):
         for folder in folders:
             for name in ("aiming.py", "task.py", "tasks/aiming.py", "analyses/costs2.py"):
                 (folder / name).parent.mkdir(exist_ok=True)
                 (folder / name).write_text(trap, encoding="utf-8")
-            (folder / "study.toml").touch()
+            if as_study:
+                (folder / "study.toml").touch()
 
     plant(theirs, theirs / "data", session.parent, session, session / "source")
     next(session.glob("source/*.txt")).write_text(trap, encoding="utf-8")
     succeeds("merge", theirs)
-    plant(Path("data"), SIMULATED.parent)
-    for number, place in enumerate(("data", SIMULATED.parent, SIMULATED)):
-        for command in ("status", "quality", "replay --verify", f"export --out bids{number}"):
-            succeeds(*command.split(), place)
-    succeeds("analyze", "data", "--out", "results")
+    plant(Path("data"), SIMULATED.parent, as_study=False)
+    for command in ("status", "quality", "replay --verify", "export --out bids", "analyze"):
+        succeeds(*command.split(), "data")
     assert set(pd.read_csv("results/estimates.csv").analysis) == {"costs"}
-    assert len(load_trials(theirs)) == 12
+    for marked in (Path("data"), SIMULATED.parent, SIMULATED):  # Each is then the nearest "study".
+        plant(marked)
+        for command in ("quality", "replay --verify"):
+            succeeds(*command.split(), SIMULATED / "events.jsonl")
+    assert len(load_trials(theirs)) == 40
     assert not ran.exists()
     refusal("simulate", "aiming", "--participants", 1, "--data", theirs)
     assert ran.exists()  # Working in that study does run its tasks, so the trap works.
@@ -286,16 +294,25 @@ def test_the_timing_task_and_its_analysis_can_be_deleted():
     ordered = study.replace("order = []", 'order = ["moa", "interception-timing"]')
     Path("study.toml").write_text(ordered, encoding="utf-8")
     shutil.copytree(FORMAT_1 / "sub-sim01/interception-timing_run-1", OLD_TIMING)
-    succeeds("simulate", "interception-timing", "--participants", 1, "--data", "second")
+    succeeds(
+        "simulate",
+        "interception-timing",
+        "--participants",
+        1,
+        "--data",
+        "second",
+        "--set",
+        "version=2",
+    )
     succeeds("rename", "sim01", "new", "--data", "second")
     for marker in Path(__file__).parents[2].glob("*/py.typed"):
         shutil.copytree(marker.parent, f"copy/belieflab/{marker.parent.name}")
     shutil.rmtree("copy/belieflab/experiments/interception_timing")
     shutil.rmtree("copy/belieflab/analysis/timing")
     told = in_a_process(
-        *("--help", "merge second", "simulate moa --participants 1 --set trials_per_role=4"),
-        *("status", "quality", "replay data --verify", "export --out bids", "init fresh"),
-        "analyze",
+        *("--help", "merge second", "simulate moa --participants 1 --set trials_per_role=12"),
+        *("status", "quality", "replay data --verify", "init fresh"),
+        *("export --out bids --version 1 --version 2", "analyze"),
         path=["copy"],
         after="from belieflab.study.language import texts_for; import pathlib\n"
         "assert texts_for(pathlib.Path(), 'moa', 'en').check",
@@ -303,3 +320,26 @@ def test_the_timing_task_and_its_analysis_can_be_deleted():
     assert told.count("their task is not here") == 2
     assert not Path("fresh/protocols/interception-timing.toml").exists()
     assert load_export("bids").response_s.count() == load_trials("data").response_s.count() > 100
+
+
+@pytest.mark.slow
+def test_spawned_workers_and_dask_workers_find_a_labs_task(task, monkeypatch):
+    def calls(task, folder):
+        headers = cohort(task.load_protocol(), 4, 0)
+        return [partial(simulate_one, header, Path(folder).resolve(), {}) for header in headers]
+
+    monkeypatch.setattr(parallel, "_CALLS_PER_PROCESS", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    list(parallel.in_processes(calls(task, "spawned")))
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=1, **options) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        list(cluster._spread(client, calls(task, "dask")))
+        edited = write_task(SOURCE.replace("-9, 9", "-5, 5"), monkeypatch)
+        assert "another version of aiming.py" in str(
+            next(cluster._spread(client, calls(edited, "later")))
+        )
+    assert len(load_trials("dask")) == 48
+    assert load_trials("dask").equals(load_trials("spawned"))

@@ -145,4 +145,4 @@ def test_it_is_analysed_and_planned(study):
     assert set(zip(estimates.analysis, estimates.experiment, strict=True)) == {("costs", TASK)}
     assert "Two flashes marked an interval" in Path("results/report.html").read_text("utf-8")
     succeeds("plan", TASK, "--participants", 2, "--repeats", 1, "--out", "plan")
-    assert len(pd.read_csv("plan/power.csv"))
+    assert set(pd.read_csv("plan/precision.csv").participants) == {2}
