@@ -10,7 +10,7 @@ import pandas as pd
 
 from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.computing.parallel import Failure
-from belieflab.analysis.planning import PlanItems, SimulatedPerson, own_rows, recovery_by_name
+from belieflab.analysis.planning import PlanItems, PlannedPerson, own_rows, recovery_by_name
 from belieflab.analysis.practice import is_practice, practice_notes
 from belieflab.analysis.report.section import Section, estimates_overview
 from belieflab.analysis.results import Progress, Result, no_progress
@@ -143,7 +143,7 @@ class Analysis(Configurable):
         """Whether ``belieflab plan`` runs it for a task that it reads."""
         return True
 
-    def plan(self, result: Any, person: SimulatedPerson) -> PlanItems:
+    def plan(self, result: Any, person: PlannedPerson) -> PlanItems:
         """Yield one simulated person's estimates beside the truth, and any answers to questions."""
         return (recovery_by_name(row, self.name, person) for row in own_rows(result))
 

@@ -11,7 +11,7 @@ Traits = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class SimulatedPerson:
+class PlannedPerson:
     experiment: str
     observer: Traits
     """Their true parameters."""
@@ -69,7 +69,7 @@ def recovery(row: Mapping[str, Any], about: str, truth: float) -> Recovery:
     )
 
 
-def recovery_by_name(row: Mapping[str, Any], analysis: str, person: SimulatedPerson) -> Recovery:
+def recovery_by_name(row: Mapping[str, Any], analysis: str, person: PlannedPerson) -> Recovery:
     """Take the simulated parameter of the same name for the truth, if there is one."""
     labels = (analysis, row["model"], row["phase"], row["item"])
     about = ", ".join(dict.fromkeys(label for label in labels if isinstance(label, str)))

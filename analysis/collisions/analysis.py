@@ -5,7 +5,7 @@ import pandas as pd
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.collisions.result import CollisionResult, analyze_collisions
 from belieflab.analysis.collisions.settings import CollisionSettings
-from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.planning import PlanItems, PlannedPerson
 from belieflab.analysis.puck.assumptions import marked_trials
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
@@ -36,7 +36,7 @@ class CollisionAnalysis(Analysis):
 
         return collisions_section(result, simulated)
 
-    def plan(self, result: CollisionResult, person: SimulatedPerson) -> PlanItems:
+    def plan(self, result: CollisionResult, person: PlannedPerson) -> PlanItems:
         from belieflab.analysis.collisions.report.planning import plan_transfer
 
         return plan_transfer(result, person)

@@ -7,7 +7,7 @@ from belieflab.analysis.costs.fit import AVERAGED
 from belieflab.analysis.costs.result import CostResult, analyze_costs
 from belieflab.analysis.costs.series import PUCKS, has_series
 from belieflab.analysis.costs.settings import CostSettings
-from belieflab.analysis.planning import PlanItems, SimulatedPerson, own_rows, recovery_by_name
+from belieflab.analysis.planning import PlanItems, PlannedPerson, own_rows, recovery_by_name
 from belieflab.analysis.puck.assumptions import marked_trials
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
@@ -34,6 +34,6 @@ class CostAnalysis(Analysis):
     def plans(self, experiment: str) -> bool:
         return experiment != PUCKS  # Its simulated people have no costs, and the fits are slow.
 
-    def plan(self, result: CostResult, person: SimulatedPerson) -> PlanItems:
+    def plan(self, result: CostResult, person: PlannedPerson) -> PlanItems:
         rows = (row for row in own_rows(result) if row["model"] in AVERAGED.values())
         return (recovery_by_name(row, self.name, person) for row in rows)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
-from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.planning import PlanItems, PlannedPerson
 from belieflab.analysis.puck.assumptions import marked_trials
 from belieflab.analysis.puck.result import PuckResult, analyze_pucks
 from belieflab.analysis.puck.settings import PuckSettings
@@ -27,7 +27,7 @@ class PuckAnalysis(Analysis):
 
         return puck_section(result, simulated)
 
-    def plan(self, result: PuckResult, person: SimulatedPerson) -> PlanItems:
+    def plan(self, result: PuckResult, person: PlannedPerson) -> PlanItems:
         from belieflab.analysis.puck.report.planning import plan_pucks
 
         return plan_pucks(result, person)

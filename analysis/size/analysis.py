@@ -3,7 +3,7 @@
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
-from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.planning import PlanItems, PlannedPerson
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
 from belieflab.analysis.size.result import SizeResult, analyze_sizes
@@ -26,7 +26,7 @@ class SizeAnalysis(Analysis):
 
         return size_section(result, simulated)
 
-    def plan(self, result: SizeResult, person: SimulatedPerson) -> PlanItems:
+    def plan(self, result: SizeResult, person: PlannedPerson) -> PlanItems:
         from belieflab.analysis.size.report.planning import plan_sizes
 
         return plan_sizes(result, person)

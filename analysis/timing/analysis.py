@@ -3,7 +3,7 @@
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
-from belieflab.analysis.planning import PlanItems, SimulatedPerson
+from belieflab.analysis.planning import PlanItems, PlannedPerson
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
 from belieflab.analysis.timing.result import TimingResult, analyze_timing
@@ -26,7 +26,7 @@ class TimingAnalysis(Analysis):
 
         return timing_section(result, simulated)
 
-    def plan(self, result: TimingResult, person: SimulatedPerson) -> PlanItems:
+    def plan(self, result: TimingResult, person: PlannedPerson) -> PlanItems:
         from belieflab.analysis.timing.report.planning import plan_timing
 
         return plan_timing(result, person)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from belieflab.analysis.base import Analysis
 from belieflab.analysis.cache import caching
-from belieflab.analysis.planning import PlanAnswer, Recovery, SimulatedPerson, Traits
+from belieflab.analysis.planning import PlanAnswer, PlannedPerson, Recovery, Traits
 from belieflab.analysis.selection import select
 from belieflab.configs.plugins import naming_mistakes
 from belieflab.records.random_stream import RandomStream
@@ -25,7 +25,7 @@ def outcome_of(header: Header, traits: Traits, analyses: Sequence[Analysis]) -> 
     with TemporaryDirectory() as scratch, caching(Path(scratch, "fits")), naming_mistakes():
         session = read_session(simulate_one(header, Path(scratch), traits))
         observer = session.header.observer or {}
-        person = SimulatedPerson(header.experiment, observer, traits, partial(_drawn, header))
+        person = PlannedPerson(header.experiment, observer, traits, partial(_drawn, header))
         for analysis in analyses:
             if not analysis.reads(session) or not analysis.plans(header.experiment):
                 continue

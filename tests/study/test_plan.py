@@ -1,8 +1,7 @@
 import subprocess
 import sys
 from contextlib import ExitStack
-from functools import partial
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from pathlib import Path
 
 import numpy as np

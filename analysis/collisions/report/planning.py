@@ -1,11 +1,11 @@
 """The questions and the true values of the collisions analysis, for ``belieflab plan``."""
 
 from belieflab.analysis.collisions.result import CollisionResult
-from belieflab.analysis.planning import PlanAnswer, PlanItems, PlanQuestion, SimulatedPerson
+from belieflab.analysis.planning import PlanAnswer, PlanItems, PlannedPerson, PlanQuestion
 from belieflab.analysis.puck.report.planning import believed_kg
 
 
-def plan_transfer(result: CollisionResult, person: SimulatedPerson) -> PlanItems:
+def plan_transfer(result: CollisionResult, person: PlannedPerson) -> PlanItems:
     for (phase, puck), watchers in result.groups.items():
         for one, _ in watchers:
             if one.before is None or one.after is None:

@@ -5,8 +5,8 @@ import numpy as np
 from belieflab.analysis.planning import (
     PlanAnswer,
     PlanItems,
+    PlannedPerson,
     PlanQuestion,
-    SimulatedPerson,
     Traits,
     own_rows,
     recovery,
@@ -18,7 +18,7 @@ from belieflab.analysis.puck.result import PuckResult
 _HALFWAY_EXPONENT = 0.75
 
 
-def plan_pucks(result: PuckResult, person: SimulatedPerson) -> PlanItems:
+def plan_pucks(result: PuckResult, person: PlannedPerson) -> PlanItems:
     observer, share = person.observer, person.traits.get("linear_share", 0.0)
     # Where rules are mixed, the right answer is the population's, whoever happens to be drawn.
     kinds = (

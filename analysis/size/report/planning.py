@@ -5,15 +5,15 @@ from math import log
 from belieflab.analysis.planning import (
     PlanAnswer,
     PlanItems,
+    PlannedPerson,
     PlanQuestion,
-    SimulatedPerson,
     own_rows,
     recovery,
 )
 from belieflab.analysis.size.result import SizeResult
 
 
-def plan_sizes(result: SizeResult, person: SimulatedPerson) -> PlanItems:
+def plan_sizes(result: SizeResult, person: PlannedPerson) -> PlanItems:
     observer = person.observer
     usual = person.draw({**person.traits, "sigma_bias": 0.0})
     own, typical = (

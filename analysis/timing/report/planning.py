@@ -3,8 +3,8 @@
 from belieflab.analysis.planning import (
     PlanAnswer,
     PlanItems,
+    PlannedPerson,
     PlanQuestion,
-    SimulatedPerson,
     own_rows,
     recovery,
 )
@@ -13,7 +13,7 @@ from belieflab.analysis.timing.result import TimingResult
 from belieflab.analysis.timing.statistics import pair_name
 
 
-def plan_timing(result: TimingResult, person: SimulatedPerson) -> PlanItems:
+def plan_timing(result: TimingResult, person: PlannedPerson) -> PlanItems:
     observer, [fitted] = person.observer, result.people
     for row in own_rows(result):
         if row["parameter"] in observer:
