@@ -2,21 +2,14 @@
 
 import logging
 import warnings
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
+
+from belieflab.analysis.computing.quiet_arviz import az
 
 # We compile with numba, so the warnings about a missing C++ compiler do not apply.
 logging.getLogger("pytensor.configdefaults").addFilter(lambda record: "g++" not in str(record.msg))
 
-# On import, ArviZ notes in the user's cache folder that it has shown its notice of the day, and
-# fails if that folder cannot be written, or if two workers write there at once.
-with (
-    warnings.catch_warnings(),
-    TemporaryDirectory() as _folder,
-    patch("platformdirs.user_cache_dir", lambda *_, **__: _folder),
-):
+with warnings.catch_warnings():
     warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
-    import arviz as az
     import nutpie
     import pyarrow  # type: ignore[import-untyped]
     import pymc as pm

@@ -118,7 +118,7 @@ def sample(
 
 def summarise(draws: Array) -> dict[str, float]:
     """Return the mean, the central 95% interval and the diagnostics of (chain, draw) values."""
-    from belieflab.analysis.libraries import az
+    from belieflab.analysis.computing.quiet_arviz import az
 
     if not np.ptp(draws) > 0:  # ArviZ would count every draw of chains that never moved.
         return interval(draws) | {"r_hat": np.nan, "ess": np.nan}

@@ -107,7 +107,7 @@ def unpack(tree: Any, arrays: Arrays) -> Any:
         case ["DataArray", parts]:
             return xr.DataArray.from_dict(inner(parts))
         case ["InferenceData", groups]:
-            from belieflab.analysis.libraries import az
+            from belieflab.analysis.computing.quiet_arviz import az
 
             return az.InferenceData(**inner(groups))
         case ["record", [str(module), str(name), parts]]:
