@@ -127,5 +127,5 @@ def test_a_second_run_in_a_new_process_gives_the_same_files_without_loading_the_
         [*command, "--out", study, *ONLY], env=env, capture_output=True, check=True
     )
     assert b"belieflab.analysis.cache" in done.stderr
-    assert b"pymc" not in done.stderr
+    assert b" pymc" not in done.stderr  # Without the space it matches a module of ArviZ.
     assert [path.read_bytes() for path in files] == before
