@@ -31,7 +31,7 @@ from belieflab.records.writer import create_session
 from belieflab.session.experiment import PlannedTrial
 from belieflab.session.finding import experiment_of
 from belieflab.session.runner import AnyExperiment, Runner
-from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.simulated import ObserverResponder
 from belieflab.session.sitting import record_sitting
 from belieflab.session.verify import verify
 from belieflab.study.booking import Booking, book_new, earlier_sessions
@@ -71,7 +71,7 @@ class Tally:
     unequal: list[str] = field(default_factory=list)
 
 
-class Talkative(SimulatedPerson):
+class Talkative(ObserverResponder):
     def __init__(self, experiment: AnyExperiment, pipe: int) -> None:
         super().__init__(experiment, experiment.draw_observer({}, RandomStream("P1")))
         self._pipe = pipe

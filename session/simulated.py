@@ -10,7 +10,7 @@ from belieflab.session.runner import AnyExperiment
 _MAX_ATTEMPTS = 100
 
 
-class SimulatedPerson:
+class ObserverResponder:
     def __init__(self, experiment: AnyExperiment, observer: Observer) -> None:
         self._experiment = experiment
         self._observer = observer

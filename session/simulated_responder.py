@@ -15,7 +15,7 @@ from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.person import Person
 from belieflab.session.runner import AnyExperiment
 from belieflab.session.setup import LocalDevices
-from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.simulated import ObserverResponder
 
 
 def desk_in(lab: Lab) -> LocalDevices:
@@ -58,7 +58,7 @@ class SimulatedResponder(Person):
         instructions: bool,
     ) -> None:
         super().__init__(experiment, loop, streams, instructions)
-        self._lab, self._mind = lab, SimulatedPerson(experiment, observer)
+        self._lab, self._mind = lab, ObserverResponder(experiment, observer)
         self._user = experiment.simulated_device_user(observer)
 
     def read(self, notice: Instructions) -> None:

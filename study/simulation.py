@@ -16,7 +16,7 @@ from belieflab.records.session import read_header, read_session
 from belieflab.records.writer import create_session, remake_table
 from belieflab.session.finding import experiment_of, experiment_type
 from belieflab.session.runner import Runner, check_same_columns
-from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.simulated import ObserverResponder
 from belieflab.session.sitting import record_sitting
 from belieflab.session.source_copies import changed_sources, store_sources
 from belieflab.study import allocation
@@ -91,7 +91,7 @@ def simulate_one(
         if session.presented:
             runner = Runner(experiment, session.presented)
         with record_sitting(session) as (recorder, sitting):
-            runner.run(SimulatedPerson(experiment, observer), recorder, sitting)
+            runner.run(ObserverResponder(experiment, observer), recorder, sitting)
     return folder
 
 

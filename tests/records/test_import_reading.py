@@ -12,7 +12,7 @@ from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
 from belieflab.records.importing.convert import read_table
 from belieflab.records.importing.request import Request
-from belieflab.records.importing.store import import_kind
+from belieflab.records.importing.kind import importer_for
 from tests.support.commands import each, refusal, succeeds
 
 TABLES = Path(__file__).parent / "tables"
@@ -26,7 +26,7 @@ def command(name, columns=(), kind="production"):
 
 def read(content, kind="production", name="t.csv", **options):
     Path(name).write_bytes(content.encode())
-    return read_table(Path(name), import_kind(kind)(), Request(**options))
+    return read_table(Path(name), importer_for(kind, None, (), None), Request(**options))
 
 
 def column(table, name="response"):
@@ -319,7 +319,7 @@ def mangled(kind, manglings):
 def table_or_refusal(content, kind="production", **options):
     Path("t.csv").write_bytes(content)
     try:
-        return read_table(Path("t.csv"), import_kind(kind)(), Request(**options))
+        return read_table(Path("t.csv"), importer_for(kind, None, (), None), Request(**options))
     except UserError as error:
         return str(error)
 

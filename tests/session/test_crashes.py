@@ -19,7 +19,7 @@ from belieflab.records.session import read_session
 from belieflab.records.writer import Recorder
 from belieflab.session.finding import experiment_of
 from belieflab.session.runner import Runner
-from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.simulated import ObserverResponder
 from belieflab.session.sitting import record_sitting
 from belieflab.session.verify import verify
 from tests.support.commands import EXPERIMENTS, SHORT, simulated
@@ -105,7 +105,7 @@ def test_the_witness_notices_a_log_that_holds_trials_back():
     assert re.search(r"Finished trials lost: [1-9]", done.stdout), done.stderr
 
 
-class Witness(SimulatedPerson):
+class Witness(ObserverResponder):
     def __init__(self, folder):
         experiment = experiment_of(read_session(folder).header)
         super().__init__(

@@ -9,7 +9,7 @@ from belieflab.records.session import read_session
 from belieflab.records.writer import create_session
 from belieflab.session.finding import experiment_of
 from belieflab.session.runner import Runner
-from belieflab.session.simulated import SimulatedPerson
+from belieflab.session.simulated import ObserverResponder
 from belieflab.session.sitting import record_sitting
 from belieflab.study.booking import book_new
 from belieflab.study.folder import Study
@@ -48,7 +48,7 @@ def sit(folder, trials=None, **sitting):
             append(event)
 
         recorder.append = append_until_stopped
-        person = SimulatedPerson(experiment, observer)
+        person = ObserverResponder(experiment, observer)
         Runner(experiment, session.presented).run(person, recorder, number)
     return folder
 
