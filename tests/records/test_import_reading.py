@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
 from belieflab.records.importing.convert import read_table
-from belieflab.records.importing.request import Request
 from belieflab.records.importing.kind import importer_for
+from belieflab.records.importing.request import Request
 from tests.support.commands import each, refusal, succeeds
 
 TABLES = Path(__file__).parent / "tables"

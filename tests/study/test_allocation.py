@@ -131,7 +131,8 @@ def test_a_list_that_a_german_excel_sorted_and_saved_gives_the_same_order(study)
 
 def test_an_unbalanced_list_is_refused_with_its_remedy(study):
     lines = LIST.read_bytes().splitlines(keepends=True)
-    LIST.write_bytes(b"".join(lines[:12] + lines[13:]))
+    lines.remove([line for line in lines if line.startswith(b"puck-keyboard")][11])
+    LIST.write_bytes(b"".join(lines))
     with pytest.raises(UserError, match=r"block 2 of list 1 .* not balanced.* delete the file"):
         enrol("P0")
 
