@@ -6,8 +6,6 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from belieflab.records.names import natural_order
-
 
 def expanding_paths(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
@@ -37,5 +35,7 @@ def _matches(path: Path) -> list[Path]:
     path = _at_home(path)
     if not {"*", "?"} & set(str(path)) or path.exists():
         return [path]
+    from belieflab.records.names import natural_order  # A slow import, which --help does without.
+
     found = glob.glob(str(path).replace("[", "[[]"), recursive=True)  # noqa: PTH207
     return [Path(match) for match in sorted(found, key=natural_order)] or [path]
