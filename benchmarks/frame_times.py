@@ -27,7 +27,7 @@ def clips_of(task: str) -> list[Clip]:
     with tempfile.TemporaryDirectory() as data:
         session = read_session(*simulate(Study(None).protocol(task, None, ()), [{}], Path(data)))
     experiment = experiment_of(session.header)
-    clip = experiment.outcome_clip if task == "puck-keyboard" else experiment.question_clip
+    clip = experiment.outcome_clip if task == "puck-keyboard" else experiment.trial_clip
     return [clip(trial) for trial in session.trials[TRIALS]]
 
 

@@ -76,11 +76,11 @@ class Talkative(ObserverResponder):
         super().__init__(experiment, experiment.draw_observer({}, RandomStream("P1")))
         self._pipe = pipe
 
-    def answer(self, question: PlannedTrial, attempt: int) -> Response:
-        response = super().answer(question, attempt)
+    def answer(self, planned: PlannedTrial, attempt: int) -> Response:
+        response = super().answer(planned, attempt)
         given = response.model_dump(mode="json", exclude_none=True)
         self._given = given | dict(
-            zip(_PLACE, (question.phase, question.trial, attempt), strict=True)
+            zip(_PLACE, (planned.phase, planned.trial, attempt), strict=True)
         )
         return response
 

@@ -1,8 +1,12 @@
-"""What an experiment is: a deterministic function of protocol, seed and the responses so far."""
+"""What an experiment is: a deterministic function of protocol, seed and the responses so far.
+
+`ExperimentProfile` is what a study asks of it, and `Experiment` adds the procedure. Most tasks
+build on `Task` or `StepwiseExperiment`, which get the window and the replay from one ``trial``.
+"""
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -17,7 +21,6 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig
 from belieflab.configs.task_files import PROTOCOL_FILE
 from belieflab.configs.texts import Texts, shipped_texts
-from belieflab.physics.optics import Matrix
 from belieflab.records.kinds import TaskKind
 from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
@@ -28,6 +31,7 @@ from belieflab.session.pages.wording import Wording
 from belieflab.session.quality.checks import QualityChecks
 from belieflab.session.scenes.scene import BLACK, Clip, Placed, Scene
 from belieflab.session.scenes.world import World
+from belieflab.session.setup import Needs
 
 if TYPE_CHECKING:
     from belieflab.session.simulated_responder import SimulatedDeviceUser
@@ -82,13 +86,10 @@ class Observer(Interface):
     def model_dump(self) -> dict[str, Any]: ...
 
 
-class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
-    """One session's experiment. It holds no state, and does not know who responds."""
+class ExperimentProfile(TaskKind, ABC, Generic[ProtocolT]):
+    """What an experiment tells the study: its protocol, texts, files, rig and simulation."""
 
     protocol_type: type[ProtocolT]
-    response_type: type[ResponseT]
-    advice: ClassVar[Mapping[str, str]] = {}
-    """The entry of the texts that is shown after a void attempt, by how its reason begins."""
     needs_protocol_file: ClassVar[bool] = True
     """Whether a study must have its own copy of the defaults in ``protocols``."""
     quality_type: ClassVar[type[QualityChecks]] = QualityChecks
@@ -105,6 +106,8 @@ class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]
         self.protocol = validate(self.protocol_type, header.protocol, "the session's protocol")
         participant, run = header.recorded_as
         self.random = RandomStream(header.seed, participant, header.experiment, run)
+
+    # The protocol, the texts and the files.
 
     @classmethod
     def load_protocol(cls, path: Path | None = None, overrides: Sequence[str] = ()) -> ProtocolT:
@@ -128,43 +131,60 @@ class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]
         """Return a study's texts, with those that the experiment brings itself."""
         return texts
 
-    @abstractmethod
-    def schedule(self) -> Schedule:
-        """Yield the session from its first screen to its last trial."""
+    def method_text(self) -> str:
+        """Return the procedure in words, with the numbers of the protocol."""
+        return ""
 
-    @abstractmethod
-    def judge(self, stimulus: StimulusT, response: ResponseT) -> dict[str, Any]:
-        """Return the columns that follow from a response, ``void_reason`` among them."""
+    def read_files_from(self, folder: Path) -> None:
+        """Take pictures and sounds from the copies that a session's folder holds."""
 
-    @abstractmethod
-    def collect(self, stimulus: StimulusT, loop: FrameLoop) -> ResponseT:
-        """Show a stimulus to a person and take their response."""
+    def store_files(self, folder: Path) -> None:
+        """Copy the pictures and sounds that the experiment uses into a session's folder."""
 
-    @abstractmethod
-    def question_clip(self, trial: TrialT) -> Clip:
-        """Return what was on the screen from the stimulus to the end of the response."""
+    # The rig.
 
-    @abstractmethod
-    def outcome_clip(self, trial: TrialT) -> Clip:
-        """Return what follows a valid response."""
+    def check_rig(self, rig: Rig) -> None:
+        """Refuse a rig on which the task cannot be run."""
 
-    @abstractmethod
-    def describe(self, trial: TrialT) -> str:
-        """Put a trial in a few words, for the caption of a replay."""
+    def rig_needs(self, rig: Rig) -> Needs:
+        """Return what must be opened and loaded before the first trial."""
+        return Needs(self.protocol.devices(), self.surroundings(rig), texts=self.texts)
+
+    def surroundings(self, rig: Rig | None) -> World:
+        """Return what someone in a headset has around them while they read."""
+        return World(BLACK)
+
+    def align(self, loop: FrameLoop) -> dict[str, Any]:
+        """See that the virtual room is in its place, and return what the log keeps of that."""
+        return {}
+
+    # Simulated participants.
 
     @abstractmethod
     def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
         """Draw a simulated participant, with some parameters fixed."""
 
-    def method_text(self) -> str:
-        """Return the procedure in words, with the numbers of the protocol."""
-        return ""
-
     def simulated_device_user(self, observer: Observer) -> "SimulatedDeviceUser":
         """Return who carries out an observer's responses in ``simulate --devices``."""
         raise UserError(f"{self.name} cannot be simulated with devices. Leave out --devices.")
 
-    def notice(self, role: Role, title: str, body: str, **values: object) -> Instructions:
+
+class Experiment(ExperimentProfile[ProtocolT], Generic[ProtocolT, StimulusT, ResponseT, TrialT]):
+    """One session's procedure. It holds no state, and does not know who responds."""
+
+    response_type: type[ResponseT]
+    advice: ClassVar[Mapping[str, str]] = {}
+    """The entry of the texts that is shown after a void attempt, by how its reason begins."""
+
+    # What comes when.
+
+    @abstractmethod
+    def schedule(self) -> Schedule:
+        """Yield the session from its first screen to its last trial."""
+
+    def instructions_from(
+        self, role: Role, title: str, body: str, **values: object
+    ) -> Instructions:
         """Return instructions from two entries of the texts."""
         return Instructions(role, self.texts(title, **values), self.texts(body, **values))
 
@@ -181,6 +201,12 @@ class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]
         """Return what a schedule that looks at its answers needs to go on."""
         return None
 
+    # What the log keeps.
+
+    def judge(self, stimulus: StimulusT, response: ResponseT) -> dict[str, Any]:
+        """Return the columns that follow from a response, ``void_reason`` among them."""
+        return {}
+
     def logged_response(self, stimulus: StimulusT, trial: TrialT) -> ResponseT:
         """Return the response within a logged trial, from which its other columns follow."""
         fields = set(self.response_type.model_fields)
@@ -189,6 +215,20 @@ class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]
     def gives_up(self, trial: TrialT) -> bool:
         """Tell whether a void attempt is the trial's last, where it would be repeated."""
         return False
+
+    # What is seen. `StepwiseExperiment` has the first four from ``trial`` and ``feedback``.
+
+    @abstractmethod
+    def collect(self, stimulus: StimulusT, loop: FrameLoop) -> ResponseT:
+        """Show a stimulus to a person and take their response."""
+
+    @abstractmethod
+    def trial_clip(self, trial: TrialT, recording: Recording | None = None) -> Clip:
+        """Return what was on the screen until the response ended, with any recorded motion."""
+
+    @abstractmethod
+    def outcome_clip(self, trial: TrialT) -> Clip:
+        """Return what follows a valid response."""
 
     def show_outcome(self, trial: TrialT, loop: FrameLoop) -> None:
         """Show a person what follows a valid response."""
@@ -202,51 +242,6 @@ class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]
         entries = (entry for start, entry in self.advice.items() if reason.startswith(start))
         return wording.void_page(next(entries, None))
 
-    def simulated_duration_s(self, trial: TrialT) -> float:
-        """Return how far an attempt moves the clock of a simulation."""
-        duration_s = self.question_clip(trial).duration_s
-        return duration_s + (self.outcome_clip(trial).duration_s if trial.valid else 0.0)
-
-    def read_files_from(self, folder: Path) -> None:
-        """Take pictures and sounds from the copies that a session's folder holds."""
-
-    def store_files(self, folder: Path) -> None:
-        """Copy the pictures and sounds that the experiment uses into a session's folder."""
-
-    def keys_needed(self) -> frozenset[str]:
-        """Return the keys that the experiment listens to, beyond the rig's."""
-        return frozenset()
-
-    def plays_sounds(self) -> bool:
-        return False
-
-    def check_rig(self, rig: Rig) -> None:
-        """Refuse a rig on which the task cannot be run."""
-
-    def surroundings(self, rig: Rig | None) -> World:
-        """Return what someone in a headset has around them while they read."""
-        return World(BLACK)
-
-    def vr_to_world(self, rig: Rig) -> Matrix | None:
-        """Place a room that matches real things. Any other is centred on the head."""
-        return None
-
-    def aside(self) -> str:
-        """Return what the experimenter must see to before a sitting in a headset."""
-        return ""
-
-    def align(self, loop: FrameLoop) -> dict[str, Any]:
-        """See that the virtual room is in its place, and return what the log keeps of that."""
-        return {}
-
-    def recorded_clip(self, trial: TrialT, recording: Recording) -> Clip:
-        """Return a trial's clip with what the sitting's streams add to it."""
-        return self.question_clip(trial)
-
-    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
-        """Return scenes with all that is slow to draw at first, to prepare before trial 1."""
-        return ()
-
     def waits_after(self, trial: TrialT) -> bool:
         """Tell whether the participant starts the next trial themselves."""
         return False
@@ -254,3 +249,12 @@ class Experiment(TaskKind, ABC, Generic[ProtocolT, StimulusT, ResponseT, TrialT]
     def passive_trial_clip(self, passive: PassiveTrial) -> Clip:
         """Return something that the schedule gives the participant to watch."""
         raise TypeError(f"{self.name} shows no {passive.event}.")
+
+    @abstractmethod
+    def describe(self, trial: TrialT) -> str:
+        """Put a trial in a few words, for the caption of a replay."""
+
+    def simulated_end_s(self, trial: TrialT, onset_s: float) -> float:
+        """Return the time on a simulation's clock when an attempt and its outcome are over."""
+        end_s = onset_s + self.trial_clip(trial).duration_s
+        return end_s + self.outcome_clip(trial).duration_s if trial.valid else end_s

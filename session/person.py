@@ -8,7 +8,7 @@ from belieflab.records.schema import PassiveTrial, Response, Trial
 from belieflab.session.experiment import Instructions, PlannedTrial
 from belieflab.session.frame_loop import FrameLoop, Interrupted, SittingStatus
 from belieflab.session.pages.comprehension import check_understanding
-from belieflab.session.pages.layout import notice_pages
+from belieflab.session.pages.layout import instruction_pages
 from belieflab.session.runner import AnyExperiment
 from belieflab.session.scenes.scene import GREY, Clip, Scene, TextFigure
 
@@ -84,7 +84,7 @@ class Person:
             loop.wait_to_go_on(Scene().plus(TextFigure(hint, 0.028, GREY)))
 
     def _turn_pages(self, instructions: Instructions) -> None:
-        for scene in notice_pages(instructions, self._loop.wording):
+        for scene in instruction_pages(instructions, self._loop.wording):
             self._loop.wait_to_go_on(scene)
 
     def _save_frames(self, event: str, phase: str | None, number: int, attempt: int) -> None:

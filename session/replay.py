@@ -1,4 +1,4 @@
-"""Showing a session again, from the values in its log."""
+"""Replaying a session, from the values in its log."""
 
 from dataclasses import replace
 from functools import cache
@@ -76,7 +76,7 @@ def _clip(experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Rec
     if isinstance(event, PassiveTrial):
         clip, what = experiment.passive_trial_clip(event), f"{event.event} {event.number}"
     else:
-        clip, what = experiment.recorded_clip(event, recording), f"trial {event.trial} · "
+        clip, what = experiment.trial_clip(event, recording), f"trial {event.trial} · "
         if event.valid:
             clip = clip.then(experiment.outcome_clip(event))
         what += experiment.describe(event) if event.valid else f"void: {event.void_reason}"

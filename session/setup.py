@@ -55,6 +55,8 @@ class Needs:
     keys: frozenset[str] = frozenset()
     """The names of those that the procedure listens to, beyond the rig's."""
     sound: bool = False
+    experimenter_note: str = ""
+    """What the experimenter must see to before a sitting in a headset."""
 
 
 @dataclass(frozen=True)
@@ -103,16 +105,16 @@ def bare_frame_loop(rig: Rig, needs: Needs, local_devices: LocalDevices) -> Iter
 
 @contextmanager
 def open_frame_loop(
-    rig: Rig, needs: Needs, local_devices: LocalDevices, greeting: str, aside: str = ""
+    rig: Rig, needs: Needs, local_devices: LocalDevices, greeting: str
 ) -> Iterator[CheckedFrameLoop]:
-    """Open the frame loop and test it. ``aside`` is for the experimenter alone."""
+    """Open the frame loop and test it."""
     with bare_frame_loop(rig, needs, local_devices) as loop:
         if needs.devices:
             checks = measure_devices(loop, page(loop.wording.say("one_moment"), "", ""))
         else:
             screen_checks.check_size(loop.window.size_px, rig.screen)
             checks = {"window_px": loop.window.size_px} | check_refresh(loop)
-        wait_for_key(loop, loop.wording.ready_page(greeting, aside))
+        wait_for_key(loop, loop.wording.ready_page(greeting, needs.experimenter_note))
         yield CheckedFrameLoop(loop, checks)
 
 

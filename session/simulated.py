@@ -31,7 +31,7 @@ class ObserverResponder:
         return response.model_copy(update={"onset_s": self._now_s})
 
     def see_outcome(self, trial: Trial) -> None:
-        self._now_s += self._experiment.simulated_duration_s(trial)
+        self._now_s = self._experiment.simulated_end_s(trial, self._now_s)
         if not trial.valid and trial.attempt >= _MAX_ATTEMPTS:
             raise UserError(
                 f"The simulated {trial.participant} had {trial.attempt} void attempts in a row: "

@@ -18,10 +18,11 @@ from belieflab.session.setup import LocalDevices
 from belieflab.session.simulated import ObserverResponder
 
 
-def desk_in(lab: Lab) -> LocalDevices:
-    """Return a desk that nobody sits at. The lab's clock waits for the tracker of its stage."""
+def simulated_local_devices(lab: Lab) -> LocalDevices:
+    """Return the simulated lab's clock, window and keyboard, in place of the computer's own."""
 
     def keep_in_step(loop: FrameLoop) -> None:
+        """Make the lab's clock wait until the tracker's samples have been received."""
         if (tracker := loop.devices.tracker) is not None:
             lab.tracker_heard_s = lambda: tracker.latest.tracker_s if tracker.latest else 0.0
 
@@ -58,28 +59,28 @@ class SimulatedResponder(Person):
         instructions: bool,
     ) -> None:
         super().__init__(experiment, loop, streams, instructions)
-        self._lab, self._mind = lab, ObserverResponder(experiment, observer)
+        self._lab, self._observer = lab, ObserverResponder(experiment, observer)
         self._user = experiment.simulated_device_user(observer)
 
-    def read(self, notice: Instructions) -> None:
+    def read(self, instructions: Instructions) -> None:
         self._lab.act(gestures.going_on(self._lab))
-        super().read(notice)
+        super().read(instructions)
 
     def take_check(self, welcome: Instructions) -> None:
         """An observer cannot read, and so has nothing to misunderstand."""
 
-    def answer(self, question: PlannedTrial, attempt: int) -> Response:
-        self._lab.act(self._gesture(self._mind.answer(question, attempt)))
-        return super().answer(question, attempt)
+    def answer(self, planned: PlannedTrial, attempt: int) -> Response:
+        self._lab.act(self._gesture(self._observer.answer(planned, attempt)))
+        return super().answer(planned, attempt)
 
     def see_outcome(self, trial: Trial) -> None:
-        self._mind.see_outcome(trial)
+        self._observer.see_outcome(trial)
         self._lab.act(gestures.going_on(self._lab, every_s=1.0))
         super().see_outcome(trial)
 
-    def watch(self, showing: PassiveTrial) -> float:
+    def watch(self, passive: PassiveTrial) -> float:
         self._lab.act(None)
-        return super().watch(showing)
+        return super().watch(passive)
 
     def _gesture(self, intended: Response) -> Script:
         return self._user.responding(self._lab, intended, intended.rt_s or 1.0)

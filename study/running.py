@@ -34,15 +34,7 @@ _FAREWELL_S = 2.0
 def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
     """Refuse a rig that will not do, or return what the frame loop must have."""
     experiment.check_rig(rig)
-    return Needs(
-        experiment.protocol.devices(),
-        experiment.surroundings(rig),
-        experiment.slow_scenes(rig),
-        experiment.vr_to_world(rig),
-        experiment.texts,
-        experiment.keys_needed(),
-        experiment.plays_sounds(),
-    )
+    return experiment.rig_needs(rig)
 
 
 def hold_sitting(
@@ -91,9 +83,7 @@ def sit(
         greeting += " (pilot)"
     if not booking.new:
         greeting += f"\n\n{texts('ready_again')}"
-    with open_frame_loop(
-        rig, needs_of(experiment, rig), local_devices, greeting, experiment.aside()
-    ) as checked:
+    with open_frame_loop(rig, needs_of(experiment, rig), local_devices, greeting) as checked:
         loop, rig_values = checked.loop, rig.model_dump(mode="json")
         checks = checked.checks | _align(experiment, loop) | {"free_mb": free_mb}
         if (full := saved_check(names.data_folder(folder), header.experiment, rig)) is not None:

@@ -8,7 +8,7 @@ from belieflab.hardware.simulated.lab import Lab
 from belieflab.session.experiment import Observer
 from belieflab.session.runner import AnyExperiment
 from belieflab.session.setup import Needs, bare_frame_loop
-from belieflab.session.simulated_responder import SimulatedResponder, desk_in
+from belieflab.session.simulated_responder import SimulatedResponder, simulated_local_devices
 from belieflab.study.booking import Booking
 from belieflab.study.running import sit
 
@@ -22,7 +22,9 @@ def calibrated_rig(lab: Lab, experiment: AnyExperiment, observer: Observer) -> R
     """Let a simulated experimenter calibrate. Nothing is copied from the truth."""
     rig = lab.rig()
     for name, part in experiment.calibrations.items():
-        with bare_frame_loop(rig, Needs(frozenset(lab.devices)), desk_in(lab)) as loop:
+        with bare_frame_loop(
+            rig, Needs(frozenset(lab.devices)), simulated_local_devices(lab)
+        ) as loop:
             lab.act(experiment.simulated_device_user(observer).calibrating(lab, name))
             calibration = rig.calibration.model_copy(update={name: part.measure(loop)})
         rig = rig.model_copy(update={"calibration": calibration})
@@ -34,4 +36,10 @@ def sit_in_lab(booking: Booking, experiment: AnyExperiment, observer: Observer) 
     with lab_for(experiment, observer).running() as lab:
         rig = calibrated_rig(lab, experiment, observer)
         lab.act(gestures.getting_ready(lab))
-        sit(booking, rig, True, desk_in(lab), partial(SimulatedResponder, lab, observer))
+        sit(
+            booking,
+            rig,
+            True,
+            simulated_local_devices(lab),
+            partial(SimulatedResponder, lab, observer),
+        )

@@ -22,6 +22,7 @@ from belieflab.experiments.size_shared.procedure import (
 )
 from belieflab.experiments.size_shared.protocol import PRACTICE_OBJECT
 from belieflab.experiments.size_shared.records import Choice
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.session.experiment import Observer, Schedule
@@ -58,7 +59,7 @@ class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
     def judge(self, stimulus: D2afcStimulus, response: Choice) -> dict[str, Any]:
         return {}
 
-    def question_clip(self, trial: D2afcTrial) -> Clip:
+    def trial_clip(self, trial: D2afcTrial, recording: Recording | None = None) -> Clip:
         return Clip.still(self._scene(trial), trial.rt_s or UNKNOWN_RT_S)
 
     def method_text(self) -> str:

@@ -45,7 +45,7 @@ class HandSpan(ObjectsTask[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial])
 
     def schedule(self) -> Schedule:
         objects = self.protocol.objects
-        yield self.notice("welcome", "welcome_title", "welcome")
+        yield self.instructions_from("welcome", "welcome_title", "welcome")
         rounds = (
             self.random.stream("order", n).shuffled(objects) for n in range(self.protocol.rounds)
         )
@@ -93,13 +93,10 @@ class HandSpan(ObjectsTask[HandSpanProtocol, SpanStimulus, Span, HandSpanTrial])
         moved = high_m - low_m > self.protocol.max_spread_m
         return {"void_reason": _MOVED} if moved else {}
 
-    def question_clip(self, trial: HandSpanTrial) -> Clip:
-        span = "" if trial.span_m is None else f"{100 * trial.span_m:.1f} cm"
-        return Clip.still(page(trial.object, span, "No depth was stored."), _REPLAY_S)
-
-    def recorded_clip(self, trial: HandSpanTrial, recording: Recording) -> Clip:
-        if (name := trial.depth_file) is None:
-            return self.question_clip(trial)
+    def trial_clip(self, trial: HandSpanTrial, recording: Recording | None = None) -> Clip:
+        if recording is None or (name := trial.depth_file) is None:
+            span = "" if trial.span_m is None else f"{100 * trial.span_m:.1f} cm"
+            return Clip.still(page(trial.object, span, "No depth was stored."), _REPLAY_S)
 
         @cache
         def scene() -> Scene:

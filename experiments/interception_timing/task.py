@@ -1,6 +1,7 @@
 """The procedure of interception timing (Tank and Stocker 2014, section 3)."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 from math import atan, degrees, floor, radians, tan, tau
 from typing import Any, ClassVar
@@ -21,11 +22,13 @@ from belieflab.experiments.interception_timing.records import (
 )
 from belieflab.experiments.interception_timing.scenes import Screens
 from belieflab.hardware.keyboard import Press
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.session.experiment import Experiment, Instructions, Observer, PlannedTrial, Schedule
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.frontends.field_view import curve_of
-from belieflab.session.scenes.scene import BLACK, Clip, Scene
+from belieflab.session.scenes.scene import BLACK, Clip
+from belieflab.session.setup import Needs
 
 _MIN_PX_PER_CYCLE = 4
 _EARLY, _LATE = "the press came before the stripes vanished", "the press came far too late"
@@ -43,7 +46,7 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
     def schedule(self) -> Schedule:
         protocol = self.protocol
         phases = [phase for phase in protocol.phases if phase.repeats]
-        yield self.notice("welcome", "welcome_title", "welcome")
+        yield self.instructions_from("welcome", "welcome_title", "welcome")
         for number, phase in enumerate(phases, 1):
             total, entry = (
                 protocol.trials_in(phase),
@@ -54,7 +57,9 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
             for trial, stimulus in enumerate(self._stimuli(phase), 1):
                 yield PlannedTrial(phase.name, trial, stimulus)
                 if protocol.break_every and trial % protocol.break_every == 0 and trial < total:
-                    yield self.notice("break", "rest_title", "rest", done=trial, total=total)
+                    yield self.instructions_from(
+                        "break", "rest_title", "rest", done=trial, total=total
+                    )
 
     def collect(self, stimulus: TimingStimulus, loop: FrameLoop) -> TimedPress:
         timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
@@ -91,7 +96,7 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
         radius_deg = self.protocol.layout.ring_radius_deg
         return timing_outcome(stimulus.speed_deg_s, stimulus.distance_deg, response_s, radius_deg)
 
-    def question_clip(self, trial: TimingTrial) -> Clip:
+    def trial_clip(self, trial: TimingTrial, recording: Recording | None = None) -> Clip:
         timing, screens = self.protocol.timing, Screens(self.protocol, trial)
         shown_s = trial.shown_s or min(trial.rt_s or timing.motion_s, timing.motion_s)
         waited_s = min(max(trial.response_s or 0.0, 0.0), timing.max_response_s)
@@ -155,10 +160,11 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
                 "'belieflab calibrate gamma' again."
             )
 
-    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+    def rig_needs(self, rig: Rig) -> Needs:
         phase = next(phase for phase in self.protocol.phases if phase.repeats)
         screens = Screens(self.protocol, next(self._stimuli(phase)))
-        return screens.drifting(0.0), screens.feedback(0.0, True), screens.feedback(0.0, False)
+        scenes = screens.drifting(0.0), screens.feedback(0.0, True), screens.feedback(0.0, False)
+        return replace(super().rig_needs(rig), slow_scenes=scenes)
 
     def _phase_text(self, phase: TimingPhase, trials: int) -> str:
         then = "no_feedback"

@@ -21,6 +21,7 @@ from belieflab.experiments.size_shared.procedure import (
 )
 from belieflab.experiments.size_shared.protocol import PRACTICE_OBJECT
 from belieflab.experiments.size_shared.records import other_side
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.session.adjusting import Adjuster, value_on
@@ -68,7 +69,7 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
         final_m = response.path[-1][1]
         return {"final_distance_m": final_m, "at_limit": final_m in self.protocol.range_m}
 
-    def question_clip(self, trial: MoaTrial) -> Clip:
+    def trial_clip(self, trial: MoaTrial, recording: Recording | None = None) -> Clip:
         start_m = trial.start_distance_m or trial.fixed_distance_m
         final_m = trial.final_distance_m if trial.valid else None
         path = trial.path or ((0.0, start_m), (UNKNOWN_RT_S, final_m or start_m))

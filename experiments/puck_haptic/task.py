@@ -1,6 +1,7 @@
 """The procedure of haptic puck sliding (Neupärtl 2022, section 7.2)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -30,6 +31,7 @@ from belieflab.session.experiment import Experiment, Observer, PlannedTrial, Sch
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.scenes.scene import BLACK, Clip, Scene, TextFigure
 from belieflab.session.scenes.world import World
+from belieflab.session.setup import Needs
 
 if TYPE_CHECKING:
     from belieflab.session.simulated_responder import SimulatedDeviceUser
@@ -51,18 +53,18 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
 
     def schedule(self) -> Schedule:
         protocol = self.protocol
-        yield self.notice("welcome", "welcome_title", "welcome")
+        yield self.instructions_from("welcome", "welcome_title", "welcome")
         if protocol.practice_trials:
-            yield self.notice("phase", "practice_title", "practice")
+            yield self.instructions_from("phase", "practice_title", "practice")
         for trial in range(1, protocol.practice_trials + 1):
-            yield self._question(PRACTICE, trial)
-        yield self.notice("phase", "task_title", "task", total=protocol.trials)
+            yield self._planned_trial(PRACTICE, trial)
+        yield self.instructions_from("phase", "task_title", "task", total=protocol.trials)
         for trial in range(1, protocol.trials + 1):
             if protocol.break_every and trial > 1 and (trial - 1) % protocol.break_every == 0:
-                yield self.notice(
+                yield self.instructions_from(
                     "break", "rest_title", "rest", done=trial - 1, total=protocol.trials
                 )
-            yield self._question(MAIN, trial)
+            yield self._planned_trial(MAIN, trial)
 
     def collect(self, stimulus: HapticStimulus, loop: FrameLoop) -> Push:
         tracker, calibration, table_scene = (
@@ -122,16 +124,18 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
         slide = Slide(response.release_speed_m_s, response.friction, stimulus.gravity_m_s2)
         return {"slide_m": slide.length_m, "error_m": slide.length_m - stimulus.distance_m}
 
-    def question_clip(self, trial: PuckHapticTrial) -> Clip:
+    def _unrecorded_clip(self, trial: PuckHapticTrial) -> Clip:
         resting = pose((0.0, 0.0, 2 * self.protocol.run_up_m), np.eye(3))
         scene = TableScene().scene(resting, target_at(self.protocol.target, trial.distance_m))
         return Clip.still(scene, trial.vanish_s or _UNKNOWN_S)
 
-    def recorded_clip(self, trial: PuckHapticTrial, recording: Recording) -> Clip:
+    def trial_clip(self, trial: PuckHapticTrial, recording: Recording | None = None) -> Clip:
         """Put the logged samples through the same watch that showed and hid the puck."""
+        if recording is None:
+            return self._unrecorded_clip(trial)
         stream, rig, onset_s = recording.tracker, recording.rig, trial.onset_s
         if stream is None or rig is None or rig.calibration.table is None or onset_s is None:
-            return self.question_clip(trial)
+            return self._unrecorded_clip(trial)
         table_scene, frame = TableScene.of(rig), PuckFrame(rig.calibration.table)
         target, duration_s = (
             target_at(self.protocol.target, trial.distance_m),
@@ -191,17 +195,18 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
     def surroundings(self, rig: Rig | None) -> World:
         return TableScene.of(rig).world()
 
-    def vr_to_world(self, rig: Rig) -> Matrix:
+    def rig_needs(self, rig: Rig) -> Needs:
         table, alignment = rig.calibration.table, rig.calibration.alignment
         assert table and alignment
-        return from_rows(table.tracker_to_table) @ np.linalg.inv(from_rows(alignment.tracker_to_vr))
-
-    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+        vr_to_tracker = np.linalg.inv(from_rows(alignment.tracker_to_vr))
         scene = TableScene.of(rig).scene(np.eye(4), target_at(self.protocol.target, 1.0))
-        return [_with_hint(scene, self.texts(hint)) for hint in ("bring_back", "not_seen")]
-
-    def aside(self) -> str:
-        return f"Use the puck '{self.header.condition}', of {self._mass_kg:g} kg."
+        hints = [_with_hint(scene, self.texts(hint)) for hint in ("bring_back", "not_seen")]
+        return replace(
+            super().rig_needs(rig),
+            slow_scenes=hints,
+            vr_to_world=from_rows(table.tracker_to_table) @ vr_to_tracker,
+            experimenter_note=f"Use the puck '{self.header.condition}', of {self._mass_kg:g} kg.",
+        )
 
     def align(self, loop: FrameLoop) -> dict[str, Any]:
         return {"alignment_drift_m": check_alignment(loop)}
@@ -210,7 +215,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
     def _mass_kg(self) -> float:
         return self.protocol.conditions[str(self.header.condition)]
 
-    def _question(self, phase: str, trial: int) -> PlannedTrial:
+    def _planned_trial(self, phase: str, trial: int) -> PlannedTrial:
         stimulus = HapticStimulus(
             puck=self.header.condition,
             mass_kg=self._mass_kg,

@@ -21,6 +21,7 @@ from belieflab.experiments.puck_keyboard.records import (
 )
 from belieflab.experiments.puck_keyboard.scenes import Rink
 from belieflab.experiments.puck_keyboard.shown import assumed_collisions
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import PassiveTrial
 from belieflab.records.session import Session
@@ -49,7 +50,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
         collisions = self._collisions
         phases = [phase for phase in protocol.phases if phase.trials or collisions[phase.name]]
 
-        yield self.notice("welcome", "welcome_title", "welcome")
+        yield self.instructions_from("welcome", "welcome_title", "welcome")
         for number, phase in enumerate(phases, 1):
             title = self.texts("part_title", number=number, total=len(phases))
             if collisions[phase.name]:
@@ -69,7 +70,9 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
                     and trial % protocol.break_every == 0
                     and trial < phase.trials
                 ):
-                    yield self.notice("break", "rest_title", "rest", done=trial, total=phase.trials)
+                    yield self.instructions_from(
+                        "break", "rest_title", "rest", done=trial, total=phase.trials
+                    )
 
     def collect(self, stimulus: PuckStimulus, loop: FrameLoop) -> PuckResponse:
         if stimulus.feedback:
@@ -94,7 +97,7 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
             "score": self._score(error_m) if stimulus.feedback else None,
         }
 
-    def question_clip(self, trial: PuckKeyboardTrial) -> Clip:
+    def trial_clip(self, trial: PuckKeyboardTrial, recording: Recording | None = None) -> Clip:
         rt_s = _UNKNOWN_RT_S if trial.rt_s is None else trial.rt_s
         return Clip.still(self._rink.shot(trial), rt_s + max(trial.press_s or 0.0, 0.0))
 
@@ -106,9 +109,9 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
     def waits_after(self, trial: PuckKeyboardTrial) -> bool:
         return not trial.feedback
 
-    def passive_trial_clip(self, showing: PassiveTrial) -> Clip:
-        assert isinstance(showing, Collision)
-        return self._rink.collision(showing)
+    def passive_trial_clip(self, passive: PassiveTrial) -> Clip:
+        assert isinstance(passive, Collision)
+        return self._rink.collision(passive)
 
     def method_text(self) -> str:
         return " ".join(method_sentences(self.protocol))

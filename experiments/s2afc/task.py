@@ -18,6 +18,7 @@ from belieflab.experiments.size_shared.orders import limited_normal, order_witho
 from belieflab.experiments.size_shared.procedure import SIDES, UNKNOWN_RT_S, SizeTask, choose
 from belieflab.experiments.size_shared.protocol import PRACTICE_OBJECT
 from belieflab.experiments.size_shared.records import Choice
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.session.experiment import Instructions, Observer, PlannedTrial, Schedule
@@ -48,7 +49,7 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
         if self.protocol.display != "vr" or not self.protocol.adaptation_s:
             return []
         room = Clip.still(Scene(world=self.surroundings(None)), self.protocol.adaptation_s)
-        told = self.notice(
+        told = self.instructions_from(
             "adaptation", "adaptation_title", "adaptation", seconds=f"{room.duration_s:g}"
         )
         return [replace(told, clip=room)]
@@ -78,8 +79,8 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
             assert answered.chosen_m
             states_m[name, chain] = answered.chosen_m
 
-    def any_answer(self, question: PlannedTrial) -> S2afcTrial:
-        shown = dict(question.stimulus)
+    def any_answer(self, planned: PlannedTrial) -> S2afcTrial:
+        shown = dict(planned.stimulus)
         return S2afcTrial.model_construct(**shown, chosen_m=shown["current_m"])
 
     def practice_stimulus(self, random: RandomStream) -> S2afcStimulus:
@@ -97,7 +98,7 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
         taken = response.choice == stimulus.proposal_side
         return {"chosen_m": stimulus.proposal_m if taken else stimulus.current_m}
 
-    def question_clip(self, trial: S2afcTrial) -> Clip:
+    def trial_clip(self, trial: S2afcTrial, recording: Recording | None = None) -> Clip:
         return Clip.still(Scene(world=self._world(trial)), trial.rt_s or UNKNOWN_RT_S)
 
     def method_text(self) -> str:

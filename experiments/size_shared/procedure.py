@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from base64 import b64decode
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import cos, floor, radians, sin
@@ -37,6 +37,7 @@ from belieflab.session.experiment import (
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.scenes.scene import Clip, Scene
 from belieflab.session.scenes.world import Ball, Colour, Surface, World
+from belieflab.session.setup import Needs
 
 SizeProtocolT = TypeVar("SizeProtocolT", bound=SizeProtocol)
 # Not black, on which a soccer ball's pentagons would break its outline.
@@ -73,10 +74,10 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         return []
 
     def schedule(self) -> Schedule:
-        yield self.notice("welcome", "welcome_title", "welcome")
+        yield self.instructions_from("welcome", "welcome_title", "welcome")
         yield from self.adaptation()
         if self.protocol.practice_trials:
-            yield self.notice("phase", "practice_title", "practice")
+            yield self.instructions_from("phase", "practice_title", "practice")
         for trial in range(1, self.protocol.practice_trials + 1):
             yield PlannedTrial(
                 PRACTICE, trial, self.practice_stimulus(self.random.stream(PRACTICE, trial))
@@ -87,9 +88,9 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         """Yield a main trial, after the notice that is due before it, and return its record."""
         every = self.protocol.break_every
         if trial == 1:
-            yield self.notice("phase", "task_title", "task", total=total)
+            yield self.instructions_from("phase", "task_title", "task", total=total)
         elif every and (trial - 1) % every == 0:
-            yield self.notice("break", "rest_title", "rest", done=trial - 1, total=total)
+            yield self.instructions_from("break", "rest_title", "rest", done=trial - 1, total=total)
         return (yield PlannedTrial(MAIN, trial, stimulus))
 
     def outcome_clip(self, trial: TrialT) -> Clip:
@@ -111,10 +112,11 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
                     "move the balls away in the protocol."
                 )
 
-    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
+    def rig_needs(self, rig: Rig) -> Needs:
         world = self.fullest_world()
-        for surface in self._surfaces.values():
-            yield Scene(world=replace(world, balls=(replace(world.balls[0], surface=surface),)))
+        balls = [replace(world.balls[0], surface=surface) for surface in self._surfaces.values()]
+        scenes = [Scene(world=replace(world, balls=(ball,))) for ball in balls]
+        return replace(super().rig_needs(rig), slow_scenes=scenes)
 
     def surface(self, name: str) -> Surface:
         return self._surfaces.get(name) or self._surfaces[PRACTICE_OBJECT]

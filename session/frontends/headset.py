@@ -87,8 +87,10 @@ class HeadsetFrontend:
             margin = max(up - across * height_px // width_px, 0) // 2
             window.copy_from(self._stereo.pictures[0].glo, (0, margin, across, up - margin))
             items = ()
-        if scene.aside:
-            items += (Placed(TextFigure(scene.aside, 0.028, (255, 214, 102), BLACK), y=-0.3),)
+        if scene.experimenter_note:
+            items += (
+                Placed(TextFigure(scene.experimenter_note, 0.028, (255, 214, 102), BLACK), y=-0.3),
+            )
         for item in items:
             if (image := self._painter.picture(item.figure, height_px)) is not None:
                 window.load(item.figure, image.copy)

@@ -7,7 +7,7 @@ from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import CheckAnswer
 from belieflab.session.experiment import Instructions
 from belieflab.session.frame_loop import FrameLoop
-from belieflab.session.pages.layout import help_notice, question_page
+from belieflab.session.pages.layout import help_instructions, question_page
 from belieflab.session.scenes.scene import Scene
 
 TRIES = 3
@@ -41,7 +41,7 @@ def check_understanding(
             read(welcome)
         else:
             for question in due.values():
-                read(help_notice(question, loop.wording))
+                read(help_instructions(question, loop.wording))
 
 
 def _ask(

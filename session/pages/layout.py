@@ -18,7 +18,7 @@ _CARD: Colour = (52, 56, 64)
 CHOSEN_CARD: Colour = (0, 104, 170)
 
 
-def notice_pages(instructions: Instructions, wording: Wording) -> list[Scene]:
+def instruction_pages(instructions: Instructions, wording: Wording) -> list[Scene]:
     """Lay out instructions with the rig's own keys, on as many pages as they need."""
     footer = wording.welcome_hint if instructions.role == "welcome" else wording.go_on_hint
     room = _LINES_OVER_PICTURES if instructions.pictures else _PAGE_LINES
@@ -45,7 +45,7 @@ def question_page(
     return scene
 
 
-def help_notice(question: CheckQuestion, wording: Wording) -> Instructions:
+def help_instructions(question: CheckQuestion, wording: Wording) -> Instructions:
     body = wording.texts("check_help", question=question.question, answer=question.right)
     return Instructions("phase", wording.texts("check_help_title"), body)
 

@@ -73,9 +73,12 @@ class Wording:
         body = self.say("void") + (f"\n\n{self.say(advice)}" if advice else "")
         return page(self.say("void_title"), body, "" if self.hands_free else self.go_on_hint)
 
-    def ready_page(self, greeting: str, aside: str) -> Scene:
+    def ready_page(self, greeting: str, experimenter_note: str) -> Scene:
         hint = self.go_on_hint if "headset" in self.devices else self.say("begin")
-        return replace(page(self.say("ready_title"), self.fill(greeting), hint), aside=aside)
+        return replace(
+            page(self.say("ready_title"), self.fill(greeting), hint),
+            experimenter_note=experimenter_note,
+        )
 
     @cached_property
     def _names(self) -> dict[str, str]:

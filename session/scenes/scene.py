@@ -78,7 +78,7 @@ class Scene:
     """The logged pose from which a replay sees the world, in place of the world's seat."""
     dark: bool = False
     """Whether a headset shows nothing at all, where it would keep the room around a flat scene."""
-    aside: str = ""
+    experimenter_note: str = ""
     """Words on the headset's mirror, which the participant does not see."""
     canvas: Canvas | None = None
     """A task's stimuli, for a screen. They lie over the background and under the items."""

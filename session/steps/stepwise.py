@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from pydantic import ValidationError
 
 from belieflab.configs.errors import UserError
+from belieflab.records.motion.recording import Recording
 from belieflab.records.schema import Record
 from belieflab.session.experiment import Experiment, ProtocolT, ResponseT, StimulusT, TrialT
 from belieflab.session.frame_loop import FrameLoop
@@ -54,7 +55,7 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
         void_reason = attempt.void.reason if attempt.void else None
         return self.response_type.model_validate({"void_reason": void_reason} | attempt.columns)
 
-    def question_clip(self, trial: TrialT) -> Clip:
+    def trial_clip(self, trial: TrialT, recording: Recording | None = None) -> Clip:
         return self.clip_of(self.go_through_trial(trial, made_up(self.answer_in(trial))), trial)
 
     def outcome_clip(self, trial: TrialT) -> Clip:

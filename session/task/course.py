@@ -52,7 +52,9 @@ class ScheduledTask(DeclaredTask):
                 if trial is not None and trial.valid:
                     earlier.append(trial)
                 if settings.break_every and number % settings.break_every == 0 and number < total:
-                    yield self.notice("break", "rest_title", "rest", done=number, total=total)
+                    yield self.instructions_from(
+                        "break", "rest_title", "rest", done=number, total=total
+                    )
 
     def offered_values(self, stimulus: Any) -> dict[str, Any]:
         columns = {name: value for name, value in stimulus if name in self._declared}

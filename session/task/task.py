@@ -1,6 +1,6 @@
 """A lab's own task: its attempts, live and from the log, and its simulation."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -8,6 +8,7 @@ from typing import Any
 
 from belieflab.configs.rig import Rig
 from belieflab.records.columns import column_roles
+from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Record, Response, Trial
 from belieflab.session.experiment import (
@@ -18,6 +19,7 @@ from belieflab.session.experiment import (
 from belieflab.session.frame_loop import FrameLoop, Interrupted
 from belieflab.session.pages.wording import Wording
 from belieflab.session.scenes.scene import Clip, Scene, page
+from belieflab.session.setup import Needs
 from belieflab.session.steps.attempt import (
     TIMED_OUT,
     Attempt,
@@ -88,14 +90,13 @@ class Task(ScheduledTask):
         self._check_language()
         self._dry_run.check_rig(rig)
 
-    def slow_scenes(self, rig: Rig) -> Iterable[Scene]:
-        return self._dry_run.psychopy_scenes.values()
-
-    def keys_needed(self) -> frozenset[str]:
-        return self._dry_run.named_keys
-
-    def plays_sounds(self) -> bool:
-        return bool(self._dry_run.sounds)
+    def rig_needs(self, rig: Rig) -> Needs:
+        return replace(
+            super().rig_needs(rig),
+            slow_scenes=self._dry_run.psychopy_scenes.values(),
+            keys=self._dry_run.named_keys,
+            sound=bool(self._dry_run.sounds),
+        )
 
     def any_answer(self, planned: PlannedTrial) -> Trial | None:
         if self.stimulus is None or "earlier" not in parameters_of(self.stimulus):
@@ -233,7 +234,7 @@ class Task(ScheduledTask):
 
     # Replays and simulations.
 
-    def question_clip(self, trial: Any) -> Clip:
+    def trial_clip(self, trial: Any, recording: Recording | None = None) -> Clip:
         attempt = Attempt()
         if trial.steps is None:
             source = made_up(self.answer_in(trial))
@@ -266,10 +267,11 @@ class Task(ScheduledTask):
         names = [*column_roles(self.trial_type).values(), *self._declared]
         return describing.caption({name: getattr(trial, name) for name in names})
 
-    def simulated_duration_s(self, trial: Any) -> float:
-        """It is that of a usual answer, without the feedback: near enough, and quick."""
+    def simulated_end_s(self, trial: Any, onset_s: float) -> float:
+        """Take the time of a usual answer, without the feedback: near enough, and quick."""
         _, attempt = next(self.rehearsals(trial))
-        return (attempt.results[-1].end_s or 0.0 if attempt.results else 0.0) + self.settings.gap_s
+        duration_s = (attempt.results[-1].end_s or 0.0) if attempt.results else 0.0
+        return onset_s + (duration_s + self.settings.gap_s)
 
     def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
         parameters = simulation.observer_parameters(self.simulate, self._declared, traits)

@@ -17,7 +17,7 @@ from belieflab.session.experiment import Instructions
 from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import Stopped
 from belieflab.session.frontends.paint import paint
-from belieflab.session.pages.layout import help_notice, notice_pages, question_page
+from belieflab.session.pages.layout import help_instructions, instruction_pages, question_page
 from belieflab.session.pages.text_checks import check_texts
 from belieflab.session.pages.wording import Wording
 from belieflab.session.replay import session_clips
@@ -170,8 +170,8 @@ def every_page(task, language, *settings):
     wording = Wording(load_rig().keys, protocol.devices(), texts)
     check_texts(steps, wording)
     notices = [step for step in steps if isinstance(step, Instructions)]
-    notices += [help_notice(question, wording) for question in texts.check]
-    yield from (scene for notice in notices for scene in notice_pages(notice, wording))
+    notices += [help_instructions(question, wording) for question in texts.check]
+    yield from (scene for notice in notices for scene in instruction_pages(notice, wording))
     yield from (question_page("1", one.question, one.answers, 0, wording) for one in texts.check)
     yield from map(wording.void_page, EXPERIMENTS[task].advice.values())
     yield from (wording.page("quit"), wording.focus_page(), wording.pause_page(True))
@@ -221,7 +221,7 @@ def test_german_has_every_text_with_the_same_blanks():
 
 def test_a_long_text_goes_on_over_pages_and_loses_no_word():
     body = "\n\n".join(" ".join(f"w{p}x{n}" for n in range(p * 90)) for p in (1, 3, 1))
-    scenes = notice_pages(Instructions("welcome", "Title", body), Wording(load_rig().keys))
+    scenes = instruction_pages(Instructions("welcome", "Title", body), Wording(load_rig().keys))
     assert len(scenes) > 2
     assert " ".join(words_in(scene)[1] for scene in scenes).split() == body.split()
     for scene in scenes:

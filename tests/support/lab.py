@@ -13,7 +13,7 @@ from belieflab.records.random_stream import RandomStream
 from belieflab.records.session import read_header
 from belieflab.session.finding import experiment_of
 from belieflab.session.person import Person
-from belieflab.session.simulated_responder import SimulatedResponder, desk_in
+from belieflab.session.simulated_responder import SimulatedResponder, simulated_local_devices
 from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header, trial_experiment
@@ -58,9 +58,9 @@ class Meddler(SimulatedResponder):
             self._lab.act(script)
             Person.take_check(self, welcome)
 
-    def answer(self, question, attempt):
-        self.plot = self.plots.get((question.trial, attempt))
-        return super().answer(question, attempt)
+    def answer(self, planned, attempt):
+        self.plot = self.plots.get((planned.trial, attempt))
+        return super().answer(planned, attempt)
 
     def _gesture(self, intended):
         usual = super()._gesture(intended)
@@ -79,7 +79,13 @@ def sitting(lab, task, settings=(), plots=None, rig=None, opening=None, **traits
     lab.act(opening or gestures.getting_ready(lab))
     with claim(folder):
         person = partial(Meddler, plots or {}, lab, observer)
-        sit(Booking(folder, header, new), rig, "check" in (plots or ()), desk_in(lab), person)
+        sit(
+            Booking(folder, header, new),
+            rig,
+            "check" in (plots or ()),
+            simulated_local_devices(lab),
+            person,
+        )
     return folder
 
 

@@ -13,7 +13,7 @@ from belieflab.hardware.simulated.lab import Lab
 from belieflab.physics.optics import pose, rotation
 from belieflab.records.folder.rig_checks import save_check, saved_check
 from belieflab.session.setup import LocalDevices
-from belieflab.session.simulated_responder import desk_in
+from belieflab.session.simulated_responder import simulated_local_devices
 from belieflab.study.folder import Study
 from belieflab.study.rig.calibration import calibrate_tracked
 from belieflab.study.rig.checking import check_rig
@@ -46,7 +46,7 @@ def calibrate(lab, part, script):
         yield from quitting(lab)
 
     lab.act(after_the_greeting())
-    return calibrate_tracked(part, RIG, desk_in(lab))[1].calibration
+    return calibrate_tracked(part, RIG, simulated_local_devices(lab))[1].calibration
 
 
 def test_three_calibrations_are_saved_in_the_rig_file_beside_its_comments(lab):
@@ -103,7 +103,7 @@ def test_check_says_what_is_wrong_with_the_tracker_and_still_tests_the_rest(
     setattr(lab.cameras, fault, value)
     lab.act(pressing())
     protocol = Study(None).protocol("puck-haptic", None, ())
-    findings = list(check_rig(rig_of(lab), protocol, Path("data"), desk_in(lab)))
+    findings = list(check_rig(rig_of(lab), protocol, Path("data"), simulated_local_devices(lab)))
     (failed,) = (finding for finding in findings if not finding.passed)
     assert (failed.check, len(findings)) == ("tracker", 8)
     assert cause in failed.text
