@@ -19,13 +19,17 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.records.random_stream import RandomStream
 
 _PROBLEM = "convergence_problem"
+_THINNINGS = (1, 2, 3, 5, 8, 16)  # Metropolis steps for each draw, in each attempt.
+_Runs = Iterator[tuple[xr.Dataset, xr.Dataset]]
+"""The draws and the sampler's statistics of ever longer attempts."""
 
 
 def fit(model: Any, settings: AnalysisSettings | Sampling | None = None) -> Any:
     """Sample a model's posterior, and sample again for longer if it has not converged.
 
-    A model with a gradient is sampled by nutpie. Any other is sampled by PyMC's sequential Monte
-    Carlo, whose estimate of the evidence is in ``sample_stats["log_marginal_likelihood"]``.
+    A model with a gradient is sampled by nutpie. Any other is sampled by sequential Monte Carlo
+    and then Metropolis chains, which suits up to some 15 parameters with proper priors. Each
+    chain's estimate of the evidence is then in ``sample_stats["log_marginal_likelihood"]``.
 
     Parameters
     ----------
@@ -63,6 +67,7 @@ def fit_with_data(
     key: Sequence[str] = (),
     coords: Mapping[str, Sequence[Any]] | None = None,
     pointwise: bool = True,
+    evidence: bool = False,
 ) -> Any:
     """Fit one model to one of many people. It is compiled once, which is most of a small fit.
 
@@ -81,6 +86,8 @@ def fit_with_data(
         This person's labels along the model's dimensions, such as the names of their pucks.
     pointwise
         Whether to include the pointwise log likelihood, which is most of a fit's size.
+    evidence
+        Whether to sample as if there were no gradient, which gives the marginal likelihood.
 
     Returns
     -------
@@ -99,7 +106,7 @@ def fit_with_data(
     [1.0, 2.0]
     """
     with COMPILING:
-        compiled = _compiled(build, *arguments)
+        compiled = _compiled(build, evidence, *arguments)
     names = [variable.name for variable in compiled.model.data_vars]
     if unknown := [name for name in data if name not in names]:
         raise UserError(f"The model has no data '{unknown[0]}'. {suggest(unknown[0], names)}")
@@ -135,8 +142,9 @@ def convergence_problem(fitted: Any) -> str | None:
 class _CompiledModel:
     """A model with its sampler. Threads share it, each with data of its own."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, evidence: bool = False) -> None:
         from belieflab.analysis.libraries import nutpie
+        from belieflab.analysis.tempering.density import CompiledDensity
 
         self.model, self.free = model, [variable.name for variable in model.free_RVs]
         self.lengths = {
@@ -146,7 +154,9 @@ class _CompiledModel:
         self.functions: dict[bool, Any] = {}
         with _compiling():
             self.nuts = None
-            if _has_gradient(model):
+            if evidence or not _has_gradient(model):
+                self.density = CompiledDensity(model, self.shared)
+            else:
                 self.nuts = nutpie.compile_pymc_model(model, var_names=self.free)
 
     def fit(
@@ -160,13 +170,8 @@ class _CompiledModel:
         from belieflab.analysis.libraries import az
 
         values, seeds = self._values(data), RandomStream(settings.seed, *key)
-        for length, target_accept in ATTEMPTS:
-            seed = int(seeds.uniform(0, 2**31))
-            if self.nuts:
-                run = self._run_nuts(values, settings, length, target_accept, seed)
-            else:
-                run = self._run_smc(values, settings.draws * length, settings.chains, seed)
-            posterior, statistics = run
+        runs = self._nuts_runs if self.nuts else self._tempered_runs
+        for posterior, statistics in runs(values, settings, seeds):
             if (problem := _diagnose(posterior, statistics)) is None:
                 break
         draws = {name: posterior[name].to_numpy() for name in self.free}
@@ -208,52 +213,36 @@ class _CompiledModel:
                     values[dim] = np.asarray(length, dtype=values[dim].dtype)
         return values
 
-    def _run_nuts(
-        self, values: dict[str, Any], settings: Sampling, length: int, accept: float, seed: int
-    ) -> tuple[xr.Dataset, xr.Dataset]:
+    def _nuts_runs(self, values: dict[str, Any], settings: Sampling, seeds: RandomStream) -> _Runs:
         from belieflab.analysis.libraries import nutpie
 
         assert self.nuts
         used = {name: own for name, own in values.items() if name in self.nuts.shared_data}
-        # Left to block, nutpie answers Ctrl-C with half a trace, which must not pass for a fit.
-        trace = nutpie.sample(
-            self.nuts.with_data(**used) if used else self.nuts,
-            chains=settings.chains,
-            tune=settings.tune * length,
-            draws=settings.draws * length,
-            target_accept=accept,
-            seed=seed,
-            save_warmup=False,
-            progress_bar=False,
-            blocking=False,
-        ).wait()
-        return trace.posterior[self.free], trace.sample_stats
+        for length, target_accept in ATTEMPTS:
+            # Left to block, nutpie answers Ctrl-C with half a trace, which must not pass for a fit.
+            trace = nutpie.sample(
+                self.nuts.with_data(**used) if used else self.nuts,
+                chains=settings.chains,
+                tune=settings.tune * length,
+                draws=settings.draws * length,
+                target_accept=target_accept,
+                seed=int(seeds.uniform(0, 2**31)),
+                save_warmup=False,
+                progress_bar=False,
+                blocking=False,
+            ).wait()
+            yield trace.posterior[self.free], trace.sample_stats
 
-    def _run_smc(
-        self, values: dict[str, Any], draws: int, chains: int, seed: int
-    ) -> tuple[xr.Dataset, xr.Dataset]:
-        from belieflab.analysis.libraries import pm
+    def _tempered_runs(
+        self, values: dict[str, Any], settings: Sampling, seeds: RandomStream
+    ) -> _Runs:
+        from belieflab.analysis.tempering.sampler import TemperedSampler
 
-        with _compiling():  # This sampler reads the model's own data, so threads take turns.
-            for name, variable in self.shared.items():
-                variable.set_value(values[name])
-            trace = pm.sample_smc(
-                draws,
-                model=self.model,
-                chains=chains,
-                cores=1,
-                random_seed=seed,
-                progressbar=False,
-                compute_convergence_checks=False,
-                return_inferencedata=False,
-            )
-        posterior = {
-            name: np.stack(trace.get_values(name, combine=False, squeeze=False))
-            for name in self.free
-        }
-        evidence = [stages[-1] for stages in trace.report.log_marginal_likelihood]
-        statistics = xr.Dataset({"log_marginal_likelihood": ("chain", np.array(evidence, float))})
-        return _dataset(posterior), statistics
+        random = np.random.default_rng(int(seeds.uniform(0, 2**31)))
+        sampler = TemperedSampler(self.density, values, random)
+        for thin in _THINNINGS:
+            draws, evidence = sampler.run_chains(settings.chains, settings.draws, thin)
+            yield _dataset(draws), xr.Dataset({"log_marginal_likelihood": ("chain", evidence)})
 
     def _evaluate(
         self, draws: dict[str, Any], values: dict[str, Any], pointwise: bool
@@ -308,8 +297,8 @@ class _CompiledModel:
 
 
 @lru_cache(maxsize=32)
-def _compiled(build: Callable[..., Any], *arguments: Hashable) -> _CompiledModel:
-    return _CompiledModel(build(*arguments))
+def _compiled(build: Callable[..., Any], evidence: bool, *arguments: Hashable) -> _CompiledModel:
+    return _CompiledModel(build(*arguments), evidence)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""The sampler for PyMC models that have no gradient. `fit` calls it."""
