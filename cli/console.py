@@ -1,18 +1,29 @@
 """Messages and progress. Users' text is printed as it is, never read as markup."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
+from rich.table import Table
+from rich.text import Text
 
 ItemT = TypeVar("ItemT")
 
 
 def say(text: str = "") -> None:
     print(text, flush=True)
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print an indented table. A row is always one line, so that it can be searched and copied."""
+    table = Table(*header, box=None, padding=(0, 0, 0, 2))
+    for row in rows:
+        table.add_row(*map(Text, row))
+    for line in Console(width=100_000).render_lines(table, pad=False):
+        say("".join(segment.text for segment in line).rstrip())
 
 
 def warn(text: str) -> None:

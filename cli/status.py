@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from belieflab.cli.console import quoted, say
+from belieflab.cli.console import quoted, say, say_table
 from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted
 
@@ -29,7 +29,8 @@ def status(
     say(f"Sessions in {study.data(data)}: {len(found.sessions) or 'none yet'}")
     for experiment, sessions in found.by_experiment().items():
         say(f"\n{experiment}: {_progress(found, sessions)}")
-        _say_table([_row(found, session) for session in sessions])
+        if sessions:
+            say_table(_HEADER, [_row(found, session) for session in sessions])
 
     where = f" --data {quoted(data)}" if data else ""
     _say_list(
@@ -84,12 +85,6 @@ def _row(found: "StudyStatus", session: "Session") -> tuple[str, ...]:
         *(str(header.protocol["version"]), str(valid), str(len(session.trials) - valid)),
         ", ".join(state),
     )
-
-
-def _say_table(rows: list[tuple[str, ...]]) -> None:
-    widths = [max(map(len, column)) for column in zip(_HEADER, *rows, strict=True)]
-    for row in [_HEADER, *rows] if rows else ():
-        say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _say_list(title: str, lines: Iterable[str]) -> None:

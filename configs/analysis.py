@@ -4,7 +4,6 @@ Each analysis brings its own model and defaults. Its table is checked when it is
 so that no analysis is imported for the sake of another.
 """
 
-import re
 import tomllib
 import warnings
 from collections.abc import Sequence
@@ -19,10 +18,10 @@ from pydantic import Field, create_model
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.loader import (
-    _merge,
     apply_pairs,
     check_magnitudes,
     default_text,
+    merge_tables,
     read_toml,
     split_pair,
     validate,
@@ -183,7 +182,23 @@ def commented_defaults() -> str:
     """Return a new study's ``analysis.toml``: every shipped default, commented out."""
     shipped = sorted(Path(str(files("belieflab.analysis"))).glob(f"*/{_DEFAULTS}"))
     texts = [default_text("analysis"), *(path.read_text(encoding="utf-8") for path in shipped)]
-    return "\n".join([_OPENING, *(re.sub(r"(?m)^(?=\w)", "# ", text) for text in texts)])
+    return "\n".join([_OPENING, *map(_commented_out, texts)])
+
+
+def _commented_out(text: str) -> str:
+    """Put a # before each setting of a TOML text, and keep its headings and its comments."""
+    import tomlkit  # Only a new study needs it.
+    from tomlkit.items import Table
+
+    def comment_out(table: Any) -> None:
+        for key, item in table.body:
+            if isinstance(item, Table):
+                comment_out(item.value)
+            elif key is not None:
+                item.trivia.indent = "# "
+
+    comment_out(document := tomlkit.parse(text))
+    return document.as_string()
 
 
 def _load_table(
@@ -199,7 +214,7 @@ def _load_table(
     named = create_model("NamedTable", __base__=Settings, **fields)
     own = [name + pair.lstrip()[len(name) :] for pair in pairs if _table_of(pair) == name]
     given = {} if written is None else {name: written}
-    values = apply_pairs(deepcopy(_merge({name: defaults}, given)), own, "--set", named)
+    values = apply_pairs(deepcopy(merge_tables({name: defaults}, given)), own, "--set", named)
     origins = [str(path)] if given else []
     if own:
         origins.append("--set")

@@ -34,7 +34,7 @@ def load_settings(
     """Lay a file, and then ``KEY=VALUE`` pairs, over ``defaults`` or else those called ``name``."""
     values, origins, folder = tomllib.loads(defaults or default_text(name)), [], Path()
     if path is not None:
-        values = _merge(values, read_toml(Path(path)), model.replaced_whole)
+        values = merge_tables(values, read_toml(Path(path)), model.replaced_whole)
         folder = Path(path).parent
         origins.append(str(path))
     if overrides:
@@ -171,13 +171,17 @@ def first_difference(old: Any, new: Any, place: str = "") -> str | None:
     return None if old == new else f"{place.lstrip('.')} was {old!r:.60} and is now {new!r:.60}"
 
 
-def _merge(
+def merge_tables(
     defaults: dict[str, Any], given: dict[str, Any], replaced_whole: Sequence[str] = ()
 ) -> dict[str, Any]:
+    """Return the defaults with the given values in their place, table by nested table.
+
+    The top-level tables named in ``replaced_whole`` are taken from ``given`` as they are.
+    """
     merged = defaults | given
     for key in (defaults.keys() & given.keys()) - set(replaced_whole):
         if isinstance(defaults[key], dict) and isinstance(given[key], dict):
-            merged[key] = _merge(defaults[key], given[key])
+            merged[key] = merge_tables(defaults[key], given[key])
     return merged
 
 

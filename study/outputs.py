@@ -162,7 +162,7 @@ def _names_any(out: Path, files: Collection[str], ids: Collection[str]) -> bool:
         return True  # Only a report lists everyone.
     page = (out / REPORT).read_text(encoding="utf-8", errors="replace")
     text = unescape(re.sub(r"<[^>]*>", " ", page))
-    return any(re.search(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", text) for name in ids)
+    return bool(names.mention_of(ids).search(text))
 
 
 class _Search:

@@ -50,6 +50,9 @@ def hold_sitting(
         steps, devices = experiment.outline(), experiment.protocol.devices()
     check_texts(steps, Wording(rig.keys, devices, experiment.texts))
 
+    if rig.private_terminal:  # Its view tests for a trend. A later import would drop frames.
+        import scipy.stats  # noqa: F401
+
     def watch(session: Session, loop: FrameLoop) -> AbstractContextManager[None]:
         return terminal.showing(
             lambda: View(session, steps, loop.devices, rig.private_terminal), loop

@@ -28,6 +28,6 @@ class MoaChecks(QualityChecks):
             items.append(Item("Range", grade_of(count > _MAX_LIMIT_SHARE * len(limits)), text))
         return items, charts
 
-    def habits_of_valid(self, trials: Sequence[Any]) -> Iterator[str]:
+    def warnings_for_valid_trials(self, trials: Sequence[Any]) -> Iterator[str]:
         if sum(one.final_distance_m == one.start_distance_m for one in trials) >= WINDOW / 2:
             yield "the ball is mostly left where it starts"

@@ -39,6 +39,6 @@ class ChainChecks(BallChoiceChecks):
 
 
 def _chart(name: str, chains_m: Sequence[Matrix]) -> Chart:
-    steps = Axis.over("step", 0, max(5, *(len(chain) - 1 for chain in chains_m)))
-    sizes = Axis.over("diameter (cm)", 0.0, 100 * max(chain.max() for chain in chains_m))
+    steps = Axis("step", 0, max(5, *(len(chain) - 1 for chain in chains_m)))
+    sizes = Axis("diameter (cm)", 0.0, 100 * max(chain.max() for chain in chains_m))
     return Chart(name, steps, sizes, [], [list(enumerate(100 * chain)) for chain in chains_m])

@@ -1,39 +1,28 @@
-"""The quality report's small charts, as coordinates for its template.
-
-They do without matplotlib, whose import would keep the experimenter waiting after each session.
-"""
+"""The quality report's charts as plain data, so that a running session needs no Matplotlib."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, floor, log10
 
 import numpy as np
+from numpy.typing import NDArray
 
+from belieflab.physics.optics import Matrix
 from belieflab.session.quality.trends import Expectation, Trend
 
 _BINS = 6
-_WILD_QUANTILE, _WILD_FACTOR = 0.95, 1.5
+_MOST_LEVELS = 15
+_OUTLIER_QUANTILE, _OUTLIER_FACTOR = 0.95, 1.5
+
+Points = Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Axis:
+    """An axis's label and range. A dot beyond the range is drawn at its end."""
+
     label: str
-    ticks: tuple[float, ...]
-
-    @staticmethod
-    def over(label: str, low: float, high: float) -> "Axis":
-        """Return an axis that ends on round numbers."""
-        rough = (high - low or abs(high) or 1.0) / 5
-        power = 10.0 ** floor(log10(rough))
-        step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough)
-        first = floor(low / step)
-        return Axis(
-            label, tuple(step * n for n in range(first, max(ceil(high / step), first + 1) + 1))
-        )
-
-    def share(self, value: float) -> float:
-        """Return how far along a value lies. One that is off the axis is held at its end."""
-        return min(max((value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 0.0), 1.0)
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -41,18 +30,33 @@ class Chart:
     title: str
     x: Axis
     y: Axis
-    dots: Sequence[tuple[float, float]]
-    lines: Sequence[Sequence[tuple[float, float]]]
+    dots: Points
+    lines: Sequence[Points]
 
 
 def trend_chart(phase: str, trend: Trend, expected: Expectation) -> Chart:
-    """Show each trial, and a line through the middle of each sixth of the stimuli."""
+    """Show each trial, and a line through the median response to each sixth of the stimuli."""
     x, y = trend.stimuli, trend.responses
-    binary = set(y.tolist()) <= {0.0, 1.0}
-    middle = np.mean if binary else np.median
-    bins = np.searchsorted(np.quantile(x, np.arange(1, _BINS) / _BINS), x)
-    line = [(float(np.median(x[bins == n])), float(middle(y[bins == n]))) for n in np.unique(bins)]
-    reach = _WILD_FACTOR * np.quantile(np.abs(y), _WILD_QUANTILE)
-    low, top = (0.0, 1.0) if binary else np.clip([min(y.min(), 0), max(y.max(), 0)], -reach, reach)
-    axes = Axis.over(expected.stimulus, x.min(), x.max()), Axis.over(expected.response, low, top)
+    if set(y.tolist()) <= {0.0, 1.0}:
+        return _choice_chart(phase, trend, expected)
+    line = [(float(np.median(x[part])), float(np.median(y[part]))) for part in _bins(x)]
+    limit = _OUTLIER_FACTOR * np.quantile(np.abs(y), _OUTLIER_QUANTILE)
+    low, high = np.clip([min(y.min(), 0), max(y.max(), 0)], -limit, limit)
+    axes = Axis(expected.stimulus, x.min(), x.max()), Axis(expected.response, low, high)
     return Chart(phase, *axes, list(zip(x.tolist(), y.tolist(), strict=True)), [line])
+
+
+def _choice_chart(phase: str, trend: Trend, expected: Expectation) -> Chart:
+    """Show the share of a choice at each level or, with many levels, in each sixth of them."""
+    x, y = trend.stimuli, trend.responses
+    levels = np.unique(x)
+    parts = [x == level for level in levels] if len(levels) <= _MOST_LEVELS else _bins(x)
+    shares = [(float(np.median(x[part])), float(y[part].mean())) for part in parts]
+    axes = Axis(expected.stimulus, x.min(), x.max()), Axis(expected.response, 0.0, 1.0)
+    return Chart(phase, *axes, shares, [shares])
+
+
+def _bins(stimuli: Matrix) -> list[NDArray[np.bool_]]:
+    """Return a mask for each of up to six bins that hold about equally many trials."""
+    numbers = np.searchsorted(np.quantile(stimuli, np.arange(1, _BINS) / _BINS), stimuli)
+    return [numbers == number for number in np.unique(numbers)]

@@ -1,9 +1,9 @@
 """What a task's responses are held against. By default that follows from its columns' roles."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import log
-from statistics import pstdev
+from statistics import fmean, pstdev
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +14,10 @@ from belieflab.session.quality.charts import Chart, trend_chart
 from belieflab.session.quality.trends import Expectation, Trend
 
 Grade = Literal["fine", "look", "unknown"]
+TrendPair = tuple[float | None, float | None] | None
+
 WINDOW = 20
+"""How many of the latest attempts are checked for odd responding."""
 MOST_CHARTS = 6
 _MANY_VOID = 6
 _HASTY_S = 0.2
@@ -44,8 +47,9 @@ class QualityChecks:
     same_choice = "the same answer is chosen every time"
     hasty_choice = "answers come too fast for a look at the stimulus"
     caption = (
-        "Each dot is a valid trial; a wild one is held at the edge. The line runs through their "
-        "middle, and should rise. Rho is the rank correlation."
+        "Each dot is a valid trial, and an outlier is drawn at the edge. For choices, a dot is "
+        "the share of one choice at a level. The line runs through the middle of the dots, and "
+        "should rise. Rho is the rank correlation."
     )
 
     def __init__(self, task: TaskDescription) -> None:
@@ -57,46 +61,27 @@ class QualityChecks:
                 target, response, "responses should grow with the target"
             )
             self.amount_column = response
+        self._level_column = numbers.get("level")
 
     def assess(self, session: Session) -> tuple[list[Item], list[Chart]]:
         """Return the task's own rows of the report, and its charts."""
-        if (expected := self.expectation) is None:
-            return [], []
-        topic = "Responses rise"
-        phases = dict.fromkeys(trial.phase for trial in session.trials if trial.phase != PRACTICE)
-        trends = {p or MAIN: self.trend(t for t in session.trials if t.phase == p) for p in phases}
-        trends = {phase: trend for phase, trend in trends.items() if len(trend.stimuli)}
-        if not trends:
-            return [Item(topic, "unknown", "There are no trials to tell from.")], []
-        words = {"rising": "they do", "flat": "they hardly do", "unclear": "it is unclear"}
-        # Those that need a look come first, so that a long protocol cannot hide them.
-        shown = set(sorted(trends, key=lambda phase: trends[phase].verdict != "flat")[:MOST_CHARTS])
-        parts = [
-            f"{phase} {words[trend.verdict]}"
-            + ("" if trend.rho is None else f" (rho {trend.rho:z.2f})")
-            for phase, trend in trends.items()
-            if phase in shown
-        ]
-        text = f"{expected.claim.capitalize()}. In {'; in '.join(parts)}."
-        verdicts = {trend.verdict for trend in trends.values()}
-        grade: Grade = (
-            "look" if "flat" in verdicts else "fine" if "rising" in verdicts else "unknown"
-        )
-        charts = [trend_chart(phase, trends[phase], expected) for phase in trends if phase in shown]
-        return [Item(topic, grade, text)], charts
+        if self.expectation is not None:
+            return _assess_trends(session, self.expectation, self.trend)
+        if self._level_column and self.choice_column:
+            return _assess_choices(session, self._level_column, self.choice_column)
+        return [], []
 
     def trend(self, trials: Iterable[Trial]) -> Trend:
         """Return the trend of the valid trials, without practice."""
-        pairs = (self.trend_pair(one) for one in trials if one.valid and one.phase != PRACTICE)
-        known = [pair for pair in pairs if pair is not None and None not in pair]
-        return Trend(*np.array(known, dtype=float).reshape(-1, 2).T)
+        return _trend_of(map(self.trend_pair, _counting(trials)))
 
-    def trend_pair(self, trial: Any) -> tuple[float | None, float | None] | None:
+    def trend_pair(self, trial: Any) -> TrendPair:
+        """Return a trial's stimulus and response, or None to leave it out of the trend."""
         if self.trend_columns is None:
             return None
         return getattr(trial, self.trend_columns[0]), getattr(trial, self.trend_columns[1])
 
-    def habits(self, attempts: Sequence[Trial]) -> Iterator[str]:
+    def response_warnings(self, attempts: Sequence[Trial]) -> Iterator[str]:
         """Name what is odd about the last twenty attempts, without giving an outcome away.
 
         Those cut short by a pause do not count.
@@ -105,22 +90,84 @@ class QualityChecks:
         if sum(not trial.valid for trial in recent[-WINDOW:]) >= _MANY_VOID:
             yield "many attempts are void"
         if len(valid := [trial for trial in recent if trial.valid][-WINDOW:]) == WINDOW:
-            yield from self.habits_of_valid(valid)
+            yield from self.warnings_for_valid_trials(valid)
 
-    def habits_of_valid(self, trials: Sequence[Any]) -> Iterator[str]:
+    def warnings_for_valid_trials(self, trials: Sequence[Any]) -> Iterator[str]:
         if name := self.choice_column:
             if all(getattr(trial, name) == getattr(trials[0], name) for trial in trials):
                 yield self.same_choice
             if sum(trial.rt_s < _HASTY_S for trial in trials) >= WINDOW / 2:
                 yield self.hasty_choice
         if (name := self.amount_column) and _nearly_equal([getattr(t, name) for t in trials]):
-            stimuli = [pair and pair[0] for pair in map(self.trend_pair, trials)]
+            stimuli = [pair[0] if pair else None for pair in map(self.trend_pair, trials)]
             if len(set(stimuli)) > 1:
                 yield "the responses are all nearly the same"
 
     def tracker_status(self, recent: Sequence[Any]) -> tuple[str, bool]:
         """Return the live view's words on the tracker, and whether they are an alarm."""
         return "streaming", False
+
+
+def _assess_trends(
+    session: Session, expected: Expectation, trend_of: Callable[[Iterable[Trial]], Trend]
+) -> tuple[list[Item], list[Chart]]:
+    """Test in each phase whether the responses rise with the stimulus."""
+    topic = "Responses rise"
+    phases = dict.fromkeys(trial.phase for trial in session.trials if trial.phase != PRACTICE)
+    trends = {p or MAIN: trend_of(t for t in session.trials if t.phase == p) for p in phases}
+    trends = {phase: trend for phase, trend in trends.items() if len(trend.stimuli)}
+    if not trends:
+        return [Item(topic, "unknown", "There are no trials to tell from.")], []
+    words = {"rising": "they do", "flat": "they hardly do", "unclear": "it is unclear"}
+    # Flat phases are shown first, so that a long protocol cannot hide them.
+    shown = set(sorted(trends, key=lambda phase: trends[phase].verdict != "flat")[:MOST_CHARTS])
+    parts = [
+        f"{phase} {words[trend.verdict]}"
+        + ("" if trend.rho is None else f" (rho {trend.rho:z.2f})")
+        for phase, trend in trends.items()
+        if phase in shown
+    ]
+    text = f"{expected.claim[:1].upper()}{expected.claim[1:]}. In {'; in '.join(parts)}."
+    verdicts = {trend.verdict for trend in trends.values()}
+    grade: Grade = "look" if "flat" in verdicts else "fine" if "rising" in verdicts else "unknown"
+    charts = [trend_chart(phase, trends[phase], expected) for phase in trends if phase in shown]
+    return [Item(topic, grade, text)], charts
+
+
+def _assess_choices(session: Session, level: str, choice: str) -> tuple[list[Item], list[Chart]]:
+    """Test whether the share of one choice rises with the level.
+
+    A task does not say which alternative belongs to high levels, so this takes the one that was
+    chosen at the highest mean level. Swapped keys therefore show only in the alternative's name.
+    """
+
+    def answers(trials: Iterable[Trial]) -> list[tuple[float, Any]]:
+        pairs = ((getattr(trial, level), getattr(trial, choice)) for trial in _counting(trials))
+        return [pair for pair in pairs if None not in pair]
+
+    levels_by_choice: dict[Any, list[float]] = {}
+    for value, chosen in answers(session.trials):
+        levels_by_choice.setdefault(chosen, []).append(value)
+    alternative = max(levels_by_choice, key=lambda one: fmean(levels_by_choice[one]), default=None)
+    expected = Expectation(
+        level,
+        f"share of {choice} = {alternative}",
+        f"answers with {choice} = {alternative} should get more frequent as {level} grows",
+    )
+    return _assess_trends(
+        session,
+        expected,
+        lambda trials: _trend_of((x, chosen == alternative) for x, chosen in answers(trials)),
+    )
+
+
+def _counting(trials: Iterable[Trial]) -> Iterator[Trial]:
+    return (trial for trial in trials if trial.valid and trial.phase != PRACTICE)
+
+
+def _trend_of(pairs: Iterable[TrendPair]) -> Trend:
+    known = [pair for pair in pairs if pair is not None and None not in pair]
+    return Trend(*np.array(known, dtype=float).reshape(-1, 2).T)
 
 
 def _nearly_equal(amounts: Sequence[float | None]) -> bool:

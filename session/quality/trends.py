@@ -32,7 +32,9 @@ class Trend:
             return None
         if np.ptp(self.responses) == 0:
             return 0.0
-        return float(np.corrcoef(_ranks(self.stimuli), _ranks(self.responses))[0, 1])
+        from scipy.stats import spearmanr  # It takes a second to import; few sittings need it.
+
+        return float(spearmanr(self.stimuli, self.responses).statistic)
 
     @property
     def verdict(self) -> Literal["rising", "flat", "unclear"]:
@@ -46,9 +48,3 @@ class Trend:
         if z + margin < atanh(_CLEAR_RHO):
             return "flat"
         return "rising" if z - margin > 0 else "unclear"
-
-
-def _ranks(values: Matrix) -> Matrix:
-    """Ties share their mean rank. SciPy's import would cost a second at the start of a session."""
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[which]

@@ -42,9 +42,6 @@ class Traces:
 
 def find_traces(data: Path, participant: str, also: Sequence[Path] = ()) -> Traces:
     """Look in the data folder, the study folder, and wherever results or exports were written."""
-    for folder in also:
-        if not folder.is_dir():
-            raise UserError(f"There is no folder {folder}. Check the name after --also.")
     counting, damaged = _read_all([data])
     replaced, also_damaged = _read_all(sorted(data.glob(f"{names.REPLACED}/*")))
     notes = NoteBook.read(data, [session.header for session in counting])

@@ -27,7 +27,7 @@ def assess(session: Session) -> Quality:
     checks = quality_checks_of(session)
     common = [item(session) for item in (_course, _understanding, _frames, _voids)]
     own, charts = checks.assess(session)
-    return Quality([*common, _habits(session, checks), *own], charts, checks.caption)
+    return Quality([*common, _odd_responding(session, checks), *own], charts, checks.caption)
 
 
 def quality_checks_of(session: Session) -> QualityChecks:
@@ -101,19 +101,19 @@ def _voids(session: Session) -> Item:
     return Item("Void trials", grade_of(void > _MAX_VOID_SHARE * total), text)
 
 
-def _habits(session: Session, checks: QualityChecks) -> Item:
+def _odd_responding(session: Session, checks: QualityChecks) -> Item:
     trials, spans = session.trials, dict[str, list[int]]()
     for end in range(1, len(trials) + 1):
-        for habit in checks.habits(trials[:end]):
-            spans.setdefault(habit, []).append(end)
+        for warning in checks.response_warnings(trials[:end]):
+            spans.setdefault(warning, []).append(end)
     if not spans:
         enough = sum(trial.valid and trial.rt_s is not None for trial in trials) >= WINDOW
         text = "None was seen." if enough else f"This needs {WINDOW} timed trials."
         return Item("Odd responding", "fine" if enough else "unknown", text)
     sentences = (
-        f"{habit.capitalize()}, first by {trials[ends[0] - 1].phase} trial "
+        f"{warning.capitalize()}, first by {trials[ends[0] - 1].phase} trial "
         f"{trials[ends[0] - 1].trial}, in {counted(len(ends), 'stretch', 'stretches')} of {WINDOW}."
-        for habit, ends in spans.items()
+        for warning, ends in spans.items()
     )
     return Item("Odd responding", "look", " ".join(sentences))
 

@@ -15,6 +15,7 @@ from typing import TextIO
 
 from rich.console import Console
 from rich.live import Live
+from rich.table import Column, Table
 from rich.text import Text
 
 from belieflab.session.frame_loop import FrameLoop, StatusUpdate
@@ -74,27 +75,27 @@ def _redraw(states: Iterator[View], console: Console) -> None:
     with Live(console=console, transient=True, **own) as live:  # type: ignore[arg-type]
         console.show_cursor()  # Else a killed session would leave the terminal without one.
         for view in states:
-            live.update(_styled(view.lines(datetime.now())), refresh=True)
+            live.update(_as_table(view.lines(datetime.now())), refresh=True)
 
 
 def _list(states: Iterator[View], console: Console) -> None:
     """Where nothing can be redrawn, as in a file, write at each tenth and for each new alarm."""
+    console.width = 100_000  # Lines in a file are not wrapped.
     written = None
     for view in states:
         lines = view.lines(datetime.now())
         state = int(10 * view.share_done), [line.label for line in lines if line.alarm]
         if state != written:
-            console.print(_styled(lines), end="\n\n", soft_wrap=True)
+            console.print(_as_table(lines), "")
             written = state
 
 
-def _styled(lines: list[StatusLine]) -> Text:
-    return Text("\n").join(
-        Text(
-            f"{'!' if one.alarm else ' '} {one.label:10} {_plain(one.text)}", "bold red" * one.alarm
-        )
-        for one in lines
-    )
+def _as_table(lines: list[StatusLine]) -> Table:
+    table = Table.grid(Column(width=1), Column(width=10), Column(overflow="fold"), padding=(0, 1))
+    for line in lines:
+        mark, style = ("!", "bold red") if line.alarm else ("", None)
+        table.add_row(mark, line.label, Text(_plain(line.text)), style=style)
+    return table
 
 
 def _plain(text: str) -> str:

@@ -120,7 +120,7 @@ class View:
             yield StatusLine("Camera", "streaming")
 
     def _responding(self) -> Iterator[StatusLine]:
-        signs = list(self._checks.habits(self._attempts))
+        signs = list(self._checks.response_warnings(self._attempts))
         if (tries := max(self._missed.values(), default=0)) > 1:
             signs.append(f"a question on the instructions was missed in {tries} of {TRIES} tries")
         if self._private and self._attempts and (expected := self._checks.expectation):

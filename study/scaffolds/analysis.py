@@ -2,7 +2,7 @@
 
 import re
 from keyword import iskeyword
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from belieflab.configs.analysis import SAMPLING, Configurable
 from belieflab.configs.errors import UserError
@@ -10,7 +10,6 @@ from belieflab.configs.plugins import Plugins, use_study
 
 _NAME = re.compile(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*")
 _LONGEST_NAME = 40
-_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 
 def new_analysis(study_root: Path, name: str) -> Path:
@@ -27,7 +26,7 @@ def new_analysis(study_root: Path, name: str) -> Path:
     if name in taken or path.exists() or path.with_suffix("").exists():
         raise UserError(f"There is an analysis '{name}' already. Choose another name.")
     reserved = name in (SAMPLING, "analysis", "details") or hasattr(Configurable.Settings, name)
-    if reserved or iskeyword(name) or _WINDOWS_DEVICE.fullmatch(name):
+    if reserved or iskeyword(name) or PureWindowsPath(name).is_reserved():
         raise UserError(f"The name '{name}' is reserved. Choose another.")
     template = Path(__file__).with_name("analysis_template.py").read_text(encoding="utf-8")
     template = template.replace("# mypy: ignore-errors\n", "")

@@ -3,12 +3,16 @@
 import io
 import re
 import shutil
+import subprocess
+import sys
 import threading
+from base64 import b64decode
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -19,6 +23,8 @@ from belieflab.hardware.devices import Devices
 from belieflab.hardware.faults import DeviceFault
 from belieflab.physics.release import LOST
 from belieflab.records import load_trials
+from belieflab.records.columns import Column
+from belieflab.records.schema import TaskDescription
 from belieflab.records.session import read_session
 from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import SittingStatus
@@ -148,7 +154,7 @@ def test_pauses_are_not_held_against_the_participant(sessions):
     paused = changed(
         sessions["d2afc"], lambda n, _: {"valid": False, "rt_s": None} if n % 2 else {}
     )
-    assert not list(quality_checks_of(paused).habits(paused.trials))
+    assert not list(quality_checks_of(paused).response_warnings(paused.trials))
 
 
 class Terminal(io.StringIO):
@@ -292,3 +298,48 @@ def test_a_report_that_fails_costs_nothing_and_an_old_one_does_not_stay(monkeypa
     assert "'belieflab quality' tries again" in outcome.text
     assert read_session(FOLDER).finished
     assert not (FOLDER / "quality.html").exists()
+
+
+def choosing(session, choices):
+    """Return a session of a lab's task with a level and a choice: 10 trials at each of 4 levels."""
+    columns = {
+        "tilt_deg": Column(type="float", role="level"),
+        "side": Column(type="text", role="choice"),
+    }
+    header = session.header.model_copy(
+        update={"experiment": "tilt", "task": TaskDescription(columns=columns)}
+    )
+    trial = session.trials[0].model_copy(update={"phase": "main", "valid": True})
+    trials = [
+        trial.model_copy(update={"tilt_deg": float(number // 10), "side": side})
+        for number, side in enumerate(choices)
+    ]
+    return replace(session, header=header, events=trials)
+
+
+@pytest.mark.parametrize(("low", "high"), [("L", "R"), ("R", "L")])
+def test_a_level_and_a_choice_give_the_share_of_a_choice_by_level(sessions, low, high):
+    choices = [high if n < count else low for count in (0, 3, 8, 10) for n in range(10)]
+    session = choosing(sessions["moa"], choices)
+    (chart,) = assess(session).charts
+    assert chart.y.label == f"share of side = {high}"
+    assert chart.dots == [(0, 0), (1, 0.3), (2, 0.8), (3, 1)]
+    assert graded(session)["Responses rise"][0] == "fine"
+    assert graded(choosing(session, [low, high] * 20))["Responses rise"][0] == "look"
+    assert graded(choosing(session, [None] * 40))["Responses rise"][0] == "unknown"
+
+
+def test_a_chart_shows_names_as_text(sessions):
+    name = "<b>$x^$</b>"
+    path, _ = report.write_report(changed(sessions["hand-span"], lambda *_: {"phase": name}))
+    source = BeautifulSoup(path.read_bytes(), "html.parser").img["src"]
+    texts = list(ElementTree.fromstring(b64decode(source.partition(",")[2])).itertext())
+    assert {name, "span (m)", "Simulated data"} <= set(texts)
+
+
+def test_what_runs_beside_the_frames_imports_no_matplotlib():
+    code = (
+        "import sys, belieflab.study.running, belieflab.study.monitoring.report;"
+        "sys.exit('matplotlib' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
