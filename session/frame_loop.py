@@ -3,7 +3,7 @@
 So pausing, quitting, a closed window and a failing device work the same in every experiment.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -95,6 +95,16 @@ class FrameLoop:
     def speaker(self) -> Speaker:
         return self._opened.enter_context(closing(self._open_speaker()))
 
+    @property
+    def refresh_hz(self) -> float | None:
+        """The rate of the display that the participant sees, if it paces the frames."""
+        return (self.devices.headset or self.window).refresh_hz
+
+    @property
+    def frame_s(self) -> float:
+        """How long after the last frame the next is expected."""
+        return 1 / self.refresh_hz if self.refresh_hz else self.window.frame_s
+
     def now(self) -> float:
         return self.window.now() - self.zero_s
 
@@ -122,23 +132,15 @@ class FrameLoop:
         """Return a fresh press that ended in the last frame."""
         return next((p for p in self.fresh(since_s) if p.key == key and p.up_s is not None), None)
 
-    def wait_for_choice(self, scene: Scene, keys: Collection[str]) -> tuple[float, Press]:
-        """Show a scene until one of some keys goes down. Return the onset too."""
-        onset_s = self.frame(scene)
-        while not (chosen := [press for press in self.fresh(onset_s) if press.key in keys]):
-            self.frame(scene)
-        return onset_s, chosen[0]
-
-    def wait_for_press(self, scene: Scene) -> tuple[float, Press]:
-        """Show a scene until a fresh press of the response key ends. Return the onset too."""
-        onset_s = self.frame(scene)
-        while (press := self.released(self.keys.respond, onset_s)) is None:
-            self.frame(scene)
-        return onset_s, press
-
     def wait_to_go_on(self, scene: Scene) -> None:
         """Show a scene until the response key is tapped, whatever pauses come between."""
-        self.uninterrupted(lambda: self.wait_for_press(scene))
+
+        def wait_for_tap() -> None:
+            onset_s = self.frame(scene)
+            while self.released(self.keys.respond, onset_s) is None:
+                self.frame(scene)
+
+        self.uninterrupted(wait_for_tap)
 
     def uninterrupted(self, step: Callable[[], ResultT]) -> ResultT:
         """Do something that is no trial, and begin it again after each pause."""

@@ -14,26 +14,20 @@ from belieflab.experiments.d2afc.records import D2afcStimulus, D2afcTrial
 from belieflab.experiments.size_shared.observer import draw_beliefs
 from belieflab.experiments.size_shared.orders import limited_normal
 from belieflab.experiments.size_shared.procedure import (
-    UNKNOWN_RT_S,
     VOID,
-    SizeTask,
-    choose,
+    TwoBallChoice,
     floating,
 )
 from belieflab.experiments.size_shared.protocol import PRACTICE_OBJECT
-from belieflab.experiments.size_shared.records import Choice
-from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.session.experiment import Observer, Schedule
-from belieflab.session.frame_loop import FrameLoop
-from belieflab.session.scenes.scene import Clip, Scene
+from belieflab.session.scenes.scene import Scene
 from belieflab.session.scenes.world import World
 
 
-class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
+class D2afc(TwoBallChoice[D2afcProtocol, D2afcStimulus, D2afcTrial]):
     protocol_type = D2afcProtocol
-    response_type = Choice
     trial_type = D2afcTrial
     import_type = D2afcImport
     quality_type = D2afcChecks
@@ -53,14 +47,12 @@ class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
         pair = (PRACTICE_OBJECT, PRACTICE_OBJECT)
         return self._stimulus(pair, random.choice(self.protocol.standards), random)
 
-    def collect(self, stimulus: D2afcStimulus, loop: FrameLoop) -> Choice:
-        return choose(self._scene(stimulus), loop)
-
-    def judge(self, stimulus: D2afcStimulus, response: Choice) -> dict[str, Any]:
-        return {}
-
-    def trial_clip(self, trial: D2afcTrial, recording: Recording | None = None) -> Clip:
-        return Clip.still(self._scene(trial), trial.rt_s or UNKNOWN_RT_S)
+    def scene_of(self, stimulus: D2afcStimulus) -> Scene:
+        s = stimulus
+        left = (s.left_distance_m, s.left_size_m, self.surface(s.left_object), s.spin_rad)
+        right = (s.right_distance_m, s.right_size_m, self.surface(s.right_object), s.spin_rad)
+        balls = (floating(self.protocol, "left", *left), floating(self.protocol, "right", *right))
+        return Scene(VOID, world=World(VOID, balls))
 
     def method_text(self) -> str:
         return " ".join(method_sentences(self.protocol))
@@ -97,10 +89,3 @@ class D2afc(SizeTask[D2afcProtocol, D2afcStimulus, Choice, D2afcTrial]):
             right_distance_m=right_m,
             spin_rad=random.uniform(0, 2 * pi),
         )
-
-    def _scene(self, stimulus: D2afcStimulus) -> Scene:
-        s = stimulus
-        left = (s.left_distance_m, s.left_size_m, self.surface(s.left_object), s.spin_rad)
-        right = (s.right_distance_m, s.right_size_m, self.surface(s.right_object), s.spin_rad)
-        balls = (floating(self.protocol, "left", *left), floating(self.protocol, "right", *right))
-        return Scene(VOID, world=World(VOID, balls))

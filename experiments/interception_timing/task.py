@@ -21,20 +21,22 @@ from belieflab.experiments.interception_timing.records import (
     timing_outcome,
 )
 from belieflab.experiments.interception_timing.scenes import Screens
-from belieflab.hardware.keyboard import Press
-from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
-from belieflab.session.experiment import Experiment, Instructions, Observer, PlannedTrial, Schedule
-from belieflab.session.frame_loop import FrameLoop
+from belieflab.session.experiment import Instructions, Observer, PlannedTrial, Schedule
 from belieflab.session.frontends.field_view import curve_of
-from belieflab.session.scenes.scene import BLACK, Clip
 from belieflab.session.setup import Needs
+from belieflab.session.steps.attempt import Procedure
+from belieflab.session.steps.key_steps import LeadIn, Show, WaitForKey
+from belieflab.session.steps.results import MadeUpAnswer
+from belieflab.session.steps.stepwise import StepwiseExperiment
 
 _MIN_PX_PER_CYCLE = 4
 _EARLY, _LATE = "the press came before the stripes vanished", "the press came far too late"
 
 
-class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, TimingTrial]):
+class InterceptionTiming(
+    StepwiseExperiment[TimingProtocol, TimingStimulus, TimedPress, TimingTrial]
+):
     protocol_type = TimingProtocol
     response_type = TimedPress
     trial_type = TimingTrial
@@ -61,32 +63,29 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
                         "break", "rest_title", "rest", done=trial, total=total
                     )
 
-    def collect(self, stimulus: TimingStimulus, loop: FrameLoop) -> TimedPress:
+    def trial(self, stimulus: TimingStimulus, screen_was_dark: bool) -> Procedure:
+        """The stripes drift and vanish. A press marks when they would have reached the ring."""
         timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
-        loop.frontend.prepare(screens.drifting(0.0))
-        # After a page, the eyes are used to the dark.
-        if loop.window.background == BLACK:
-            loop.play(Clip.still(screens.blank, timing.adaptation_s))
-        loop.play(Clip.still(screens.fixation, timing.fixation_s))
-        loop.flips_s.clear()
+        if screen_was_dark:
+            yield LeadIn(screens.blank, timing.adaptation_s)
+        yield LeadIn(screens.fixation, timing.fixation_s)
+        drift = yield WaitForKey(screens.drifting, timeout_s=timing.motion_s, allow_miss=True)
+        if not drift.missed:
+            return {}  # Without a response time, the attempt is judged to be too early.
+        press = yield WaitForKey(screens.waiting)
+        return {
+            "rt_s": press.down_s - drift.onset_s,
+            "response_s": press.rt_s,
+            "shown_s": press.onset_s - drift.onset_s,
+        }
 
-        onset_s = shown_s = loop.frame(screens.drifting(0.0))
-        frame_s = loop.window.frame_s
-        # Each frame is drawn for the moment at which it will appear.
-        while (due_s := shown_s + frame_s - onset_s) < timing.motion_s - frame_s / 2:
-            if early := _press(loop, onset_s):
-                return TimedPress(onset_s=onset_s, rt_s=early.down_s - onset_s)
-            shown_s = loop.frame(screens.drifting(due_s))
-        press = _press(loop, onset_s)
-        vanished_s = loop.frame(screens.waiting)
-        while (press := press or _press(loop, onset_s)) is None:
-            loop.frame(screens.waiting)
-        return TimedPress(
-            onset_s=onset_s,
-            rt_s=press.down_s - onset_s,
-            response_s=press.down_s - vanished_s,
-            shown_s=vanished_s - onset_s,
-        )
+    def feedback(self, trial: TimingTrial) -> Iterator[Show]:
+        timing, screens = self.protocol.timing, Screens(self.protocol, trial)
+        if trial.feedback and trial.error_deg is not None:
+            yield Show(screens.feedback(trial.error_deg, bool(trial.hit)), timing.feedback_s)
+        else:
+            yield Show(screens.blank, timing.feedback_s)
+        yield Show(screens.blank, timing.blank_s)
 
     def judge(self, stimulus: TimingStimulus, response: TimedPress) -> dict[str, Any]:
         if (response_s := response.response_s or 0.0) <= 0:
@@ -96,22 +95,13 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
         radius_deg = self.protocol.layout.ring_radius_deg
         return timing_outcome(stimulus.speed_deg_s, stimulus.distance_deg, response_s, radius_deg)
 
-    def trial_clip(self, trial: TimingTrial, recording: Recording | None = None) -> Clip:
-        timing, screens = self.protocol.timing, Screens(self.protocol, trial)
+    def answer_in(self, trial: TimingTrial) -> MadeUpAnswer:
+        timing = self.protocol.timing
         shown_s = trial.shown_s or min(trial.rt_s or timing.motion_s, timing.motion_s)
-        waited_s = min(max(trial.response_s or 0.0, 0.0), timing.max_response_s)
-        return (
-            Clip.still(screens.fixation, timing.fixation_s)
-            .then(Clip(shown_s, screens.drifting))
-            .then(Clip.still(screens.waiting, waited_s))
-        )
-
-    def outcome_clip(self, trial: TimingTrial) -> Clip:
-        timing, screens = self.protocol.timing, Screens(self.protocol, trial)
-        scene = screens.blank
-        if trial.feedback and trial.error_deg is not None:
-            scene = screens.feedback(trial.error_deg, bool(trial.hit))
-        return Clip.still(scene, timing.feedback_s).then(Clip.still(screens.blank, timing.blank_s))
+        if trial.response_s is None:
+            return MadeUpAnswer(rt_s=shown_s)
+        waited_s = min(max(trial.response_s, 0.0), timing.max_response_s)
+        return MadeUpAnswer(rt_s=waited_s, missed=True, missed_after_s=shown_s)
 
     def method_text(self) -> str:
         return " ".join(method_sentences(self.protocol))
@@ -189,7 +179,3 @@ class InterceptionTiming(Experiment[TimingProtocol, TimingStimulus, TimedPress, 
                     training=phase.training,
                     phases_rad=tuple(round(random.uniform(0.0, tau), 3) for _ in harmonics),
                 )
-
-
-def _press(loop: FrameLoop, since_s: float) -> Press | None:
-    return next((press for press in loop.fresh(since_s) if press.key == loop.keys.respond), None)

@@ -75,6 +75,9 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
         path = trial.path or ((0.0, start_m), (UNKNOWN_RT_S, final_m or start_m))
         return Clip(path[-1][0], lambda t: Scene(VOID, world=self._world(trial, value_on(path, t))))
 
+    def outcome_clip(self, trial: MoaTrial) -> Clip:
+        return Clip.still(self.blank, self.protocol.blank_s)
+
     def method_text(self) -> str:
         return " ".join(method_sentences(self.protocol))
 

@@ -5,7 +5,6 @@ from PIL import ImageColor
 from belieflab.configs.texts import Texts
 from belieflab.experiments.puck_keyboard.protocol import Puck, PuckKeyboardProtocol
 from belieflab.experiments.puck_keyboard.records import Collision, PuckStimulus
-from belieflab.physics.sliding import Slide
 from belieflab.session.scenes.scene import (
     BLACK,
     Clip,
@@ -64,21 +63,17 @@ class Rink:
         y_m = self._protocol.target_y_m - stimulus.distance_m + slid_m
         return self._empty.plus(self._puck(stimulus.puck), y=y_m / self._height_m)
 
-    def score_board(self, score: int) -> Placed:
+    def with_score(self, scene: Scene, score: int) -> Scene:
+        """Return a scene with the points beside the target."""
         layout = self._protocol.scene
         x = layout.rings * layout.ring_width_m / self._height_m + 0.2
         text = TextFigure(self._texts.counted("point", score), 0.045, _RING_EDGE)
-        return Placed(text, min(x, 0.45), self._protocol.target_y_m / self._height_m)
+        return scene.plus(text, min(x, 0.45), self._protocol.target_y_m / self._height_m)
 
-    def slide(self, stimulus: PuckStimulus, slide: Slide, score: int) -> Clip:
-        """Return the slide until the puck rests or has left the screen, and then the score."""
-        protocol = self._protocol
-        edge_m = self._height_m / 2 + protocol.scene.puck_radius_m
-        duration_s = slide.time_to_cover_s(edge_m - protocol.target_y_m + stimulus.distance_m)
-        moving = Clip(duration_s, lambda time_s: self.shot(stimulus, slide.position_m(time_s)))
-        last = moving.scene_at(duration_s)
-        scored = Scene(ICE, (*last.items, self.score_board(score)))
-        return moving.then(Clip.still(scored, protocol.timing.score_s))
+    def distance_to_edge_m(self, stimulus: PuckStimulus) -> float:
+        """Return how far the puck can slide before it has left the screen."""
+        edge_m = self._height_m / 2 + self._protocol.scene.puck_radius_m
+        return edge_m - self._protocol.target_y_m + stimulus.distance_m
 
     def collision(self, collision: Collision) -> Clip:
         """Return two pucks that meet in the middle of the screen."""

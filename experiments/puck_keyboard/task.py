@@ -1,7 +1,7 @@
 """The procedure of keyboard puck sliding (Neupärtl 2022, section 4.2)."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -21,19 +21,24 @@ from belieflab.experiments.puck_keyboard.records import (
 )
 from belieflab.experiments.puck_keyboard.scenes import Rink
 from belieflab.experiments.puck_keyboard.shown import assumed_collisions
-from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import PassiveTrial
 from belieflab.records.session import Session
-from belieflab.session.experiment import Experiment, Instructions, Observer, PlannedTrial, Schedule
+from belieflab.session.experiment import Instructions, Observer, PlannedTrial, Schedule
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.scenes.scene import Clip, Scene
+from belieflab.session.steps.attempt import Procedure
+from belieflab.session.steps.key_steps import Show, WaitForHold
+from belieflab.session.steps.results import MadeUpAnswer
+from belieflab.session.steps.stepwise import StepwiseExperiment
 
 _UNKNOWN_RT_S = 0.8
 _SHORT, _LONG = "the press was too short", "the press was too long"
 
 
-class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, PuckKeyboardTrial]):
+class PuckKeyboard(
+    StepwiseExperiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, PuckKeyboardTrial]
+):
     protocol_type = PuckKeyboardProtocol
     response_type = PuckResponse
     trial_type = PuckKeyboardTrial
@@ -74,12 +79,25 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
                         "break", "rest_title", "rest", done=trial, total=phase.trials
                     )
 
-    def collect(self, stimulus: PuckStimulus, loop: FrameLoop) -> PuckResponse:
-        if stimulus.feedback:
-            scores = range(self.protocol.scene.rings + 1)
-            loop.frontend.prepare(Scene(items=tuple(map(self._rink.score_board, scores))))
-        onset_s, press = loop.wait_for_press(self._rink.shot(stimulus))
-        return PuckResponse(onset_s=onset_s, rt_s=press.down_s - onset_s, press_s=press.duration_s)
+    def trial(self, stimulus: PuckStimulus) -> Procedure:
+        """The puck lies below the target, and is pushed for as long as the key is held down."""
+        press = yield WaitForHold(self._rink.shot(stimulus))
+        return {"press_s": press.held_s}
+
+    def feedback(self, trial: PuckKeyboardTrial) -> Iterator[Show]:
+        """The puck slides and the score appears, or else the screen goes black."""
+        rink, timing, slide = self._rink, self.protocol.timing, slide_of(trial, trial.press_s)
+        if not trial.feedback or slide is None:
+            yield Show([], timing.black_s)
+            return
+
+        def sliding(time_s: float) -> Scene:
+            return rink.shot(trial, slide.position_m(time_s))
+
+        slide_s = slide.time_to_cover_s(rink.distance_to_edge_m(trial))
+        score = self._score(slide.length_m - trial.distance_m)
+        yield Show(sliding, slide_s)
+        yield Show(rink.with_score(sliding(slide_s), score), timing.score_s)
 
     def judge(self, stimulus: PuckStimulus, response: PuckResponse) -> dict[str, Any]:
         timing, press_s = self.protocol.timing, response.press_s or 0.0
@@ -97,14 +115,16 @@ class PuckKeyboard(Experiment[PuckKeyboardProtocol, PuckStimulus, PuckResponse, 
             "score": self._score(error_m) if stimulus.feedback else None,
         }
 
-    def trial_clip(self, trial: PuckKeyboardTrial, recording: Recording | None = None) -> Clip:
+    def answer_in(self, trial: PuckKeyboardTrial) -> MadeUpAnswer:
         rt_s = _UNKNOWN_RT_S if trial.rt_s is None else trial.rt_s
-        return Clip.still(self._rink.shot(trial), rt_s + max(trial.press_s or 0.0, 0.0))
+        return MadeUpAnswer(rt_s=rt_s, amount=max(trial.press_s or 0.0, 0.0))
 
-    def outcome_clip(self, trial: PuckKeyboardTrial) -> Clip:
-        if trial.feedback and (slide := slide_of(trial, trial.press_s)):
-            return self._rink.slide(trial, slide, self._score(slide.length_m - trial.distance_m))
-        return Clip.still(Scene(), self.protocol.timing.black_s)
+    def collect(self, stimulus: PuckStimulus, loop: FrameLoop) -> PuckResponse:
+        """Load every score first, so that the slide begins as soon as the key comes up."""
+        if stimulus.feedback:
+            for score in range(self.protocol.scene.rings + 1):
+                loop.frontend.prepare(self._rink.with_score(Scene(), score))
+        return super().collect(stimulus, loop)
 
     def waits_after(self, trial: PuckKeyboardTrial) -> bool:
         return not trial.feedback

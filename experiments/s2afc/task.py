@@ -15,10 +15,9 @@ from belieflab.experiments.s2afc.records import S2afcStimulus, S2afcTrial
 from belieflab.experiments.s2afc.room import TABLE_HEIGHT_M, office
 from belieflab.experiments.size_shared.observer import draw_beliefs
 from belieflab.experiments.size_shared.orders import limited_normal, order_without_repeats
-from belieflab.experiments.size_shared.procedure import SIDES, UNKNOWN_RT_S, SizeTask, choose
+from belieflab.experiments.size_shared.procedure import SIDES, TwoBallChoice
 from belieflab.experiments.size_shared.protocol import PRACTICE_OBJECT
 from belieflab.experiments.size_shared.records import Choice
-from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN
 from belieflab.session.experiment import Instructions, Observer, PlannedTrial, Schedule
@@ -36,9 +35,8 @@ _SEATED_EYE_M = (0.85, 1.5)
 _LARGE_BELIEF = 1.4
 
 
-class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
+class S2afc(TwoBallChoice[S2afcProtocol, S2afcStimulus, S2afcTrial]):
     protocol_type = S2afcProtocol
-    response_type = Choice
     trial_type = S2afcTrial
     import_type = S2afcImport
     quality_type = ChainChecks
@@ -91,15 +89,12 @@ class S2afc(SizeTask[S2afcProtocol, S2afcStimulus, Choice, S2afcTrial]):
             proposal_side=random.choice(SIDES),
         )
 
-    def collect(self, stimulus: S2afcStimulus, loop: FrameLoop) -> Choice:
-        return choose(Scene(world=self._world(stimulus)), loop)
+    def scene_of(self, stimulus: S2afcStimulus) -> Scene:
+        return Scene(world=self._world(stimulus))
 
     def judge(self, stimulus: S2afcStimulus, response: Choice) -> dict[str, Any]:
         taken = response.choice == stimulus.proposal_side
         return {"chosen_m": stimulus.proposal_m if taken else stimulus.current_m}
-
-    def trial_clip(self, trial: S2afcTrial, recording: Recording | None = None) -> Clip:
-        return Clip.still(Scene(world=self._world(trial)), trial.rt_s or UNKNOWN_RT_S)
 
     def method_text(self) -> str:
         return " ".join(method_sentences(self.protocol))

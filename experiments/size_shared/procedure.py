@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from base64 import b64decode
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import cos, floor, radians, sin
@@ -34,10 +34,13 @@ from belieflab.session.experiment import (
     StimulusT,
     TrialT,
 )
-from belieflab.session.frame_loop import FrameLoop
-from belieflab.session.scenes.scene import Clip, Scene
+from belieflab.session.scenes.scene import Scene
 from belieflab.session.scenes.world import Ball, Colour, Surface, World
 from belieflab.session.setup import Needs
+from belieflab.session.steps.attempt import Procedure
+from belieflab.session.steps.key_steps import Show, WaitForChoice
+from belieflab.session.steps.results import MadeUpAnswer
+from belieflab.session.steps.stepwise import StepwiseExperiment
 
 SizeProtocolT = TypeVar("SizeProtocolT", bound=SizeProtocol)
 # Not black, on which a soccer ball's pentagons would break its outline.
@@ -58,7 +61,10 @@ class ObjectsTask(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 
 
 class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
+    """The three size tasks that show balls: practice, the main trials, and rests."""
+
     blank = Scene(VOID)
+    """What is shown between two trials."""
 
     @abstractmethod
     def practice_stimulus(self, random: RandomStream) -> StimulusT: ...
@@ -85,16 +91,13 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         yield from self.main_trials()
 
     def ask(self, trial: int, total: int, stimulus: StimulusT) -> Generator[Step, Any, TrialT]:
-        """Yield a main trial, after the notice that is due before it, and return its record."""
+        """Yield any instructions that are due and then a main trial, and return its record."""
         every = self.protocol.break_every
         if trial == 1:
             yield self.instructions_from("phase", "task_title", "task", total=total)
         elif every and (trial - 1) % every == 0:
             yield self.instructions_from("break", "rest_title", "rest", done=trial - 1, total=total)
         return (yield PlannedTrial(MAIN, trial, stimulus))
-
-    def outcome_clip(self, trial: TrialT) -> Clip:
-        return Clip.still(self.blank, self.protocol.blank_s)
 
     def check_rig(self, rig: Rig) -> None:
         if self.protocol.display == "vr":
@@ -129,11 +132,27 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         return own | {PRACTICE_OBJECT: Surface("plain")}
 
 
-def choose(scene: Scene, loop: FrameLoop) -> Choice:
-    """Show two balls until one is chosen."""
-    sides = {loop.keys.left: SIDES[0], loop.keys.right: SIDES[1]}
-    onset_s, press = loop.wait_for_choice(scene, sides)
-    return Choice(onset_s=onset_s, rt_s=press.down_s - onset_s, choice=sides[press.key])
+class TwoBallChoice(
+    SizeTask[SizeProtocolT, StimulusT, Choice, TrialT],
+    StepwiseExperiment[SizeProtocolT, StimulusT, Choice, TrialT],
+):
+    """Two balls are shown until the left or the right one is chosen. A blank follows."""
+
+    response_type = Choice
+
+    @abstractmethod
+    def scene_of(self, stimulus: StimulusT) -> Scene:
+        """Return both balls."""
+
+    def trial(self, stimulus: StimulusT) -> Procedure:
+        answer = yield WaitForChoice(self.scene_of(stimulus))
+        return {"choice": answer.choice}
+
+    def feedback(self, trial: TrialT) -> Iterator[Show]:
+        yield Show(self.blank, self.protocol.blank_s)
+
+    def answer_in(self, trial: TrialT) -> MadeUpAnswer:
+        return MadeUpAnswer(rt_s=trial.rt_s or UNKNOWN_RT_S)
 
 
 def floating(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from belieflab.session.steps.key_steps import TrialStep
+from belieflab.session.steps.key_steps import LeadIn, TrialStep
 from belieflab.session.steps.mistakes import TaskError, Void, own_code, place_of
 from belieflab.session.steps.results import MadeUpAnswer, StepResult
 
@@ -27,6 +27,13 @@ class Attempt:
     void: Void | None = None
     ended: bool = False
     """Whether the procedure returned or was voided."""
+
+    def times(self) -> dict[str, float | None]:
+        """Return the usual ``onset_s`` and ``rt_s``: the first step's and the last response's."""
+        pairs = zip(self.steps, self.results, strict=True)
+        onsets_s = (result.onset_s for step, result in pairs if not isinstance(step, LeadIn))
+        rts_s = (result.rt_s for result in reversed(self.results) if result.rt_s is not None)
+        return {"onset_s": next(onsets_s, None), "rt_s": next(rts_s, None)}
 
     def go_through(self, procedure: Procedure, source: ResultSource, file: Path) -> "Attempt":
         result = None
@@ -91,7 +98,7 @@ def made_up(answer: MadeUpAnswer, max_steps: int = 200) -> ResultSource:
         onset_s = (results[-1].end_s or 0.0) if results else 0.0
         results.append(result := StepResult(type(step).__name__, onset_s, step.limit_s))
         if answer.missed and step.allow_miss and step.limit_s is not None:
-            result.missed, result.end_s = True, onset_s + step.limit_s
+            result.missed, result.end_s = True, onset_s + (answer.missed_after_s or step.limit_s)
         else:
             step.make_up(result, answer)
         return result

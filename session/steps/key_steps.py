@@ -80,6 +80,10 @@ class Show(TrialStep):
         super().__init__(scene, float(duration_s))
 
 
+class LeadIn(Show):
+    """Like `Show`, but before the stimulus: the trial's onset and its logged frames begin later."""
+
+
 class WaitForKey(TrialStep):
     """Show a scene until a key goes down. The result has ``key``, ``down_s`` and ``rt_s``.
 

@@ -1,4 +1,4 @@
-"""Showing steps to a person, frame by frame."""
+"""Presenting steps to a person, frame by frame."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from belieflab.session.frontends.canvas.geometry import Geometry
 from belieflab.session.scenes.stimuli import Position
 from belieflab.session.steps.appearance import Appearance
 from belieflab.session.steps.attempt import Attempt
-from belieflab.session.steps.key_steps import RESPONSE_KEY, TrialStep
+from belieflab.session.steps.key_steps import RESPONSE_KEY, LeadIn, TrialStep
 from belieflab.session.steps.mistakes import own_code
 from belieflab.session.steps.mouse_steps import MouseStep
 from belieflab.session.steps.results import KeyPress, MouseButton, MouseSample, StepResult
@@ -25,7 +25,7 @@ class Presenter:
         self._loop, self._appearance = loop, appearance
         self._owed_s = 0.0
         """What rounding to whole frames has taken from the steps so far."""
-        self._still_listening = False
+        self._still_listening = self._leading_in = False
         self._shown_s: float | None = None
         self.current: StepResult | None = None
         """The result of a step that has begun, and not ended."""
@@ -33,6 +33,8 @@ class Presenter:
     def prepare(self, rehearsals: Iterable[Attempt]) -> None:
         """Load what these attempts showed and played, so that no frame waits for it."""
         loop, appearance = self._loop, self._appearance
+        if loop.devices.headset is not None:
+            return  # It needs a frame at each refresh, so its scenes are loaded before the sitting.
         for attempt in rehearsals:
             for step, result in zip(attempt.steps, attempt.results, strict=True):
                 length_s = (result.end_s or 0.0) - result.onset_s
@@ -46,6 +48,10 @@ class Presenter:
 
     def present(self, step: TrialStep) -> StepResult:
         """Show a step until it is answered or its time is up."""
+        if self._leading_in and not isinstance(step, LeadIn):
+            self._loop.flips_s.clear()
+            self._owed_s = 0.0
+        self._leading_in = isinstance(step, LeadIn)
         result = StepResult(type(step).__name__, self._next_frame_s(), step.limit_s)
         if step.limit_s == 0:
             result.end_s, result.missed = result.onset_s, step.waits
@@ -80,7 +86,7 @@ class Presenter:
             with own_code(appearance.source_file):
                 answered = step.is_answered(result, in_time)
             result.end_s = self._next_frame_s()
-            if answered or (due_s is not None and result.end_s > due_s - self._frame_s() / 2):
+            if answered or (due_s is not None and result.end_s > due_s - loop.frame_s / 2):
                 break
             # Each frame is drawn for the moment at which it will appear.
             self._shown_s = loop.frame(
@@ -121,7 +127,7 @@ class Presenter:
 
         A duration that is whole frames already is kept, so that a flash always has the same length.
         """
-        if (refresh_hz := self._loop.window.refresh_hz) is None:
+        if (refresh_hz := self._loop.refresh_hz) is None:
             return duration_s
         wanted, owed = duration_s * refresh_hz, self._owed_s * refresh_hz
         frames = round(wanted)
@@ -131,12 +137,9 @@ class Presenter:
         self._owed_s += duration_s - frames / refresh_hz
         return frames / refresh_hz
 
-    def _frame_s(self) -> float:
-        return self._loop.window.frame_s
-
     def _next_frame_s(self) -> float:
         last_s = self._loop.now() if self._shown_s is None else self._shown_s
-        return last_s + self._frame_s()
+        return last_s + self._loop.frame_s
 
     def _geometry(self) -> Geometry:
         loop = self._loop

@@ -118,3 +118,5 @@ class MadeUpAnswer:
     position: Position = (0.1, 0.05)
     missed: bool = False
     """Counts only where a miss is allowed."""
+    missed_after_s: float | None = None
+    """How long the missed step was shown, where that is known. Otherwise it is its time limit."""

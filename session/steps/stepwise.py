@@ -40,7 +40,8 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
     background: ClassVar[Colour | str] = BLACK
 
     trial: Callable[..., Procedure]
-    """Yields the steps. It can ask for any column of the stimulus, or for ``stimulus`` itself."""
+    """Yields the steps. It can ask for the ``stimulus``, for any of its columns, and for
+    ``screen_was_dark``: whether the last frame was black, as a page of text is."""
 
     def feedback(self, trial: TrialT) -> Any:
         """Yield or return the `Show` steps that follow a valid trial."""
@@ -51,9 +52,12 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
         """Return the answer with which the procedure shows what a logged trial did."""
 
     def collect(self, stimulus: StimulusT, loop: FrameLoop) -> ResponseT:
-        attempt = self.go_through_trial(stimulus, self.prepared_presenter(stimulus, loop).present)
-        void_reason = attempt.void.reason if attempt.void else None
-        return self.response_type.model_validate({"void_reason": void_reason} | attempt.columns)
+        presenter = self.prepared_presenter(stimulus, loop)
+        attempt = self.go_through_trial(
+            stimulus, presenter.present, screen_was_dark=loop.window.background == BLACK
+        )
+        void = {"void_reason": attempt.void.reason if attempt.void else None}
+        return self.response_type.model_validate(attempt.times() | void | attempt.columns)
 
     def trial_clip(self, trial: TrialT, recording: Recording | None = None) -> Clip:
         return self.clip_of(self.go_through_trial(trial, made_up(self.answer_in(trial))), trial)
@@ -68,14 +72,14 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 
     def offered_values(self, stimulus: Record) -> dict[str, Any]:
         """Return what ``trial`` can ask for by name."""
-        return dict(stimulus) | {"stimulus": stimulus}
+        return dict(stimulus) | {"stimulus": stimulus, "screen_was_dark": False}
 
     def go_through_trial(
-        self, stimulus: Record, source: ResultSource, into: Attempt | None = None
+        self, stimulus: Record, source: ResultSource, into: Attempt | None = None, **offered: Any
     ) -> Attempt:
         """Go through the trial once, with the steps' results from a source."""
         with own_code(self.source_file()):
-            procedure = call_by_name(self.trial, self.offered_values(stimulus))
+            procedure = call_by_name(self.trial, self.offered_values(stimulus) | offered)
         if not isinstance(procedure, Generator):
             raise TaskError(f"{place_of(self.trial)}: a trial needs at least one 'yield'.")
         return (into or Attempt()).go_through(procedure, source, self.source_file())

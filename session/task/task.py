@@ -189,12 +189,9 @@ class Task(ScheduledTask):
 
     def _results(self, stimulus: Record, attempt: Attempt) -> dict[str, Any]:
         """Return all columns that are not the stimulus's."""
-        answers = (result.rt_s for result in reversed(attempt.results) if result.rt_s is not None)
-        usual = {
-            "onset_s": attempt.results[0].onset_s if attempt.results else None,
-            "rt_s": next(answers, None),
-        }
-        return self._completed(stimulus, usual | attempt.columns, attempt.void, self.trial)
+        return self._completed(
+            stimulus, attempt.times() | attempt.columns, attempt.void, self.trial
+        )
 
     def _completed(
         self, stimulus: Record, given: Any, void: Void | None, giver: Callable[..., Any]
