@@ -24,11 +24,15 @@ plugins:
             docstring_section_style: list
             # The types are in the signatures.
             docstring_options: { warn_missing_types: false }
-            filters: public
+            extensions: [scripts/site_api.py]
+            filters: ["!^_"]
+            inherited_members: [__init__]
+            line_length: 96
             members_order: source
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false

@@ -11,11 +11,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
+import pandas as pd
 import pytest
+from PIL import Image
 from typer.main import get_command
 
 from belieflab.cli.app import app
+from belieflab.configs.rig import load_rig
+from belieflab.records.session import read_session
+from belieflab.session import task as task_names
+from belieflab.session.frontends.paint import paint_scene
+from belieflab.session.replay import session_clips
+from belieflab.session.task import Line
+from belieflab.study.headers import trial_experiment
 from tests.support.commands import succeeds
+from tests.support.own_tasks import Participant, folder_of, trials_of, write_task
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -98,8 +108,67 @@ def test_a_broken_example_fails_at_its_line(monkeypatch):
 def test_no_example_is_passed_over():
     for name, text in PAGES.items():
         assert len(python_blocks(text)) == len(re.findall(r"(?i)(?:```|~~~) *py", text)), name
-    unrun = [name for name, text in PAGES.items() for b in python_blocks(text) if b.mark == "not run"]
+    unrun = [
+        name for name, text in PAGES.items() for b in python_blocks(text) if b.mark == "not run"
+    ]
     assert unrun == ["docs/planning.md"]  # It needs a SLURM cluster.
+
+
+REFERENCE = PAGES["docs/task-reference.md"]
+TASKS = {
+    found[1]: block.code
+    for block in python_blocks(REFERENCE + PAGES["docs/own-task.md"])
+    if (found := re.search(r"class (\w+)\(Task\)", block.code))
+}
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_an_example_task_simulates_verifies_and_replays(name, monkeypatch):
+    Path("tasks/pictures").mkdir(parents=True)
+    [table] = [block for block in blocks_of(REFERENCE) if block.file]
+    Path(table.file).write_text(table.code, encoding="utf-8")
+    for picture in ("cat", "cup"):
+        Image.new("RGB", (8, 8), "white").save(f"tasks/pictures/{picture}.png")
+    task = write_task(TASKS[name], monkeypatch)
+    trial_experiment(task.load_protocol()).check_rig(load_rig().windowed())
+    succeeds("simulate", task.name, "--participants", 1, "--set", "trials=4")
+    assert "4 trials agree" in succeeds("replay", folder_of(task, "sim01"), "--verify")
+    for clip in session_clips(read_session(folder_of(task, "sim01"))):
+        below_caption = paint_scene(clip.scene_at(0.1), (320, 180)).crop((0, 20, 320, 180))
+        assert below_caption.getbbox()
+
+
+def test_the_tutorials_task_measures_the_line_that_was_drawn(monkeypatch):
+    def click_left_and_then_right(person):
+        for x in (-0.5, 0.1):
+            yield from person.see(Line)  # The flash.
+            yield
+            yield from person.see(Line)
+            yield from person.button(True, x, 0)
+            yield from person.button(False, x, 0)
+
+    task = write_task(TASKS["LineLength"], monkeypatch)
+    outcome = Participant(click_left_and_then_right).run(task, "--set", "trials=1")
+    assert not outcome.failed, outcome.text
+    void, valid = trials_of(task)
+    assert (void.void_reason, valid.drawn) == ("the line had no length", pytest.approx(0.5))
+
+
+def test_the_task_reference_names_all_that_is_public():
+    assert [name for name in task_names.__all__ if name not in REFERENCE] == []
+
+
+@pytest.mark.slow
+def test_the_example_analysis_finds_the_undershoot_in_the_tutorials_task(monkeypatch):
+    write_task(TASKS["LineLength"], monkeypatch)
+    succeeds("simulate", "line-length", "--participants", 4, "--observer", "gain=0.8")
+    model, _simulated_people, figure, claim, *_ = python_blocks(PAGES["docs/own-analysis.md"])
+    Path("analyses").mkdir()
+    Path("analyses/undershoot.py").write_text(model.code + figure.code + claim.code, "utf-8")
+    succeeds("analyze", "--only", "undershoot")
+    findings = pd.read_csv("results/findings.csv")
+    assert findings[["claim", "verdict"]].to_numpy().tolist() == [["undershoot", "supported"]]
+    assert Path("results/posteriors/undershoot_gain.nc").is_file()
 
 
 def commands_shown(text):
@@ -140,7 +209,9 @@ def test_a_pages_commands_and_options_exist(name):
 
 
 def test_a_wrong_command_or_option_is_found():
-    page = "```sh\nbelieflab run moa \\\n  --quick\n```\n`belieflab analyse`, `export --only`, `--no`"
+    page = (
+        "```sh\nbelieflab run moa \\\n  --quick\n```\n`belieflab analyse`, `export --only`, `--no`"
+    )
     assert unknown_words(page) == ["run --quick", "analyse", "export --only", "--no"]
 
 

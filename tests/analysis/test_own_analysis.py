@@ -1,7 +1,6 @@
 """A lab's own analysis: in the study folder, in another package, and in a notebook."""
 
 import os
-import re
 import subprocess
 import sys
 from functools import partial
@@ -183,16 +182,6 @@ def test_workers_run_a_function_of_the_study(study, monkeypatch):
     results = list(in_processes(calls))
     assert [one.table["mean"].item() for one in results] == list(range(12))
     assert all(isinstance(one, module.Summary) for one in results)
-
-
-@pytest.mark.slow
-def test_the_tutorial_runs_and_its_file_finds_the_undershoot(study):
-    page = (Path(__file__).parents[2] / "docs/own-analysis.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"(?s)```python\n(.*?)```", page)
-    write("analyses/undershoot.py", "\n".join(blocks))  # Loading it runs every block.
-    succeeds("analyze", "--only", "undershoot")
-    assert pd.read_csv("results/findings.csv").claim.tolist() == ["undershoot"]
-    assert Path("results/posteriors/undershoot_gain.nc").is_file()
 
 
 @pytest.mark.slow
