@@ -2,9 +2,12 @@
 
 xdotool is sometimes late itself. So the X server's stamps of the same events, in whole
 milliseconds, serve as a second truth: what really went in.
+
+Give the number of presses as an argument; the default is 100.
 """
 
 import random
+import sys
 import tempfile
 from statistics import fmean, stdev
 
@@ -13,8 +16,6 @@ from Xlib import X, display
 from belieflab.records import load_trials
 from tests.support.commands import each, phase_sizes
 from tests.support.desktop import xvfb
-
-PRESSES = 100
 
 
 def stamped_hold_s(server: display.Display) -> float:
@@ -25,11 +26,11 @@ def stamped_hold_s(server: display.Display) -> float:
     return (times_ms[-1] - times_ms[0]) / 1000 if times_ms else 0.0
 
 
-def main() -> None:
-    draws = random.Random(0)
-    asked_s = [round(draws.uniform(0.05, 2.0), 3) for _ in range(PRESSES)]
+def main(presses: int) -> None:
+    chance = random.Random(0)
+    asked_s = [round(chance.uniform(0.05, 2.0), 3) for _ in range(presses)]
     stamped_s = []
-    settings = each("--set", [*phase_sizes(prior=PRESSES + 1), "timing.black_s=0.05"])
+    settings = each("--set", [*phase_sizes(prior=presses + 1), "timing.black_s=0.05"])
     with tempfile.TemporaryDirectory() as data, xvfb() as desktop:
         run = ["run", "puck-keyboard", "--participant", "x", "--pilot", "--skip-intro"]
         with desktop.start(*run, "--data", data, *settings) as sitting:
@@ -50,9 +51,9 @@ def main() -> None:
         print(
             f"Logged minus {name}: mean {fmean(errors_ms):+.2f} ms, SD {stdev(errors_ms):.2f} ms, "
             f"worst {max(errors_ms, key=abs):+.2f} ms, "
-            f"{sum(abs(error) <= 2 for error in errors_ms)} of {PRESSES} within 2 ms"
+            f"{sum(abs(error) <= 2 for error in errors_ms)} of {presses} within 2 ms"
         )
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)

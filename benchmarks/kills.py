@@ -71,7 +71,7 @@ class Tally:
     unequal: list[str] = field(default_factory=list)
 
 
-class Talkative(ObserverResponder):
+class ReportingResponder(ObserverResponder):
     def __init__(self, experiment: AnyExperiment, pipe: int) -> None:
         super().__init__(experiment, experiment.draw_observer({}, RandomStream("P1")))
         self._pipe = pipe
@@ -101,7 +101,10 @@ def sit(task: str, data: Path, seed: int, pipe: int) -> None:
             create_session(booking.folder, booking.header)
         session, experiment = read_session(booking.folder), experiment_of(booking.header)
         if not session.finished:
-            runner, person = Runner(experiment, session.presented), Talkative(experiment, pipe)
+            runner, person = (
+                Runner(experiment, session.presented),
+                ReportingResponder(experiment, pipe),
+            )
             with record_sitting(session) as (recorder, number):
                 runner.run(person, recorder, number)
 

@@ -43,7 +43,7 @@ from tests.support.desktop import xvfb
 from tests.support.lab import HAPTIC, calibrations
 
 FRAME_MS = 1000 / 90
-OTHER_THREADS = ("tracker", "streams", "stage_0", "painter_0")
+OTHER_THREADS = ("tracker", "streams", "background_0", "painter_0")
 
 
 def other_threads_s() -> float:

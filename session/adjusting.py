@@ -68,13 +68,13 @@ class Adjuster:
     def _plan(self, direction: int) -> None:
         settings, (time_s, value) = self._settings, self._knots[-1]
         end = self._limits[direction > 0]
-        stages = (
+        stretches = (
             (0.0, settings.step),
             (settings.delay_s, 0.0),
             (settings.slow_for_s, settings.slow_for_s * settings.slow_per_s),
             (_FOR_EVER_S, _FOR_EVER_S * settings.fast_per_s),
         )
-        for duration_s, travel in stages:
+        for duration_s, travel in stretches:
             if travel > (room := abs(log(end / value))):
                 self._knots.append((time_s + duration_s * room / travel, end))
                 return
@@ -98,7 +98,7 @@ def adjust(
             while not loop.released(keys.respond, since_s):
                 value = adjuster.value_at(loop.now())
                 loop.frame(scene_of(value))
-                for press in loop.fresh(since_s):
+                for press in loop.presses_since(since_s):
                     adjuster.feed(press)
         except Interrupted:
             continue

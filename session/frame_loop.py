@@ -124,13 +124,15 @@ class FrameLoop:
             self.dropped_frames = (self.dropped_frames or 0) + missed
         return self.flips_s[-1]
 
-    def fresh(self, since_s: float) -> list[Press]:
+    def presses_since(self, since_s: float) -> list[Press]:
         """Return the last frame's key changes. A press that began too early is no answer."""
         return [press for press in self.presses if press.down_s >= since_s]
 
     def released(self, key: str, since_s: float) -> Press | None:
-        """Return a fresh press that ended in the last frame."""
-        return next((p for p in self.fresh(since_s) if p.key == key and p.up_s is not None), None)
+        """Return a press that began since a time, and ended in the last frame."""
+        return next(
+            (p for p in self.presses_since(since_s) if p.key == key and p.up_s is not None), None
+        )
 
     def wait_to_go_on(self, scene: Scene) -> None:
         """Show a scene until the response key is tapped, whatever pauses come between."""

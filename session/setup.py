@@ -119,7 +119,7 @@ def open_frame_loop(
 
 
 def check_refresh(loop: FrameLoop) -> dict[str, Any]:
-    """Hold the screen's rate against the rig's, and pace the frames where it does not."""
+    """Compare the screen's rate with the rig's. If they differ, pace the frames by the clock."""
     screen, window = loop.rig.screen, loop.window
     refresh_hz = screen_checks.measure_refresh(window.flip)
     if screen.check_refresh:

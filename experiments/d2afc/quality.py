@@ -1,4 +1,4 @@
-"""What the responses of D-2AFC are held against."""
+"""The quality checks for D-2AFC."""
 
 from typing import Any
 

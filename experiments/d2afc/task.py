@@ -14,9 +14,9 @@ from belieflab.experiments.d2afc.records import D2afcStimulus, D2afcTrial
 from belieflab.experiments.size_shared.observer import draw_beliefs
 from belieflab.experiments.size_shared.orders import limited_normal
 from belieflab.experiments.size_shared.procedure import (
-    VOID,
+    BACKDROP,
     TwoBallChoice,
-    floating,
+    floating_ball,
 )
 from belieflab.experiments.size_shared.protocol import PRACTICE_OBJECT
 from belieflab.records.random_stream import RandomStream
@@ -41,7 +41,7 @@ class D2afc(TwoBallChoice[D2afcProtocol, D2afcStimulus, D2afcTrial]):
         ]
         for trial, (pair, standard) in enumerate(self.random.stream("order").shuffled(plan), 1):
             stimulus = self._stimulus(pair, standard, self.random.stream(MAIN, trial))
-            yield from self.ask(trial, len(plan), stimulus)
+            yield from self.main_trial(trial, len(plan), stimulus)
 
     def practice_stimulus(self, random: RandomStream) -> D2afcStimulus:
         pair = (PRACTICE_OBJECT, PRACTICE_OBJECT)
@@ -51,8 +51,11 @@ class D2afc(TwoBallChoice[D2afcProtocol, D2afcStimulus, D2afcTrial]):
         s = stimulus
         left = (s.left_distance_m, s.left_size_m, self.surface(s.left_object), s.spin_rad)
         right = (s.right_distance_m, s.right_size_m, self.surface(s.right_object), s.spin_rad)
-        balls = (floating(self.protocol, "left", *left), floating(self.protocol, "right", *right))
-        return Scene(VOID, world=World(VOID, balls))
+        balls = (
+            floating_ball(self.protocol, "left", *left),
+            floating_ball(self.protocol, "right", *right),
+        )
+        return Scene(BACKDROP, world=World(BACKDROP, balls))
 
     def method_text(self) -> str:
         return " ".join(method_sentences(self.protocol))
@@ -64,12 +67,12 @@ class D2afc(TwoBallChoice[D2afcProtocol, D2afcStimulus, D2afcTrial]):
         distances = f"{trial.left_distance_m:.2f} m and {trial.right_distance_m:.2f} m"
         return f"{distances} · chose {trial.choice}"
 
-    def fullest_world(self) -> World:
+    def widest_world(self) -> World:
         protocol = self.protocol
-        ball = floating(
+        ball = floating_ball(
             protocol, "left", protocol.nearest_m, protocol.largest_m, self.surface(""), 0.0
         )
-        return World(VOID, (ball,))
+        return World(BACKDROP, (ball,))
 
     def _stimulus(
         self, pair: tuple[str, str], standard: Standard, random: RandomStream

@@ -15,7 +15,8 @@ _FARTHEST_M = 2.0
 
 def depth_scene(depth_m: Any, palms: Palms | None, title: str, status: str, hint: str) -> Scene:
     """Near is bright, no depth is black, the hands are blue, and the gap is orange."""
-    shade = (np.clip(255 - 255 / _FARTHEST_M * depth_m, 30, 255) * (depth_m > 0)).astype(np.uint8)
+    shade = np.clip(255 - 255 / _FARTHEST_M * depth_m, 30, 255)
+    shade = np.where(depth_m > 0, shade, 0).astype(np.uint8)
     pixels = np.repeat(shade[..., None], 3, axis=2)
     if palms is not None:
         pixels[palms.hands] = pixels[palms.hands] * HANDS

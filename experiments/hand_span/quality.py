@@ -1,4 +1,4 @@
-"""What the responses of the hand span are held against."""
+"""The quality checks for the hand span."""
 
 from belieflab.session.quality.checks import QualityChecks
 from belieflab.session.quality.trends import Expectation

@@ -22,8 +22,9 @@ def method_sentences(protocol: TimingProtocol) -> Iterable[str]:
     for phase in (phase for phase in protocol.phases if phase.repeats):
         shown = listed(f"{contrast:g}" for contrast in phase.contrasts)
         fed = [f"{contrast:g}" for contrast in phase.feedback_contrasts]
+        remark = " (training, not analysed)" if phase.training else ""
         phases.append(
-            f"'{phase.name}'{' (training, not analysed)' * phase.training}, "
+            f"'{phase.name}'{remark}, "
             f"{counted(protocol.trials_in(phase), 'trial')} at contrast {shown}, "
             + (f"with feedback at {listed(fed)}" if fed else "without feedback")
         )

@@ -103,11 +103,12 @@ class TimingProtocol(Protocol):
         return phase.repeats * len(phase.contrasts) * len(self.speeds_deg_s)
 
     def remarks(self) -> list[str]:
-        tight = self.timing.max_response_s < _LATE_MARGIN * self.longest_arrival_s
+        if self.timing.max_response_s >= _LATE_MARGIN * self.longest_arrival_s:
+            return []
         return [
             f"The slowest pattern takes {self.longest_arrival_s:.1f} s, so timing.max_response_s "
             "will void the latest presses, and hide part of the bias."
-        ] * tight
+        ]
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:

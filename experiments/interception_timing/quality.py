@@ -1,4 +1,4 @@
-"""What the responses of interception timing are held against."""
+"""The quality checks for interception timing."""
 
 from typing import Any
 

@@ -50,10 +50,8 @@ class InterceptionTiming(
         phases = [phase for phase in protocol.phases if phase.repeats]
         yield self.instructions_from("welcome", "welcome_title", "welcome")
         for number, phase in enumerate(phases, 1):
-            total, entry = (
-                protocol.trials_in(phase),
-                "training_title" if phase.training else "part_title",
-            )
+            total = protocol.trials_in(phase)
+            entry = "training_title" if phase.training else "part_title"
             title = self.texts(entry, number=number, total=len(phases))
             yield Instructions("phase", title, phase.instructions or self._phase_text(phase, total))
             for trial, stimulus in enumerate(self._stimuli(phase), 1):

@@ -1,4 +1,4 @@
-"""What the responses of the method of adjustment are held against."""
+"""The quality checks for the method of adjustment."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

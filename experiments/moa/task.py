@@ -13,11 +13,11 @@ from belieflab.experiments.moa.quality import MoaChecks
 from belieflab.experiments.moa.records import Adjusted, MoaStimulus, MoaTrial
 from belieflab.experiments.size_shared.observer import draw_beliefs
 from belieflab.experiments.size_shared.procedure import (
+    BACKDROP,
     SIDES,
     UNKNOWN_RT_S,
-    VOID,
     SizeTask,
-    floating,
+    floating_ball,
 )
 from belieflab.experiments.size_shared.protocol import PRACTICE_OBJECT
 from belieflab.experiments.size_shared.records import other_side
@@ -42,7 +42,7 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
         roles = list(permutations(self.protocol.objects, 2)) * self.protocol.trials_per_role
         for trial, (fixed, moved) in enumerate(self.random.stream("order").shuffled(roles), 1):
             stimulus = self._stimulus(fixed, moved, self.random.stream(MAIN, trial))
-            yield from self.ask(trial, len(roles), stimulus)
+            yield from self.main_trial(trial, len(roles), stimulus)
 
     def practice_stimulus(self, random: RandomStream) -> MoaStimulus:
         return self._stimulus(PRACTICE_OBJECT, PRACTICE_OBJECT, random)
@@ -50,11 +50,11 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
     def collect(self, stimulus: MoaStimulus, loop: FrameLoop) -> Adjusted:
         protocol, keys, start_m = self.protocol, loop.keys, stimulus.start_distance_m
         assert start_m
-        onset_s = loop.frame(Scene(VOID, world=self._world(stimulus, start_m)))
+        onset_s = loop.frame(Scene(BACKDROP, world=self._world(stimulus, start_m)))
         directions = {keys.farther: 1, keys.nearer: -1}
         ball = Adjuster(start_m, protocol.range_m, directions, protocol.adjustment, onset_s)
         while True:
-            for press in loop.fresh(onset_s):
+            for press in loop.presses_since(onset_s):
                 if press.key == keys.respond and press.down_s - onset_s >= protocol.min_answer_s:
                     path = ball.path_until(press.down_s)
                     # The path's second knot is the first move, or else this confirmation.
@@ -62,7 +62,7 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
                         onset_s=onset_s, rt_s=path[1][0], final_distance_m=path[-1][1], path=path
                     )
                 ball.feed(press)
-            loop.frame(Scene(VOID, world=self._world(stimulus, ball.value_at(loop.now()))))
+            loop.frame(Scene(BACKDROP, world=self._world(stimulus, ball.value_at(loop.now()))))
 
     def judge(self, stimulus: MoaStimulus, response: Adjusted) -> dict[str, Any]:
         assert response.path
@@ -73,7 +73,9 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
         start_m = trial.start_distance_m or trial.fixed_distance_m
         final_m = trial.final_distance_m if trial.valid else None
         path = trial.path or ((0.0, start_m), (UNKNOWN_RT_S, final_m or start_m))
-        return Clip(path[-1][0], lambda t: Scene(VOID, world=self._world(trial, value_on(path, t))))
+        return Clip(
+            path[-1][0], lambda t: Scene(BACKDROP, world=self._world(trial, value_on(path, t)))
+        )
 
     def outcome_clip(self, trial: MoaTrial) -> Clip:
         return Clip.still(self.blank, self.protocol.blank_s)
@@ -92,12 +94,12 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
             f"{trial.moved_object} moved to {trial.final_distance_m:.2f} m"
         )
 
-    def fullest_world(self) -> World:
+    def widest_world(self) -> World:
         protocol = self.protocol
-        ball = floating(
+        ball = floating_ball(
             protocol, "left", protocol.range_m[0], protocol.largest_m, self.surface(""), 0.0
         )
-        return World(VOID, (ball,))
+        return World(BACKDROP, (ball,))
 
     def _stimulus(self, fixed: str, moved: str, random: RandomStream) -> MoaStimulus:
         return MoaStimulus(
@@ -115,4 +117,6 @@ class Moa(SizeTask[MoaProtocol, MoaStimulus, Adjusted, MoaTrial]):
         s, side = stimulus, stimulus.moved_side or "right"
         moved = (side, moved_m, s.moved_size_m, self.surface(s.moved_object))
         fixed = (other_side(side), s.fixed_distance_m, s.fixed_size_m, self.surface(s.fixed_object))
-        return World(VOID, tuple(floating(self.protocol, *b, s.spin_rad) for b in (moved, fixed)))
+        return World(
+            BACKDROP, tuple(floating_ball(self.protocol, *b, s.spin_rad) for b in (moved, fixed))
+        )

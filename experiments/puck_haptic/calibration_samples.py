@@ -22,12 +22,14 @@ _TRIES = 3
 TOUCH = "Touch the middle of the puck's top with the end of the controller's handle"
 
 
-class Again(Exception):
+class MeasurementFailed(Exception):
     """A measurement that failed in a way that the next try can mend."""
 
 
 @dataclass(frozen=True, eq=False)
-class Touch:
+class AlignmentSample:
+    """One point as both the tracker and the VR system see it."""
+
     point_m: Matrix
     """The middle of the puck's top, in the tracker."""
     controller: Matrix
@@ -35,13 +37,15 @@ class Touch:
 
 def ask(loop: FrameLoop, title: str, request: str, measure: Callable[[Scene], ResultT]) -> ResultT:
     """Ask for something, measure it on a press, and ask again until that works."""
-    key = loop.keys.respond.upper() + " or the trigger" * (loop.devices.headset is not None)
+    key = loop.keys.respond.upper()
+    if loop.devices.headset is not None:
+        key += " or the trigger"
     footer, complaint = f"Then press {key}, and keep still.", ""
     while True:
         loop.wait_to_go_on(page(title, f"{complaint}{request}", footer))
         try:
             return loop.uninterrupted(lambda: measure(page(title, "Keep still...", "")))
-        except Again as failure:
+        except MeasurementFailed as failure:
             complaint = f"{failure} Once more:\n\n"
 
 
@@ -60,35 +64,44 @@ def puck_at_rest(
     samples = tracker.take()
     poses = [from_rows(sample.pose) for sample in samples if sample.pose]
     if len(poses) < max(len(samples) / 2, 10):
-        raise Again("The tracker could not see the puck.")
+        raise MeasurementFailed("The tracker could not see the puck.")
     return _mean_pose(poses, _STILL_PUCK_M, "The puck moved.")
 
 
-def take_touch(loop: FrameLoop, scene: Scene) -> Touch:
+def take_alignment_sample(loop: FrameLoop, scene: Scene) -> AlignmentSample:
     headset, table = loop.devices.headset, loop.rig.calibration.table
     assert headset and table
     seen: list[list[Matrix]] = []
     body = puck_at_rest(loop, scene, lambda: seen.append(headset.controllers()))
     if any(len(controllers) != 1 for controllers in seen) or not seen:
-        raise Again("Exactly one controller must be on, and in sight of the base stations.")
+        raise MeasurementFailed(
+            "Exactly one controller must be on, and in sight of the base stations."
+        )
     controller = _mean_pose([one for (one,) in seen], _STILL_CONTROLLER_M, "The controller moved.")
     frame = PuckFrame(table)
     if abs(height_m := frame.on_table(body)[1, 3]) > OFF_TABLE_M / 2:
-        raise Again(
+        raise MeasurementFailed(
             f"The puck is {1000 * height_m:+.0f} mm off the table's surface. If it does lie on the "
             "table, stop, and run 'belieflab calibrate table'."
         )
-    return Touch((frame.in_tracker(body) @ (0, loop.rig.puck.height_m, 0, 1))[:3], controller)
+    return AlignmentSample(
+        (frame.in_tracker(body) @ (0, loop.rig.puck.height_m, 0, 1))[:3], controller
+    )
 
 
 def check_alignment(loop: FrameLoop) -> float:
-    """Hold a touch against the saved alignment, and return how far off it is."""
+    """Compare a new sample with the saved alignment, and return how far off it is."""
     alignment = loop.rig.calibration.alignment
     assert alignment
     request = f"Experimenter: lay the puck on the table. {TOUCH}."
     for _ in range(_TRIES):
-        touch = ask(loop, "Checking the alignment", request, lambda scene: take_touch(loop, scene))
-        if (off_m := drift_m(alignment, touch.point_m, touch.controller)) <= MAX_DRIFT_M:
+        sample = ask(
+            loop,
+            "Checking the alignment",
+            request,
+            lambda scene: take_alignment_sample(loop, scene),
+        )
+        if (off_m := drift_m(alignment, sample.point_m, sample.controller)) <= MAX_DRIFT_M:
             return round(off_m, 5)
         request = f"That was {1000 * off_m:.0f} mm from where it should be. {TOUCH}, exactly."
     raise Stopped(
@@ -100,7 +113,7 @@ def check_alignment(loop: FrameLoop) -> float:
 def _mean_pose(poses: list[Matrix], limit_m: float, complaint: str) -> Matrix:
     ends = np.quantile(np.array(poses)[:, :3, 3], [0.05, 0.95], axis=0)
     if np.linalg.norm(ends[1] - ends[0]) > limit_m:
-        raise Again(complaint)
+        raise MeasurementFailed(complaint)
     mean = np.mean(poses, axis=0)
     left, _, right = np.linalg.svd(mean[:3, :3])
     mean[:3, :3] = left @ right

@@ -7,7 +7,7 @@ from belieflab.experiments.puck_haptic.calibration_samples import (
     TOUCH,
     ask,
     puck_at_rest,
-    take_touch,
+    take_alignment_sample,
 )
 from belieflab.experiments.puck_haptic.watch import PuckWatch
 from belieflab.physics.alignment import fit_alignment
@@ -49,16 +49,16 @@ def measure_table(loop: FrameLoop) -> TableCalibration:
 
 def measure_alignment(loop: FrameLoop) -> AlignmentCalibration:
     places = [f"{place}, {side}" for place in PLACES for side in SIDES]
-    touches = [
+    samples = [
         ask(
             loop,
             f"The alignment: touch {index + 1} of {len(places)}",
             f"Lay the puck {place}. {TOUCH}, and lean it well {LEANS[index % 4]}, untwisted.",
-            partial(take_touch, loop),
+            partial(take_alignment_sample, loop),
         )
         for index, place in enumerate(places)
     ]
-    points_m, controllers = [t.point_m for t in touches], [t.controller for t in touches]
+    points_m, controllers = [one.point_m for one in samples], [one.controller for one in samples]
     return fit_alignment(points_m, controllers, provenance.now())
 
 

@@ -11,7 +11,11 @@ from pydantic import Field
 from belieflab.configs.settings import Positive
 from belieflab.experiments.puck_haptic.protocol import PuckHapticProtocol
 from belieflab.experiments.puck_haptic.records import HapticStimulus, Push
-from belieflab.experiments.puck_shared.shooter import Shooter, ShooterTraits, draw_style
+from belieflab.experiments.puck_shared.shooter import (
+    Shooter,
+    ShooterTraits,
+    draw_shooter_parameters,
+)
 from belieflab.physics.sliding import speed_to_reach
 from belieflab.records.random_stream import RandomStream
 
@@ -48,5 +52,5 @@ def draw_observer(
         mass_kg=traits.mass_kg or random.stream("heft").log_normal(mass_kg, traits.sigma_belief),
         friction=traits.friction,
         push_m=traits.push_m or random.stream("push").uniform(0.12, 0.3),
-        **draw_style(traits, protocol.distance_m, 0.12, random),
+        **draw_shooter_parameters(traits, protocol.distance_m, 0.12, random),
     )

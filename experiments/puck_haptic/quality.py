@@ -1,4 +1,4 @@
-"""What the responses of haptic puck sliding are held against."""
+"""The quality checks for haptic puck sliding."""
 
 from collections.abc import Sequence
 from typing import Any

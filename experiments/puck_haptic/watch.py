@@ -21,7 +21,7 @@ _SHOT_S, _SETTLING_S = 1.5, 0.1
 _KEPT_SAMPLES = 2000
 
 
-class Point(NamedTuple):
+class PuckSample(NamedTuple):
     """The puck's centre. Where it was lost, all but the time is NaN."""
 
     time_s: float
@@ -31,10 +31,12 @@ class Point(NamedTuple):
 
 
 class PuckWatch:
+    """Is fed the tracker's samples, and decides from them whether the puck is shown."""
+
     def __init__(self, frame: PuckFrame) -> None:
         self.pose: Matrix | None = None
         """Where the puck is to be drawn, or None while it is hidden."""
-        self.track: deque[Point] = deque(maxlen=_KEPT_SAMPLES)
+        self.track: deque[PuckSample] = deque(maxlen=_KEPT_SAMPLES)
         """The samples since the puck last appeared."""
         self.lost_frames = 0
         self.crossed = False
@@ -42,8 +44,8 @@ class PuckWatch:
         self.moved_s: float | None = None
         """When it last left a rest while it could be seen, as received."""
         self._frame = frame
-        self._seen: deque[Point] = deque(maxlen=100)
-        self._anchor = Point(-inf, inf, inf, inf)
+        self._seen: deque[PuckSample] = deque(maxlen=100)
+        self._anchor = PuckSample(-inf, inf, inf, inf)
         self._clock_s, self._clock_shift_s = -inf, 0.0
         self._hidden_s = self._farthest_s = -inf
         self._farthest_m = -inf
@@ -77,13 +79,13 @@ class PuckWatch:
         self._clock_s = time_s = tracker_s + self._clock_shift_s
         if body is None:
             self.lost_frames += 1
-            self.track.append(Point(time_s, nan, nan, nan))
+            self.track.append(PuckSample(time_s, nan, nan, nan))
             if self.lost_s > (_LOST_RESTING_S if self.resting else _LOST_MOVING_S):
                 self._hide()
             return
         self._latest: Matrix = self._frame.on_table(from_rows(body))
         right_m, height_m, behind_m = self._latest[:3, 3].tolist()
-        point = Point(time_s, right_m, -behind_m, height_m)
+        point = PuckSample(time_s, right_m, -behind_m, height_m)
         if dist(point[1:], self._anchor[1:]) > REST_M or self.lost_s > _LOST_RESTING_S:
             if self.pose is not None and self.resting:
                 self.moved_s = received_s

@@ -38,7 +38,7 @@ def method_sentences(protocol: PuckKeyboardProtocol) -> Iterable[str]:
             f"{'were' if len(rotated) > 1 else 'was'} rotated across participants."
         )
     timing = protocol.timing
-    short = f" or of at most {timing.min_press_s:g} s" * (timing.min_press_s > 0)
+    short = f" or of at most {timing.min_press_s:g} s" if timing.min_press_s > 0 else ""
     yield f"A press of over {timing.max_press_s:g} s{short} was void."
 
 

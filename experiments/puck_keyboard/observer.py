@@ -17,7 +17,12 @@ from pydantic import Field
 from belieflab.configs.settings import NonNegative, Positive
 from belieflab.experiments.puck_keyboard.protocol import PuckKeyboardProtocol
 from belieflab.experiments.puck_keyboard.records import Collision, PuckResponse, PuckStimulus
-from belieflab.experiments.puck_shared.shooter import Noise, Shooter, ShooterTraits, draw_style
+from belieflab.experiments.puck_shared.shooter import (
+    Noise,
+    Shooter,
+    ShooterTraits,
+    draw_shooter_parameters,
+)
 from belieflab.physics.sliding import speed_to_reach
 from belieflab.records.random_stream import RandomStream
 
@@ -34,16 +39,16 @@ class LearnerTraits(ShooterTraits):
     """The exponent in the phases before any feedback, where it differs."""
 
 
-class Turn(PuckStimulus):
-    """A stimulus as an observer meets it: after some slides of its puck. Those are not logged."""
+class StimulusWithHistory(PuckStimulus):
+    """A stimulus, with how often its puck has been seen to slide. That count is not logged."""
 
     _slides_seen: int = 0
 
     @classmethod
     def after(cls, slides_seen: int, stimulus: PuckStimulus) -> Self:
-        turn = cls(**dict(stimulus))
-        turn._slides_seen = slides_seen
-        return turn
+        met = cls(**dict(stimulus))
+        met._slides_seen = slides_seen
+        return met
 
 
 class PuckObserver(Shooter):
@@ -55,7 +60,9 @@ class PuckObserver(Shooter):
     sigma_speed: float
     phase_exponents: dict[str, float]
 
-    def respond(self, phase: str, stimulus: Turn, random: RandomStream) -> PuckResponse:
+    def respond(
+        self, phase: str, stimulus: StimulusWithHistory, random: RandomStream
+    ) -> PuckResponse:
         settled_kg, first_kg = (
             own[phase][str(stimulus.puck)] for own in (self.mass_kg, self.first_guess_kg)
         )
@@ -75,7 +82,7 @@ def draw_observer(
     random: RandomStream,
 ) -> PuckObserver:
     """Draw one person, with noise like that of the thesis's participants."""
-    drawn = draw_style(traits, protocol.distance_m, 0.2, random)
+    drawn = draw_shooter_parameters(traits, protocol.distance_m, 0.2, random)
     naive, exponents = traits.naive_exponent, {}
     for phase in protocol.phases:
         naive = None if phase.feedback and phase.trials else naive

@@ -1,4 +1,4 @@
-"""What the responses of keyboard puck sliding are held against."""
+"""The quality checks for keyboard puck sliding."""
 
 from belieflab.session.quality.checks import QualityChecks
 from belieflab.session.quality.trends import Expectation

@@ -7,9 +7,14 @@ from typing import Any, ClassVar
 
 from belieflab.configs.loader import validate
 from belieflab.experiments.puck_keyboard import trials
+from belieflab.experiments.puck_keyboard.assumed_collisions import assumed_collisions
 from belieflab.experiments.puck_keyboard.importing import PuckImport
 from belieflab.experiments.puck_keyboard.methods import method_sentences
-from belieflab.experiments.puck_keyboard.observer import LearnerTraits, Turn, draw_observer
+from belieflab.experiments.puck_keyboard.observer import (
+    LearnerTraits,
+    StimulusWithHistory,
+    draw_observer,
+)
 from belieflab.experiments.puck_keyboard.protocol import PuckKeyboardProtocol, PuckPhase
 from belieflab.experiments.puck_keyboard.quality import KeyboardChecks
 from belieflab.experiments.puck_keyboard.records import (
@@ -20,7 +25,6 @@ from belieflab.experiments.puck_keyboard.records import (
     slide_of,
 )
 from belieflab.experiments.puck_keyboard.scenes import Rink
-from belieflab.experiments.puck_keyboard.shown import assumed_collisions
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import PassiveTrial
 from belieflab.records.session import Session
@@ -68,8 +72,11 @@ class PuckKeyboard(
             slides: Counter[str | None] = Counter()
             for trial in range(1, phase.trials + 1):
                 stimulus = self._stimulus(phase, trial)
-                yield PlannedTrial(phase.name, trial, Turn.after(slides[stimulus.puck], stimulus))
-                slides[stimulus.puck] += phase.feedback
+                yield PlannedTrial(
+                    phase.name, trial, StimulusWithHistory.after(slides[stimulus.puck], stimulus)
+                )
+                if phase.feedback:
+                    slides[stimulus.puck] += 1
                 if (
                     protocol.break_every
                     and trial % protocol.break_every == 0

@@ -62,7 +62,7 @@ class Shooter(Record):
         return random.log_normal(intention * exp(-(self.sigma_action**2) / 2), self.sigma_action)
 
 
-def draw_style(
+def draw_shooter_parameters(
     traits: ShooterTraits,
     distance_m: tuple[float, float],
     sigma_action: float,

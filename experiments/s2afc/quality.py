@@ -1,4 +1,4 @@
-"""What the responses of S-2AFC are held against."""
+"""The quality checks for S-2AFC."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -111,7 +111,8 @@ def _shelf() -> Iterator[Solid]:
     for level in range(6):
         y = 0.05 + 0.346 * level
         yield Solid((x, y, z), (0.8, 0.02, 0.3), _WHITE)
-        for book in range((11 + level * 5 % 7) * (level < 5)):
+        books = 11 + level * 5 % 7 if level < 5 else 0
+        for book in range(books):
             size = (0.036, 0.2 + 0.02 * ((book * 3 + level) % 5), 0.2)
             yield Solid((x - 0.365 + 0.04 * book, y + 0.02, z), size, next(colours))
 

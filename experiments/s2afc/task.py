@@ -73,7 +73,7 @@ class S2afc(TwoBallChoice[S2afcProtocol, S2afcStimulus, S2afcTrial]):
                     states_m[name, chain], entry.step_m, protocol.step_limits_sd, random, self._fits
                 ),
             )
-            answered = yield from self.ask(trial, len(order), stimulus)
+            answered = yield from self.main_trial(trial, len(order), stimulus)
             assert answered.chosen_m
             states_m[name, chain] = answered.chosen_m
 
@@ -112,13 +112,13 @@ class S2afc(TwoBallChoice[S2afcProtocol, S2afcStimulus, S2afcTrial]):
         sizes = f"{100 * trial.current_m:.1f} or {100 * trial.proposal_m:.1f} cm"
         return f"{trial.object} · {sizes} · chose {100 * (trial.chosen_m or 0):.1f}"
 
-    def fullest_world(self) -> World:
+    def widest_world(self) -> World:
         starts_m = [high for o in self.protocol.objects.values() for _, high in o.chain_starts_m]
         size_m = max(_LARGE_BELIEF * self.protocol.largest_m, *starts_m)
         return self._world(S2afcStimulus(object="", current_m=size_m, proposal_m=size_m))
 
     def surroundings(self, rig: Rig | None) -> World:
-        return replace(self.fullest_world(), balls=())
+        return replace(self.widest_world(), balls=())
 
     def align(self, loop: FrameLoop) -> dict[str, Any]:
         """The balls' distance and the table's height are real only from the intended seat."""

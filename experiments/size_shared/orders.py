@@ -1,4 +1,4 @@
-"""The random orders and limited draws of the size tasks."""
+"""Random orders, and Gaussian samples within limits, for the size tasks."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar

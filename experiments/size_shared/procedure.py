@@ -1,4 +1,4 @@
-"""What the size tasks share: their course, their balls, and the demand on the screen."""
+"""What the size tasks share: their schedule, their balls, and the screen that they need."""
 
 from abc import abstractmethod
 from base64 import b64decode
@@ -44,7 +44,7 @@ from belieflab.session.steps.stepwise import StepwiseExperiment
 
 SizeProtocolT = TypeVar("SizeProtocolT", bound=SizeProtocol)
 # Not black, on which a soccer ball's pentagons would break its outline.
-VOID: Colour = (58, 64, 72)
+BACKDROP: Colour = (58, 64, 72)
 UNKNOWN_RT_S = 1.0
 SIDES: tuple[Side, Side] = ("left", "right")
 
@@ -63,7 +63,7 @@ class ObjectsTask(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
     """The three size tasks that show balls: practice, the main trials, and rests."""
 
-    blank = Scene(VOID)
+    blank = Scene(BACKDROP)
     """What is shown between two trials."""
 
     @abstractmethod
@@ -73,7 +73,7 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
     def main_trials(self) -> Schedule: ...
 
     @abstractmethod
-    def fullest_world(self) -> World:
+    def widest_world(self) -> World:
         """Return the trial that needs the most of the screen."""
 
     def adaptation(self) -> list[Instructions]:
@@ -90,7 +90,9 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
             )
         yield from self.main_trials()
 
-    def ask(self, trial: int, total: int, stimulus: StimulusT) -> Generator[Step, Any, TrialT]:
+    def main_trial(
+        self, trial: int, total: int, stimulus: StimulusT
+    ) -> Generator[Step, Any, TrialT]:
         """Yield any instructions that are due and then a main trial, and return its record."""
         every = self.protocol.break_every
         if trial == 1:
@@ -103,7 +105,7 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         if self.protocol.display == "vr":
             return
         screen = rig.screen
-        world, shown = self.fullest_world(), screen.half_tangents()
+        world, shown = self.widest_world(), screen.half_tangents()
         for ball in world.balls:
             x, y, z = rotation(0, world.gaze_down_rad) @ np.subtract(ball.centre_m, world.seat_m)
             needed = outline_reach((x, y, z), ball.diameter_m)
@@ -116,7 +118,7 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
                 )
 
     def rig_needs(self, rig: Rig) -> Needs:
-        world = self.fullest_world()
+        world = self.widest_world()
         balls = [replace(world.balls[0], surface=surface) for surface in self._surfaces.values()]
         scenes = [Scene(world=replace(world, balls=(ball,))) for ball in balls]
         return replace(super().rig_needs(rig), slow_scenes=scenes)
@@ -155,7 +157,7 @@ class TwoBallChoice(
         return MadeUpAnswer(rt_s=trial.rt_s or UNKNOWN_RT_S)
 
 
-def floating(
+def floating_ball(
     protocol: DistanceProtocol,
     side: Side,
     distance_m: float,

@@ -1,4 +1,4 @@
-"""What any choice between two balls is held against."""
+"""The quality checks for any choice between two balls."""
 
 from belieflab.session.quality.checks import QualityChecks
 

@@ -20,7 +20,7 @@ def wait_for_key(loop: FrameLoop, scene: Scene, patience_s: float = inf) -> Pres
     """Wait for one press, and refuse a keyboard that gives no presses or no releases."""
     window, key, heard = loop.window, loop.keys.respond, False
     window.key_seen = False
-    since_s = witnessed_s = loop.now()
+    since_s = all_well_s = loop.now()
     while (press := loop.released(key, since_s)) is None:
         try:
             now_s = loop.frame(scene)
@@ -30,8 +30,8 @@ def wait_for_key(loop: FrameLoop, scene: Scene, patience_s: float = inf) -> Pres
             loop.flips_s.clear()
         heard = heard or bool(loop.presses)
         if heard or not window.key_seen:
-            witnessed_s = now_s
-        if now_s - witnessed_s > KEY_TEST_S:
+            all_well_s = now_s
+        if now_s - all_well_s > KEY_TEST_S:
             raise UserError(f"A key was pressed but Psychtoolbox missed it, {NO_KEY_TIMES}")
         down_s = loop.keyboard.held_since_s(key)
         if down_s is not None and window.now() - down_s > KEY_TEST_S:

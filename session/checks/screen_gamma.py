@@ -70,7 +70,9 @@ def _type_reading(loop: FrameLoop, typed: list[str], index: int) -> int:
         loop.frame(
             patch.plus(TextFigure(f"{typed[index] or '_'} cd/m²", 0.04, backing=BLACK), y=-0.38)
         )
-        for key in (p.key.removeprefix("num_") for p in loop.fresh(since_s) if p.up_s is None):
+        for key in (
+            p.key.removeprefix("num_") for p in loop.presses_since(since_s) if p.up_s is None
+        ):
             text = typed[index]
             if key in ("return", "enter") and text.strip("."):
                 return 1

@@ -30,7 +30,7 @@ class HeadsetFrontend:
         """Gets each frame's time, and the head's pose in the world from which it was drawn."""
         self._headset, self._painter, self._frames = headset, Painter(), count()
         self._dropped = headset.dropped_frames
-        self._ours = ExitStack()  # The OpenGL context is ours, but for the mirror's turns.
+        self._ours = ExitStack()  # PsychoPy gets the context only for the mirror.
         self._ours.enter_context(window.foreign_gl())
         self._context = headless_context() if window.headless else window_context()
         samples = 0 if window.headless else _SAMPLES  # Nobody looks through simulated lenses.
@@ -62,7 +62,7 @@ class HeadsetFrontend:
         self._stereo.draw(scene, None if head is None else headset.eyes(head))
         shown_s = self.window.now()
         headset.submit((textures[0].glo, textures[1].glo))
-        self._context.finish()  # Else the driver may sit on the frame.
+        self._context.finish()  # Otherwise the driver may delay the frame.
         self.on_frame(shown_s, head)
         if next(self._frames) % _MIRROR_EVERY == 0:
             self._mirror(scene)

@@ -12,14 +12,14 @@ _KEPT = 64
 
 
 class Painter:
-    """A page of text takes several frames to paint. In a headset it had better come late."""
+    """A page of text takes several frames to paint. A headset shows it late, and drops none."""
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(1, "painter")
         self._jobs: OrderedDict[tuple[Figure, int], Future[Image.Image]] = OrderedDict()
 
     def picture(self, figure: Figure, height_px: int, wait: bool = False) -> Image.Image | None:
-        """Return a figure's picture if it is ready, and else see to it."""
+        """Return a figure's picture if it is ready, and otherwise start painting it."""
         key = (figure, height_px)
         if key not in self._jobs:
             self._jobs[key] = self._pool.submit(paint, *key)

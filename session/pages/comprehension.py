@@ -25,8 +25,10 @@ def check_understanding(
     experimenter. The session always goes on: whom to exclude is for the lab to decide.
     """
     texts = loop.wording.texts
+    if not texts.check:
+        return
     due = dict(enumerate(texts.check, 1))
-    for attempt in range(1, TRIES + 1) if due else ():
+    for attempt in range(1, TRIES + 1):
         for number, question in due.copy().items():
             answer = _ask(loop, number, question, attempt, random.stream(number, attempt))
             loop.log(answer)
@@ -72,7 +74,7 @@ def _choose(loop: FrameLoop, scenes: dict[int | None, Scene]) -> tuple[int, floa
     chosen: int | None = None
     onset_s = loop.frame(scenes[None])
     while True:
-        for press in loop.fresh(onset_s):
+        for press in loop.presses_since(onset_s):
             if press.up_s is not None:
                 continue
             if press.key == keys.left:

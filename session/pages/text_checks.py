@@ -35,9 +35,8 @@ def check_texts(steps: Iterable[Step], wording: Wording) -> None:
             raise UserError(f"{place} takes {lines} lines, and has room for {room}. Shorten it.")
     for step in steps:
         if isinstance(step, Instructions):
-            pages.instruction_pages(
-                step, wording
-            )  # Laid out now, and not between a headset's frames.
+            # Laid out now, and not between a headset's frames.
+            pages.instruction_pages(step, wording)
 
 
 def _pieces(wording: Wording) -> Iterator[tuple[str, TextFigure, int | None]]:

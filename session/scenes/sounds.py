@@ -19,7 +19,24 @@ _RAMP_S = 0.005
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Tone:
-    """A sine tone, which fades in and out over 5 ms so that it does not click."""
+    """A sine tone, which fades in and out over 5 ms so that it does not click.
+
+    Put it in a step's scene. It begins with the step, and plays to its end.
+
+    Parameters
+    ----------
+    frequency_hz
+        Its pitch, up to 20,000 Hz.
+    duration_s
+        Its length, up to 300 s.
+    volume
+        From 0 for silence to 1 for the full amplitude.
+
+    Examples
+    --------
+    >>> Tone(880, 0.2).volume
+    0.5
+    """
 
     frequency_hz: Annotated[float, Field(gt=0, le=20_000)] = 440.0
     duration_s: Annotated[float, Field(gt=0, le=MAX_SOUND_S)] = 0.1
@@ -28,7 +45,22 @@ class Tone:
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Sound:
-    """A sound file: WAV, FLAC, OGG or MP3."""
+    """A sound from a file.
+
+    Put it in a step's scene. It begins with the step, and plays to its end.
+
+    Parameters
+    ----------
+    file
+        A WAV, FLAC, OGG or MP3 file, named from the folder of the task's own file.
+    volume
+        From 0 for silence to 1 for the full amplitude.
+
+    Examples
+    --------
+    >>> Sound("sounds/right.wav", volume=0.8).file
+    'sounds/right.wav'
+    """
 
     file: str
     volume: Share = 1.0

@@ -54,7 +54,25 @@ class Stimulus:
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Text(Stimulus):
-    """Centred lines of text. ``height`` is the font's size, by default 4% of the screen's."""
+    """Centred lines of text.
+
+    Parameters
+    ----------
+    text
+        Latin, Greek and Cyrillic letters can be shown.
+    height
+        The font's size, by default 4% of the screen's height.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> Text("Too slow", colour="red", at=(0, 0.2)).colour
+    (255, 0, 0)
+    """
 
     text: str
     height: Size | None = None
@@ -63,7 +81,23 @@ class Text(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Disc(Stimulus):
-    """A filled circle."""
+    """A filled circle.
+
+    Parameters
+    ----------
+    radius
+        In the task's units.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> Disc(0.05, "green", at=(0.3, 0)).contains((0.32, 0.0))
+    True
+    """
 
     radius: Size
     colour: AnyColour = None
@@ -74,7 +108,25 @@ class Disc(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Ring(Stimulus):
-    """The outline of a circle. ``radius`` runs to the middle of the line."""
+    """The outline of a circle. A click anywhere inside it is on the ring.
+
+    Parameters
+    ----------
+    radius
+        From the centre to the middle of the line.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    thickness
+        The width of the line. The default is a thin line.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> Ring(0.1, thickness=0.005).contains((0.0, 0.0))
+    True
+    """
 
     radius: Size
     colour: AnyColour = None
@@ -86,7 +138,25 @@ class Ring(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Rectangle(Stimulus):
-    """A filled rectangle, turned clockwise by ``orientation_deg``."""
+    """A filled rectangle.
+
+    Parameters
+    ----------
+    width, height
+        In the task's units, before it is turned.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    orientation_deg
+        How far it is turned clockwise.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> Rectangle(0.4, 0.1, orientation_deg=90).contains((0.0, 0.15))
+    True
+    """
 
     width: Size
     height: Size
@@ -100,7 +170,25 @@ class Rectangle(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Line(Stimulus):
-    """A straight line between two positions."""
+    """A straight line between two positions.
+
+    Parameters
+    ----------
+    start, end
+        Its two ends, counted from ``at``.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    thickness
+        The width of the line. The default is a thin line.
+    at
+        By default the screen's centre.
+
+    Examples
+    --------
+    >>> Line((0, 0), (0.3, 0.1), "yellow").end
+    (0.3, 0.1)
+    """
 
     start: Position
     end: Position
@@ -110,7 +198,26 @@ class Line(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Polygon(Stimulus):
-    """A filled shape, whose corners are counted from ``at``."""
+    """A filled shape with straight sides.
+
+    Parameters
+    ----------
+    corners
+        Three or more positions, counted from ``at``.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    orientation_deg
+        How far it is turned clockwise.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> arrowhead = Polygon([(-0.05, -0.05), (0.05, 0), (-0.05, 0.05)])
+    >>> arrowhead.contains((0.0, 0.0))
+    True
+    """
 
     corners: Annotated[tuple[Position, ...], Field(min_length=3)]
     colour: AnyColour = None
@@ -124,7 +231,27 @@ class Polygon(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Cross(Stimulus):
-    """A fixation cross. ``size`` runs from tip to tip, by default 3% of the screen's height."""
+    """A fixation cross.
+
+    Parameters
+    ----------
+    size
+        From tip to tip, by default 3% of the screen's height.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    thickness
+        The width of the line. The default is a thin line.
+    orientation_deg
+        How far it is turned clockwise.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> Cross(0.05, orientation_deg=45).at
+    (0.0, 0.0)
+    """
 
     size: Size | None = None
     colour: AnyColour = None
@@ -134,9 +261,25 @@ class Cross(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Picture(Stimulus):
-    """A picture file, as large as fits ``height`` and ``width`` without being distorted.
+    """A picture file, as large as fits into a box without being distorted.
 
-    The box is a square unless ``width`` is given. A click anywhere in it is on the picture.
+    A click anywhere in the box is on the picture.
+
+    Parameters
+    ----------
+    file
+        A PNG, JPEG, BMP, GIF, TIFF or WebP file, named from the folder of the task's own file.
+    height, width
+        The size of the box, which is a square unless ``width`` is given.
+    orientation_deg
+        How far it is turned clockwise.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> Picture("pictures/cat.png", 0.4, at=(-0.3, 0)).contains((-0.2, 0.1))
+    True
     """
 
     file: str
@@ -151,12 +294,37 @@ class Picture(Stimulus):
 
 @checked_dataclass(frozen=True, config=CHECKED)
 class Grating(Stimulus):
-    """A sine grating in a round window, on the mean grey.
+    """A sine grating in a round window. Its task needs ``background = MEAN_GREY``.
 
     At a distance u from the centre, across the stripes, the luminance is
     mean × (1 + contrast × window × cos(2π frequency (u − speed t) + phase)).
-    ``orientation_deg`` turns the stripes clockwise from vertical; at 0, u runs to the right.
-    The window is a Gaussian if ``sd`` is given, and fades over the outer ``edge`` of its radius.
+
+    Parameters
+    ----------
+    radius
+        Of the window, in the task's units.
+    frequency
+        In cycles per unit.
+    contrast
+        The Michelson contrast, from 0 to 1.
+    orientation_deg
+        Turns the stripes clockwise from vertical. At 0, u runs to the right.
+    speed
+        Of the stripes, in units per second. The window stands still.
+    phase_deg
+        At 0, a light stripe lies on the centre when the step begins.
+    sd
+        If it is given, the window is a Gaussian with this standard deviation.
+    edge
+        The outer part of the radius over which the window fades, in the task's units.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> gabor = Grating(radius=3, frequency=2, sd=0.8, orientation_deg=45)
+    >>> gabor.contrast
+    0.5
     """
 
     radius: Size
@@ -176,9 +344,34 @@ class Grating(Stimulus):
 class Dots(Stimulus):
     """A cloud of dots, spread evenly over a circle.
 
-    A share ``coherence`` of them moves in ``direction_deg`` (0 is right, 90 is up), and each other
-    dot in a direction of its own. A dot that leaves the circle comes back at the far side, and
-    after ``lifetime_s`` it starts anew elsewhere. Without a ``seed``, each trial has its own dots.
+    A dot that leaves the circle comes back at the far side.
+
+    Parameters
+    ----------
+    count
+        How many dots there are, at most 10,000.
+    radius, dot_radius
+        Of the cloud, and of one dot.
+    colour
+        A name such as "red", a code such as "#ff8800", or three levels from 0 to 255. The default
+        is white on a dark background and black on a light one.
+    speed
+        In units per second.
+    direction_deg
+        Of the coherent dots: 0 is right, and 90 is up.
+    coherence
+        The share of dots that move that way. Each other dot has a direction of its own.
+    lifetime_s
+        After this time a dot starts anew elsewhere. Without it, dots stay.
+    seed
+        Fixes the dots' positions. Without it, each trial has its own dots.
+    at
+        The position of its centre, from the screen's centre, in the task's units.
+
+    Examples
+    --------
+    >>> Dots(200, radius=5, speed=4, direction_deg=180, coherence=0.3).count
+    200
     """
 
     count: Annotated[int, Field(ge=0, le=MAX_DOTS)]

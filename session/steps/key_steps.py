@@ -133,7 +133,22 @@ class WaitForKey(TrialStep):
 
 
 class WaitForHold(WaitForKey):
-    """Like `WaitForKey`, but until the key comes up again. The result has ``held_s`` too."""
+    """Show a scene until a key has gone down and come up again.
+
+    The result has ``key``, ``down_s``, ``rt_s``, ``up_s`` and ``held_s``.
+
+    Parameters
+    ----------
+    scene
+        As for `Show`. A function in it can ask for ``held_s``, the time so far.
+    keys, timeout_s, allow_miss
+        As for `WaitForKey`. The key must come up within the time limit.
+
+    Examples
+    --------
+    >>> WaitForHold([], "space", timeout_s=5).keys
+    ('space',)
+    """
 
     def is_answered(self, result: StepResult, presses: list[KeyPress]) -> bool:
         return super().is_answered(result, presses) and result.up_s is not None
@@ -151,9 +166,17 @@ class WaitForHold(WaitForKey):
 
 
 class WaitForChoice(WaitForKey):
-    """Like `WaitForKey`, with a meaning for each key. The result has it as ``choice``.
+    """Show a scene until one of some keys goes down. The result has its meaning as ``choice``.
 
-    Without ``options``, the rig's left and right keys mean "left" and "right".
+    Parameters
+    ----------
+    scene
+        As for `Show`.
+    options
+        A word, a number, True or False for each key. By default the rig's left and right keys mean
+        "left" and "right".
+    timeout_s, allow_miss
+        As for `WaitForKey`.
 
     Examples
     --------
@@ -191,9 +214,19 @@ class WaitForChoice(WaitForKey):
 class WaitForNumber(TrialStep):
     """Show a scene while a number is typed, until Enter. The result has ``number`` and ``rt_s``.
 
-    Backspace erases, and a comma is a decimal mark as a point is. Enter does nothing while the
-    number is not from ``lowest`` to ``highest``, or not ``whole`` if it must be. The digits are
-    shown below the centre, unless a function in the scene asks for ``typed`` and shows them.
+    Backspace erases, and a comma is a decimal mark as a point is.
+
+    Parameters
+    ----------
+    scene
+        As for `Show`. The digits are shown below the centre, unless a function in the scene asks
+        for ``typed`` and shows them itself.
+    lowest, highest
+        Enter does nothing while the number is outside these limits.
+    whole
+        Whether only a whole number is accepted.
+    timeout_s, allow_miss
+        As for `WaitForKey`.
 
     Examples
     --------

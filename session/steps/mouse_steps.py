@@ -126,11 +126,25 @@ class WaitForClick(MouseStep):
 
 
 class WaitForDrag(WaitForClick):
-    """Like `WaitForClick`, but until the button comes up again.
+    """Show a scene until a mouse button has gone down and come up again.
 
-    The result has ``start``, where it went down, and ``position``, where it came up. A function in
-    the scene can ask for ``dragged_from``, which is None until then. The stimuli in ``on`` say
-    where a drag may begin, and are drawn until it does.
+    The result has ``start``, where it went down, ``position``, where it came up, and ``path``.
+
+    Parameters
+    ----------
+    scene
+        As for `WaitForClick`. A function in it can also ask for ``dragged_from``, which is None
+        until the button goes down.
+    on
+        Stimuli by their names, on which a drag may begin. They are drawn until it does.
+    start, cursor, button, timeout_s, allow_miss
+        As for `WaitForClick`.
+
+    Examples
+    --------
+    >>> from belieflab.session.task import Disc
+    >>> WaitForDrag([], on={"handle": Disc(0.03)}, timeout_s=10).limit_s
+    10.0
     """
 
     def is_answered(self, result: StepResult, presses: list[KeyPress]) -> bool:

@@ -37,6 +37,29 @@ class StepResult:
     """What a ``yield`` returns. Times are seconds since the start of the sitting.
 
     It is false if the response was missed. What does not apply to the step is None.
+
+    Attributes
+    ----------
+    onset_s
+        When the step's first frame appeared.
+    missed
+        Whether the time ran out without a response.
+    key, down_s, up_s
+        The key or mouse button that answered, and when it went down and came up.
+    rt_s, held_s
+        From the onset to its going down, and from then to its coming up.
+    choice, number
+        The meaning of the key or the name of the clicked target, and the typed number.
+    position, x, y, start, path
+        Where the mouse ended, where a drag began, and a sample ``(time_s, x, y)`` for each frame.
+    keys
+        All keys that went down during the step.
+
+    Examples
+    --------
+    >>> press = StepResult("WaitForKey", onset_s=2.0, key="space", down_s=2.5)
+    >>> bool(press), press.rt_s
+    (True, 0.5)
     """
 
     step: str

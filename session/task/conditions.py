@@ -51,7 +51,8 @@ def read_conditions(
                 elif cell and not name:
                     raise ValueError(f"{cell!r:.40} is in a column without a name. Move it")
             except ValueError as error:
-                raise UserError(f"{place}{name and f', {name}'}: {error}.") from error
+                where = f"{place}, {name}" if name else place
+                raise UserError(f"{where}: {error}.") from error
         conditions.append(check(condition, place))
     return conditions, [name for name in names if name and name not in declared]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from belieflab.configs.words import counted
+from belieflab.configs.words import counted, listed
 from belieflab.session.scenes.sounds import Sound, Tone
 from belieflab.session.steps.appearance import Appearance
 from belieflab.session.steps.attempt import Attempt
@@ -26,7 +26,7 @@ def caption(columns: Mapping[str, Any]) -> str:
 
 def session_in_words(settings: TaskProtocol, phases: Mapping[str, int], conditions: int) -> str:
     parts = [f"{counted(trials, 'trial')} in the phase '{name}'" for name, trials in phases.items()]
-    sentences = [f"A session had {_listed(parts)}."]
+    sentences = [f"A session had {listed(parts)}."]
     if conditions > 1:
         sentences.append(f"The {conditions} conditions came {_ORDERS[settings.order]}.")
     if 0 < settings.break_every < max(phases.values(), default=0):
@@ -41,7 +41,7 @@ def session_in_words(settings: TaskProtocol, phases: Mapping[str, int], conditio
         if name not in TaskProtocol.model_fields
     ]
     if own:
-        sentences.append(f"The settings were {_listed(own)}.")
+        sentences.append(f"The settings were {listed(own)}.")
     return " ".join(sentences)
 
 
@@ -76,7 +76,7 @@ def _seen(attempt: Attempt, appearance: Appearance, index: int) -> str:
         or (f"a {kind.lower()}" if kinds.count(kind) == 1 else _several(kind, kinds.count(kind)))
         for kind in dict.fromkeys(kinds)
     ]
-    return _listed(nouns) or "a blank screen"
+    return listed(nouns) if nouns else "a blank screen"
 
 
 def _several(kind: str, count: int) -> str:
@@ -89,10 +89,6 @@ def _range(times_s: Iterable[float | None]) -> str:
         return ""
     low, high = f"{min(known):.3g}", f"{max(known):.3g}"
     return f"{low} s" if low == high else f"about {min(known):.2g} to {max(known):.2g} s"
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def _value(value: Any) -> str:

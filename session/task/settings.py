@@ -24,6 +24,17 @@ TrialCount = Annotated[Whole, Field(le=MAX_TRIALS)]
 class Phase(Settings):
     """A part of the session. Subclass it for settings of your own.
 
+    Parameters
+    ----------
+    name
+        What the column ``phase`` holds for its trials.
+    trials
+        How many it has. The default is the task's own setting.
+    feedback
+        Whether the task's ``feedback`` is shown.
+    instructions
+        What is read before it: a text, or a dictionary of texts by language.
+
     Examples
     --------
     >>> Phase(name="test", trials=60, feedback=False).trials
@@ -39,7 +50,35 @@ class Phase(Settings):
 
 
 class TaskProtocol(Protocol):
-    """The base of a task's ``Settings``. A string below a setting is its comment in the file."""
+    """The base of a task's ``Settings``. A string below a setting is its comment in the file.
+
+    Parameters
+    ----------
+    trials, practice_trials
+        How many trials count, and how many come before them as practice.
+    break_every
+        How many trials come between two rests. 0 gives none.
+    gap_s
+        How long the screen is blank after each trial and its feedback.
+    max_attempts
+        After so many void attempts, the session goes on to the next trial.
+    conditions_file, repeats, order
+        A table with a row for each condition, how often each row comes, and in what order.
+    phases
+        A tuple of `Phase`, in place of the one called "main".
+    version
+        Must change when a setting changes after the first participant.
+
+    Examples
+    --------
+    >>> from belieflab.session.task import Protocol
+    >>> class Settings(Protocol):
+    ...     trials: int = 120
+    ...     flash_s: float = 0.1
+    >>> settings = Settings(experiment="flashes")
+    >>> settings.trials, settings.flash_s, settings.gap_s
+    (120, 0.1, 0.5)
+    """
 
     model_config = ConfigDict(use_attribute_docstrings=True, validate_default=True)
     label_settings = ("order",)

@@ -20,7 +20,7 @@ _CLOSE = 1e-9
 
 
 class TaskRandom(RandomStream):
-    """The ``random`` that a task is given: a random stream with two more of NumPy's draws."""
+    """The ``random`` that a task is given: a random stream with two more of NumPy's methods."""
 
     @classmethod
     def of(cls, stream: RandomStream) -> "TaskRandom":

@@ -56,6 +56,24 @@ _ONE_FRAME_S = 0.001
 class Task(ScheduledTask):
     """The base of a lab's own task. See docs/task-reference.md.
 
+    A subclass declares ``Columns``, and writes ``trial`` and either ``stimulus`` or conditions. It
+    may add ``feedback`` and ``simulate``. belieflab makes the instance for each session.
+
+    Attributes
+    ----------
+    Columns
+        A subclass of `Trial` that declares what is logged.
+    Settings
+        A subclass of `Protocol`. The session's values are ``self.settings``.
+    units
+        Of all positions and sizes: "height" for screen heights, or "deg" for degrees.
+    background
+        A colour, or `MEAN_GREY`.
+    title, instructions, questions, words
+        What participants read, in one language or in several.
+    files
+        Patterns for pictures and sounds whose names the code puts together.
+
     Examples
     --------
     >>> from belieflab.session.task import Cross, Disc, Show, Trial, WaitForKey, column

@@ -111,10 +111,10 @@ class Witness(ObserverResponder):
         super().__init__(
             experiment, experiment.draw_observer({}, RandomStream(0, "sim01", "observer"))
         )
-        self.notices = []
+        self.pages_read = []
 
-    def read(self, notice):
-        self.notices.append((notice.role, notice.title))
+    def read(self, instructions):
+        self.pages_read.append((instructions.role, instructions.title))
 
 
 def go_on(folder, responder):
@@ -128,8 +128,8 @@ def test_a_new_sitting_repeats_the_welcome_and_the_current_instructions(unbroken
         unbroken, "data", (unbroken / "events.jsonl").read_bytes().index(b'"trial": 6')
     )
     go_on(folder, witness := Witness(folder))
-    assert [title for _, title in witness.notices[1:3]] == ["Part 2 of 4", "Part 3 of 4"]
-    assert witness.notices[0][0] == "welcome"
+    assert [title for _, title in witness.pages_read[1:3]] == ["Part 2 of 4", "Part 3 of 4"]
+    assert witness.pages_read[0][0] == "welcome"
 
 
 def test_each_trial_is_synced_before_the_next_begins(unbroken, monkeypatch):

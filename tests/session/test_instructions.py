@@ -154,7 +154,7 @@ def test_the_controller_or_the_experimenters_keys_answer(task):
             yield from press(job)
         yield from quitting(lab)
 
-    settings = ["display=vr"] * (task == "s2afc")
+    settings = ["display=vr"] if task == "s2afc" else []
     devices = Study(None).protocol(task, None, settings).devices()
     if "tracker" in devices:
         calibrations()
@@ -169,9 +169,13 @@ def every_page(task, language, *settings):
     steps = experiment_of(trial_experiment(protocol).header, texts).outline()
     wording = Wording(load_rig().keys, protocol.devices(), texts)
     check_texts(steps, wording)
-    notices = [step for step in steps if isinstance(step, Instructions)]
-    notices += [help_instructions(question, wording) for question in texts.check]
-    yield from (scene for notice in notices for scene in instruction_pages(notice, wording))
+    all_instructions = [step for step in steps if isinstance(step, Instructions)]
+    all_instructions += [help_instructions(question, wording) for question in texts.check]
+    yield from (
+        scene
+        for instructions in all_instructions
+        for scene in instruction_pages(instructions, wording)
+    )
     yield from (question_page("1", one.question, one.answers, 0, wording) for one in texts.check)
     yield from map(wording.void_page, EXPERIMENTS[task].advice.values())
     yield from (wording.page("quit"), wording.focus_page(), wording.pause_page(True))
@@ -198,7 +202,7 @@ def assert_nothing_overlaps(scene):
 @pytest.mark.parametrize("language", SHIPPED)
 @pytest.mark.parametrize("task", [*EXPERIMENTS, "s2afc in VR"])
 def test_our_pages_fit_and_reveal_nothing(task, language):
-    settings = ["display=vr"] * task.endswith("VR")
+    settings = ["display=vr"] if task.endswith("VR") else []
     task = task.split()[0]
     assert len(shipped_texts(task, language).check) >= 2
     assert not re.search(HIDDEN, shipped_texts(task, language).model_dump_json(), re.IGNORECASE)

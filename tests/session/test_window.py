@@ -228,8 +228,8 @@ def psychtoolbox_hears(kept):
     """Plant a fault beneath PsychoPy: Psychtoolbox's queue loses some events."""
     return f"""
 from psychtoolbox import hid
-import belieflab.session.frame_loop as stage
-stage.KEY_TEST_S = 0.5
+from belieflab.session.checks import quick_checks
+quick_checks.KEY_TEST_S = 0.5
 flush, get, queue = hid.Keyboard.flush, hid.Keyboard.queue_get_event, []
 def lossy_flush(self, flush_type=0):
     while flush(self, flush_type):

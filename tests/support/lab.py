@@ -43,7 +43,7 @@ def write_rig(rig, path="rig.toml"):
     return Path(path)
 
 
-class Meddler(SimulatedResponder):
+class ScriptedResponder(SimulatedResponder):
     """Takes the script for an attempt from ``plots``, by trial and attempt, where there is one.
 
     Only with a script under "check" are there instructions, and it answers their questions.
@@ -78,7 +78,7 @@ def sitting(lab, task, settings=(), plots=None, rig=None, opening=None, **traits
     rig = rig or rig_of(lab)
     lab.act(opening or gestures.getting_ready(lab))
     with claim(folder):
-        person = partial(Meddler, plots or {}, lab, observer)
+        person = partial(ScriptedResponder, plots or {}, lab, observer)
         sit(
             Booking(folder, header, new),
             rig,

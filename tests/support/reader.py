@@ -88,12 +88,13 @@ class Reader:
 
     def _watch(self, loop):
         def draw(scene):
-            self.scenes += [scene] * (self.scenes[-1:] != [scene])
+            if self.scenes[-1:] != [scene]:
+                self.scenes.append(scene)
 
         loop.frontend.draw = draw
 
     def run(self, *options, participant="P1", **sizes):
-        """Give the real command, at this desk."""
+        """Give the real command, with this screen and these keys."""
         local_devices = LocalDevices(
             self.now, partial(UnseenWindow, self), partial(ScriptedKeyboard, self), self._watch
         )

@@ -5,13 +5,15 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Luminance, load_rig
 from belieflab.configs.texts import shipped_texts
+from belieflab.experiments.interception_timing.scenes import RED
 from belieflab.hardware.simulated.local_devices import ScriptedKeyboard, UnseenWindow
-from belieflab.records import load_trials
+from belieflab.records import load_trials, names
 from belieflab.records.session import read_session
 from belieflab.session.frame_loop import Stopped
 from belieflab.session.frontends.paint import paint_scene
@@ -101,6 +103,22 @@ def test_time_runs_from_the_vanishing_and_each_frame_has_its_own_place(rate_hz, 
     assert trials.dropped_frames.eq(0).all()
     for speed, shifts in zip(trials.speed_deg_s, seat.moves, strict=True):
         assert shifts == pytest.approx(-speed * np.arange(rate_hz) / rate_hz)
+
+
+def test_the_frames_of_a_trial_are_logged_and_counted_from_the_grating_on(tmp_path):
+    class LateInFixation(Seat):
+        def next_frame(self):
+            field = self.shown[-1].field if self.shown else None
+            if field and not field.grating and field.marks[-1].colour == RED:
+                self.frames += 1
+            super().next_frame()
+
+    booking = book(tmp_path)
+    trials = LateInFixation(60, [("space", 1.0)] * 8).sit(booking)
+    assert trials.dropped_frames.eq(0).all()
+    frames = pd.read_csv(names.stream_file(booking.folder, "frames", 1))
+    first_s = frames.groupby(["phase", "number"], sort=False).flip_s.first()
+    assert first_s.tolist() == pytest.approx(trials.onset_s.tolist(), abs=1e-5)
 
 
 def test_early_late_and_paused_attempts_are_repeated_and_a_quit_resumes(tmp_path):

@@ -43,7 +43,8 @@ def filmed(self):
             file.write(f"{before} {after}\\n")
     film["line"].append(band[30, :, :3].copy())
     film["striped"].append(striped)
-    film["rows"] += [green.copy()] * striped
+    if striped:
+        film["rows"].append(green.copy())
     return film["time_s"][-1]
 Window.flip, Window.refresh_hz = filmed, 30
 atexit.register(lambda: numpy.savez("film.npz", **film))

@@ -306,7 +306,8 @@ def test_frames_go_on_while_the_disk_is_slow_and_during_a_pause(lab, monkeypatch
         before, deadline = lab.vr.frames, time.monotonic() + 1
         while "trial" in plots and lab.vr.frames < before + 3 and time.monotonic() < deadline:
             time.sleep(0.005)
-        during_syncs.extend([lab.vr.frames - before] * ("trial" in plots))
+        if "trial" in plots:
+            during_syncs.append(lab.vr.frames - before)
         real(file)
 
     def first(usual):

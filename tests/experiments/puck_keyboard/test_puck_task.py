@@ -72,12 +72,12 @@ def test_a_hidden_outcome_changes_nothing_that_is_shown(thesis):
 
 
 def test_breaks_and_instructions_say_nothing_of_mass(thesis):
-    notices = [
+    all_instructions = [
         s
         for s in experiment_of(read_session(thesis[0]).header).schedule()
         if isinstance(s, Instructions)
     ]
-    assert [n.role for n in notices] == [
+    assert [n.role for n in all_instructions] == [
         "welcome",
         "phase",
         "phase",
@@ -86,7 +86,9 @@ def test_breaks_and_instructions_say_nothing_of_mass(thesis):
         "phase",
         "phase",
     ]
-    assert not [n for n in notices for word in ("mass", "heav", "kg", "weigh") if word in n.body]
+    assert not [
+        n for n in all_instructions for word in ("mass", "heav", "kg", "weigh") if word in n.body
+    ]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from belieflab.hardware.simulated.lab import SEATED, Lab
 from belieflab.hardware.simulated.steamvr import TANGENTS
 from belieflab.physics.optics import pose, rotation
 from belieflab.records import load_trials
+from belieflab.records.names import stream_file
 from belieflab.records.session import read_session
 from belieflab.session.frame_loop import Stopped
 from belieflab.session.replay import session_clips
@@ -38,6 +39,16 @@ def test_the_controller_gives_the_very_choices_that_the_observer_made():
     assert "devices was True" in refusal(
         "simulate", "s2afc", "--participants", 1, *each("--set", settings)
     )
+
+
+@pytest.mark.slow
+def test_the_blank_lasts_its_time_in_frames_of_the_headset():
+    with Lab(WORN).running() as lab, pytest.raises(Stopped):
+        lab.skipping = False
+        sitting(lab, "s2afc", [*VR, "blank_s=0.3"], {(2, 1): lambda _: quitting(lab)})
+    trial, flips_s = load_trials(S2AFC).iloc[0], pd.read_csv(stream_file(S2AFC, "frames", 1)).flip_s
+    after_choice = flips_s > trial.onset_s + trial.rt_s - 0.001
+    assert after_choice.sum() == round(0.3 * lab.vr.refresh_hz)
 
 
 def test_both_eyes_see_the_balls_at_their_true_size_and_distance_and_then_black():

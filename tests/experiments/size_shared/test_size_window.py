@@ -14,7 +14,7 @@ from tests.support.desktop import SIZE_PX, logged, xvfb
 
 # Pixels, then the picture's width and height and the eye's distance. The first is the thesis's.
 RIGS = [((1920, 1080), (0.615, 0.365, 0.45)), ((1280, 1024), (0.376, 0.301, 0.3))]
-VOID = (58, 64, 72)
+BACKDROP = (58, 64, 72)
 
 
 def write_rig(size_px, lengths_m=()):
@@ -70,7 +70,9 @@ def half(mask, side):
 
 def balls_in_void(desktop):
     pixels = np.asarray(desktop.screenshot())[..., :3].astype(int)
-    return (np.abs(pixels - VOID).max(axis=2) > 6) & (np.abs(pixels[0, 0] - VOID).max() <= 1)
+    return (np.abs(pixels - BACKDROP).max(axis=2) > 6) & (
+        np.abs(pixels[0, 0] - BACKDROP).max() <= 1
+    )
 
 
 def wait_for_picture(sitting, mask_of):
