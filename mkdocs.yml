@@ -16,6 +16,7 @@ plugins:
   - mkdocs-jupyter:
       include: ["*.ipynb"]
       execute: false
+      cache: false
   - mkdocstrings:
       handlers:
         python:

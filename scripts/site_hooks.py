@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,3 +35,10 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 def on_page_markdown(markdown: str, **_: object) -> str:
     """Point links to the README, which lies above the docs, at the site's first page."""
     return markdown.replace("../README.md", "index.md").replace("../CHANGELOG.md", "CHANGELOG.md")
+
+
+def on_page_content(html: str, page: Page, **_: object) -> str:
+    """Point a notebook's links at the site's pages, which MkDocs does only for Markdown."""
+    if not page.file.src_uri.endswith(".ipynb"):
+        return html
+    return re.sub(r'(href="[\w./-]+)\.md', r"\1.html", html.replace("../README.md", "index.md"))
