@@ -23,8 +23,8 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            # The types are in the signatures.
-            docstring_options: { warn_missing_types: false }
+            # Types are in the signatures, and a pydantic model's parameters are in none.
+            docstring_options: { warn_missing_types: false, warn_unknown_params: false }
             extensions: [scripts/site_api.py]
             filters: ["!^_"]
             inherited_members: [__init__]
