@@ -1,6 +1,10 @@
-"""What a frame of each task costs at 1080p in the real window, beside an empty frame."""
+"""What a frame of each task costs at 1080p in the real window, beside an empty frame.
+
+Give the number of trials as an argument; the default is 20.
+"""
 
 import os
+import sys
 import tempfile
 import time
 from contextlib import closing
@@ -19,16 +23,16 @@ from belieflab.study.simulation import simulate
 from tests.support.desktop import xvfb
 
 TASKS = ("puck-keyboard", "s2afc", "moa", "d2afc")
-TRIALS, FRAMES = slice(60, 80), 30
+FIRST_TRIAL, FRAMES = 60, 30
 
 
-def clips_of(task: str) -> list[Clip]:
+def clips_of(task: str, trials: int) -> list[Clip]:
     """Return the moving part of simulated trials, where the task has one."""
     with tempfile.TemporaryDirectory() as data:
         session = read_session(*simulate(Study(None).protocol(task, None, ()), [{}], Path(data)))
     experiment = experiment_of(session.header)
     clip = experiment.outcome_clip if task == "puck-keyboard" else experiment.trial_clip
-    return [clip(trial) for trial in session.trials[TRIALS]]
+    return [clip(trial) for trial in session.trials[FIRST_TRIAL : FIRST_TRIAL + trials]]
 
 
 def frame_times_ms(frontend: ScreenFrontend, clips: list[Clip]) -> np.ndarray:
@@ -42,8 +46,8 @@ def frame_times_ms(frontend: ScreenFrontend, clips: list[Clip]) -> np.ndarray:
     return times_ms
 
 
-def main() -> None:
-    tasks = {"empty": [Clip.still(Scene(), 1.0)] * 20} | {t: clips_of(t) for t in TASKS}
+def main(trials: int) -> None:
+    tasks = {"empty": [Clip.still(Scene(), 1.0)] * trials} | {t: clips_of(t, trials) for t in TASKS}
     lengths = {"width_m": 0.615, "height_m": 0.346, "eye_distance_m": 0.45}
     screen = load_rig().screen.model_copy(update=lengths)
     with closing(Window(screen)) as window:
@@ -62,4 +66,4 @@ def main() -> None:
 if __name__ == "__main__":
     with xvfb((1920, 1080)) as desktop:
         os.environ["DISPLAY"] = desktop.display
-        main()
+        main(int(sys.argv[1]) if sys.argv[1:] else 20)

@@ -43,9 +43,10 @@ def test_the_controller_gives_the_very_choices_that_the_observer_made():
 
 @pytest.mark.slow
 def test_the_blank_lasts_its_time_in_frames_of_the_headset():
-    with Lab(WORN).running() as lab, pytest.raises(Stopped):
+    with Lab(WORN).running() as lab:
         lab.skipping = False
-        sitting(lab, "s2afc", [*VR, "blank_s=0.3"], {(2, 1): lambda _: quitting(lab)})
+        with pytest.raises(Stopped):
+            sitting(lab, "s2afc", [*VR, "blank_s=0.3"], {(2, 1): lambda _: quitting(lab)})
     trial, flips_s = load_trials(S2AFC).iloc[0], pd.read_csv(stream_file(S2AFC, "frames", 1)).flip_s
     after_choice = flips_s > trial.onset_s + trial.rt_s - 0.001
     assert after_choice.sum() == round(0.3 * lab.vr.refresh_hz)
