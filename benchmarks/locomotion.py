@@ -21,7 +21,7 @@ from belieflab.analysis.locomotion import (
 from belieflab.analysis.locomotion.comparison import mutual_fits, round_trip
 from belieflab.analysis.locomotion.walks import converged_plans, hits, run_ilqg, world_of
 from belieflab.observers.locomotion.ilqg import Plan, make_plans
-from belieflab.observers.locomotion.loop import Luck, Policy, run_loop
+from belieflab.observers.locomotion.loop import NoiseSamples, Policy, run_loop
 from belieflab.observers.locomotion.system import Array
 from belieflab.observers.locomotion.world import Interception
 
@@ -42,7 +42,7 @@ def seeds() -> None:
         settings = DEFAULTS.changed(seed=seed)
         gaps_m = [round(fit.largest_gap_m, 4) for fit in mutual_fits(settings)]
         trips = [round_trip(settings, alpha) for alpha in settings.fits.alphas]
-        error = max(abs(trip.back.estimates["alpha"] / trip.alpha - 1) for trip in trips)
+        error = max(abs(trip.ilqg_fit.estimates["alpha"] / trip.alpha - 1) for trip in trips)
         print(f"seed {seed}: largest gaps {gaps_m} m, largest round-trip error {error:.1%}")
 
 
@@ -84,15 +84,17 @@ def stacked_filter(world: Interception, plan: Plan, delay: int, trials: int) -> 
     def act(seen: Array) -> Array:
         nonlocal mean, P
         oldest = mean[:, -6:].T
-        H = np.pad(world.look_slopes(oldest).transpose(2, 0, 1), [(0, 0), (0, 0), (size - 6, 0)])
-        doubt, expected = H @ P @ H.mT, world.look(oldest).T
-        noise = world.sight_variance(expected**2 + np.einsum("nii->ni", doubt)) + 1e-15
+        H = np.pad(
+            world.observation_jacobian(oldest).transpose(2, 0, 1), [(0, 0), (0, 0), (size - 6, 0)]
+        )
+        doubt, expected = H @ P @ H.mT, world.observe(oldest).T
+        noise = world.observation_variance(expected**2 + np.einsum("nii->ni", doubt)) + 1e-15
         K = np.linalg.solve(doubt + noise[..., None] * np.eye(3), H @ P).mT
         mean, P = mean + np.matvec(K, seen.T - expected), P - K @ H @ P
         now = mean[:, :6].T
         command = plan.command(next(steps), now)
         A = np.tile(np.eye(size, k=-6), (trials, 1, 1))
-        A[:, :6, :6] = world.step_slopes(now, command)[0].transpose(2, 0, 1)
+        A[:, :6, :6] = world.step_jacobians(now, command)[0].transpose(2, 0, 1)
         shake = np.pad(world.motor_noise(command).T, [(0, 0), (0, size - 6)])
         mean = np.hstack([world.step(now, command).T, mean[:, :-6]])
         P = A @ P @ A.mT + shake[:, :, None] * shake[:, None]
@@ -105,9 +107,12 @@ def filters(trials: int = 5000) -> None:
     for reading in ("sqrt-dt", "printed"):
         world = world_of(HARSHEST.changed(noise={"motor_reading": reading}))
         (plan,) = converged_plans(world, np.array([DEFAULTS.ilqg.alpha]))
-        luck, start_s = Luck.draw(world, trials, np.random.default_rng(0)), time.process_time()
-        ours, middle_s = run_ilqg(world, 0.2, luck, plan), time.process_time()
-        stacked = run_loop(world, stacked_filter(world, plan, 2, trials), 2, luck)
+        samples, start_s = (
+            NoiseSamples.draw(world, trials, np.random.default_rng(0)),
+            time.process_time(),
+        )
+        ours, middle_s = run_ilqg(world, 0.2, samples, plan), time.process_time()
+        stacked = run_loop(world, stacked_filter(world, plan, 2, trials), 2, samples)
         print(
             f"{reading}: ours {hits(world.task, ours).mean():.3f} in {middle_s - start_s:.2f} s, "
             f"stacked {hits(world.task, stacked).mean():.3f} in "

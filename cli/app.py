@@ -36,7 +36,7 @@ from belieflab.cli.paths import expanding_paths
 from belieflab.configs.errors import UserError
 from belieflab.configs.plugins import naming_mistakes
 
-_STAGES: dict[str, dict[str, Callable[..., None]]] = {
+_COMMAND_GROUPS: dict[str, dict[str, Callable[..., None]]] = {
     "Start": {
         "demo": demo.demo,
         "init": init.init,
@@ -73,26 +73,26 @@ _STAGES: dict[str, dict[str, Callable[..., None]]] = {
 }
 
 
-class _CommandsByStage(TyperGroup):
+class _GroupedCommands(TyperGroup):
     """Lists the commands by the stage of a study. Typer groups them only in Rich's slow help."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
-        for stage, names in _STAGES.items():
-            with formatter.section(stage):
+        for heading, names in _COMMAND_GROUPS.items():
+            with formatter.section(heading):
                 formatter.write_dl(
                     [(n.ljust(width), self.commands[n].get_short_help_str(120)) for n in names]
                 )
 
 
 app = typer.Typer(
-    cls=_CommandsByStage,
+    cls=_GroupedCommands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _commands in _STAGES.values():
+for _commands in _COMMAND_GROUPS.values():
     for _name, _command in _commands.items():
         app.command(_name)(expanding_paths(_command))
 

@@ -30,7 +30,7 @@ def calibrate(
     known = ["screen", "gamma", *calibration.task_calibrations()]
     if what not in known:
         raise UserError(f"'{what}' cannot be calibrated. {suggest(what, known)}")
-    if photometer + bool(readings) > (what == "gamma"):
+    if (photometer and readings) or (what != "gamma" and (photometer or readings)):
         raise UserError("Give one of --photometer and --readings, and only to 'calibrate gamma'.")
     path = Study.of(None).file("rig.toml", rig)
     if path is None:

@@ -79,11 +79,13 @@ def _add(
     if phase is not None and not phase.strip():
         raise UserError("--phase is empty. Name the phase, or leave the option out.")
     numbers = None if trials is None else _trial_range(trials)
-    asked = Scope(participant, experiment, run, phase and phase.strip(), numbers)
+    asked = Scope(participant, experiment, run, phase.strip() if phase else None, numbers)
     scope, sessions = add_note(Study.of(data).whole_data(data), asked, action, text)
     extent = counted(len(sessions), "session")
     if scope.is_partial:
-        count = sum(t.valid and scope.holds(t) for session in sessions for t in session.trials)
+        count = sum(
+            t.valid and scope.covers_event(t) for session in sessions for t in session.trials
+        )
         extent = f"{counted(count, 'valid trial')} in {extent}"
     return str(scope), extent
 

@@ -31,7 +31,8 @@ def quality(
             failed += 1
             continue
         doubts = ", ".join(item.topic.lower() for item in found.items if item.grade == "look")
-        source = " (simulated)" * (session.header.source == "simulated")
-        say(f"Wrote {path}{source}" + f". Needs a look: {doubts}." * bool(doubts))
+        source = " (simulated)" if session.header.source == "simulated" else ""
+        warning = f". Needs a look: {doubts}." if doubts else ""
+        say(f"Wrote {path}{source}{warning}")
     if failed:
         raise UserError(f"{failed} of the reports could not be made. Mend what the notes name.")

@@ -83,10 +83,12 @@ def run(
             "or use --new-run for a real session."
         )
     chosen_rig = choose_rig(study.file("rig.toml", rig), rig is not None, source)
-    again = [f"belieflab run {experiment} --participant {quoted(participant)}"]
-    again += [f"{flag} {quoted(path)}" for flag, path in (("--data", data), ("--rig", rig)) if path]
-    again.append("--pilot --resume" if pilot else "--resume")
-    _sit(booking, chosen_rig, not skip_intro, " ".join(again))
+    resume_command = [f"belieflab run {experiment} --participant {quoted(participant)}"]
+    resume_command += [
+        f"{flag} {quoted(path)}" for flag, path in (("--data", data), ("--rig", rig)) if path
+    ]
+    resume_command.append("--pilot --resume" if pilot else "--resume")
+    _run_sitting(booking, chosen_rig, not skip_intro, " ".join(resume_command))
     where = f" {quoted(data)}" if data else ""
     say(f"To see the results: belieflab analyze{where}{' --pilots' if pilot else ''}")
 
@@ -125,7 +127,7 @@ def _session_to_resume(
     raise UserError(f"{found} {offer}--new-run to start another run.")
 
 
-def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None:
+def _run_sitting(booking: "Booking", rig: "Rig", instructions: bool, resume_command: str) -> None:
     """Hold the sitting, and say what is on disk however it ends."""
     from belieflab.records import names
     from belieflab.records.session import read_session
@@ -163,7 +165,7 @@ def _sit(booking: "Booking", rig: "Rig", instructions: bool, again: str) -> None
     say(report)
     if stop and not session.finished:
         sys.exit(
-            f"The session is unfinished, because {stop_reason(stop)}. {saved}. To go on:\n  {again}"
+            f"The session is unfinished, because {stop_reason(stop)}. {saved}. To go on:\n  {resume_command}"
         )
     say(f"Finished. {saved}.")
 

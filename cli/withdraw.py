@@ -30,13 +30,13 @@ def withdraw(
     from belieflab.study.managing import withdrawal
 
     folder = Study.of(data).whole_data(data)
-    traces = withdrawal.find_traces(folder, participant, also or ())
+    traces = withdrawal.find_participant_data(folder, participant, also or ())
     name = traces.participant
-    doomed = [f"the session {session}" for session in traces.sessions]
+    to_delete = [f"the session {session}" for session in traces.sessions]
     if notes := sum(map(traces.is_about_them, traces.notes.rows.values())):
-        doomed.append(f"{counted(notes, 'note')} about them")
-    doomed += traces.outputs.descriptions
-    say(f"Withdrawing {name} deletes, for good:\n  " + "\n  ".join(doomed or ["nothing more"]))
+        to_delete.append(f"{counted(notes, 'note')} about them")
+    to_delete += traces.outputs.descriptions
+    say(f"Withdrawing {name} deletes, for good:\n  " + "\n  ".join(to_delete or ["nothing more"]))
     say("To keep the data but leave them out, use 'belieflab exclude' instead.\n")
     if confirm is None and can_ask():
         confirm = typer.prompt("To delete all this, type the ID", default="", show_default=False)

@@ -148,7 +148,7 @@ def validate(
     ``folder`` is where the files lie that the values name. Stored settings have none.
     """
     try:
-        return model.model_validate(values, context=folder and {"folder": folder})
+        return model.model_validate(values, context={"folder": folder} if folder else None)
     except ValidationError as error:
         first = error.errors()[0]
         problem = first["msg"].removeprefix("Value error, ")

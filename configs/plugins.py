@@ -126,7 +126,9 @@ def naming_mistakes(always: str | None = None) -> Iterator[None]:
         place = place_of_mistake(error, anywhere=always is not None)
         if place is None or place in str(error):
             raise
-        raise UserError(" ".join(filter(None, (always, f"{place}: {_what(error)}")))) from error
+        raise UserError(
+            " ".join(filter(None, (always, f"{place}: {_describe_error(error)}")))
+        ) from error
 
 
 def place_of_mistake(error: BaseException, anywhere: bool = False) -> str | None:
@@ -140,7 +142,7 @@ def place_of_mistake(error: BaseException, anywhere: bool = False) -> str | None
     return f"{chosen[-1][0]}, line {chosen[-1][1]}" if chosen else None
 
 
-def _what(error: BaseException) -> str:
+def _describe_error(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"

@@ -21,19 +21,18 @@ class Buttons:
         # In place of a list, the bindings would send an empty set in silence.
         self._sets = (openvr.VRActiveActionSet_t * 1)()
         self._sets[0].ulActionSet = self._input.getActionSetHandle(_SET)
-        self._actions = {job: self._input.getActionHandle(f"{_SET}/in/{job}") for job in JOBS}
+        self._actions = {name: self._input.getActionHandle(f"{_SET}/in/{name}") for name in JOBS}
         self._tracker = PressTracker()
 
     def poll(self, now_s: float) -> list[Press]:
         self._input.updateActionState(self._sets)
         events, active = [], {}
-        for job, action in self._actions.items():
+        for name, action in self._actions.items():
             state = self._input.getDigitalActionData(action, 0)
-            active[job], down = bool(state.bActive), bool(state.bActive and state.bState)
-            if down != (job in self._tracker.held_since_s):
+            active[name], down = bool(state.bActive), bool(state.bActive and state.bState)
+            if down != (name in self._tracker.held_since_s):
                 # Only a change that has just happened has a time that means anything.
-                events.append(
-                    KeyEvent(job, down, now_s + state.bChanged * min(state.fUpdateTime, 0))
-                )
+                offset_s = min(state.fUpdateTime, 0) if state.bChanged else 0
+                events.append(KeyEvent(name, down, now_s + offset_s))
         self.active = active["respond"] and active["left"] and active["right"]
         return self._tracker.feed(events)

@@ -49,7 +49,7 @@ class DepthCamera:
         """Return the newest frame that has not been read, if one comes in time."""
         if self._waiting is not None:
             frame, self._waiting = self._waiting, None
-            self._heard_s = self._now()
+            self._last_frame_s = self._now()
             return frame
         if self._pipeline is None:
             return None
@@ -61,14 +61,14 @@ class DepthCamera:
             return None
         depth = frames.get_depth_frame()
         lens = depth.profile.as_video_stream_profile().intrinsics
-        self._heard_s = self._now()
+        self._last_frame_s = self._now()
         # This is a copy. The camera stalls once a few of its own buffers are held.
         depth_m = np.multiply(np.asarray(depth.get_data()), self._scale_m, dtype=np.float32)
         return DepthFrame(depth_m, Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy))
 
     def fault(self) -> DeviceFault | None:
         # While a page is shown nobody reads, so look whether a frame is there.
-        if self._waiting is None and self._now() - self._heard_s > STALE_S:
+        if self._waiting is None and self._now() - self._last_frame_s > STALE_S:
             self._waiting = self.read()
             if self._waiting is None:
                 return _ENDED if self._settings.recording else _STALLED
@@ -87,7 +87,7 @@ class DepthCamera:
 
     def _start(self) -> None:
         rs, settings = self._rs, self._settings
-        self._waiting, self._heard_s = None, self._now() - STALE_S
+        self._waiting, self._last_frame_s = None, self._now() - STALE_S
         context, config = rs.context('{"dds": false}'), rs.config()
         try:
             if settings.recording:

@@ -12,7 +12,7 @@ from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.keyboard import Press
 from belieflab.physics.optics import Eye, Matrix, from_rows, frustum
 
-_PATIENCE_S = 0.5
+_TIMEOUT_S = 0.5
 _IDLE_FRAME_S = 1 / 60
 _ORIGIN_EVERY_S = 0.25
 _ORIGIN_TOLERANCE = 0.001
@@ -58,16 +58,16 @@ class Headset:
     def submit(self, textures: tuple[int, int]) -> None:
         """Hand over both eyes' RGBA textures, by their names in OpenGL."""
         if self._failure is not _QUIT:
-            self._guarded(lambda: self._submit(textures))
+            self._noting_failure(lambda: self._submit(textures))
 
     def wait(self) -> None:
         """Wait for the next frame, and take in its poses, buttons and events."""
         self.presses = []
         if self._failure is not _QUIT:
-            self._guarded(self._read_events)
+            self._noting_failure(self._read_events)
         if self._failure is not _QUIT:
             self._failure = None
-            self._guarded(self._read_frame)
+            self._noting_failure(self._read_frame)
         if self._failure is not None:
             self.head = None
             time.sleep(_IDLE_FRAME_S)
@@ -85,9 +85,9 @@ class Headset:
     def fault(self) -> DeviceFault | None:
         if self._failure or self._dashboard:
             return self._failure or _DASHBOARD
-        if self._now() - self._tracked_s > _PATIENCE_S:
+        if self._now() - self._tracked_s > _TIMEOUT_S:
             return _NO_POSE
-        if self._controller_needed and self._now() - self._controlled_s > _PATIENCE_S:
+        if self._controller_needed and self._now() - self._controller_seen_s > _TIMEOUT_S:
             return _NO_CONTROLLER
         return None
 
@@ -127,9 +127,9 @@ class Headset:
             ) from error
         self._failure, self._dashboard = None, False
         self._repeats: int | None = None
-        self._tracked_s = self._controlled_s = self._now()
+        self._tracked_s = self._controller_seen_s = self._now()
 
-    def _guarded(self, step: Callable[[], None]) -> None:
+    def _noting_failure(self, step: Callable[[], None]) -> None:
         try:
             step()
         except self._vr.error_code.CompositorError_DoNotHaveFocus:
@@ -153,7 +153,7 @@ class Headset:
         if self.head is not None:
             self._tracked_s = now_s
         if self._buttons.active:
-            self._controlled_s = now_s
+            self._controller_seen_s = now_s
         stats = self._compositor.getCumulativeStats(
             ctypes.sizeof(self._vr.Compositor_CumulativeStats)
         )

@@ -32,25 +32,25 @@ def fit_alignment(
     from scipy.spatial.transform import Rotation
 
     points, poses = np.array(points_m), np.array(controllers)
-    turns, places = poses[:, :3, :3], poses[:, :3, 3]
+    rotations, positions = poses[:, :3, :3], poses[:, :3, 3]
     if _spreads(points - points.mean(axis=0), len(points))[1] < MIN_SPREAD_M:
         raise UserError(
             "The touches lie too close together, or on one line. Spread them across the table's "
             "width, and from its near edge to the band."
         )
-    if _spreads(np.vstack(turns - turns.mean(axis=0)), len(points))[2] < _MIN_TILTING:
+    if _spreads(np.vstack(rotations - rotations.mean(axis=0)), len(points))[2] < _MIN_TILTING:
         raise UserError(
             "The controller was held in nearly one way. Lean it by 30° or more, to another side "
             "at each touch, and do not twist it."
         )
 
-    def misses(values: Matrix) -> Matrix:
+    def residuals(values: Matrix) -> Matrix:
         in_vr = Rotation.from_rotvec(values[:3]).apply(points) + values[3:6]
-        return (in_vr - places - turns @ values[6:]).ravel()
+        return (in_vr - positions - rotations @ values[6:]).ravel()
 
     # Both spaces are upright, so only the heading is far from known.
     starts = ([0, heading, 0, 0, 0, 0, 0, 0, 0] for heading in (-2.0, 0.0, 2.0))
-    best = min((least_squares(misses, start) for start in starts), key=lambda fit: fit.cost)
+    best = min((least_squares(residuals, start) for start in starts), key=lambda fit: fit.cost)
     residual_m = float(np.sqrt(2 * best.cost / (len(points) - 3)))
     if residual_m > MAX_RESIDUAL_M:
         raise UserError(

@@ -81,21 +81,21 @@ def _find_hands(depth: Matrix, lens: Intrinsics) -> list[Mask]:
     coarse = depth[::2, ::2]
     usable = coarse > RANGE_M[0]
     hands: list[Mask] = []
-    met = np.zeros_like(usable)
+    visited = np.zeros_like(usable)
     limit_m, last_m = float(coarse.min(initial=np.inf, where=usable)), RANGE_M[1]
     while len(hands) < 2 and (limit_m := limit_m + _SWEEP_M) <= last_m + _SWEEP_M:
         labels, _ = ndimage.label(usable & (coarse < limit_m))
         large = np.bincount(labels.ravel()) * 4 * limit_m**2 / (lens.fx * lens.fy) > _MIN_AREA_M2
-        large[[0, *np.unique(labels[met])]] = False
+        large[[0, *np.unique(labels[visited])]] = False
         for label in np.flatnonzero(large):
             tip = labels == label
             front_m = float(np.quantile(coarse[tip], 0.1))
-            thing = _front_of(depth, tip, front_m)
-            new = not (met & thing[::2, ::2]).any()
-            met |= tip | thing[::2, ::2]
-            thing[thing.any(axis=1).argmax() + round(_LENGTH_M * lens.fy / front_m) :] = False
-            if new and _is_hand(depth, thing, lens):
-                hands.append(thing)
+            region = _front_of(depth, tip, front_m)
+            new = not (visited & region[::2, ::2]).any()
+            visited |= tip | region[::2, ::2]
+            region[region.any(axis=1).argmax() + round(_LENGTH_M * lens.fy / front_m) :] = False
+            if new and _is_hand(depth, region, lens):
+                hands.append(region)
                 last_m = min(last_m, front_m + _MAX_STAGGER_M)
     if len(hands) > 2:
         raise NoPalms("there is something else beside the hands")
@@ -107,9 +107,9 @@ def _front_of(depth: Matrix, tip: Mask, front_m: float) -> Mask:
     return labels == np.bincount(labels[::2, ::2][tip]).argmax()
 
 
-def _is_hand(depth: Matrix, thing: Mask, lens: Intrinsics) -> bool:
-    rows, columns = np.nonzero(thing)
-    if thing[[0, -1]].any() or thing[:, [0, -1]].any():
+def _is_hand(depth: Matrix, region: Mask, lens: Intrinsics) -> bool:
+    rows, columns = np.nonzero(region)
+    if region[[0, -1]].any() or region[:, [0, -1]].any():
         return False  # It goes on beyond the picture, as furniture does.
     metres_per_px = float(np.median(depth[rows, columns])) / lens.fx
     x = (columns - lens.cx) * depth[rows, columns] / lens.fx

@@ -24,13 +24,13 @@ _DECELERATION_M_S2 = (0.08, 8.0)  # From polished ice to rubber.
 _FRICTION_TOLERANCE = 0.3
 _MIN_NOISE_M = 1.5e-4
 _MAX_NOISE_M = 2e-3
-_SAMPLE_WORTH = 9.0  # A sample joins the slide if it lies within about three SDs of it.
+_BONUS_PER_SAMPLE = 9.0  # A sample joins the slide if it lies within about three SDs of it.
 _LONGEST_S = 1.0
 _PUSH_S, _PUSH_M = (0.04, 0.12), 0.1  # How much of the push is fitted with the slide.
 _RIDGE = 1e-12  # Keeps a fit solvable whose push has hardly any samples.
 _RUN_OUT = 0.5
 _SLOW_M_S = 0.45  # Below this, noise can hide that a stroke fades.
-_MAX_SWERVE = 0.004
+_MAX_SIDEWAYS_SHARE = 0.004
 
 
 class NoCleanSlide(ValueError):
@@ -103,8 +103,8 @@ def _measure(
     length_m = float(np.linalg.norm(chord))
     direction = chord / length_m
     s, across = offsets @ direction, offsets @ np.array([direction[1], -direction[0]])
-    swerve_m = _fit(t[first : last + 1], across[first : last + 1], 1)[1]
-    if swerve_m > 2 * noise_m + _MAX_SWERVE * length_m:
+    sideways_rms_m = _fit(t[first : last + 1], across[first : last + 1], 1)[1]
+    if sideways_rms_m > 2 * noise_m + _MAX_SIDEWAYS_SHARE * length_m:
         raise NoCleanSlide(NOT_FREE)
 
     # The last samples may already feel the band, too faintly to stand out.
@@ -113,27 +113,27 @@ def _measure(
     pushed = max(int(np.searchsorted(t, t[first] - push_s)), stroke.first)
     release_s, slide, deceleration_sd = _join_push(t[pushed:end], s[pushed:end], t[first], noise_m)
     _check_no_gap(t, t[first], release_s + _PUSH_S[0])
-    place = np.polynomial.Polynomial(slide)
-    speed_m_s, deceleration = place.deriv()(release_s), -2 * slide[2]
-    runs_out = place.deriv()(t[last]) < _RUN_OUT * speed_m_s
+    position = np.polynomial.Polynomial(slide)
+    speed_m_s, deceleration = position.deriv()(release_s), -2 * slide[2]
+    runs_out = position.deriv()(t[last]) < _RUN_OUT * speed_m_s
     if (
         speed_m_s < 0.6 * stroke.peak_m_s
-        or s[last] - place(release_s) < (MIN_SLIDE_M if runs_out else MIN_CUT_SLIDE_M)
+        or s[last] - position(release_s) < (MIN_SLIDE_M if runs_out else MIN_CUT_SLIDE_M)
         or not _is_friction(deceleration, deceleration_sd, expected)
         or not _ends_like_a_slide(t, s, (first, last), stroke, noise_m)
     ):
         raise NoCleanSlide(NOT_FREE)
 
     middle_s = (release_s + t[end - 1]) / 2
-    x, y = positions[stroke.fastest] + direction * place(release_s)
+    x, y = positions[stroke.fastest] + direction * position(release_s)
     return Release(
         time_s=float(times[stroke.fastest] + release_s),
         speed_m_s=float(speed_m_s),
         position_m=(float(x), float(y)),
         direction=(float(direction[0]), float(direction[1])),
         deceleration_m_s2=float(deceleration),
-        middle_m=float(place(middle_s) - place(release_s)),
-        middle_speed_m_s=float(place.deriv()(middle_s)),
+        middle_m=float(position(middle_s) - position(release_s)),
+        middle_speed_m_s=float(position.deriv()(middle_s)),
     )
 
 
@@ -173,8 +173,10 @@ def _longest_parabola(t: Matrix, s: Matrix, stroke: Stroke, noise_m: float) -> t
         values = s[indices] - s[indices[0]]
         normal = np.cumsum(basis[:, :, None] * basis[:, None, :], axis=0)[3:]
         moments = np.cumsum(basis * values[:, None], axis=0)[3:, :, None]
-        misfit = np.cumsum(values**2)[3:] - (moments * np.linalg.solve(normal, moments)).sum((1, 2))
-        gain = _SAMPLE_WORTH * np.arange(len(misfit)) - misfit / noise_m**2
+        squared_error = np.cumsum(values**2)[3:] - (moments * np.linalg.solve(normal, moments)).sum(
+            (1, 2)
+        )
+        gain = _BONUS_PER_SAMPLE * np.arange(len(squared_error)) - squared_error / noise_m**2
         return int(indices[3 + gain.argmax()])
 
     def grown(first: int) -> tuple[int, int]:
@@ -220,9 +222,9 @@ def _join_push(t: Matrix, s: Matrix, about_s: float, noise_m: float) -> tuple[fl
         across = basis.swapaxes(1, 2)
         covariance = np.linalg.inv(across @ basis + _RIDGE * np.eye(basis.shape[2]))
         weights = (covariance @ (across @ s)[..., None])[..., 0]
-        misfit = (((basis @ weights[..., None])[..., 0] - s) ** 2).sum(axis=1) / noise_m**2
+        squared_error = (((basis @ weights[..., None])[..., 0] - s) ** 2).sum(axis=1) / noise_m**2
         pushes = weights[:, 3] > 0  # A hand that brakes before it lets go has not pushed.
-        scores.append(np.where(pushes, -misfit / 2 - 2 * len(powers), -np.inf))
+        scores.append(np.where(pushes, -squared_error / 2 - 2 * len(powers), -np.inf))
         slides.append(weights[:, :3])
         sds.append(2 * noise_m * np.sqrt(covariance[:, 2, 2]))
     score = np.concatenate(scores)

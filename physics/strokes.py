@@ -73,7 +73,8 @@ def possible_shots(
         opposed = [s for s in strokes[:index] if s.direction @ stroke.direction < 0]
         faster = [s for s in opposed if s.peak_m_s >= 0.95 * stroke.peak_m_s]
         if forward is not None:
-            shots += [stroke] if stroke.direction @ forward > 0 else []
+            if stroke.direction @ forward > 0:
+                shots.append(stroke)
         elif _turned_unseen(stroke, times_s, positions_m):
             break
         elif not faster:

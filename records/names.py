@@ -105,7 +105,7 @@ def holds_records(folder: Path) -> bool:
     return run_of(folder) is not None and (folder / TABLE).is_file()
 
 
-def is_litter(path: Path) -> bool:
+def is_hidden_file(path: Path) -> bool:
     """Tell the hidden files, ours and those that systems and open spreadsheets leave."""
     return path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini")
 

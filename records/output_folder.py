@@ -35,21 +35,23 @@ class Manifest(Record):
     partial_data: bool = False
     """Whether only one participant's or session's folder was read."""
     data_mark: str = ""
-    """The ``mark_of`` the data folder that was read."""
+    """The ``path_fingerprint`` the data folder that was read."""
     folder_mark: str = ""
-    """The ``mark_of`` this folder. Another one shows that it has been moved or copied since."""
+    """The ``path_fingerprint`` this folder. Another one shows that it has been moved or copied since."""
 
 
 def describe(data: Path, out: Path, subjects: dict[str, str]) -> Manifest:
     """Start the manifest of files that are about these people of a data folder."""
-    return Manifest(subjects=subjects, data_mark=mark_of(data), folder_mark=mark_of(out))
+    return Manifest(
+        subjects=subjects, data_mark=path_fingerprint(data), folder_mark=path_fingerprint(out)
+    )
 
 
 def manifest_name(command: str) -> str:
     return f".belieflab-{command}.json"
 
 
-def mark_of(folder: Path) -> str:
+def path_fingerprint(folder: Path) -> str:
     """Return a code by which a place is known again, and which does not give its path away."""
     return sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:10]
 
@@ -99,7 +101,7 @@ class OutputFolder:
 
     def leftovers(self) -> list[Path]:
         """Return the folders and files that a run which was killed may have left."""
-        paths = [self._stage, partial_file(self.manifest_file)]
+        paths = [self._temporary_folder, partial_file(self.manifest_file)]
         if self.command == "export":  # Format 1 staged its exports under this name.
             paths.append(self.path / ".partial")
         return [found for p in paths if p.exists() for found in (p, *sorted(p.rglob("*")))]
@@ -141,7 +143,7 @@ class OutputFolder:
         another run's tables. ``description`` says whom the new files are about.
         """
         try:
-            new = {name: self._stage_file(name, content) for name, content in files}
+            new = {name: self._write_temporary(name, content) for name, content in files}
             self.check_free(new)
             own, edited = self.own_files(), self.edited_files()
             kept = [n for n in self.templates if n not in own and (self.path / n).exists()]
@@ -150,7 +152,7 @@ class OutputFolder:
             self._delete(reversed(own))
             for name in new:
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (self._stage / name).replace(self.path / name)
+                (self._temporary_folder / name).replace(self.path / name)
         finally:
             self._clear_leftovers()
         self.manifest = description or Manifest()
@@ -171,12 +173,12 @@ class OutputFolder:
             delete_file(self.manifest_file)
 
     @property
-    def _stage(self) -> Path:
+    def _temporary_folder(self) -> Path:
         return self.path / f".belieflab-{self.command}.partial"
 
-    def _stage_file(self, name: str, content: bytes) -> str:
-        (self._stage / name).parent.mkdir(parents=True, exist_ok=True)
-        with (self._stage / name).open("xb") as file:
+    def _write_temporary(self, name: str, content: bytes) -> str:
+        (self._temporary_folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (self._temporary_folder / name).open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

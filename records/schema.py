@@ -238,7 +238,7 @@ class PassiveTrial(Event):
     )
 
 
-class _Place(Event):
+class _TrialIdentity(Event):
     participant: str = column("The participant's ID.")
     experiment: str = column("The task.")
     run: int = column("Counts the participant's sessions of this task.")
@@ -258,7 +258,7 @@ class _Place(Event):
     source: Source = column("Where the data come from.")
 
 
-class Trial(Response, _Place):
+class Trial(Response, _TrialIdentity):
     """One attempt at one trial. An experiment's own trial adds stimulus, response and outcome."""
 
     event = "trial"

@@ -9,7 +9,7 @@ from belieflab.records import names
 from belieflab.records.notes import Notes
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Allocation, Header
-from belieflab.study.allocation_list import LIST, free_places, key_of
+from belieflab.study.allocation_list import LIST, free_rows, key_of
 from belieflab.study.folder import Study
 
 
@@ -39,7 +39,7 @@ def allocate(
     settings, cells = study.settings(), {key_of(cell): cell for cell in protocol.cells()}
     if study.root and len(cells) > 1:
         filled = list({peer.participant.casefold(): _cell(peer) for peer in others}.values())
-        free = free_places(study.root / LIST, protocol, settings.seed, settings.pc, filled, warn)
+        free = free_rows(study.root / LIST, protocol, settings.seed, settings.pc, filled, warn)
         place = next(place for place in free if condition in (None, place.condition))
         due, cell = cells[free[0].key], cells[place.key]
         record = Allocation(by="list", list=place.list, place=place.place)

@@ -18,14 +18,14 @@ from belieflab.records.sheets.lists import read_list, whole_number, write_list
 
 LIST = "allocation.csv"
 _COLUMNS = ("experiment", "list", "block", "place", "condition", "counterbalance")
-_FIRST_PLACES = 48
+_FIRST_LIST_LENGTH = 48
 _REDRAW = "Undo the change, or delete the file: it is then drawn again as it first was."
 
 Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Place:
+class AllocationRow:
     experiment: str
     list: int
     """Each set of cells that the experiment's protocol has had has a list of its own."""
@@ -46,39 +46,39 @@ def key_of(cell: Cell) -> Key:
 
 
 def write_first_lists(path: Path, protocols: Iterable[Protocol], seed: int) -> None:
-    places = [
+    entries = [
         place
         for protocol in protocols
         if len(protocol.cells()) > 1
         for place in _draw(protocol, seed, 1, range(1, _first_blocks(protocol) + 1))
     ]
-    write_list(path, _COLUMNS, [asdict(place) for place in places])
+    write_list(path, _COLUMNS, [asdict(place) for place in entries])
 
 
-def free_places(
+def free_rows(
     path: Path,
     protocol: Protocol,
     seed: int,
     pc: int,
     filled: Sequence[Cell],
     warn: Callable[[str], None],
-) -> list[Place]:
+) -> list[AllocationRow]:
     """Return the free places in the order in which this PC gives them out.
 
     The second PC takes each block from its end. So two PCs that know nothing of each other fill a
     block between them before either gives a cell that the other has given.
     """
     people = Counter(map(key_of, filled))
-    places = _list_for(path, protocol, seed, max(people.values(), default=0) + 1, warn)
-    free = (place for place in places if place.block > people[place.key])
+    entries = _list_for(path, protocol, seed, max(people.values(), default=0) + 1, warn)
+    free = (place for place in entries if place.block > people[place.key])
     return sorted(free, key=lambda one: (one.block, one.place if pc == 1 else -one.place))
 
 
 def _list_for(
     path: Path, protocol: Protocol, seed: int, blocks: int, warn: Callable[[str], None]
-) -> list[Place]:
+) -> list[AllocationRow]:
     """Return the list for a protocol's cells. Draw and save as much of it as the file lacks."""
-    lists: dict[int, list[Place]] = defaultdict(list)
+    lists: dict[int, list[AllocationRow]] = defaultdict(list)
     try:
         rows = read_list(path, _COLUMNS)
         for line, row in rows.items():
@@ -86,20 +86,22 @@ def _list_for(
             number, block, place = (whole_number(row, name, where) for name in _COLUMNS[1:4])
             if row["experiment"].casefold() == protocol.experiment:
                 cell = row["condition"], row["counterbalance"]
-                lists[number].append(Place(protocol.experiment, number, block, place, *cell))
-        for places in lists.values():
-            _check_blocks(places, path)
+                lists[number].append(
+                    AllocationRow(protocol.experiment, number, block, place, *cell)
+                )
+        for entries in lists.values():
+            _check_blocks(entries, path)
     except UserError as error:
         raise UserError(f"{error} {_REDRAW}") from error
 
     wanted = set(map(key_of, protocol.cells()))
-    fitting = (n for n, places in lists.items() if {place.key for place in places} == wanted)
+    fitting = (n for n, entries in lists.items() if {place.key for place in entries} == wanted)
     number = max(fitting, default=max(lists, default=0) + 1)
-    places = lists[number]
-    have = len(places) // len(wanted)
+    entries = lists[number]
+    have = len(entries) // len(wanted)
     if have >= blocks:
-        return places
-    if not places:
+        return entries
+    if not entries:
         warn(
             f"{path} had no list for this protocol's conditions and counterbalancing, so list "
             f"{number} of {protocol.experiment} was drawn from the study's seed."
@@ -109,38 +111,38 @@ def _list_for(
         write_list(path, _COLUMNS, [*rows.values(), *map(asdict, more)])
     except OSError:
         warn(f"{path} could not be written. The next session will draw the same, and try again.")
-    return places + more
+    return entries + more
 
 
-def _check_blocks(places: Sequence[Place], path: Path) -> None:
-    name = f"list {places[0].list} of {places[0].experiment}"
-    if twice := [n for n, count in Counter(one.place for one in places).items() if count > 1]:
+def _check_blocks(entries: Sequence[AllocationRow], path: Path) -> None:
+    name = f"list {entries[0].list} of {entries[0].experiment}"
+    if twice := [n for n, count in Counter(one.place for one in entries).items() if count > 1]:
         raise UserError(f"In {path}, {name} has place {twice[0]} twice.")
     blocks: dict[int, list[Key]] = defaultdict(list)
-    for place in places:
+    for place in entries:
         blocks[place.block].append(place.key)
-    cells = sorted(set(blocks[places[0].block]))
+    cells = sorted(set(blocks[entries[0].block]))
     for number in range(1, len(blocks) + 1):
         if sorted(blocks[number]) != cells:
             raise UserError(
                 f"In {path}, block {number} of {name} does not hold the same cells as block "
-                f"{places[0].block}, each once, so the list is not balanced."
+                f"{entries[0].block}, each once, so the list is not balanced."
             )
 
 
 def _first_blocks(protocol: Protocol) -> int:
-    return ceil(_FIRST_PLACES / len(protocol.cells()))
+    return ceil(_FIRST_LIST_LENGTH / len(protocol.cells()))
 
 
-def _draw(protocol: Protocol, seed: int, number: int, blocks: range) -> list[Place]:
+def _draw(protocol: Protocol, seed: int, number: int, blocks: range) -> list[AllocationRow]:
     """Within a block the conditions come in rounds, so that a study may stop at any size."""
     keys = sorted(map(key_of, protocol.cells()))
     by_condition = [list(own) for _, own in groupby(keys, lambda key: key[0])]
-    places = []
+    entries = []
     for block in blocks:
         random = RandomStream(seed, protocol.experiment, "allocation", block)
         rounds = zip_longest(*map(random.shuffled, by_condition))
         order = chain.from_iterable(random.shuffled(filter(None, one)) for one in rounds)
         for place, key in enumerate(order, (block - 1) * len(keys) + 1):
-            places.append(Place(protocol.experiment, number, block, place, *key))
-    return places
+            entries.append(AllocationRow(protocol.experiment, number, block, place, *key))
+    return entries

@@ -11,7 +11,7 @@ from belieflab.configs.rig import Rig, load_rig
 from belieflab.configs.texts import Texts
 from belieflab.records import names
 from belieflab.records.folder.changes import finish_changes
-from belieflab.records.folder.survey import describe_rival, survey
+from belieflab.records.folder.survey import describe_conflict_copy, survey
 from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.notes import Notes, read_notes
 from belieflab.records.random_stream import RandomStream
@@ -49,8 +49,8 @@ def book_resumed(session: Session, texts: Texts, warn: Callable[[str], None]) ->
     data, header = names.data_folder(session.folder), session.header
     if read_withdrawals(data).of(header):
         raise UserError(f"{header.participant} has withdrawn. Run 'belieflab withdraw' again.")
-    if rivals := survey(session.folder).rival_copies:
-        raise UserError(describe_rival(rivals[0]))
+    if copies := survey(session.folder).conflict_copies:
+        raise UserError(describe_conflict_copy(copies[0]))
     _point_out_exclusions(header, _readable_notes(data, warn), warn)
     return Booking(session.folder, header, False, texts)
 

@@ -79,8 +79,10 @@ def change_since_last(data: Path, header: Header, texts: Texts) -> str | None:
             continue  # Someone else's damaged session must not hold up this participant.
         if old is not None and old.language == texts.language:
             change = first_difference(old.model_dump(mode="json"), texts.model_dump(mode="json"))
-            # Only the place is named: the words may be a question's right answer.
-            return change and (
+            if change is None:
+                return None
+            # Only the entry is named, since its words may give away a question's right answer.
+            return (
                 f"The texts have changed since {headers[folder].participant}'s session, in "
                 f"'{change.split()[0].removeprefix('entries.')}'. Each sitting logs its own."
             )

@@ -19,12 +19,12 @@ from belieflab.records import names
 from belieflab.records.exporting.folder import export_folder
 from belieflab.records.folder.survey import find_sessions
 from belieflab.records.output import write_whole
-from belieflab.records.output_folder import Manifest, OutputFolder, manifest_name, mark_of
+from belieflab.records.output_folder import Manifest, OutputFolder, manifest_name, path_fingerprint
 from belieflab.study.folder import Study
 
 _LOCK = ".outputs.lock"
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
-_SIGNS = (CACHE, REPORT, manifest_name("analyze"), manifest_name("export"))
+_OUTPUT_FILE_NAMES = (CACHE, REPORT, manifest_name("analyze"), manifest_name("export"))
 
 
 def whole_data_folder(path: Path) -> Path:
@@ -102,7 +102,7 @@ def outputs_about(data: Path, ids: Collection[str], also: Sequence[Path]) -> Per
             raise UserError(f"There is no folder {place}. Check the name after --also.")
     search, found = _Search(data.resolve(), also), PersonalOutputs()
     found.left += [f"{out}, which has been moved or deleted" for out in search.missing()]
-    for place in search.places():
+    for place in search.folders():
         for read in (results_folder, export_folder):
             try:
                 _add(found, read(place), ids, search)
@@ -126,7 +126,7 @@ def _add(
         if any(names.same_person(subject.removesuffix(" (pilot)"), name) for name in ids)
     ]
     holds = bool(theirs) or (not folder.manifest.subjects_known and _names_any(out, own, ids))
-    if (holds or fitted) and (doubt := search.doubt_about(out, folder.manifest)):
+    if (holds or fitted) and (doubt := search.reason_to_leave(out, folder.manifest)):
         found.left.append(f"the {'export' if is_export else 'results'} in {out}, {doubt}")
         return
     if fitted:
@@ -179,7 +179,7 @@ class _Search:
             self.inside = {data.parent, *beside, *_outputs_under(data.parent / "results")}
             self.inside = set(filter(Path.is_dir, self.inside))
 
-    def places(self) -> list[Path]:
+    def folders(self) -> list[Path]:
         remembered = {out.resolve() for out, _ in self.remembered if out.is_dir()}
         return sorted(self.inside | self.named | remembered)
 
@@ -193,14 +193,16 @@ class _Search:
         )
         return list(dict.fromkeys(gone))
 
-    def doubt_about(self, out: Path, manifest: Manifest) -> str | None:
+    def reason_to_leave(self, out: Path, manifest: Manifest) -> str | None:
         """Say why a folder is not, or may not be, this data folder's to delete in."""
-        unmoved = manifest.folder_mark == mark_of(out)
-        if unmoved and manifest.data_mark == mark_of(self.data):
+        unmoved = manifest.folder_mark == path_fingerprint(out)
+        if unmoved and manifest.data_mark == path_fingerprint(self.data):
             return None
         if not manifest.folder_mark and (out, self.data) in self.remembered:
             return None
-        copies = {mark_of(source) for _, source in self.remembered if source and source.is_dir()}
+        copies = {
+            path_fingerprint(source) for _, source in self.remembered if source and source.is_dir()
+        }
         if self._in_another_study(out) or (unmoved and manifest.data_mark in copies):
             return "written for another study or another copy of this one: withdraw there too"
         if out in self.named or (out in self.inside and not unmoved):
@@ -222,5 +224,5 @@ def _outputs_under(root: Path) -> set[Path]:
     return {
         Path(folder).resolve()
         for folder, folders, files in os.walk(root)
-        if any(sign in files or sign in folders for sign in _SIGNS)
+        if any(sign in files or sign in folders for sign in _OUTPUT_FILE_NAMES)
     }

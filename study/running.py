@@ -28,7 +28,7 @@ from belieflab.study.booking import Booking
 from belieflab.study.monitoring.terminal import Terminal
 from belieflab.study.monitoring.view import View
 
-_FAREWELL_S = 2.0
+_END_PAGE_S = 2.0
 
 
 def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
@@ -100,17 +100,17 @@ def sit(
         session = loop.run_in_background(lambda: read_session(folder))
         with suppress(OSError):  # It would be out of date, should this sitting be killed.
             (folder / names.QUALITY).unlink(missing_ok=True)
-        told = {"instructions_shown": instructions, "texts": texts.model_dump(mode="json")}
+        shown = {"instructions_shown": instructions, "texts": texts.model_dump(mode="json")}
         with (
             watch(session, loop),
-            record_sitting(session, rig=rig_values, checks=checks, **told) as (recorder, number),
+            record_sitting(session, rig=rig_values, checks=checks, **shown) as (recorder, number),
             streaming(loop, folder, number) as streams,
         ):
             loop.log = recorder.append
             runner.run(person(experiment, loop, streams, instructions), recorder, number)
         loop.log, loop.realign = lambda _: None, None
         with suppress(Interrupted, Stopped):
-            loop.play(Clip.still(loop.wording.page("end", ""), _FAREWELL_S))
+            loop.play(Clip.still(loop.wording.page("end", ""), _END_PAGE_S))
 
 
 def _align(experiment: AnyExperiment, loop: FrameLoop) -> dict[str, Any]:

@@ -16,7 +16,7 @@ CLAIMED_RATE = 0.75
 """The paper reports that iLQG's success never falls below this."""
 # The paper judges by eye whether the fits are close. These limits are ours.
 SAME_PATH_M = 0.05
-ROUND_TRIP_SLACK = 0.2
+ROUND_TRIP_TOLERANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class RoundTrip:
     """Constant bearing fitted to iLQG's walks, and iLQG fitted to fresh walks of that fit."""
 
     alpha: float
-    there: AgentFit
-    back: AgentFit
+    cba_fit: AgentFit
+    ilqg_fit: AgentFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,8 @@ class Comparison:
     @property
     def recovery(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {"alpha": trip.alpha, **trip.there.estimates}
-            | {"alpha_recovered": trip.back.estimates["alpha"]}
+            {"alpha": trip.alpha, **trip.cba_fit.estimates}
+            | {"alpha_recovered": trip.ilqg_fit.estimates["alpha"]}
             for trip in self.round_trips
         )
 
@@ -84,8 +84,8 @@ def mutual_fits(settings: LocomotionSettings) -> tuple[AgentFit, AgentFit]:
 
 
 def round_trip(settings: LocomotionSettings, alpha: float) -> RoundTrip:
-    there = _cba_from_ilqg(settings.changed(ilqg={"alpha": alpha}))
-    return RoundTrip(alpha, there, _ilqg_from_cba(settings.changed(cba=there.estimates)))
+    cba_fit = _cba_from_ilqg(settings.changed(ilqg={"alpha": alpha}))
+    return RoundTrip(alpha, cba_fit, _ilqg_from_cba(settings.changed(cba=cba_fit.estimates)))
 
 
 def _cba_from_ilqg(settings: LocomotionSettings) -> AgentFit:
@@ -94,8 +94,8 @@ def _cba_from_ilqg(settings: LocomotionSettings) -> AgentFit:
 
 def _ilqg_from_cba(settings: LocomotionSettings) -> AgentFit:
     # With the same draws both ways, the two errors of a round trip could cancel.
-    afresh = settings.changed(seed=settings.seed + 1)
-    return fit_ilqg(simulate_walks("cba", afresh, settings.fits.trials))
+    reseeded = settings.changed(seed=settings.seed + 1)
+    return fit_ilqg(simulate_walks("cba", reseeded, settings.fits.trials))
 
 
 def _examples(settings: LocomotionSettings) -> dict[tuple[Agent, float], Walks]:

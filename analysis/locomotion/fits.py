@@ -17,9 +17,9 @@ from belieflab.observers.locomotion.system import Array
 _LOG_GAINS = np.log([0.02, 100.0])
 _FEWEST_TRIALS_FOR_INTERVALS = 5
 _POOR_FIT_M = 0.1
-_SPEED_SLACK = 0.03
+_SPEED_TOLERANCE = 0.03
 _LEAST_SHIFT_M = 0.001
-_LOST_M = 1e3  # Stands in for the error of a walker that has spun past the largest float.
+_DIVERGED_ERROR_M = 1e3  # Stands in for the error of a walker that has spun past the largest float.
 
 Predict = Callable[[Array], Sequence[Array]]
 """Gives each condition's mean path from the log parameters."""
@@ -66,8 +66,8 @@ class AgentFit:
 def fit_cba(*walks: Walks) -> AgentFit:
     """Fit one ``b`` and ``k`` of constant bearing to the mean paths of one or more conditions."""
     models = [mean_paths(one.settings) for one in _checked(walks)]
-    tried = np.array(list(product(_inside(_LOG_GAINS, 39), repeat=2)))
-    start = _best(tried, [model.noiseless_cba(tried) for model in models], walks)
+    tried = np.array(list(product(_interior_points(_LOG_GAINS, 39), repeat=2)))
+    start = _best_start(tried, [model.noiseless_cba(tried) for model in models], walks)
 
     def predict(log_b_k: Array) -> list[Array]:
         return [model.cba(log_b_k) for model in models]
@@ -79,16 +79,16 @@ def fit_ilqg(*walks: Walks) -> AgentFit:
     """Fit one ``alpha`` of iLQG to the mean paths of one or more conditions."""
     models = [mean_paths(one.settings) for one in _checked(walks)]
     curves = [model.ilqg_curve for model in models]
-    ends = np.array([max(curve.x[0] for curve in curves), curves[0].x[-1]])
-    tried = _inside(ends, 399)
+    bounds = np.array([max(curve.x[0] for curve in curves), curves[0].x[-1]])
+    tried = _interior_points(bounds, 399)
     return _fit(
         "ilqg",
         ("alpha",),
         walks,
         lambda log_alpha: [curve(log_alpha[0]) for curve in curves],
         lambda log_alpha: [model.ilqg(log_alpha) for model in models],
-        _best(tried[:, None], [curve(tried) for curve in curves], walks),
-        ends,
+        _best_start(tried[:, None], [curve(tried) for curve in curves], walks),
+        bounds,
     )
 
 
@@ -105,11 +105,11 @@ def _checked(walks: tuple[Walks, ...]) -> tuple[Walks, ...]:
     return walks
 
 
-def _inside(ends: Array, count: int) -> Array:
-    return np.linspace(ends[0], ends[1], count + 2)[1:-1]
+def _interior_points(bounds: Array, count: int) -> Array:
+    return np.linspace(bounds[0], bounds[1], count + 2)[1:-1]
 
 
-def _best(tried: Array, paths_m: Sequence[Array], walks: Sequence[Walks]) -> Array:
+def _best_start(tried: Array, paths_m: Sequence[Array], walks: Sequence[Walks]) -> Array:
     """Choose where the search starts, so that it does not end in a side valley."""
     pairs = zip(paths_m, walks, strict=True)
     errors = np.sum([((paths - one.mean_m) ** 2).sum(axis=(1, 2)) for paths, one in pairs], axis=0)
@@ -123,18 +123,20 @@ def _fit(
     approximate: Predict,
     simulate: Predict,
     start: Array,
-    ends: Array,
+    bounds: Array,
 ) -> AgentFit:
     given_m = np.concatenate([one.mean_m for one in walks])
 
     def errors_m(logs: Array) -> Array:
-        return np.nan_to_num(np.concatenate(approximate(logs)) - given_m, nan=_LOST_M).ravel()
+        return np.nan_to_num(
+            np.concatenate(approximate(logs)) - given_m, nan=_DIVERGED_ERROR_M
+        ).ravel()
 
-    found = least_squares(errors_m, start, bounds=tuple(ends), ftol=1e-10, gtol=1e-12)
+    found = least_squares(errors_m, start, bounds=tuple(bounds), ftol=1e-10, gtol=1e-12)
     paths_m = tuple(simulate(found.x))
-    doubts = list(_about_search(names, found, ends))
-    half_widths = np.full(len(names), np.nan) if doubts else _half_widths(found.jac, walks)
-    cautions = [*_about_walks(walks), *doubts]
+    search_warnings = list(_search_warnings(names, found, bounds))
+    half_widths = np.full(len(names), np.nan) if search_warnings else _half_widths(found.jac, walks)
+    cautions = [*_walk_warnings(walks), *search_warnings]
     if not (gap_m := _gaps_m(walks, paths_m).max()) <= _POOR_FIT_M:
         cautions.append(
             f"The best fit of {AGENTS[agent]} strays {gap_m:.2f} m from the mean path, so its "
@@ -154,7 +156,7 @@ def _gaps_m(walks: Sequence[Walks], paths_m: Sequence[Array]) -> Array:
     return np.linalg.norm(np.concatenate(paths_m) - given_m, axis=-1)
 
 
-def _half_widths(slopes: Array, walks: Sequence[Walks]) -> Array:
+def _half_widths(jacobian: Array, walks: Sequence[Walks]) -> Array:
     """Return 95% half-widths of the log parameters, by the delta method.
 
     The moments of one walk are far from independent, so the unit is the whole trial: each pulls the
@@ -162,25 +164,26 @@ def _half_widths(slopes: Array, walks: Sequence[Walks]) -> Array:
     """
     counts = np.array([len(one.walker_m) for one in walks])
     if counts.min() < _FEWEST_TRIALS_FOR_INTERVALS:
-        return np.full(slopes.shape[1], np.nan)
+        return np.full(jacobian.shape[1], np.nan)
     edges = np.cumsum([one.mean_m.size for one in walks])[:-1]
-    pulls = np.split(np.linalg.pinv(slopes).T, edges)
+    influences = np.split(np.linalg.pinv(jacobian).T, edges)
     variances = np.array(
         [
-            (one.walker_m.reshape(count, -1) @ pull).var(axis=0, ddof=1) / count
-            for one, pull, count in zip(walks, pulls, counts, strict=True)
+            (one.walker_m.reshape(count, -1) @ influence).var(axis=0, ddof=1) / count
+            for one, influence, count in zip(walks, influences, counts, strict=True)
         ]
     )
     total = variances.sum(axis=0) + 1e-30
     # Welch and Satterthwaite's degrees of freedom.
-    freedom = total**2 / ((variances**2 / (counts[:, None] - 1)).sum(axis=0) + 1e-70)
-    return stdtrit(freedom, 0.975) * np.sqrt(total)
+    degrees_of_freedom = total**2 / ((variances**2 / (counts[:, None] - 1)).sum(axis=0) + 1e-70)
+    return stdtrit(degrees_of_freedom, 0.975) * np.sqrt(total)
 
 
-def _about_walks(walks: Sequence[Walks]) -> Iterator[str]:
+def _walk_warnings(walks: Sequence[Walks]) -> Iterator[str]:
     for number, one in enumerate(walks, 1):
-        task, where = one.settings.task, f" of condition {number}" * (len(walks) > 1)
-        if abs(one.speed_m_s / task.walker_speed_m_s - 1) > _SPEED_SLACK:
+        task = one.settings.task
+        where = f" of condition {number}" if len(walks) > 1 else ""
+        if abs(one.speed_m_s / task.walker_speed_m_s - 1) > _SPEED_TOLERANCE:
             yield (
                 f"The walks{where} move at {one.speed_m_s:.2f} m/s and the agents at "
                 f"{task.walker_speed_m_s:g} m/s, which biases the fit. Set task.walker_speed_m_s."
@@ -193,11 +196,11 @@ def _about_walks(walks: Sequence[Walks]) -> Iterator[str]:
             )
 
 
-def _about_search(names: Sequence[str], found: OptimizeResult, ends: Array) -> Iterator[str]:
+def _search_warnings(names: Sequence[str], found: OptimizeResult, bounds: Array) -> Iterator[str]:
     if not found.success:
         yield "The search had not settled when it was stopped. Check the task and the delay."
     for name, log in zip(names, found.x, strict=True):
-        if np.isclose(log, ends, rtol=0, atol=0.01).any():
+        if np.isclose(log, bounds, rtol=0, atol=0.01).any():
             yield f"{name} = {np.exp(log):.3g} is an end of the range searched, not an estimate."
     least_shift_m = np.linalg.svd(found.jac, compute_uv=False)[-1] / np.sqrt(len(found.jac) / 2)
     if least_shift_m * np.log(2) < _LEAST_SHIFT_M:

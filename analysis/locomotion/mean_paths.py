@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from belieflab.analysis.locomotion.walks import (
-    Stream,
+    NoiseStream,
     converged_plans,
     run_cba,
     run_ilqg,
@@ -16,7 +16,7 @@ from belieflab.analysis.locomotion.walks import (
 )
 from belieflab.configs.errors import UserError
 from belieflab.observers.locomotion.ilqg import Plan, make_plans
-from belieflab.observers.locomotion.loop import Luck
+from belieflab.observers.locomotion.loop import NoiseSamples
 from belieflab.observers.locomotion.settings import LocomotionSettings
 from belieflab.observers.locomotion.system import Array
 from belieflab.observers.locomotion.world import Interception
@@ -36,29 +36,29 @@ class MeanPaths:
     trials: int
 
     @cached_property
-    def _luck(self) -> Luck:
-        return Stream.FITS.luck(self.world, self.seed, self.trials // 2).mirrored()
+    def _samples(self) -> NoiseSamples:
+        return NoiseStream.FITS.sample(self.world, self.seed, self.trials // 2).mirrored()
 
     def cba(self, log_b_k: Array) -> Array:
         b, k = np.exp(log_b_k)
-        states = run_cba(self.world, self.delay_s, self._luck, b, k, self.c_m)
+        states = run_cba(self.world, self.delay_s, self._samples, b, k, self.c_m)
         return walker_paths_m(self.world.task, states).mean(axis=0)
 
     def noiseless_cba(self, log_b_k: Array) -> Array:
         """Return a path for each row of parameters."""
-        (b, k), luck = np.exp(log_b_k.T), Luck.none(self.world, len(log_b_k))
-        states = run_cba(self.world, self.delay_s, luck, b, k, self.c_m)
+        (b, k), samples = np.exp(log_b_k.T), NoiseSamples.none(self.world, len(log_b_k))
+        states = run_cba(self.world, self.delay_s, samples, b, k, self.c_m)
         return walker_paths_m(self.world.task, states)
 
     def ilqg(self, log_alpha: Array) -> Array:
-        return self._following(*converged_plans(self.world, np.exp(log_alpha)))
+        return self._mean_path_under(*converged_plans(self.world, np.exp(log_alpha)))
 
     @cached_property
     def ilqg_curve(self) -> CubicSpline:
         """Interpolate the path over log α, from the largest α down as far as the plans settle."""
         plans = make_plans(self.world, _ALPHAS)
         first = max((at + 1 for at, plan in enumerate(plans) if not plan.converged), default=0)
-        paths_m = np.array([self._following(plan) for plan in plans[first:]])
+        paths_m = np.array([self._mean_path_under(plan) for plan in plans[first:]])
         if len(paths_m) < _FEWEST_KNOTS or not np.isfinite(paths_m).all():
             raise UserError(
                 "iLQG has no settled path in this task. Bring task.duration_s nearer to the time "
@@ -66,15 +66,15 @@ class MeanPaths:
             )
         return CubicSpline(np.log(_ALPHAS[first:]), paths_m)
 
-    def _following(self, plan: Plan) -> Array:
-        states = run_ilqg(self.world, self.delay_s, self._luck, plan)
+    def _mean_path_under(self, plan: Plan) -> Array:
+        states = run_ilqg(self.world, self.delay_s, self._samples, plan)
         return walker_paths_m(self.world.task, states).mean(axis=0)
 
 
-_remembered = lru_cache(maxsize=16)(MeanPaths)
+_cached_mean_paths = lru_cache(maxsize=16)(MeanPaths)
 
 
 def mean_paths(settings: LocomotionSettings) -> MeanPaths:
     """Return the condition's paths. Fits to several people in one condition share the curve."""
     own = (settings.noise.delay_s, settings.cba.c_m, settings.seed, settings.fits.trials)
-    return _remembered(world_of(settings), *own)
+    return _cached_mean_paths(world_of(settings), *own)

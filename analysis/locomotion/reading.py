@@ -19,8 +19,8 @@ from belieflab.records.sheets.sheet import fold
 _COLUMNS = ["time_s", "x_m", "z_m"]
 _OPTIONAL = ["trial", "simulated"]
 _LONGEST_GAP_S = 0.3
-_END_SLACK_S = 0.05
-_START_SLACK_M = 0.3
+_END_TOLERANCE_S = 0.05
+_START_TOLERANCE_M = 0.3
 _MOST_SPEED_RATIO = 1.25
 
 
@@ -93,9 +93,9 @@ def read_walks(table: str | Path | pd.DataFrame, settings: LocomotionSettings) -
 def _read_file(path: Path) -> pd.DataFrame:
     sheet = read_sheet(path, [*_COLUMNS, *_OPTIONAL])
     names = [*_COLUMNS, *filter(sheet.has_column, _OPTIONAL)]
-    places = {name: sheet.column(name, "Use time_s, x_m and z_m.") for name in names}
+    indices = {name: sheet.column(name, "Use time_s, x_m and z_m.") for name in names}
     rows = {
-        line: {name: cells[place] for name, place in places.items()}
+        line: {name: cells[index] for name, index in indices.items()}
         for line, cells in sheet.data_rows(Counter())
     }
     if rows and not any(is_number(rows[min(rows)][name]) for name in _COLUMNS):
@@ -120,7 +120,7 @@ def _read_file(path: Path) -> pd.DataFrame:
 
 def _resample(name: str, samples: pd.DataFrame, task: WalkSettings) -> Array:
     seen = samples[np.isfinite(samples).all(axis="columns")].sort_values("time_s").to_numpy()
-    time_s, place_m = seen[:, 0], seen[:, 1:]
+    time_s, position_m = seen[:, 0], seen[:, 1:]
     if len(seen) < 2:
         raise UserError(f"{name} has fewer than two whole samples. Drop it.")
     if (np.diff(time_s) == 0).any():
@@ -128,7 +128,7 @@ def _resample(name: str, samples: pd.DataFrame, task: WalkSettings) -> Array:
             f"{name} has the same time twice. Give each walk a value of its own in the column "
             "trial, also across participants and conditions."
         )
-    if time_s[0] > _END_SLACK_S or time_s[-1] < task.duration_s - _END_SLACK_S:
+    if time_s[0] > _END_TOLERANCE_S or time_s[-1] < task.duration_s - _END_TOLERANCE_S:
         raise UserError(
             f"{name} runs from {time_s[0]:g} to {time_s[-1]:g} s, but the task from 0 to "
             f"{task.duration_s:g} s. Count time_s from each trial's start, and shorten "
@@ -141,8 +141,8 @@ def _resample(name: str, samples: pd.DataFrame, task: WalkSettings) -> Array:
             f"{name} has no sample for {gap_s:g} s, and only gaps up to {_LONGEST_GAP_S} s are "
             "bridged. Check that time_s is in seconds, or drop the trial."
         )
-    path_m: Array = make_interp_spline(time_s, place_m, k=1)(times_s(task))
-    if np.hypot(*path_m[0]) > _START_SLACK_M:
+    path_m: Array = make_interp_spline(time_s, position_m, k=1)(times_s(task))
+    if np.hypot(*path_m[0]) > _START_TOLERANCE_M:
         raise UserError(
             f"{name} starts at ({path_m[0, 0]:.3g}, {path_m[0, 1]:.3g}). Give places in metres "
             "from the walker's start, for the target's too."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.locomotion.walks import (
-    Stream,
+    NoiseStream,
     converged_plans,
     hits,
     run_cba,
@@ -17,7 +17,7 @@ from belieflab.analysis.locomotion.walks import (
 )
 from belieflab.analysis.results import Progress, no_progress
 from belieflab.observers.locomotion.ilqg import Plan
-from belieflab.observers.locomotion.loop import Luck
+from belieflab.observers.locomotion.loop import NoiseSamples
 from belieflab.observers.locomotion.settings import LocomotionSettings
 
 CELL = ["delay_s", "sigma_o", "sigma_m"]
@@ -34,7 +34,7 @@ def success_rates(settings: LocomotionSettings, progress: Progress = no_progress
     does not depend on which others are in the grid.
     """
     grid, world = settings.grid, world_of(settings)
-    luck = Stream.GRID.luck(world, settings.seed, grid.trials)
+    samples = NoiseStream.GRID.sample(world, settings.seed, grid.trials)
     sigmas = np.array(grid.sigma_m)
     alphas = np.full_like(sigmas, settings.ilqg.alpha)
     plans = zip(grid.sigma_m, converged_plans(replace(world, sigma_m=sigmas), alphas), strict=True)
@@ -42,24 +42,24 @@ def success_rates(settings: LocomotionSettings, progress: Progress = no_progress
     rows = [
         row
         for sigma_m, plan in progress(plans, label, len(sigmas))
-        for row in _cells(settings, sigma_m, plan, luck)
+        for row in _cells(settings, sigma_m, plan, samples)
     ]
     table = pd.DataFrame(rows, columns=["agent", *CELL, "success_rate"])
     return table.sort_values(["agent", *CELL], ignore_index=True)
 
 
 def _cells(
-    settings: LocomotionSettings, sigma_m: float, plan: Plan, luck: Luck
+    settings: LocomotionSettings, sigma_m: float, plan: Plan, samples: NoiseSamples
 ) -> Iterator[tuple[str, float, float, float, float]]:
     grid = settings.grid
     together = max(_TRIALS_AT_ONCE // grid.trials, 1)
     for delay_s, first in product(grid.delay_s, range(0, len(grid.sigma_o), together)):
         levels = grid.sigma_o[first : first + together]
         world = replace(world_of(settings), sigma_o=np.repeat(levels, grid.trials), sigma_m=sigma_m)
-        draws = luck.repeated(len(levels))
+        repeated = samples.repeated(len(levels))
         for agent, states in (
-            ("cba", run_cba(world, delay_s, draws, **settings.cba.model_dump())),
-            ("ilqg", run_ilqg(world, delay_s, draws, plan)),
+            ("cba", run_cba(world, delay_s, repeated, **settings.cba.model_dump())),
+            ("ilqg", run_ilqg(world, delay_s, repeated, plan)),
         ):
             rates = hits(world.task, states).reshape(len(levels), -1).mean(axis=1)
             for sigma_o, rate in zip(levels, rates, strict=True):
@@ -74,7 +74,7 @@ class Recheck:
     ilqg: float
     perfect_sight: float
     """iLQG with no sensory noise and no delay."""
-    eyes_shut: float
+    open_loop: float
     """iLQG's planned commands, with no feedback."""
     cba: float
     tuned_cba: float
@@ -88,15 +88,15 @@ def recheck_worst_cell(settings: LocomotionSettings, rates: pd.DataFrame) -> Rec
     cell = own.loc[own["success_rate"].idxmin(), CELL].to_dict()
     settings = settings.changed(noise=cell)
     task, world, delay_s, cba = settings.task, world_of(settings), cell["delay_s"], settings.cba
-    luck = Stream.RECHECK.luck(world, settings.seed, RECHECK_TRIALS)
+    samples = NoiseStream.RECHECK.sample(world, settings.seed, RECHECK_TRIALS)
     (plan,) = converged_plans(world, np.array([settings.ilqg.alpha]))
     gains = _tune(settings)
     runs = (
-        lambda: run_ilqg(world, delay_s, luck, plan),
-        lambda: run_ilqg(replace(world, sigma_o=0.0), 0.0, luck, plan),
-        lambda: run_ilqg(world, delay_s, luck, replace(plan, gains=0 * plan.gains)),
-        lambda: run_cba(world, delay_s, luck, cba.b, cba.k, cba.c_m),
-        lambda: run_cba(world, delay_s, luck, *gains, cba.c_m),
+        lambda: run_ilqg(world, delay_s, samples, plan),
+        lambda: run_ilqg(replace(world, sigma_o=0.0), 0.0, samples, plan),
+        lambda: run_ilqg(world, delay_s, samples, replace(plan, gains=0 * plan.gains)),
+        lambda: run_cba(world, delay_s, samples, cba.b, cba.k, cba.c_m),
+        lambda: run_cba(world, delay_s, samples, *gains, cba.c_m),
     )
     ilqg, seeing, blind, given, tuned = (float(hits(task, run()).mean()) for run in runs)
     return Recheck(cell, ilqg, seeing, blind, given, tuned, gains)
@@ -104,9 +104,9 @@ def recheck_worst_cell(settings: LocomotionSettings, rates: pd.DataFrame) -> Rec
 
 def _tune(settings: LocomotionSettings) -> tuple[float, float]:
     world, delay_s, count = world_of(settings), settings.noise.delay_s, len(_TUNED_GAINS)
-    luck = Stream.TUNING.luck(world, settings.seed, _TUNING_TRIALS).repeated(count)
+    samples = NoiseStream.TUNING.sample(world, settings.seed, _TUNING_TRIALS).repeated(count)
     k = np.repeat(_TUNED_GAINS, _TUNING_TRIALS)
-    runs = (run_cba(world, delay_s, luck, b, k, settings.cba.c_m) for b in _TUNED_GAINS)
+    runs = (run_cba(world, delay_s, samples, b, k, settings.cba.c_m) for b in _TUNED_GAINS)
     rates = np.array([hits(world.task, run).reshape(count, -1).mean(axis=1) for run in runs])
     best_b, best_k = np.unravel_index(rates.argmax(), rates.shape)
     return float(_TUNED_GAINS[best_b]), float(_TUNED_GAINS[best_k])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.observers.locomotion.ilqg import Plan, make_plans
-from belieflab.observers.locomotion.loop import Luck, run_loop
+from belieflab.observers.locomotion.loop import NoiseSamples, run_loop
 from belieflab.observers.locomotion.policies import constant_bearing, model_based
 from belieflab.observers.locomotion.settings import LocomotionSettings, WalkSettings
 from belieflab.observers.locomotion.system import Array
@@ -21,13 +21,13 @@ MOST_STEPS_AT_ONCE = 6_000_000
 _LEAST_ASSUMED_SIGMA_O = 0.02
 
 
-class Stream(IntEnum):
+class NoiseStream(IntEnum):
     """The independent draws of one seed. A fit never shares the noise of the paths it is given."""
 
     WALKS, FITS, GRID, TUNING, RECHECK = range(5)
 
-    def luck(self, world: Interception, seed: int, trials: int) -> Luck:
-        return Luck.draw(world, trials, np.random.default_rng([seed, self]))
+    def sample(self, world: Interception, seed: int, trials: int) -> NoiseSamples:
+        return NoiseSamples.draw(world, trials, np.random.default_rng([seed, self]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +66,8 @@ class Walks:
         rows = pd.MultiIndex.from_product(
             [range(1, len(self.walker_m) + 1), self.time_s], names=["trial", "time_s"]
         )
-        places = np.concatenate([self.walker_m, self.target_m], axis=-1).reshape(-1, 4)
-        table = pd.DataFrame(places, rows, ["x_m", "z_m", "target_x_m", "target_z_m"])
+        positions = np.concatenate([self.walker_m, self.target_m], axis=-1).reshape(-1, 4)
+        table = pd.DataFrame(positions, rows, ["x_m", "z_m", "target_x_m", "target_z_m"])
         return table.reset_index().assign(simulated=self.simulated)
 
 
@@ -79,12 +79,12 @@ def simulate_walks(agent: Agent, settings: LocomotionSettings, trials: int = 200
     if not isinstance(trials, int | np.integer) or not 1 <= trials <= most:
         raise UserError(f"trials is {trials!r}. Give a whole number from 1 to {most:,}.")
     world, delay_s = world_of(settings), settings.noise.delay_s
-    luck = Stream.WALKS.luck(world, settings.seed, trials)
+    samples = NoiseStream.WALKS.sample(world, settings.seed, trials)
     if agent == "cba":
-        states = run_cba(world, delay_s, luck, **settings.cba.model_dump())
+        states = run_cba(world, delay_s, samples, **settings.cba.model_dump())
     else:
         (plan,) = converged_plans(world, np.array([settings.ilqg.alpha]))
-        states = run_ilqg(world, delay_s, luck, plan)
+        states = run_ilqg(world, delay_s, samples, plan)
     walker_m = walker_paths_m(settings.task, states)
     return Walks(settings, walker_m, walker_m + states[:, [X, Z]].transpose(2, 0, 1), True)
 
@@ -99,21 +99,30 @@ def times_s(task: WalkSettings) -> Array:
 
 
 def run_cba(
-    world: Interception, delay_s: float, luck: Luck, b: float | Array, k: float | Array, c_m: float
+    world: Interception,
+    delay_s: float,
+    samples: NoiseSamples,
+    b: float | Array,
+    k: float | Array,
+    c_m: float,
 ) -> Array:
     # An unstable walker may spin past the largest float. Its place is then NaN, which is a miss.
     with np.errstate(over="ignore", invalid="ignore"):
-        return run_loop(world, constant_bearing(b, k, c_m), world.task.delay_steps(delay_s), luck)
+        return run_loop(
+            world, constant_bearing(b, k, c_m), world.task.delay_steps(delay_s), samples
+        )
 
 
-def run_ilqg(world: Interception, delay_s: float, luck: Luck, plan: Plan) -> Array:
-    delay_steps, trials = world.task.delay_steps(delay_s), luck.motor.shape[-1]
+def run_ilqg(world: Interception, delay_s: float, samples: NoiseSamples, plan: Plan) -> Array:
+    delay_steps, trials = world.task.delay_steps(delay_s), samples.motor.shape[-1]
     assumed = world
     if world.start_sd.any():
         # A filter that fully trusts its eyes locks in the error of its first linearisation.
         assumed = replace(world, sigma_o=np.maximum(world.sigma_o, _LEAST_ASSUMED_SIGMA_O))
     with np.errstate(over="ignore", invalid="ignore"):
-        return run_loop(world, model_based(assumed, plan, delay_steps, trials), delay_steps, luck)
+        return run_loop(
+            world, model_based(assumed, plan, delay_steps, trials), delay_steps, samples
+        )
 
 
 def converged_plans(world: Interception, alphas: Array) -> list[Plan]:

@@ -87,7 +87,7 @@ def _person(pose: HandPose) -> Iterator[_Shape]:
         front = np.array([x, y, pose.distance_m]) + turn @ (
             side * (pose.gap_m / 2 + radius_m),
             0,
-            radius_m + pose.stagger_m * (side > 0),
+            radius_m + (pose.stagger_m if side > 0 else 0),
         )
         half_m = (deep_m - radius_m) / 2
         yield _Shape("cylinder", front, turn * (radius_m, tall_m / 2, radius_m))

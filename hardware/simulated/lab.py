@@ -27,7 +27,7 @@ TABLE_TO_VR = ROOM_TO_VR @ TABLE_TO_ROOM
 STANDING = TABLE_TO_VR @ pose((0.05, 0.8, 0.75), rotation(0, -0.5))
 SEATED = pose((0.4, 1.18, -0.3), rotation(1, 0.9) @ rotation(0, -0.2))
 _LONGEST_FRAME_S = 0.2
-_PATIENCE_S = 2.0
+_TIMEOUT_S = 2.0
 
 
 class Lab:
@@ -88,9 +88,8 @@ class Lab:
             time.sleep(frame_s - (self._real_now() - self._zero_s) % frame_s)
             return
         idle_s = min(self._wake_s - self.time_s, _LONGEST_FRAME_S) if self._script else 0.1
-        self._advance_to(
-            self.time_s + frame_s * max(ceil(idle_s * self.skipping / frame_s - 1e-6), 1)
-        )
+        frames = max(ceil(idle_s / frame_s - 1e-6), 1) if self.skipping else 1
+        self._advance_to(self.time_s + frame_s * frames)
 
     def raise_failure(self) -> None:
         """Raise what went wrong where it could not be raised."""
@@ -117,16 +116,16 @@ class Lab:
 
     def _run_by_itself(self) -> None:
         """Follow the real clock. On our own, give each new pipeline its first frame."""
-        greeted: object = None
+        started: object = None
         while not self._closing.wait(0.003 if self._real_now else 0.02):
             if self._real_now is not None:
                 self._advance_to(self._real_now() - self._zero_s)
             elif (
                 "camera" in self.devices
                 and self.camera.streaming
-                and self.camera.sensor is not greeted
+                and self.camera.sensor is not started
             ):
-                greeted = self.camera.sensor
+                started = self.camera.sensor
                 time.sleep(0.05)
                 with self._lock:
                     self.camera.send(self.time_s)
@@ -151,7 +150,7 @@ class Lab:
     def _wait_for_client(self) -> None:
         sent_s, until_s = (
             self.cameras.time_s - self.cameras.restarted_s,
-            time.monotonic() + _PATIENCE_S,
+            time.monotonic() + _TIMEOUT_S,
         )
         while self.tracker_heard_s and not self._real_now and time.monotonic() < until_s:
             if abs(self.tracker_heard_s() - sent_s) < 1e-5:

@@ -39,14 +39,14 @@ def read_export(path: Path) -> Export:
     columns = [cell.lower().split()[-1] for cell in rows[header][1]]
     lead, bodies = columns.index("x"), about["BODY_NAMES"]
     width = columns[lead:].index("rot[8]") + 1
-    places = [columns[lead:].index(name) for name in _WANTED]
+    indices = [columns[lead:].index(name) for name in _WANTED]
     frames: list[tuple[float, int, list[Body]]] = []
     for number, (line, cells) in enumerate(rows[header + 1 :], 1):
         try:
             if len(cells) != lead + width * len(bodies):
                 raise ValueError(f"it has {len(cells)} values, not {lead + width * len(bodies)}")
             values = [
-                [float(cells[lead + width * b + p]) for p in places] for b in range(len(bodies))
+                [float(cells[lead + width * b + p]) for p in indices] for b in range(len(bodies))
             ]
             time_s = (number - 1) / float(about["FREQUENCY"][0])
         except ValueError as error:

@@ -119,12 +119,12 @@ class QtmServer:
         return _text(_ERROR, "Parse Error")
 
     def _settings(self) -> str:
-        old = self.fault == "old version"
-        new = f"<Enabled>true</Enabled><Filter Preset={quoteattr(self.smoothing)}/>"
-        bodies = [
-            f"<Body><Name>{escape(name)}</Name>{new * (not old)}</Body>" for name in self.bodies
-        ]
-        count = f"<Bodies>{len(bodies)}</Bodies>" * old
+        if self.fault == "old version":
+            count, options = f"<Bodies>{len(self.bodies)}</Bodies>", ""
+        else:
+            count = ""
+            options = f"<Enabled>true</Enabled><Filter Preset={quoteattr(self.smoothing)}/>"
+        bodies = [f"<Body><Name>{escape(name)}</Name>{options}</Body>" for name in self.bodies]
         return (
             f"<QTM_Parameters><The_3D><AxisUpwards>{self.up_axis}</AxisUpwards></The_3D>"
             f"<The_6D>{count}{''.join(bodies)}</The_6D></QTM_Parameters>"

@@ -168,7 +168,7 @@ class SteamVr:
 
     def _model(self, _: int, __: int, buffer: int | None, size: int, error: Any) -> int:
         text = b"Simulated headset\0"
-        error[0] = self._vr.TrackedProp_BufferTooSmall * (size < len(text))
+        error[0] = self._vr.TrackedProp_BufferTooSmall if size < len(text) else 0
         if buffer and not error[0]:
             ctypes.memmove(buffer, text, len(text))
         return len(text)
@@ -191,7 +191,7 @@ class SteamVr:
                     _put_matrix(
                         [poses[index].mDeviceToAbsoluteTracking], seated @ self.origin @ own
                     )
-        return _NO_FOCUS * (not self.focused)
+        return 0 if self.focused else _NO_FOCUS
 
     def _submit(self, eye: int, texture: Any, bounds: Any, _: int) -> int:
         if not self.focused or eye in self._submitted:
@@ -199,7 +199,8 @@ class SteamVr:
         if texture[0].eType != self._vr.TextureType_OpenGL or bounds[0].uMax != 1:
             raise ValueError("Expected the whole of an OpenGL texture.")
         self._submitted.add(eye)
-        self.frames += eye
+        if eye == self._vr.Eye_Right:
+            self.frames += 1
         self.on_submit(eye, texture[0].handle)
         return 0
 

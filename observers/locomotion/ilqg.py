@@ -14,7 +14,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from belieflab.observers.locomotion.system import Array, System, dot, outer, sandwich, times
+from belieflab.observers.locomotion.system import (
+    Array,
+    System,
+    dot,
+    matvec,
+    outer,
+    transform_covariance,
+)
 
 _MOST_ITERATIONS = 200
 _MOST_HALVINGS = 20
@@ -47,26 +54,26 @@ def make_plans(system: System, alphas: Array) -> list[Plan]:
     """
     return [
         other if other.converged and (other.cost < _TIE * one.cost or not one.converged) else one
-        for one, other in zip(*(_descend(system, alphas, u) for u in _FIRST_COMMANDS), strict=True)
+        for one, other in zip(*(_optimise(system, alphas, u) for u in _FIRST_COMMANDS), strict=True)
     ]
 
 
-def _descend(system: System, alphas: Array, first_command: float) -> list[Plan]:
+def _optimise(system: System, alphas: Array, first_command: float) -> list[Plan]:
     commands = np.full((system.steps, len(alphas)), first_command)
     states = np.tile(system.start[:, None], (system.steps + 1, 1, len(alphas)))
-    states, commands = _walk(system, states, commands, np.zeros_like(states[1:]))
+    states, commands = _roll_out(system, states, commands, np.zeros_like(states[1:]))
     longest, last_change = np.ones_like(alphas), np.zeros_like(commands)
     for _ in range(_MOST_ITERATIONS):
-        gains, prices = _feedback(system, alphas, states, commands)
-        offsets, steering, promise = _improvement(system, states, commands, prices)
-        cost = _cost(system, states, commands, prices)
-        converged = promise <= _TOLERANCE * cost + 1e-20
+        gains, command_costs = _feedback(system, alphas, states, commands)
+        offsets, steering, expected_saving = _newton_step(system, states, commands, command_costs)
+        cost = _cost(system, states, commands, command_costs)
+        converged = expected_saving <= _TOLERANCE * cost + 1e-20
         if converged.all():
             break
         size = np.where(converged, 0.0, longest)
         for _ in range(_MOST_HALVINGS):
-            tried = _walk(system, states, commands + size * offsets, steering)
-            enough = cost - _cost(system, *tried, prices) >= 0.25 * size * promise
+            tried = _roll_out(system, states, commands + size * offsets, steering)
+            enough = cost - _cost(system, *tried, command_costs) >= 0.25 * size * expected_saving
             if enough.all():
                 break
             size = np.where(enough, size, size / 2)
@@ -84,17 +91,17 @@ def _feedback(system: System, alphas: Array, states: Array, commands: Array) -> 
     """Return each step's gain, and its price as the coefficients of u², u and 1."""
     S, c = system.final_cost[..., None], system.motor_noise(np.zeros_like(alphas))
     C = system.motor_noise(np.ones_like(alphas)) - c
-    gains, prices = [], []
+    gains, command_costs = [], []
     for x, u in zip(states[-2::-1], commands[::-1], strict=True):
-        weight = alphas + dot(C, times(S, C))
-        prices.append((weight, 2 * dot(c, times(S, C)), dot(c, times(S, c))))
-        H, G, S = _riccati(S, *system.step_slopes(x, u), weight)
+        weight = alphas + dot(C, matvec(S, C))
+        command_costs.append((weight, 2 * dot(c, matvec(S, C)), dot(c, matvec(S, c))))
+        H, G, S = _riccati(S, *system.step_jacobians(x, u), weight)
         gains.append(-G / H)
-    return np.array(gains[::-1]), np.array(prices[::-1])
+    return np.array(gains[::-1]), np.array(command_costs[::-1])
 
 
-def _improvement(
-    system: System, states: Array, commands: Array, prices: Array
+def _newton_step(
+    system: System, states: Array, commands: Array, command_costs: Array
 ) -> tuple[Array, Array, Array]:
     """Return a Newton step on the noiseless path, as offsets and gains, and what it should save.
 
@@ -102,27 +109,29 @@ def _improvement(
     but without it the steps are far too long whenever the goal is out of reach.
     """
     S, s = system.final_cost[..., None], system.final_cost @ states[-1]
-    offsets, gains, promise = [], [], np.zeros(commands.shape[1])
-    for x, u, (weight, slope, _) in zip(states[-2::-1], commands[::-1], prices[::-1], strict=True):
-        A, B = system.step_slopes(x, u)
+    offsets, gains, expected_saving = [], [], np.zeros(commands.shape[1])
+    for x, u, (weight, slope, _) in zip(
+        states[-2::-1], commands[::-1], command_costs[::-1], strict=True
+    ):
+        A, B = system.step_jacobians(x, u)
         H, G, S = _riccati(S, A, B, weight)
         g = weight * u + slope / 2 + dot(B, s)
-        S, s = S + system.step_curvature(x, s), times(A.swapaxes(0, 1), s) - G * g / H
+        S, s = S + system.step_curvature(x, s), matvec(A.swapaxes(0, 1), s) - G * g / H
         offsets.append(-g / H)
         gains.append(-G / H)
-        promise += g**2 / H
-    return np.array(offsets[::-1]), np.array(gains[::-1]), promise
+        expected_saving += g**2 / H
+    return np.array(offsets[::-1]), np.array(gains[::-1]), expected_saving
 
 
 def _riccati(S: Array, A: Array, B: Array, weight: Array) -> tuple[Array, Array, Array]:
     """Return H, G and the S of one step earlier."""
-    At, SB = A.swapaxes(0, 1), times(S, B)
-    H, G = weight + dot(B, SB), times(At, SB)
-    S = sandwich(At, S) - outer(G, G) / H
+    At, SB = A.swapaxes(0, 1), matvec(S, B)
+    H, G = weight + dot(B, SB), matvec(At, SB)
+    S = transform_covariance(At, S) - outer(G, G) / H
     return H, G, (S + S.swapaxes(0, 1)) / 2  # Unstable dynamics would amplify a rounding asymmetry.
 
 
-def _walk(system: System, nominal: Array, commands: Array, gains: Array) -> tuple[Array, Array]:
+def _roll_out(system: System, nominal: Array, commands: Array, gains: Array) -> tuple[Array, Array]:
     """Follow a control law without noise, and return the states and the commands."""
     states, given = [nominal[0]], []
     for planned, command, gain in zip(nominal[:-1], commands, gains, strict=True):
@@ -131,6 +140,8 @@ def _walk(system: System, nominal: Array, commands: Array, gains: Array) -> tupl
     return np.array(states), np.array(given)
 
 
-def _cost(system: System, states: Array, commands: Array, prices: Array) -> Array:
-    effort = prices[:, 0] * commands**2 + prices[:, 1] * commands + prices[:, 2]
+def _cost(system: System, states: Array, commands: Array, command_costs: Array) -> Array:
+    effort = (
+        command_costs[:, 0] * commands**2 + command_costs[:, 1] * commands + command_costs[:, 2]
+    )
     return dot(states[-1], system.final_cost @ states[-1]) + effort.sum(axis=0)

@@ -12,42 +12,42 @@ Policy = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
-class Luck:
+class NoiseSamples:
     """The standard normal draws of some trials. Two agents can be given the same."""
 
     start: Array
-    sight: Array
+    sensory: Array
     motor: Array
 
     @staticmethod
-    def draw(system: System, trials: int, rng: np.random.Generator) -> "Luck":
-        seen = len(system.look(system.start[:, None]))
-        shapes = ((len(system.start),), (system.steps, seen), (system.steps,))
-        return Luck(*(rng.standard_normal((*shape, trials)) for shape in shapes))
+    def draw(system: System, trials: int, rng: np.random.Generator) -> "NoiseSamples":
+        observation = len(system.observe(system.start[:, None]))
+        shapes = ((len(system.start),), (system.steps, observation), (system.steps,))
+        return NoiseSamples(*(rng.standard_normal((*shape, trials)) for shape in shapes))
 
-    def repeated(self, count: int) -> "Luck":
+    def repeated(self, count: int) -> "NoiseSamples":
         return self._each(lambda draws: np.tile(draws, count))
 
-    def mirrored(self) -> "Luck":
+    def mirrored(self) -> "NoiseSamples":
         """Add each trial's opposite, so that the first-order effect of luck on a mean cancels."""
         return self._each(lambda draws: np.concatenate([draws, -draws], axis=-1))
 
     @staticmethod
-    def none(system: System, trials: int) -> "Luck":
-        return Luck.draw(system, trials, np.random.default_rng(0))._each(np.zeros_like)
+    def none(system: System, trials: int) -> "NoiseSamples":
+        return NoiseSamples.draw(system, trials, np.random.default_rng(0))._each(np.zeros_like)
 
-    def _each(self, change: Callable[[Array], Array]) -> "Luck":
-        return Luck(change(self.start), change(self.sight), change(self.motor))
+    def _each(self, change: Callable[[Array], Array]) -> "NoiseSamples":
+        return NoiseSamples(change(self.start), change(self.sensory), change(self.motor))
 
 
-def run_loop(system: System, policy: Policy, delay_steps: int, luck: Luck) -> Array:
+def run_loop(system: System, policy: Policy, delay_steps: int, samples: NoiseSamples) -> Array:
     """Return the states, (steps + 1, n, trials).
 
     What is seen is ``delay_steps`` old. Until that many have passed, it is the first state.
     """
-    states = [system.start[:, None] + system.start_sd[:, None] * luck.start]
-    for now, (w, v) in enumerate(zip(luck.sight, luck.motor, strict=True)):
-        signal = system.look(states[max(now - delay_steps, 0)])
-        command = policy(signal + np.sqrt(system.sight_variance(signal**2)) * w)
+    states = [system.start[:, None] + system.start_sd[:, None] * samples.start]
+    for now, (w, v) in enumerate(zip(samples.sensory, samples.motor, strict=True)):
+        signal = system.observe(states[max(now - delay_steps, 0)])
+        command = policy(signal + np.sqrt(system.observation_variance(signal**2)) * w)
         states.append(system.step(states[now], command) + system.motor_noise(command) * v)
     return np.array(states)

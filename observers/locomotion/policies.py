@@ -11,8 +11,8 @@ from belieflab.observers.locomotion.system import Array, System
 def constant_bearing(b: float | Array, k: float | Array, c_m: float) -> Policy:
     """Damp the turn, and turn so that the bearing stops changing (Straub and Rothkopf, eq. 11)."""
 
-    def act(seen: Array) -> Array:
-        bearing_rate, distance_m, turning_rate = seen
+    def act(observation: Array) -> Array:
+        bearing_rate, distance_m, turning_rate = observation
         return -b * turning_rate + k * bearing_rate * (distance_m + c_m)
 
     return act
@@ -22,10 +22,10 @@ def model_based(system: System, plan: Plan, delay_steps: int, trials: int) -> Po
     """Apply a plan to the filter's belief (eq. 6 and 7). The policy serves one run of the loop."""
     belief, steps = DelayedFilter(system, delay_steps, trials), count()
 
-    def act(seen: Array) -> Array:
-        belief.see(seen)
-        command = plan.command(next(steps), belief.present())
-        belief.commanded(command)
+    def act(observation: Array) -> Array:
+        belief.update(observation)
+        command = plan.command(next(steps), belief.current_state())
+        belief.predict(command)
         return command
 
     return act

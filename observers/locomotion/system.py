@@ -34,7 +34,7 @@ class System(Protocol):
 
     def step(self, state: Array, command: Array) -> Array: ...
 
-    def step_slopes(self, state: Array, command: Array) -> tuple[Array, Array]:
+    def step_jacobians(self, state: Array, command: Array) -> tuple[Array, Array]:
         """Return the derivatives of ``step`` by the state and by the command."""
 
     def step_curvature(self, state: Array, weights: Array) -> Array:
@@ -43,15 +43,15 @@ class System(Protocol):
     def motor_noise(self, command: Array) -> Array:
         """Return what one SD of noise adds to the state. It is affine in the command."""
 
-    def look(self, state: Array) -> Array: ...
+    def observe(self, state: Array) -> Array: ...
 
-    def look_slopes(self, state: Array) -> Array: ...
+    def observation_jacobian(self, state: Array) -> Array: ...
 
-    def sight_variance(self, mean_square: Array) -> Array:
+    def observation_variance(self, mean_square: Array) -> Array:
         """Return the noise variance of each seen quantity, given that quantity's mean square."""
 
 
-def times(matrix: Array, vector: Array) -> Array:
+def matvec(matrix: Array, vector: Array) -> Array:
     return np.einsum("ij...,j...->i...", matrix, vector)
 
 
@@ -63,6 +63,8 @@ def outer(left: Array, right: Array) -> Array:
     return left[:, None] * right[None]
 
 
-def sandwich(bread: Array, filling: Array) -> Array:
+def transform_covariance(matrix: Array, covariance: Array) -> Array:
     """Return A P Aᵀ."""
-    return np.einsum("ik...,lk...->il...", np.einsum("ij...,jk...->ik...", bread, filling), bread)
+    return np.einsum(
+        "ik...,lk...->il...", np.einsum("ij...,jk...->ik...", matrix, covariance), matrix
+    )

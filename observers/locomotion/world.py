@@ -52,7 +52,7 @@ class Interception:
         turned = (heading + dt * turning, turning + dt * command)
         return np.array([x + dt * vx, z + dt * vz, *turned, target_vx, target_vz])
 
-    def step_slopes(self, state: Array, command: Array) -> tuple[Array, Array]:
+    def step_jacobians(self, state: Array, command: Array) -> tuple[Array, Array]:
         dt, speed = self.task.step_s, self.task.walker_speed_m_s
         by_state, by_command = np.zeros((6, *state.shape)), np.zeros(state.shape)
         by_state[range(6), range(6)] = 1
@@ -75,28 +75,28 @@ class Interception:
         noise[TURNING] = self.sigma_m * scale * command
         return noise
 
-    def look(self, state: Array) -> Array:
+    def observe(self, state: Array) -> Array:
         """Return the bearing's rate (rad/s), the distance (m) and the turning rate (rad/s)."""
         x, z = state[X], state[Z]
         vx, vz = self._relative_velocity(state)
         distance = np.maximum(np.sqrt(x**2 + z**2), _LEAST_DISTANCE_M)
         return np.array([(z * vx - x * vz) / distance**2, distance, state[TURNING]])
 
-    def look_slopes(self, state: Array) -> Array:
+    def observation_jacobian(self, state: Array) -> Array:
         x, z, speed = state[X], state[Z], self.task.walker_speed_m_s
         vx, vz = self._relative_velocity(state)
-        bearing_rate, distance, _ = self.look(state)
-        slopes = np.zeros((3, *state.shape))
-        slopes[0, X] = -vz - 2 * x * bearing_rate
-        slopes[0, Z] = vx - 2 * z * bearing_rate
-        slopes[0, HEADING] = -speed * (z * np.cos(state[HEADING]) + x * np.sin(state[HEADING]))
-        slopes[0, TARGET_VX], slopes[0, TARGET_VZ] = z, -x
-        slopes[0] /= distance**2
-        slopes[1, X], slopes[1, Z] = x / distance, z / distance
-        slopes[2, TURNING] = 1
-        return slopes
+        bearing_rate, distance, _ = self.observe(state)
+        jacobian = np.zeros((3, *state.shape))
+        jacobian[0, X] = -vz - 2 * x * bearing_rate
+        jacobian[0, Z] = vx - 2 * z * bearing_rate
+        jacobian[0, HEADING] = -speed * (z * np.cos(state[HEADING]) + x * np.sin(state[HEADING]))
+        jacobian[0, TARGET_VX], jacobian[0, TARGET_VZ] = z, -x
+        jacobian[0] /= distance**2
+        jacobian[1, X], jacobian[1, Z] = x / distance, z / distance
+        jacobian[2, TURNING] = 1
+        return jacobian
 
-    def sight_variance(self, mean_square: Array) -> Array:
+    def observation_variance(self, mean_square: Array) -> Array:
         return self.sigma_o**2 * mean_square
 
     def _relative_velocity(self, state: Array) -> tuple[Array, Array]:

@@ -110,13 +110,13 @@ def missing_streams(session: Session) -> list[str]:
 
 def _channels(system: _System) -> list[tuple[str | None, ...]]:
     point, frame = system.point, system.frame
-    turns = [f"quat_{axis}" for axis in "xyzw"]
+    components = [f"quat_{axis}" for axis in "xyzw"]
     return [
         ("latency", None, "LATENCY", point, "s", None, "The sample's arrival, from the first's."),
         *((f"{point}_{axis}", axis, "POS", point, "m", frame, "Position.") for axis in "xyz"),
         *(
             (f"{point}_{q}", q, "ORNT", point, None, frame, f"From {point} to {frame}.")
-            for q in turns
+            for q in components
         ),
         *(
             (name, None, "MISC", point, unit, None, meaning)
@@ -129,13 +129,15 @@ def _samples(system: _System, poses: PoseStream) -> bytes:
     """One row for each sample and one column for each channel, without a header."""
     rows, times_s = poses.poses.reshape(-1, 3, 4), poses.columns["time_s"]
     others = [poses.columns[name] for name, *_ in system.others]
-    table = np.column_stack([times_s - times_s[0], rows[..., 3], _turns(rows[..., :3]), *others])
+    table = np.column_stack(
+        [times_s - times_s[0], rows[..., 3], _quaternions(rows[..., :3]), *others]
+    )
     formats = ["%.6f"] * 8 + ["%.6f" if unit else "%.0f" for _, unit, _ in system.others]
     np.savetxt(text := io.BytesIO(), table, fmt=formats, delimiter="\t")
     return text.getvalue().replace(b"nan", MISSING.encode())
 
 
-def _turns(matrices: Matrix) -> Matrix:
+def _quaternions(matrices: Matrix) -> Matrix:
     """Return quaternions as x, y, z, w, which are NaN where the pose was lost."""
     seen = np.linalg.det(np.nan_to_num(matrices)) > 0.5
     quaternions = np.full((len(matrices), 4), np.nan)

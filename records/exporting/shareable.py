@@ -46,7 +46,9 @@ def shareable_details(session: Session) -> dict[str, Any]:
         "Finished": session.finished,
         "Condition": header.condition,
         "Counterbalance": header.counterbalance,
-        "Allocation": header.allocation and header.allocation.model_dump(exclude_none=True),
+        "Allocation": header.allocation.model_dump(exclude_none=True)
+        if header.allocation
+        else None,
         "AssumedProtocol" if header.imported else "Protocol": _without_text(
             header.protocol, session.task.label_settings
         ),

@@ -27,7 +27,7 @@ class Changes:
 
     def __init__(self, data: Path) -> None:
         self.data = data
-        self._spare_paths = (data / names.INCOMING / str(number) for number in count(1))
+        self._temporary_paths = (data / names.INCOMING / str(number) for number in count(1))
         self._leaving: list[Move] = []
         self._folders: list[Move] = []
         self._files: list[Move] = []
@@ -41,20 +41,20 @@ class Changes:
         if path.exists():
             path.chmod(path.stat().st_mode | stat.S_IWRITE)  # As copies from a backup may lack.
             path.open("ab").close()  # Fails now if a spreadsheet holds it.
-        self._files.append((staged := self._spare(), path))
-        return staged
+        self._files.append((temporary := self._temporary_path(), path))
+        return temporary
 
     def delete(self, path: Path) -> None:
-        self._leaving.append((path, self._spare()))
+        self._leaving.append((path, self._temporary_path()))
 
     def add_session(self, header: Header) -> tuple[Path, Path]:
         """Return the folder in which to build a session, and the place that it will have."""
-        staged = self._spare()
-        staged.mkdir()
+        temporary = self._temporary_path()
+        temporary.mkdir()
         if header.corrections:
-            write_whole(staged / names.CORRECTIONS, identity.corrections_bytes(header))
-        self._folders.append((staged, place := self._place_of(header)))
-        return staged, place
+            write_whole(temporary / names.CORRECTIONS, identity.corrections_bytes(header))
+        self._folders.append((temporary, place := self._place_of(header)))
+        return temporary, place
 
     def correct_session(self, folder: Path, header: Header) -> Path:
         """Store a session's corrections and move it to where they put it. Return that place."""
@@ -101,13 +101,13 @@ class Changes:
 
     def _move(self, folder: Path, place: Path) -> None:
         refuse_if_running(folder)
-        staged = self._spare()
-        self._leaving.append((folder, staged))
-        self._folders.append((staged, place))
+        temporary = self._temporary_path()
+        self._leaving.append((folder, temporary))
+        self._folders.append((temporary, place))
 
-    def _spare(self) -> Path:
+    def _temporary_path(self) -> Path:
         (self.data / names.INCOMING).mkdir(exist_ok=True)
-        return next(self._spare_paths)
+        return next(self._temporary_paths)
 
 
 @contextmanager
@@ -135,33 +135,33 @@ def finish_changes(data: Path) -> None:
 
 
 def _finish(data: Path) -> None:
-    stage = data / names.INCOMING
-    if (stage / _LEAVING).exists():
-        leaving = _read_moves(stage / _LEAVING, data)[0]
+    incoming = data / names.INCOMING
+    if (incoming / _LEAVING).exists():
+        leaving = _read_moves(incoming / _LEAVING, data)[0]
         try:
-            for folder, staged in leaving:
-                if not staged.exists() and folder.exists():
-                    folder.rename(staged)
+            for folder, temporary in leaving:
+                if not temporary.exists() and folder.exists():
+                    folder.rename(temporary)
         except OSError:  # Windows will not move a folder in which a file is open.
-            for folder, staged in leaving:
-                if staged.exists():
-                    staged.rename(folder)
-            (stage / _LEAVING).unlink()
-            _delete_tree(stage)
+            for folder, temporary in leaving:
+                if temporary.exists():
+                    temporary.rename(folder)
+            (incoming / _LEAVING).unlink()
+            _delete_tree(incoming)
             raise
-        (stage / _LEAVING).rename(stage / _ARRIVING)
-    if (stage / _ARRIVING).exists():
-        leaving, arriving = _read_moves(stage / _ARRIVING, data)
+        (incoming / _LEAVING).rename(incoming / _ARRIVING)
+    if (incoming / _ARRIVING).exists():
+        leaving, arriving = _read_moves(incoming / _ARRIVING, data)
         for folder, _ in leaving:
             with suppress(OSError):
                 folder.parent.rmdir()
-        for staged, place in arriving:
-            if staged.exists():
+        for temporary, place in arriving:
+            if temporary.exists():
                 place.parent.mkdir(parents=True, exist_ok=True)
-                staged.replace(place)
-        for deleted in set(stage.iterdir()) - {stage / _ARRIVING}:
+                temporary.replace(place)
+        for deleted in set(incoming.iterdir()) - {incoming / _ARRIVING}:
             delete_file(deleted)
-    _delete_tree(stage)
+    _delete_tree(incoming)
 
 
 def _read_moves(path: Path, data: Path) -> list[list[Move]]:

@@ -9,7 +9,7 @@ from belieflab.records.provenance import time_after
 from belieflab.records.schema import Correction, Trial
 from belieflab.records.session import Session
 
-TELLING_TRIALS = 10
+MIN_TRIALS_TO_MATCH = 10
 """Fewer equal trials than this under two IDs may be chance."""
 _MEASURED_SHARE = 0.5
 _CHOSEN_SHARE = 0.98  # With one list of stimuli, a careful person repeats most choices.
@@ -35,36 +35,40 @@ class TrialIndex:
 
     def __init__(self, sessions: Iterable[Session] = ()) -> None:
         self._sessions: list[tuple[Session, int]] = []
-        self._holders: dict[int, list[int]] = defaultdict(list)
+        self._sessions_with: dict[int, list[int]] = defaultdict(list)
         for session in sessions:
             self.add(session)
 
     def add(self, session: Session) -> None:
-        placed, unplaced = _marks(session)
-        for mark in placed | unplaced:
-            self._holders[mark].append(len(self._sessions))
-        self._sessions.append((session, len(placed)))
+        numbered, unnumbered = _fingerprints(session)
+        for fingerprint in numbered | unnumbered:
+            self._sessions_with[fingerprint].append(len(self._sessions))
+        self._sessions.append((session, len(numbered)))
 
     def overlaps(self, session: Session) -> Iterator[Overlap]:
-        placed, unplaced = _marks(session)
+        numbered, unnumbered = _fingerprints(session)
         in_place, anywhere = (
-            Counter(index for mark in marks for index in self._holders.get(mark, ()))
-            for marks in (placed, unplaced)
+            Counter(
+                index
+                for fingerprint in fingerprints
+                for index in self._sessions_with.get(fingerprint, ())
+            )
+            for fingerprints in (numbered, unnumbered)
         )
         for index, shared in sorted((in_place | anywhere).items()):
             other, size = self._sessions[index]
-            if shared > _chance_share(session) * min(size, len(placed)):
+            if shared > _chance_share(session) * min(size, len(numbered)):
                 yield Overlap(
-                    other, shared, in_place[index] == len(placed), in_place[index] == size
+                    other, shared, in_place[index] == len(numbered), in_place[index] == size
                 )
 
 
-def mark_of(trial: Trial) -> int:
+def trial_fingerprint(trial: Trial) -> int:
     return hash(frozenset(identity.trial_content(trial.model_dump()).items()))
 
 
-def unnumbered_mark_of(trial: Trial) -> int:
-    return mark_of(trial.model_copy(update={"trial": 0, "attempt": 0}))
+def unnumbered_fingerprint(trial: Trial) -> int:
+    return trial_fingerprint(trial.model_copy(update={"trial": 0, "attempt": 0}))
 
 
 def with_unrecorded_replacements(
@@ -73,21 +77,21 @@ def with_unrecorded_replacements(
     """Work out which import took the place of which, since format 1 did not record it."""
     sessions = list(sessions)
     known = {key for session in sessions for key in session.header.lineage}
-    orphans = [old for old in replaced if old.header.imported and old.header.key not in known]
-    imports = [session for session in sessions if orphans and session.header.imported]
+    unlinked = [old for old in replaced if old.header.imported and old.header.key not in known]
+    imports = [session for session in sessions if unlinked and session.header.imported]
     index = TrialIndex(imports)
-    heirs: dict[str, list[str]] = defaultdict(list)
-    for old in orphans:
+    successors: dict[str, list[str]] = defaultdict(list)
+    for old in unlinked:
         alike = (
             one.other
             for one in index.overlaps(old)
-            if one.shared >= TELLING_TRIALS or one.is_equal or _same_owner(one.other, old)
+            if one.shared >= MIN_TRIALS_TO_MATCH or one.is_equal or _same_owner(one.other, old)
         )
         renewed = (one for one in imports if _same_owner(one, old) and _same_table(one, old))
-        if heir := next(alike, None) or next(renewed, None):
-            heirs[heir.header.key].append(old.header.key)
+        if successor := next(alike, None) or next(renewed, None):
+            successors[successor.header.key].append(old.header.key)
     for position, session in enumerate(sessions):
-        if keys := heirs.get(session.header.key):
+        if keys := successors.get(session.header.key):
             time = time_after([session.header.created], identity.created(session.header))
             link = Correction(time=time, replaces=tuple(sorted(set(keys))))
             header = identity.with_corrections(session.header, [link])
@@ -101,7 +105,7 @@ def _same_owner(first: Session, second: Session) -> bool:
 
 def _same_table(first: Session, second: Session) -> bool:
     tables = {
-        (header.experiment, header.imported and header.imported.file_name)
+        (header.experiment, header.imported.file_name if header.imported else None)
         for header in (first.header, second.header)
     }
     return len(tables) == 1
@@ -113,13 +117,13 @@ def _chance_share(session: Session) -> float:
     return _CHOSEN_SHARE if "choice" in roles and "response" not in roles else _MEASURED_SHARE
 
 
-def _marks(session: Session) -> tuple[set[int], set[int]]:
+def _fingerprints(session: Session) -> tuple[set[int], set[int]]:
     """Mark each trial with its number. A measured response tells its trial without that too.
 
     So a table is known again after it was sorted, or after a row was taken out.
     """
-    placed = set(map(mark_of, session.trials))
+    numbered = set(map(trial_fingerprint, session.trials))
     if _chance_share(session) > _MEASURED_SHARE:
-        return placed, set()
-    counts = Counter(map(unnumbered_mark_of, session.trials))
-    return placed, {mark for mark, count in counts.items() if count == 1}
+        return numbered, set()
+    counts = Counter(map(unnumbered_fingerprint, session.trials))
+    return numbered, {fingerprint for fingerprint, count in counts.items() if count == 1}

@@ -25,14 +25,14 @@ class Survey:
     sessions: list[Path] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     """The folders that could not be looked into, each with its remedy."""
-    rival_copies: list[Path] = field(default_factory=list)
+    conflict_copies: list[Path] = field(default_factory=list)
     """Second versions of a record, as a sync tool leaves. Either one may be the whole one."""
     unexpected: list[Path] = field(default_factory=list)
 
     @property
     def faults(self) -> list[str]:
         """What keeps anyone from knowing that the sessions found are all, and whole."""
-        return self.unreadable + list(map(describe_rival, self.rival_copies))
+        return self.unreadable + list(map(describe_conflict_copy, self.conflict_copies))
 
     @property
     def remark(self) -> str | None:
@@ -82,7 +82,7 @@ def is_copy_of(path: Path, name: str) -> bool:
     """Tell "events (conflicted copy).jsonl" and "events-LAB2.jsonl" for copies of a record."""
     stem, ending = name.split(".")
     is_variant = stem in path.name.lower() and f".{ending}" in path.name.lower()
-    return is_variant and path.name.lower() != name and not names.is_litter(path)
+    return is_variant and path.name.lower() != name and not names.is_hidden_file(path)
 
 
 def is_session_file(path: Path) -> bool:
@@ -92,13 +92,15 @@ def is_session_file(path: Path) -> bool:
     return path.name in _IN_SESSION or bool(_CUT_LINE.fullmatch(path.name))
 
 
-def is_rival_copy(path: Path) -> bool:
+def is_conflict_copy(path: Path) -> bool:
     if path.parent.name == names.STREAMS:
-        return "_sitting-" in path.name and not (is_session_file(path) or names.is_litter(path))
+        return "_sitting-" in path.name and not (
+            is_session_file(path) or names.is_hidden_file(path)
+        )
     return any(is_copy_of(path, name) for name in _RECORDS)
 
 
-def describe_rival(path: Path) -> str:
+def describe_conflict_copy(path: Path) -> str:
     return (
         f"{path} looks like a second version of a file beside it, as a sync tool leaves. Either "
         "may hold what the other lacks. Keep the whole one under the usual name, and move the "
@@ -131,8 +133,8 @@ def _look_into_session(folder: Path, found: Survey) -> None:
             entries.remove(inner)
             entries += _entries(inner, found)
     for path in entries:
-        if is_rival_copy(path):
-            found.rival_copies.append(path)
+        if is_conflict_copy(path):
+            found.conflict_copies.append(path)
         elif not is_session_file(path):
             found.unexpected.append(path)
 
@@ -140,7 +142,7 @@ def _look_into_session(folder: Path, found: Survey) -> None:
 def _entries(folder: Path, found: Survey) -> list[Path]:
     """List a folder. ``Path.glob`` would pass over one that it may not read."""
     try:
-        return sorted(path for path in folder.iterdir() if not names.is_litter(path))
+        return sorted(path for path in folder.iterdir() if not names.is_hidden_file(path))
     except OSError as error:
         found.unreadable.append(_cannot_read(folder, error))
         return []

@@ -6,7 +6,7 @@ from belieflab.records.importing.columns import TableRow
 from belieflab.records.importing.kind import Values
 from belieflab.records.importing.request import Treatment
 
-_PLACE = ("participant", "run", "phase", "trial", "attempt")
+_TRIAL_ID = ("participant", "run", "phase", "trial", "attempt")
 # So many different measurements do not recur in the same order by chance.
 _COPIED_STRETCH = 10
 
@@ -31,20 +31,20 @@ def copied_lines(
         return list(originals) if treatment == "drop" else []
     numbered = [line for line in originals if "trial" in trials[line]]
     if numbered:
-        places = [tuple(map(trials[line].get, _PLACE)) for line in first_lines.values()]
-        if is_measured and len(set(places)) == len(places):
+        trial_ids = [tuple(map(trials[line].get, _TRIAL_ID)) for line in first_lines.values()]
+        if is_measured and len(set(trial_ids)) == len(trial_ids):
             return numbered
         # Trial numbers may start again in each block, where the table has no column for blocks.
-        raise _doubt(numbered[0], originals)
+        raise _ambiguous_repeat(numbered[0], originals)
     stretch = 0
     for line, original in originals.items():
         stretch = stretch + 1 if originals.get(line - 1) == original - 1 else 1
         if is_measured and stretch == _COPIED_STRETCH:
-            raise _doubt(line - stretch + 1, originals)
+            raise _ambiguous_repeat(line - stretch + 1, originals)
     return []
 
 
-def _doubt(line: int, originals: Mapping[int, int]) -> ValueError:
+def _ambiguous_repeat(line: int, originals: Mapping[int, int]) -> ValueError:
     return ValueError(
         f"row {line} equals row {originals[line]} in every column ({len(originals)} such in all). "
         "Add --repeats keep if these are trials of their own, or --repeats drop if they are copies"

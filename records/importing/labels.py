@@ -64,10 +64,11 @@ def _resolve_labels(
             notes.append(f"The numbers under {column} were read as {pairs}.")
             order = names if column == "phase" else order
         else:
-            ours = {_loosely(name): name for name in names}
+            ours = {_without_separators(name): name for name in names}
             first: dict[str, str] = {}
             spelling = {
-                label: ours.get(_loosely(label)) or first.setdefault(_plainly(label), label)
+                label: ours.get(_without_separators(label))
+                or first.setdefault(_normalised(label), label)
                 for label in labels
             }
         for row in rows:
@@ -85,8 +86,8 @@ def number_trials(rows: Sequence[Values], phase_order: list[str], notes: list[st
 
 
 def _number_phase(rows: list[Values], notes: list[str]) -> list[Values]:
-    places = {(row.get("trial"), row.get("attempt", 1)) for row in rows}
-    if len(places) == len(rows) and all("trial" in row for row in rows):
+    trial_ids = {(row.get("trial"), row.get("attempt", 1)) for row in rows}
+    if len(trial_ids) == len(rows) and all("trial" in row for row in rows):
         shift = max(0, 1 - min(row["trial"] for row in rows))
         ordered = sorted(rows, key=lambda row: (row["trial"], row.get("attempt", 1)))
         return [row | {"trial": row["trial"] + shift} for row in ordered]
@@ -107,9 +108,9 @@ def _name_numbers(column: str, labels: list[str], names: list[str]) -> dict[str,
     return {label: names[number - 1] for label, number in numbers.items()}
 
 
-def _loosely(label: str) -> str:
-    return re.sub(r"[\s_-]+", "", _plainly(label))
+def _without_separators(label: str) -> str:
+    return re.sub(r"[\s_-]+", "", _normalised(label))
 
 
-def _plainly(label: str) -> str:
+def _normalised(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")

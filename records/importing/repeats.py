@@ -7,7 +7,12 @@ from typing import Literal
 
 from belieflab.configs.errors import UserError
 from belieflab.records import names
-from belieflab.records.folder.overlaps import TELLING_TRIALS, Overlap, TrialIndex, mark_of
+from belieflab.records.folder.overlaps import (
+    MIN_TRIALS_TO_MATCH,
+    Overlap,
+    TrialIndex,
+    trial_fingerprint,
+)
 from belieflab.records.schema import Trial
 from belieflab.records.session import Session
 
@@ -26,7 +31,7 @@ class Intent:
 
 
 @dataclass(eq=False)
-class Arrival:
+class IncomingTrials:
     """One participant's trials from one table, and what is to become of them."""
 
     session: Session
@@ -45,7 +50,9 @@ class Arrival:
         return names.same_person(self.participant, session.header.participant)
 
 
-def match(incoming: Sequence[Session], stored: Sequence[Session], intent: Intent) -> list[Arrival]:
+def match(
+    incoming: Sequence[Session], stored: Sequence[Session], intent: Intent
+) -> list[IncomingTrials]:
     """Find, for each participant of each table, the stored sessions that have their trials."""
     index, by_key = TrialIndex(stored), {old.header.key: old for old in stored}
     arrivals = []
@@ -56,18 +63,18 @@ def match(incoming: Sequence[Session], stored: Sequence[Session], intent: Intent
             o.other for o in overlaps if names.same_person(o.other.header.recorded_as[0], name)
         )
         renamed = known or next(earlier, None)
-        arrival = Arrival(new, renamed.header.participant if renamed else name)
-        arrival.overlaps = [one for one in overlaps if _is_no_chance(one, arrival)]
+        arrival = IncomingTrials(new, renamed.header.participant if renamed else name)
+        arrival.overlaps = [one for one in overlaps if _is_beyond_chance(one, arrival)]
         equal = (one.other for one in overlaps if one.is_equal and arrival.owns(one.other))
         arrival.stored_as = known or next(equal, None)
-        if intent.mode == "replace" and _was_read_otherwise(arrival.stored_as, new):
+        if intent.mode == "replace" and _has_other_settings(arrival.stored_as, new):
             arrival.stored_as = None
         arrivals.append(arrival)
     return arrivals
 
 
-def settle(
-    arrivals: Sequence[Arrival],
+def decide_what_to_store(
+    arrivals: Sequence[IncomingTrials],
     stored: Sequence[Session],
     stimulus: Sequence[str],
     intent: Intent,
@@ -80,15 +87,15 @@ def settle(
     for old in stored:
         if old.folder not in present:
             absent[old.header.participant.casefold()].append(old)
-    news = [arrival for arrival in arrivals if arrival.stored_as is None]
+    new_arrivals = [arrival for arrival in arrivals if arrival.stored_as is None]
     if intent.mode == "replace":
-        _choose_replaced(news, absent, stimulus, intent)
-    leaving = {old.folder for arrival in news for old in arrival.replaces}
+        _choose_replaced(new_arrivals, absent, stimulus, intent)
+    leaving = {old.folder for arrival in new_arrivals for old in arrival.replaces}
     repeating = {arrival.participant.casefold() for arrival in present.values()}
     earlier = TrialIndex()
-    for arrival in news:
+    for arrival in new_arrivals:
         overlaps = [one for one in arrival.overlaps if one.other.folder not in leaving]
-        overlaps += [o for o in earlier.overlaps(arrival.session) if _is_no_chance(o, arrival)]
+        overlaps += [o for o in earlier.overlaps(arrival.session) if _is_beyond_chance(o, arrival)]
         known: set[int] = set()
         for overlap in () if intent.distinct else overlaps:
             also_here = present.get(overlap.other.folder)
@@ -96,15 +103,17 @@ def settle(
             if not arrival.owns(overlap.other) and table == arrival.session.folder:
                 warn(f"{arrival} shares {_shared(overlap)}. Check that this is right.")
             else:
-                known |= _marks_already_there(arrival, overlap)
-        arrival.fresh = [trial for trial in arrival.session.trials if mark_of(trial) not in known]
+                known |= _fingerprints_already_stored(arrival, overlap)
+        arrival.fresh = [
+            trial for trial in arrival.session.trials if trial_fingerprint(trial) not in known
+        ]
         if intent.mode == "new":
             person = arrival.participant.casefold()
-            _ask_what_is_meant(arrival, absent[person], person in repeating)
+            _refuse_unless_mode_is_clear(arrival, absent[person], person in repeating)
         earlier.add(arrival.session)
 
 
-def _was_read_otherwise(old: Session | None, new: Session) -> bool:
+def _has_other_settings(old: Session | None, new: Session) -> bool:
     """The same trials may come with a corrected protocol, or with a value no longer assumed."""
     if old is None or not (old.header.imported and new.header.imported):
         return False
@@ -112,20 +121,20 @@ def _was_read_otherwise(old: Session | None, new: Session) -> bool:
     return old.header.protocol != new.header.protocol or assumed[0] != assumed[1]
 
 
-def _is_no_chance(overlap: Overlap, arrival: Arrival) -> bool:
+def _is_beyond_chance(overlap: Overlap, arrival: IncomingTrials) -> bool:
     """Under two IDs, the less alike two tables are, the more trials it takes to tell."""
     if arrival.owns(overlap.other):
         return True
     if overlap.is_equal and _table_of(overlap.other) == _table_of(arrival.session):
         return True
     if overlap.is_equal:
-        return overlap.shared >= TELLING_TRIALS / 2
+        return overlap.shared >= MIN_TRIALS_TO_MATCH / 2
     if overlap.is_within or overlap.holds_other:
-        return overlap.shared >= TELLING_TRIALS
-    return overlap.shared >= 2 * TELLING_TRIALS
+        return overlap.shared >= MIN_TRIALS_TO_MATCH
+    return overlap.shared >= 2 * MIN_TRIALS_TO_MATCH
 
 
-def _marks_already_there(arrival: Arrival, overlap: Overlap) -> set[int]:
+def _fingerprints_already_stored(arrival: IncomingTrials, overlap: Overlap) -> set[int]:
     """Leave out the trials of a session that the table holds whole, or is a part of."""
     if not arrival.owns(overlap.other):
         raise UserError(
@@ -139,10 +148,12 @@ def _marks_already_there(arrival: Arrival, overlap: Overlap) -> set[int]:
             "this looks like a correction. Import the right table alone, with --replace. If "
             "they are other trials that only look alike, add --add --distinct."
         )
-    return set(map(mark_of, overlap.other.trials))
+    return set(map(trial_fingerprint, overlap.other.trials))
 
 
-def _ask_what_is_meant(arrival: Arrival, others: Sequence[Session], repeating: bool) -> None:
+def _refuse_unless_mode_is_clear(
+    arrival: IncomingTrials, others: Sequence[Session], repeating: bool
+) -> None:
     """A known person's trials may be further ones or a correction.
 
     They are further ones where the person's earlier tables come again beside them, or where the
@@ -160,15 +171,15 @@ def _ask_what_is_meant(arrival: Arrival, others: Sequence[Session], repeating: b
 
 
 def _choose_replaced(
-    news: Sequence[Arrival],
+    new_arrivals: Sequence[IncomingTrials],
     absent: dict[str, list[Session]],
     stimulus: Sequence[str],
     intent: Intent,
 ) -> None:
     """Replace only what the tables correct: by their trials, or else by what else they share."""
     replaceable = {old.folder for own in absent.values() for old in own}
-    people = {arrival.participant.casefold() for arrival in news}
-    for arrival in news:
+    people = {arrival.participant.casefold() for arrival in new_arrivals}
+    for arrival in new_arrivals:
         if intent.run is not None:
             own = absent[arrival.participant.casefold()]
             arrival.replaces = [old for old in own if old.header.run == intent.run]
@@ -186,16 +197,18 @@ def _choose_replaced(
                 and (arrival.owns(old) or not intent.distinct)
             ):
                 arrival.replaces.append(old)
-    taken = {old.folder for arrival in news for old in arrival.replaces}
-    unmatched: dict[str, list[Arrival]] = defaultdict(list)
-    for arrival in news:
+    taken = {old.folder for arrival in new_arrivals for old in arrival.replaces}
+    unmatched: dict[str, list[IncomingTrials]] = defaultdict(list)
+    for arrival in new_arrivals:
         if not arrival.replaces and not any(arrival.owns(o.other) for o in arrival.overlaps):
             unmatched[arrival.participant.casefold()].append(arrival)
     for person, arrivals in unmatched.items():
         _pair(arrivals, [old for old in absent[person] if old.folder not in taken], stimulus)
     if not intent.distinct:
-        _refuse_unclear_ids(news, [own for name, own in absent.items() if name not in people])
-    for arrival, old in ((one, old) for one in news for old in one.replaces):
+        _refuse_unclear_ids(
+            new_arrivals, [own for name, own in absent.items() if name not in people]
+        )
+    for arrival, old in ((one, old) for one in new_arrivals for old in one.replaces):
         saved_as = arrival.session.header.participant
         if names.same_person(old.header.recorded_as[0], saved_as) and not arrival.owns(old):
             raise UserError(
@@ -209,11 +222,13 @@ def _choose_replaced(
             )
 
 
-def _refuse_unclear_ids(news: Sequence[Arrival], missing: Sequence[list[Session]]) -> None:
+def _refuse_unclear_ids(
+    new_arrivals: Sequence[IncomingTrials], missing: Sequence[list[Session]]
+) -> None:
     """Where one ID has left a table and another has come, they may be one person's."""
-    taken = {old.folder for arrival in news for old in arrival.replaces}
+    taken = {old.folder for arrival in new_arrivals for old in arrival.replaces}
     left = {_table_of(old): old for own in missing for old in own if old.folder not in taken}
-    for arrival in news:
+    for arrival in new_arrivals:
         if not arrival.replaces and (old := left.get(_table_of(arrival.session))):
             raise UserError(
                 f"{arrival} is new, and {old.header.participant} was in a table of that name and "
@@ -222,7 +237,9 @@ def _refuse_unclear_ids(news: Sequence[Arrival], missing: Sequence[list[Session]
             )
 
 
-def _pair(arrivals: list[Arrival], candidates: list[Session], stimulus: Sequence[str]) -> None:
+def _pair(
+    arrivals: list[IncomingTrials], candidates: list[Session], stimulus: Sequence[str]
+) -> None:
     """Match one person's corrections in which most values have changed."""
 
     def stimuli(session: Session) -> object:
@@ -252,7 +269,7 @@ def _pair(arrivals: list[Arrival], candidates: list[Session], stimulus: Sequence
         arrival.replaces = [old]
 
 
-def _refuse_damaged(arrivals: Sequence[Arrival], stored: Sequence[Session]) -> None:
+def _refuse_damaged(arrivals: Sequence[IncomingTrials], stored: Sequence[Session]) -> None:
     """Refuse a damaged session whose lost trials may be among those that are coming in."""
     for old in (old for old in stored if old.damage):
         if any(a.owns(old) or any(o.other is old for o in a.overlaps) for a in arrivals):

@@ -10,11 +10,11 @@ from pathlib import Path
 from belieflab.configs.errors import UserError
 from belieflab.records import identity, names, provenance
 from belieflab.records.folder.changes import Changes, changing
-from belieflab.records.folder.overlaps import TELLING_TRIALS
+from belieflab.records.folder.overlaps import MIN_TRIALS_TO_MATCH
 from belieflab.records.folder.withdrawals import Withdrawals, read_withdrawals
 from belieflab.records.importing.convert import ImportedTable
 from belieflab.records.importing.kind import ImportKind
-from belieflab.records.importing.repeats import Arrival, Intent, match, settle
+from belieflab.records.importing.repeats import IncomingTrials, Intent, decide_what_to_store, match
 from belieflab.records.importing.request import Request
 from belieflab.records.notes.book import NoteBook
 from belieflab.records.notes.carrying import misleading_exclusion
@@ -76,7 +76,7 @@ def store(
         arrivals = [arrival for arrival in arrivals if arrival not in gone]
         if not intent.distinct:
             _refuse_earlier_ids(arrivals, headers.values(), withdrawals)
-        settle(arrivals, stored, kind.stimulus, intent, warn)
+        decide_what_to_store(arrivals, stored, kind.stimulus, intent, warn)
 
         replaced = dict.fromkeys(old.folder for arrival in arrivals for old in arrival.replaces)
         moved = {folder: changes.set_aside(folder) for folder in replaced}
@@ -93,8 +93,8 @@ def store(
     for one in arrivals:
         known = len(one.session.trials) - len(one.fresh)
         name = names.known_spelling(data, one.participant)
-        olds = [(old, moved[old.folder]) for old in one.replaces]
-        results.append(Stored(name, one.fresh, known, replaced=olds))
+        replaced_ones = [(old, moved[old.folder]) for old in one.replaces]
+        results.append(Stored(name, one.fresh, known, replaced=replaced_ones))
     return results
 
 
@@ -137,18 +137,20 @@ def _stored_sessions(
     ]
 
 
-def _has_withdrawn(arrival: Arrival, withdrawals: Withdrawals) -> bool:
+def _has_withdrawn(arrival: IncomingTrials, withdrawals: Withdrawals) -> bool:
     """Know a person's trials again under an ID that was corrected before they withdrew."""
     key = arrival.session.header.key
     if withdrawals.of_id(arrival.participant) or withdrawals.of_keys([key]):
         return True
     contents = (identity.content_part(key) for mark in withdrawals.marks for key in mark.keys)
-    is_telling = len(arrival.session.trials) >= TELLING_TRIALS and arrival.stored_as is None
-    return is_telling and identity.content_part(key) in contents
+    has_enough_trials = (
+        len(arrival.session.trials) >= MIN_TRIALS_TO_MATCH and arrival.stored_as is None
+    )
+    return has_enough_trials and identity.content_part(key) in contents
 
 
 def _refuse_earlier_ids(
-    arrivals: Sequence[Arrival], headers: Iterable[Header], withdrawals: Withdrawals
+    arrivals: Sequence[IncomingTrials], headers: Iterable[Header], withdrawals: Withdrawals
 ) -> None:
     """A table may still have the mistyped ID of someone who has withdrawn."""
     earlier = {identity.id_part(key) for mark in withdrawals.marks for key in mark.keys}
@@ -163,7 +165,7 @@ def _refuse_earlier_ids(
 
 
 def _write_all(
-    arrivals: Sequence[Arrival], staying: Sequence[Header], changes: Changes
+    arrivals: Sequence[IncomingTrials], staying: Sequence[Header], changes: Changes
 ) -> list[Header]:
     """A correction takes the run of what it replaces. All else comes after a person's last run."""
     keys = {key for header in staying for key in header.lineage}
@@ -185,7 +187,7 @@ def _write_all(
     return added
 
 
-def _write(arrival: Arrival, key: str, run: int, changes: Changes) -> Header:
+def _write(arrival: IncomingTrials, key: str, run: int, changes: Changes) -> Header:
     conditions = {trial.condition for trial in arrival.fresh}
     name = names.known_spelling(changes.data, arrival.session.header.participant)
     condition = conditions.pop() if len(conditions) == 1 else None
@@ -193,19 +195,21 @@ def _write(arrival: Arrival, key: str, run: int, changes: Changes) -> Header:
         update={"key": key, "participant": name, "run": run, "condition": condition}
     )
     header = recorded
-    if olds := [old.header for old in arrival.replaces]:
-        header = identity.with_corrections(header, (c for old in olds for c in old.corrections))
-        header = identity.corrected(header, replaces=tuple(old.key for old in olds))
-    for old in olds:  # So that the session knows every ID that it has had.
+    if replaced_ones := [old.header for old in arrival.replaces]:
+        header = identity.with_corrections(
+            header, (c for old in replaced_ones for c in old.corrections)
+        )
+        header = identity.corrected(header, replaces=tuple(old.key for old in replaced_ones))
+    for old in replaced_ones:  # So that the session knows every ID that it has had.
         if not names.same_person(old.participant, arrival.participant):
             header = identity.corrected(header, participant=old.participant)
     if not names.same_person(header.participant, arrival.participant):
         header = identity.corrected(header, participant=arrival.participant)
     if header.run != run:
         header = identity.corrected(header, run=run)
-    staged, _ = changes.add_session(header)
-    create_session(staged, recorded, [*relabelled(arrival.fresh, name, run), End()])
+    temporary, _ = changes.add_session(header)
+    create_session(temporary, recorded, [*relabelled(arrival.fresh, name, run), End()])
     write_table(
-        Session(staged, header, relabelled(arrival.fresh, header.participant, run), [], b"")
+        Session(temporary, header, relabelled(arrival.fresh, header.participant, run), [], b"")
     )
     return header

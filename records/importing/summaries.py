@@ -78,7 +78,7 @@ def _labelled(
         leads = not any(cells[:index]) or "participant" in under
         if any(reader.types[name] in (float, int) for name in under - {response}):
             sure[row.line] = f"a summary row ('{word}')"
-        elif response in under or _counts_on(before, row):
+        elif response in under or _has_next_trial_number(before, row):
             continue
         elif (index, word) in recurring_words:
             if leads and (has_gaps or (index == 0 and starts_with_number)):
@@ -109,16 +109,16 @@ def _recurring_lines(
         labels = () if is_id else tuple(map(row.cells.get, (*_LABELS, *own_labels)))
         groups[is_id, words[row.line], labels].append(row.line)
     sizes = Counter(row.cells["participant"] for row in plain).values()
-    persons_worth = max(2, min(sizes, default=0) // 2 + 1)
+    enough_for_a_person = max(2, min(sizes, default=0) // 2 + 1)
     return {
         line
         for (is_id, *_), lines in groups.items()
-        if len(lines) >= (persons_worth if is_id else 2)
+        if len(lines) >= (enough_for_a_person if is_id else 2)
         for line in lines
     }
 
 
-def _counts_on(before: TableRow | None, row: TableRow) -> bool:
+def _has_next_trial_number(before: TableRow | None, row: TableRow) -> bool:
     """Whether a row has the next trial number, which no summary has."""
     if before is None or "trial" not in row.cells:
         return False

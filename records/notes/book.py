@@ -94,13 +94,13 @@ class NoteBook:
 
     def follow(self, headers: Iterable[Header]) -> None:
         """Give each row the ID and the run that its sessions have now."""
-        heirs: dict[str, list[Header]] = {}
+        successors: dict[str, list[Header]] = {}
         for header in headers:
             for key in header.lineage:
-                heirs.setdefault(key, []).append(header)
+                successors.setdefault(key, []).append(header)
         for name, note in self.rows.items():
             if (history := self.history[name]).sessions:
-                own = [header for key in history.sessions for header in heirs.get(key, ())]
+                own = [header for key in history.sessions for header in successors.get(key, ())]
                 self.rows[name] = _followed(note, history.first_id, own)
 
     def save(self, changes: Changes) -> None:
@@ -146,7 +146,7 @@ def _staying_with_the_person(own: Sequence[Header], participant: str) -> Sequenc
 
 
 def _first_history(note: Note, headers: Sequence[Header], changed: str) -> RowHistory:
-    keys = tuple(sorted(header.key for header in headers if note.scope.touches(header)))
+    keys = tuple(sorted(header.key for header in headers if note.scope.covers_session(header)))
     return RowHistory(changed=changed, first_id=note.scope.participant, sessions=keys)
 
 

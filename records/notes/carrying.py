@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from belieflab.records.folder.overlaps import mark_of, unnumbered_mark_of
+from belieflab.records.folder.overlaps import trial_fingerprint, unnumbered_fingerprint
 from belieflab.records.notes.book import NoteBook
 from belieflab.records.notes.note import Note, standing_exclusions
 from belieflab.records.schema import Trial
@@ -29,14 +29,18 @@ def misleading_exclusion(
 
 
 def _hits_the_same_trials(note: Note, old: Session, new: Sequence[Trial], is_joined: bool) -> bool:
-    before, after = ([t for t in trials if note.scope.holds(t)] for trials in (old.trials, new))
-    if set(map(mark_of, before)) == set(map(mark_of, after)):
+    before, after = (
+        [t for t in trials if note.scope.covers_event(t)] for trials in (old.trials, new)
+    )
+    if set(map(trial_fingerprint, before)) == set(map(trial_fingerprint, after)):
         return True
     if is_joined or (note.scope.is_partial and not after):
         return False
     if note.scope.trials is None:
         return True
     # Some values are new. They are corrections unless rows were added, taken out or moved.
-    elsewhere = {unnumbered_mark_of(trial) for trial in new if not note.scope.holds(trial)}
-    changed = set(map(unnumbered_mark_of, before)) - set(map(unnumbered_mark_of, after))
+    elsewhere = {
+        unnumbered_fingerprint(trial) for trial in new if not note.scope.covers_event(trial)
+    }
+    changed = set(map(unnumbered_fingerprint, before)) - set(map(unnumbered_fingerprint, after))
     return len(old.trials) == len(new) and elsewhere.isdisjoint(changed)

@@ -44,7 +44,7 @@ class Scope:
         """Whether it is only a part of a session."""
         return bool(self.phase or self.trials)
 
-    def touches(self, header: Header) -> bool:
+    def covers_session(self, header: Header) -> bool:
         if self.keys is not None:
             return header.key in self.keys
         return (
@@ -53,7 +53,7 @@ class Scope:
             and self.run in (None, header.run)
         )
 
-    def holds(self, event: Event) -> bool:
+    def covers_event(self, event: Event) -> bool:
         """Tell whether an event of a session that is touched lies in this part of it."""
         if not isinstance(event, Trial | PassiveTrial) or not self._has_phase(event.phase):
             return False
@@ -99,7 +99,7 @@ class Note:
         if self.made_on and exclusion.rests_on:
             if self.made_on.isdisjoint(exclusion.rests_on):
                 return False
-            run = scope.run and (self.scope.run or scope.run)
+            run = (self.scope.run or scope.run) if scope.run else None
             scope = replace(scope, participant=self.scope.participant, run=run)
         return self.scope.contains(scope)
 
@@ -116,16 +116,18 @@ class Notes:
 
     def exclusion_of(self, header: Header) -> Note | None:
         """Return the exclusion that leaves out a session as a whole."""
-        return next((note for note in self._touching(header) if not note.scope.is_partial), None)
+        return next(
+            (note for note in self._exclusions_covering(header) if not note.scope.is_partial), None
+        )
 
     def partial_exclusions(self, header: Header) -> list[Note]:
-        return [note for note in self._touching(header) if note.scope.is_partial]
+        return [note for note in self._exclusions_covering(header) if note.scope.is_partial]
 
     def without_excluded_trials(self, session: Session) -> Session:
         parts = [note.scope for note in self.partial_exclusions(session.header)]
         if not parts:
             return session
-        events = [e for e in session.events if not any(part.holds(e) for part in parts)]
+        events = [e for e in session.events if not any(part.covers_event(e) for part in parts)]
         return replace(session, events=events)
 
     def excluded_trials(self, session: Session) -> int:
@@ -145,10 +147,10 @@ class Notes:
         text = exclusion.text.rstrip(".")
         return names.mention_of(self.ids).sub("[ID]", text) if self.ids else text
 
-    def _touching(self, header: Header) -> list[Note]:
+    def _exclusions_covering(self, header: Header) -> list[Note]:
         candidates = self._exclusions_by_subject.get(header.key, [])
         candidates = candidates + self._exclusions_by_subject.get(header.participant.casefold(), [])
-        return [note for note in candidates if note.scope.touches(header)]
+        return [note for note in candidates if note.scope.covers_session(header)]
 
     @cached_property
     def _exclusions_by_subject(self) -> dict[str, list[Note]]:

@@ -29,11 +29,13 @@ def read_notes(data: Path, headers: Sequence[Header] | None = None) -> Notes:
 def check_exclusions(notes: Notes, data: Path, headers: Mapping[Path, Header]) -> None:
     """Refuse an exclusion that fits nothing: what was meant would be counted in silence."""
     for scope in (note.scope for note in notes.exclusions):
-        folders = [folder for folder, header in headers.items() if scope.touches(header)]
+        folders = [folder for folder, header in headers.items() if scope.covers_session(header)]
         sessions = (read_session(folder, skip_damaged=True, misplaced=True) for folder in folders)
         if not folders:
             missing = "session"
-        elif scope.is_partial and not any(scope.holds(e) for s in sessions for e in s.events):
+        elif scope.is_partial and not any(
+            scope.covers_event(e) for s in sessions for e in s.events
+        ):
             missing = "trial"
         else:
             continue

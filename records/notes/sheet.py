@@ -7,7 +7,7 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records import names
-from belieflab.records.folder.survey import describe_rival, is_copy_of
+from belieflab.records.folder.survey import describe_conflict_copy, is_copy_of
 from belieflab.records.notes.note import ACTIONS, NOTE, Note, Scope
 from belieflab.records.sheets.lists import Row, read_list, whole_number, write_list
 
@@ -47,7 +47,7 @@ def _refuse_other_versions(data: Path) -> None:
                 f"in the place of {names.NOTES}, and delete the workbook."
             )
         if is_copy_of(path, names.NOTES):
-            raise UserError(describe_rival(path))
+            raise UserError(describe_conflict_copy(path))
 
 
 def _parse(given: Row, where: str) -> Note:

@@ -20,7 +20,7 @@ WINDOW = 20
 """How many of the latest attempts are checked for odd responding."""
 MOST_CHARTS = 6
 _MANY_VOID = 6
-_HASTY_S = 0.2
+_TOO_FAST_S = 0.2
 _SAME_LOG_SD = 0.05
 
 
@@ -96,7 +96,7 @@ class QualityChecks:
         if name := self.choice_column:
             if all(getattr(trial, name) == getattr(trials[0], name) for trial in trials):
                 yield self.same_choice
-            if sum(trial.rt_s < _HASTY_S for trial in trials) >= WINDOW / 2:
+            if sum(trial.rt_s < _TOO_FAST_S for trial in trials) >= WINDOW / 2:
                 yield self.hasty_choice
         if (name := self.amount_column) and _nearly_equal([getattr(t, name) for t in trials]):
             stimuli = [pair[0] if pair else None for pair in map(self.trend_pair, trials)]

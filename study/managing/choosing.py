@@ -23,7 +23,7 @@ def choose_sessions(
         raise UserError(f"{participant} has withdrawn, and nothing more is kept about them.")
     known = [header.participant for header in headers.values()]
     scope = replace(scope, participant=spelled_as_known(participant, known, data, headers.values()))
-    folders = [folder for folder, header in headers.items() if scope.touches(header)]
+    folders = [folder for folder, header in headers.items() if scope.covers_session(header)]
     if not folders:
         own = (h for h in headers.values() if names.same_person(h.participant, participant))
         found = ", ".join(f"{header.experiment} run {header.run}" for header in own)

@@ -33,7 +33,7 @@ def _files(root: Path, ours: Collection[Path]) -> Iterator[Path]:
     for folder, below, files in os.walk(root):
         for listed in (below, files):
             paths = (Path(folder, name) for name in sorted(listed))
-            listed[:] = [p.name for p in paths if p not in ours and not names.is_litter(p)]
+            listed[:] = [p.name for p in paths if p not in ours and not names.is_hidden_file(p)]
         if "pyvenv.cfg" in files:  # An installed Python.
             below.clear()
         else:

@@ -45,7 +45,7 @@ def _narrow(scope: Scope, sessions: list[Session]) -> tuple[Scope, list[Session]
             hint = suggest(scope.phase, phases.values()) if phases else "Leave out --phase."
             raise UserError(f"{scope.participant} has no phase '{scope.phase}' there. {hint}")
         scope = replace(scope, phase=phases[scope.phase.casefold()])
-    sessions = [session for session in sessions if any(map(scope.holds, session.events))]
+    sessions = [session for session in sessions if any(map(scope.covers_event, session.events))]
     if scope.trials is None:
         return scope, sessions
     if not sessions:
@@ -54,7 +54,7 @@ def _narrow(scope: Scope, sessions: list[Session]) -> tuple[Scope, list[Session]
         labels = "; ".join(session.label for session in sessions)
         raise UserError(f"These trials could be of {labels}. Add --experiment and --run.")
     header, trials = sessions[0].header, sessions[0].trials
-    found = list(dict.fromkeys(trial.phase for trial in trials if scope.holds(trial)))
+    found = list(dict.fromkeys(trial.phase for trial in trials if scope.covers_event(trial)))
     if len(found) > 1:
         raise UserError(
             f"Trials count from 1 within their phase, and {', '.join(map(str, found))} all have "

@@ -51,22 +51,22 @@ def rename(data: Path, scope: Scope, new_id: str) -> Renaming:
             map(identity.changed_by_hand, chosen.values(), chosen)
         ):
             raise UserError(f"{scope} has the ID {new_id} already.")
-        is_whole = not any(map(Scope(scope.participant).touches, others.values()))
+        is_whole = not any(map(Scope(scope.participant).covers_session, others.values()))
 
         time = time_after(one.time for header in chosen.values() for one in header.corrections)
         renamed = [_renamed(header, new_id, is_whole, time) for header in chosen.values()]
         after = identity.with_distinct_runs([*others.values(), *renamed])
         changes.respell(new_id)
-        changed, places = [], []
+        changed, new_folders = [], []
         for (folder, old), new in zip((others | chosen).items(), after, strict=True):
             if new != old:
                 changed.append((old, new))
-                places.append(changes.correct_session(folder, new))
+                new_folders.append(changes.correct_session(folder, new))
         notes_before = read_notes(data, list(headers.values()))
         book = NoteBook.read(data, list(headers.values()))
         book.follow(after)
         book.save(changes)
-    refresh_copies(places)
+    refresh_copies(new_folders)
     return Renaming(changed, joined, notes_before, read_notes(data, after))
 
 

@@ -10,7 +10,7 @@ from belieflab.records import identity, names
 from belieflab.records.folder.changes import changing
 from belieflab.records.folder.locks import refuse_if_running
 from belieflab.records.folder.overlaps import with_unrecorded_replacements
-from belieflab.records.folder.survey import is_rival_copy, is_session_file, survey
+from belieflab.records.folder.survey import is_conflict_copy, is_session_file, survey
 from belieflab.records.folder.withdrawals import Withdrawal, read_withdrawals
 from belieflab.records.notes import Note
 from belieflab.records.notes.book import NoteBook
@@ -23,7 +23,7 @@ from belieflab.study.outputs import PersonalOutputs, outputs_about, using_output
 
 
 @dataclass(frozen=True)
-class Traces:
+class ParticipantData:
     """All that a withdrawal would delete."""
 
     data: Path
@@ -40,7 +40,9 @@ class Traces:
         return names.same_person(note.scope.participant, self.participant)
 
 
-def find_traces(data: Path, participant: str, also: Sequence[Path] = ()) -> Traces:
+def find_participant_data(
+    data: Path, participant: str, also: Sequence[Path] = ()
+) -> ParticipantData:
     """Look in the data folder, the study folder, and wherever results or exports were written."""
     counting, damaged = _read_all([data])
     replaced, also_damaged = _read_all(sorted(data.glob(f"{names.REPLACED}/*")))
@@ -49,9 +51,9 @@ def find_traces(data: Path, participant: str, also: Sequence[Path] = ()) -> Trac
     headers: dict[Path, Header | None] = dict.fromkeys(damaged + also_damaged)
     headers |= {session.folder: session.header for session in counting + replaced}
 
-    heirs = {key: s.header.participant for s in counting for key in s.header.lineage}
+    successors = {key: s.header.participant for s in counting for key in s.header.lineage}
     owners = {folder: names.folder_owner(folder.parent) for folder in headers}
-    owners |= {s.folder: heirs.get(s.header.key, s.header.participant) for s in replaced}
+    owners |= {s.folder: successors.get(s.header.key, s.header.participant) for s in replaced}
     owners |= {session.folder: session.header.participant for session in counting}
     withdrawals = read_withdrawals(data)
     known = [*owners.values(), *(mark.participant for mark in withdrawals.marks)]
@@ -64,7 +66,9 @@ def find_traces(data: Path, participant: str, also: Sequence[Path] = ()) -> Trac
     ids = [participant, *(n for h in own.values() if h for n in identity.ids_of(h))]
     ids = list({name.casefold(): name for name in ids}.values())
     others = {folder: header for folder, header in headers.items() if folder not in own}
-    return Traces(data, participant, ids, own, notes, outputs_about(data, ids, also), others)
+    return ParticipantData(
+        data, participant, ids, own, notes, outputs_about(data, ids, also), others
+    )
 
 
 def withdraw(
@@ -77,7 +81,7 @@ def withdraw(
     """
     with using_outputs(data, tell):
         with changing(data) as changes:
-            traces = find_traces(data, participant, also)
+            traces = find_participant_data(data, participant, also)
             for folder in traces.sessions:
                 refuse_if_running(folder)
             traces.outputs.delete()
@@ -117,11 +121,11 @@ def _our_files(folder: Path) -> list[Path]:
         path
         for path in paths
         if path.is_file()
-        and (is_session_file(path) or is_rival_copy(path) or names.is_litter(path))
+        and (is_session_file(path) or is_conflict_copy(path) or names.is_hidden_file(path))
     ]
 
 
-def _mark(traces: Traces) -> Withdrawal:
+def _mark(traces: ParticipantData) -> Withdrawal:
     """A table that was split between two people must not mark the one who stays."""
     theirs, others = (
         frozenset(key for header in headers.values() if header for key in header.lineage)
@@ -132,7 +136,7 @@ def _mark(traces: Traces) -> Withdrawal:
     return Withdrawal(old.participant, old.keys | (theirs - others))
 
 
-def _left_for_the_user(traces: Traces, also: Sequence[Path]) -> list[str]:
+def _left_for_the_user(traces: ParticipantData, also: Sequence[Path]) -> list[str]:
     data, mention = traces.data, names.mention_of(traces.ids)
     origins = (header.imported for header in traces.sessions.values() if header)
     tables = sorted({origin.file_name for origin in origins if origin})

@@ -12,7 +12,7 @@ from belieflab.session.finding import experiment_type
 from belieflab.session.quality.charts import Chart
 from belieflab.session.quality.checks import WINDOW, Item, QualityChecks, grade_of
 
-_MAX_VOID_SHARE = _MAX_STUTTER_SHARE = 0.1
+_MAX_VOID_SHARE = _MAX_DROPPED_FRAME_SHARE = 0.1
 _MOST_REASONS = 4
 
 
@@ -25,7 +25,7 @@ class Quality:
 
 def assess(session: Session) -> Quality:
     checks = quality_checks_of(session)
-    common = [item(session) for item in (_course, _understanding, _frames, _voids)]
+    common = [item(session) for item in (_completion, _comprehension, _frames, _voids)]
     own, charts = checks.assess(session)
     return Quality([*common, _odd_responding(session, checks), *own], charts, checks.caption)
 
@@ -39,7 +39,7 @@ def quality_checks_of(session: Session) -> QualityChecks:
     return QualityChecks(session.task)
 
 
-def _course(session: Session) -> Item:
+def _completion(session: Session) -> Item:
     pauses = Counter(event.reason for event in session.events if isinstance(event, Pause))
     stops = Counter(event.reason for event in session.events if isinstance(event, Stop))
     valid = sum(trial.valid for trial in session.trials)
@@ -47,13 +47,16 @@ def _course(session: Session) -> Item:
         f"{'Finished' if session.finished else 'Unfinished'}, with {counted(valid, 'valid trial')} "
         f"in {counted(len(session.sittings), 'sitting')}."
     )
-    text += f" Pauses: {_listed(pauses)}." * bool(pauses)
-    text += f" Stops: {_listed(stops)}." * bool(stops)
-    text += f" Damaged lines in the log: {len(session.damage)}." * bool(session.damage)
+    if pauses:
+        text += f" Pauses: {_listed(pauses)}."
+    if stops:
+        text += f" Stops: {_listed(stops)}."
+    if session.damage:
+        text += f" Damaged lines in the log: {len(session.damage)}."
     return Item("Course", grade_of(not session.finished or bool(session.damage)), text)
 
 
-def _understanding(session: Session) -> Item:
+def _comprehension(session: Session) -> Item:
     answers = session.check_answers
     if not answers:
         shown = any(sitting.instructions_shown for sitting in session.sittings)
@@ -82,10 +85,9 @@ def _frames(session: Session) -> Item:
             f"{sum(counts)} in all, in {late} of {len(counts)} trials ({late / len(counts):.0%}); "
             f"at most {max(counts)} in one."
         )
-    text += f" Not counted in {counted(len(valid) - len(counts), 'other')}." * (
-        len(counts) < len(valid)
-    )
-    return Item("Dropped frames", grade_of(late > _MAX_STUTTER_SHARE * len(counts)), text)
+    if len(counts) < len(valid):
+        text += f" Not counted in {counted(len(valid) - len(counts), 'other')}."
+    return Item("Dropped frames", grade_of(late > _MAX_DROPPED_FRAME_SHARE * len(counts)), text)
 
 
 def _voids(session: Session) -> Item:
@@ -120,7 +122,6 @@ def _odd_responding(session: Session, checks: QualityChecks) -> Item:
 
 def _listed(counts: Counter[str]) -> str:
     named = counts.most_common(_MOST_REASONS)
-    others = counts.total() - sum(count for _, count in named)
-    return "; ".join(
-        f"{name} ({count})" for name, count in named + [("others", others)] * bool(others)
-    )
+    if others := counts.total() - sum(count for _, count in named):
+        named.append(("others", others))
+    return "; ".join(f"{name} ({count})" for name, count in named)

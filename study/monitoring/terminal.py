@@ -44,11 +44,13 @@ class Terminal:
         def draw() -> None:
             with suppress(Exception), own_stderr() as file:
                 console = Console(file=file, markup=False, highlight=False, emoji=False)
-                (_redraw if console.is_interactive else _list)(_states(view(), queue), console)
+                (_redraw if console.is_interactive else _print_at_intervals)(
+                    _states(view(), queue), console
+                )
 
         self._thread = threading.Thread(target=draw, name="experimenter's view", daemon=True)
         self._thread.start()
-        loop.tell = lambda news: queue.put((news, loop.now()))
+        loop.tell = lambda update: queue.put((update, loop.now()))
         try:
             yield
         finally:
@@ -78,7 +80,7 @@ def _redraw(states: Iterator[View], console: Console) -> None:
             live.update(_as_table(view.lines(datetime.now())), refresh=True)
 
 
-def _list(states: Iterator[View], console: Console) -> None:
+def _print_at_intervals(states: Iterator[View], console: Console) -> None:
     """Where nothing can be redrawn, as in a file, write at each tenth and for each new alarm."""
     console.width = 100_000  # Lines in a file are not wrapped.
     written = None
@@ -94,10 +96,10 @@ def _as_table(lines: list[StatusLine]) -> Table:
     table = Table.grid(Column(width=1), Column(width=10), Column(overflow="fold"), padding=(0, 1))
     for line in lines:
         mark, style = ("!", "bold red") if line.alarm else ("", None)
-        table.add_row(mark, line.label, Text(_plain(line.text)), style=style)
+        table.add_row(mark, line.label, Text(_printable(line.text)), style=style)
     return table
 
 
-def _plain(text: str) -> str:
+def _printable(text: str) -> str:
     """A name from a protocol must not be able to steer the terminal."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -42,8 +42,8 @@ def check_rig(
     existing = next(path for path in (data.resolve(), *data.resolve().parents) if path.exists())
     yield _finding("disk", lambda: f"{check_free_space(existing, devices):,} MB are free.")
     if protocol is not None:
-        yield _finding("rig", lambda: _fits(rig, protocol))
-        yield _finding("texts", lambda: _proofread(rig, protocol, Study.of(data), language))
+        yield _finding("rig", lambda: _check_rig_for_task(rig, protocol))
+        yield _finding("texts", lambda: _check_texts(rig, protocol, Study.of(data), language))
     working: list[Device] = []
     # All that are missing are named before the first slow test.
     for device in (device for device in _DEVICE_TESTS if device in devices):
@@ -57,16 +57,16 @@ def check_rig(
         if device == "headset":  # Its frames are timed with the task's own room.
             assert protocol
             needs = replace(needs, surroundings=trial_experiment(protocol).surroundings(rig))
-        yield from _on_stage(rig, needs, local_devices, _DEVICE_TESTS[device])
+        yield from _test_in_frame_loop(rig, needs, local_devices, _DEVICE_TESTS[device])
     keys = {"key timing": full_checks.key_timing}
     if not devices:
         screen = {"scaling": full_checks.scaling, "refresh rate": full_checks.refresh_rate}
-        yield from _on_stage(rig, Needs(), local_devices, screen | keys)
+        yield from _test_in_frame_loop(rig, Needs(), local_devices, screen | keys)
     elif len(working) == len(devices - {"controller"}):
-        yield from _on_stage(rig.windowed(), Needs(), local_devices, keys)
+        yield from _test_in_frame_loop(rig.windowed(), Needs(), local_devices, keys)
 
 
-def _on_stage(
+def _test_in_frame_loop(
     rig: Rig, needs: Needs, local_devices: LocalDevices, tests: _Tests
 ) -> Iterator[RigFinding]:
     try:
@@ -99,7 +99,7 @@ def _try_writing(data: Path) -> str:
     return f"{data} can be written."
 
 
-def _fits(rig: Rig, protocol: Protocol) -> str:
+def _check_rig_for_task(rig: Rig, protocol: Protocol) -> str:
     trial_experiment(protocol).check_rig(rig)
     dates = [
         f"{name} {own.date[:10]}"
@@ -112,7 +112,7 @@ def _fits(rig: Rig, protocol: Protocol) -> str:
     return f"It has what {protocol.experiment} needs.{calibrated}"
 
 
-def _proofread(rig: Rig, protocol: Protocol, study: Study, language: str | None) -> str:
+def _check_texts(rig: Rig, protocol: Protocol, study: Study, language: str | None) -> str:
     texts = texts_for(study.root, protocol.experiment, language)
     steps = trial_experiment(protocol, texts).outline()
     check_texts(steps, Wording(rig.keys, protocol.devices(), texts))

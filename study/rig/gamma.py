@@ -69,15 +69,15 @@ def load_readings(path: Path) -> tuple[list[float], list[float]]:
     """Read a table of grey levels and luminances."""
     check_size(path, READINGS_LIMIT_MB)
     sheet = read_sheet(path, _LEVEL_NAMES + _LUMINANCE_NAMES)
-    places = []
+    indices = []
     for names in (_LEVEL_NAMES, _LUMINANCE_NAMES):
         found = [i for i, cell in enumerate(sheet.header) if fold(cell) in map(fold, names)]
         if len(found) != 1:
             raise UserError(f"{path} needs one column called '{names[0]}', and has {len(found)}.")
-        places += found
+        indices += found
     rows = {}
     for line, cells in sheet.data_rows(Counter()):
-        own = [cells[place] for place in places]
+        own = [cells[index] for index in indices]
         if any(map(str.isdigit, own[0][:2] + own[1][:2])) and not is_missing(own[1]):
             rows[line] = own  # Else it is a note, a row of units, or a level that was not measured.
     if not rows:

@@ -45,7 +45,7 @@ def test_each_agent_reproduces_the_others_mean_path_within_five_centimetres():
 
 @pytest.mark.parametrize("alpha", [0.0001, 0.001, 0.01, 0.1])
 def test_alpha_survives_the_round_trip(alpha):
-    assert round_trip(DEFAULTS, alpha).back.estimates["alpha"] == pytest.approx(alpha, rel=0.2)
+    assert round_trip(DEFAULTS, alpha).ilqg_fit.estimates["alpha"] == pytest.approx(alpha, rel=0.2)
 
 
 def test_ilqg_meets_the_papers_claim_over_the_whole_grid():

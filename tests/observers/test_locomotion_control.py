@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 from belieflab.observers.locomotion.ilqg import make_plans
 from belieflab.observers.locomotion.kalman import DelayedFilter
-from belieflab.observers.locomotion.loop import Luck, run_loop
+from belieflab.observers.locomotion.loop import NoiseSamples, run_loop
 from belieflab.observers.locomotion.policies import constant_bearing, model_based
 from belieflab.observers.locomotion.settings import load_locomotion_settings
 from belieflab.observers.locomotion.world import HEADING, TURNING, Interception
@@ -39,7 +39,7 @@ class Linear:
     def step(self, state, command):
         return A @ state + np.outer(B, command)
 
-    def step_slopes(self, state, command):
+    def step_jacobians(self, state, command):
         return A[..., None], B[:, None]
 
     def step_curvature(self, state, weights):
@@ -48,13 +48,13 @@ class Linear:
     def motor_noise(self, command):
         return self.additive * SHAKE[:, None] + self.proportional * np.outer(B, command)
 
-    def look(self, state):
+    def observe(self, state):
         return H @ state
 
-    def look_slopes(self, state):
+    def observation_jacobian(self, state):
         return H[..., None]
 
-    def sight_variance(self, mean_square):
+    def observation_variance(self, mean_square):
         return np.broadcast_to(SIGHT_VARIANCE[:, None], mean_square.shape)
 
 
@@ -64,8 +64,8 @@ def plan_for(system, alpha):
     return plan
 
 
-def luck_of(system, trials):
-    return Luck.draw(system, trials, np.random.default_rng(1))
+def samples_of(system, trials):
+    return NoiseSamples.draw(system, trials, np.random.default_rng(1))
 
 
 def walker(sigma_o=0.0, sigma_m=0.0, reading="sqrt-dt", **task):
@@ -123,25 +123,25 @@ def test_on_a_linear_problem_the_filter_is_kalmans_on_the_stack_of_delayed_state
     move = np.eye(size, k=-3)
     move[:3, :3] = A
     push, shake = np.pad(B, (0, size - 3)), np.pad(SHAKE, (0, size - 3))
-    look = np.pad(H, [(0, 0), (size - 3, 0)])
+    observe = np.pad(H, [(0, 0), (size - 3, 0)])
     mean = np.tile(system.start, delay + 1)
     P = np.tile(np.diag(system.start_sd**2), (delay + 1, delay + 1))
     ours = DelayedFilter(system, delay, 1)
     for seen, command in zip(rng.normal(size=(20, 2)), rng.normal(size=20), strict=True):
-        K = P @ look.T @ np.linalg.inv(look @ P @ look.T + np.diag(SIGHT_VARIANCE))
-        mean, P = mean + K @ (seen - look @ mean), P - K @ look @ P
-        ours.see(seen[:, None])
-        assert ours.present()[:, 0] == pytest.approx(mean[:3], abs=1e-10)
+        K = P @ observe.T @ np.linalg.inv(observe @ P @ observe.T + np.diag(SIGHT_VARIANCE))
+        mean, P = mean + K @ (seen - observe @ mean), P - K @ observe @ P
+        ours.update(seen[:, None])
+        assert ours.current_state()[:, 0] == pytest.approx(mean[:3], abs=1e-10)
         assert ours.covariance[..., 0] == pytest.approx(P[-3:, -3:], abs=1e-10)
         mean, P = move @ mean + push * command, move @ P @ move.T + np.outer(shake, shake)
-        ours.commanded(np.array([command]))
+        ours.predict(np.array([command]))
 
 
 def test_the_filter_settles_on_the_algebraic_riccati_covariance():
     belief = DelayedFilter(Linear(), 0, 1)
     for _ in range(200):
-        belief.see(np.zeros((2, 1)))
-        belief.commanded(np.zeros(1))
+        belief.update(np.zeros((2, 1)))
+        belief.predict(np.zeros(1))
     steady = solve_discrete_are(A.T, H.T, np.outer(SHAKE, SHAKE), np.diag(SIGHT_VARIANCE))
     assert belief.covariance[..., 0] == pytest.approx(steady, abs=1e-10)
 
@@ -151,12 +151,12 @@ def test_while_walking_the_filter_knows_how_wrong_it_is():
     plan, belief, beliefs = plan_for(world, 0.001), DelayedFilter(world, 2, 3000), []
 
     def policy(seen):
-        belief.see(seen)
+        belief.update(seen)
         beliefs.append((belief.mean, np.einsum("iin->in", belief.covariance).copy()))
-        belief.commanded(command := plan.command(len(beliefs) - 1, belief.present()))
+        belief.predict(command := plan.command(len(beliefs) - 1, belief.current_state()))
         return command
 
-    states = run_loop(world, policy, 2, luck_of(world, 3000))
+    states = run_loop(world, policy, 2, samples_of(world, 3000))
     mean, variance = beliefs[14]
     assert np.mean((states[12] - mean) ** 2, axis=1) == pytest.approx(variance.mean(1), rel=0.12)
 
@@ -165,13 +165,13 @@ def test_while_walking_the_filter_knows_how_wrong_it_is():
 def test_the_slopes_are_the_derivatives(values):
     world, command, nudges = walker(), np.full(6, 0.7), 1e-6 * np.eye(6)
     state = np.add(values, [0, 2.5, 0, 0, 0, 0])[:, None]
-    by_state, by_command = world.step_slopes(state, command[:1])
+    by_state, by_command = world.step_jacobians(state, command[:1])
     moved = world.step(state + nudges, command) - world.step(state - nudges, command)
     assert by_state[..., 0] == pytest.approx(moved / 2e-6, abs=1e-6)
     pushed = world.step(state, np.ones(1)) - world.step(state, np.zeros(1))
     assert by_command == pytest.approx(pushed)
-    looked = world.look(state + nudges) - world.look(state - nudges)
-    assert world.look_slopes(state)[..., 0] == pytest.approx(looked / 2e-6, abs=1e-6)
+    looked = world.observe(state + nudges) - world.observe(state - nudges)
+    assert world.observation_jacobian(state)[..., 0] == pytest.approx(looked / 2e-6, abs=1e-6)
 
 
 def walk_in_the_room(steer, steps=27):
@@ -190,7 +190,7 @@ def walk_in_the_room(steer, steps=27):
 @pytest.mark.parametrize("delay", [0, 2])
 def test_constant_bearing_follows_the_papers_equations(reading, scale, delay):
     world = walker(0.3, 0.1, reading)
-    luck = luck_of(world, 1)
+    samples = samples_of(world, 1)
 
     def steer(step, states):
         x, z, heading, turning, target_x = states[max(step - delay, 0)]
@@ -202,12 +202,12 @@ def test_constant_bearing_follows_the_papers_equations(reading, scale, delay):
             for t in (1e-6, -1e-6)
         )
         true = np.array([(later - earlier) / 2e-6, math.hypot(target_x - x, 3 - z), turning])
-        bearing_rate, distance, turning = true + 0.3 * abs(true) * luck.sight[step, :, 0]
+        bearing_rate, distance, turning = true + 0.3 * abs(true) * samples.sensory[step, :, 0]
         u = -3 * turning + 2 * bearing_rate * (distance + 1)
-        return 0.1 * u + 0.1 * scale * u * luck.motor[step, 0]
+        return 0.1 * u + 0.1 * scale * u * samples.motor[step, 0]
 
     x, z, heading, _, target_x = walk_in_the_room(steer).T
-    ours = run_loop(world, constant_bearing(3.0, 2.0, 1.0), delay, luck)[:, :3, 0]
+    ours = run_loop(world, constant_bearing(3.0, 2.0, 1.0), delay, samples)[:, :3, 0]
     assert ours == pytest.approx(np.column_stack([target_x - x, 3 - z, heading]), abs=1e-5)
 
 
@@ -240,13 +240,13 @@ def test_plans_made_together_equal_plans_made_alone():
 
 def test_with_perfect_sight_the_agent_acts_on_the_true_state():
     world = walker(0.0, 0.3)
-    plan, luck = plan_for(world, 0.001), luck_of(world, 20)
+    plan, samples = plan_for(world, 0.001), samples_of(world, 20)
     state = np.repeat(world.start[:, None], 20, axis=1)
     for step in range(world.steps):
         command = plan.command(step, state)
         state = world.step(state, command)
-        state[TURNING] += 0.3 * 0.1**0.5 * command * luck.motor[step]
-    ours = run_loop(world, model_based(world, plan, 0, 20), 0, luck)
+        state[TURNING] += 0.3 * 0.1**0.5 * command * samples.motor[step]
+    ours = run_loop(world, model_based(world, plan, 0, 20), 0, samples)
     assert ours[-1] == pytest.approx(state, abs=1e-6)
     blind = model_based(world, replace(plan, gains=0 * plan.gains), 0, 20)
-    assert np.abs(run_loop(world, blind, 0, luck)[-1] - state).max() > 0.1
+    assert np.abs(run_loop(world, blind, 0, samples)[-1] - state).max() > 0.1

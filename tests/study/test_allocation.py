@@ -7,7 +7,7 @@ import pytest
 
 from belieflab.configs.errors import UserError
 from belieflab.records.session import read_header
-from belieflab.study import allocation_list as places
+from belieflab.study import allocation_list as entries
 from tests.support.commands import refusal, succeeds
 from tests.support.people import enrol, take_part
 
@@ -119,7 +119,7 @@ def test_a_list_that_excel_holds_open_holds_nobody_up(study, monkeypatch):
         raise PermissionError
 
     LIST.unlink()
-    monkeypatch.setattr(places, "write_list", locked)
+    monkeypatch.setattr(entries, "write_list", locked)
     assert cell("P0") == study[0]
 
 

@@ -217,11 +217,11 @@ def test_a_real_terminal_is_redrawn_in_place_wiped_and_never_steered(sessions, m
 
 
 def test_a_pause_and_its_end_reach_the_view(monkeypatch):
-    news, take = [], View.take
-    monkeypatch.setattr(View, "take", lambda *given: news.append(given[1]) or take(*given))
+    updates, take = [], View.take
+    monkeypatch.setattr(View, "take", lambda *given: updates.append(given[1]) or take(*given))
     Reader(trials=1).run("--skip-intro", prior=3)
-    assert [one.trial for one in news if not isinstance(one, SittingStatus)] == [1]
-    assert news[-1] == SittingStatus("paused: asked to quit")
+    assert [one.trial for one in updates if not isinstance(one, SittingStatus)] == [1]
+    assert updates[-1] == SittingStatus("paused: asked to quit")
 
 
 def test_the_trend_is_spearmans_and_tells_noise_from_a_rise():

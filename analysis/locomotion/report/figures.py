@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.locomotion.comparison import CLAIMED_RATE, ROUND_TRIP_SLACK, Comparison
+from belieflab.analysis.locomotion.comparison import CLAIMED_RATE, ROUND_TRIP_TOLERANCE, Comparison
 from belieflab.analysis.locomotion.fits import AgentFit
 from belieflab.analysis.locomotion.walks import AGENTS, Agent, Walks
 from belieflab.analysis.report.style import (
@@ -50,7 +50,7 @@ def locomotion_drawings(comparison: Comparison) -> list[ReportFigure]:
             partial(_recovery, comparison),
             "Left: iLQG's mean path at each cost α. Middle: constant bearing's gains, fitted to "
             "those paths. Right: α fitted to fresh walks with those gains. Nothing is lost where "
-            f"it lies on the diagonal; the band is ±{ROUND_TRIP_SLACK:.0%}.",
+            f"it lies on the diagonal; the band is ±{ROUND_TRIP_TOLERANCE:.0%}.",
         ),
         ReportFigure(
             "single_paths",
@@ -106,8 +106,8 @@ def _recovery(comparison: Comparison) -> Figure:
     scale = ScalarMappable(LogNorm(*ends), ListedColormap(mpl.colormaps["plasma"](np.arange(220))))
     colours = scale.to_rgba(table["alpha"].to_numpy())
     for trip, colour in zip(comparison.round_trips, colours, strict=True):
-        paths.plot(*trip.there.walks[0].mean_m.T, color=colour, linewidth=1)
-    _arena(paths, comparison.round_trips[0].there.walks[0])
+        paths.plot(*trip.cba_fit.walks[0].mean_m.T, color=colour, linewidth=1)
+    _arena(paths, comparison.round_trips[0].cba_fit.walks[0])
     bar = figure.colorbar(scale, ax=paths, pad=0.02)
     bar.ax.set_title("α")
     gains.plot("alpha", "b", "o-", data=table, color=VERMILION, label="Damping b (1/s)")
@@ -115,7 +115,7 @@ def _recovery(comparison: Comparison) -> Figure:
     gains.set(xscale="log", xlabel="Cost of effort α", ylabel="Fitted gain", xlim=ends)
     gains.set_ylim(0, 1.3 * table[["b", "k"]].max(axis=None))
     gains.legend(loc="upper right")
-    band = np.outer([1 - ROUND_TRIP_SLACK, 1 + ROUND_TRIP_SLACK], ends)
+    band = np.outer([1 - ROUND_TRIP_TOLERANCE, 1 + ROUND_TRIP_TOLERANCE], ends)
     back.fill_between(ends, *band, color=GREY, alpha=0.3, linewidth=0)
     back.plot("alpha", "alpha_recovered", "o", data=table, color=BLUE, markersize=4)
     back.set(xscale="log", yscale="log", xlabel="Cost of effort α", ylabel="Recovered α")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from belieflab.analysis.locomotion.comparison import (
     CLAIMED_RATE,
-    ROUND_TRIP_SLACK,
+    ROUND_TRIP_TOLERANCE,
     SAME_PATH_M,
     Comparison,
     Robustness,
@@ -45,7 +45,9 @@ def locomotion_section(comparison: Comparison) -> Section:
 def locomotion_cautions(comparison: Comparison) -> list[str]:
     fits = [("Mutual fits", fit) for fit in comparison.mutual_fits]
     for trip in comparison.round_trips:
-        fits += [(f"Round trip of α = {trip.alpha:g}", fit) for fit in (trip.there, trip.back)]
+        fits += [
+            (f"Round trip of α = {trip.alpha:g}", fit) for fit in (trip.cba_fit, trip.ilqg_fit)
+        ]
     return list(dict.fromkeys(f"{name}: {line}" for name, fit in fits for line in fit.cautions))
 
 
@@ -82,15 +84,14 @@ def _mutual_fits(comparison: Comparison) -> Headline:
         f"off. Fitted to constant bearing, iLQG is never more than {100 * ilqg.largest_gap_m:.1f} "
         f"cm off. This is at a delay of {_ms(noise.delay_s)}, with sensory noise "
         f"σo = {noise.sigma_o:g} and motor noise σm = {noise.sigma_m:g}."
-        + " So mean paths can hardly tell online from model-based control."
-        * same,
+        + (" So mean paths can hardly tell online from model-based control." if same else ""),
     )
 
 
 def _round_trip(comparison: Comparison) -> Headline:
     table = comparison.recovery
     errors = (table["alpha_recovered"] / table["alpha"] - 1).abs()
-    lost = table.loc[errors > ROUND_TRIP_SLACK, "alpha"]
+    lost = table.loc[errors > ROUND_TRIP_TOLERANCE, "alpha"]
     text = (
         f"For α = {_span(table['alpha'])}, the largest error is {_percent(errors.max())}, at "
         f"α = {table['alpha'][errors.idxmax()]:g}."
@@ -105,10 +106,10 @@ def _round_trip(comparison: Comparison) -> Headline:
         text += ", as here." if rising else ", which these fits do not bear out."
     return Headline(
         f"The cost of effort α survives the round trip through b and k, within "
-        f"{ROUND_TRIP_SLACK:.0%}."
+        f"{ROUND_TRIP_TOLERANCE:.0%}."
         if lost.empty
         else f"{len(lost)} of {len(table)} values of α come back from b and k more than "
-        f"{ROUND_TRIP_SLACK:.0%} off.",
+        f"{ROUND_TRIP_TOLERANCE:.0%} off.",
         text,
     )
 
@@ -125,7 +126,7 @@ def _claim(grid: Robustness, settings: LocomotionSettings) -> Headline:
         held = "" if worst.ilqg >= CLAIMED_RATE else " So that cell passed by luck."
         claim = f"succeeds in at least {CLAIMED_RATE:.0%} of trials in all {len(rates):,} cells."
         return Headline(f"{opening} {claim}", text + held)
-    places = [
+    regions = [
         f"at {_ms(delay_s)}, {len(own)} with σm = {_span(own['sigma_m'])} and "
         f"σo = {_span(own['sigma_o'])}"
         for delay_s, own in under.groupby("delay_s")
@@ -135,7 +136,7 @@ def _claim(grid: Robustness, settings: LocomotionSettings) -> Headline:
     return Headline(
         f"{opening} misses the paper's claim of {CLAIMED_RATE:.0%} success in {len(under):,} of "
         f"{len(rates):,} cells.",
-        f"Those cells are: {'; '.join(places)}. {text} A cell's rate near the claim is uncertain "
+        f"Those cells are: {'; '.join(regions)}. {text} A cell's rate near the claim is uncertain "
         f"by ±{196 * sqrt(CLAIMED_RATE * (1 - CLAIMED_RATE) / settings.grid.trials):.0f} points.",
     )
 
@@ -169,7 +170,7 @@ def _controls(grid: Robustness) -> Headline:
         f"Tuned for iLQG's worst cell, constant bearing {verdict} iLQG there.",
         f"Tuning b and k takes it from {_percent(worst.cba)} to {_percent(worst.tuned_cba)}, "
         f"against iLQG's {_percent(worst.ilqg)}. With its eyes shut, iLQG's plan alone succeeds in "
-        f"{_percent(worst.eyes_shut)} of those trials.",
+        f"{_percent(worst.open_loop)} of those trials.",
     )
 
 
@@ -239,7 +240,7 @@ def _controls_table(grids: tuple[Robustness, ...]) -> ReportTable:
     columns = [
         [
             _cell(one.cell),
-            *map(_percent, (one.ilqg, one.perfect_sight, one.eyes_shut, one.cba)),
+            *map(_percent, (one.ilqg, one.perfect_sight, one.open_loop, one.cba)),
             "{} (b = {:.2g}, k = {:.2g})".format(_percent(one.tuned_cba), *one.tuned_gains),
         ]
         for one in (grid.worst for grid in grids)
@@ -256,10 +257,14 @@ def _controls_table(grids: tuple[Robustness, ...]) -> ReportTable:
 def _recovery_table(comparison: Comparison) -> ReportTable:
     rows = [
         [
-            *(f"{trip.alpha:g}", _estimates(trip.there), f"{trip.back.estimates['alpha']:.3g}"),
-            f"{trip.back.estimates['alpha'] / trip.alpha - 1:+.1%}",
-            f"{100 * max(trip.there.largest_gap_m, trip.back.largest_gap_m):.1f}",
-            _percent(trip.there.walks[0].success_rate),
+            *(
+                f"{trip.alpha:g}",
+                _estimates(trip.cba_fit),
+                f"{trip.ilqg_fit.estimates['alpha']:.3g}",
+            ),
+            f"{trip.ilqg_fit.estimates['alpha'] / trip.alpha - 1:+.1%}",
+            f"{100 * max(trip.cba_fit.largest_gap_m, trip.ilqg_fit.largest_gap_m):.1f}",
+            _percent(trip.cba_fit.walks[0].success_rate),
         ]
         for trip in comparison.round_trips
     ]

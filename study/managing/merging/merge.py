@@ -49,7 +49,7 @@ def merge(
             raise UserError(f"Nothing was merged, because of conflicts:{listed}")
 
         report.cautions += [f"Left out: {line}" for line in left_out]
-        places = _bring_in(sessions, here, changes, progress, report)
+        new_folders = _bring_in(sessions, here, changes, progress, report)
         headers = [session.header for session in sessions]
         report.done += _join_notes(here.notes, [source.notes for source in sources], headers)
         _refuse_misleading_exclusions(sessions, here.notes)
@@ -59,7 +59,7 @@ def merge(
                 changes.write(names.withdrawal_file(data, mark.participant), mark.file_bytes())
                 if known is None:
                     report.done.append(f"Recorded that {mark.participant} has withdrawn.")
-    refresh_copies(places)
+    refresh_copies(new_folders)
     return report
 
 
@@ -81,9 +81,9 @@ def _bring_in(
 ) -> list[Path]:
     """Copy first, as that takes long, and only then look whether a session here is running."""
     due = [session for session in sessions if session.fullest is not session.copies.get(here)]
-    places = []
+    new_folders = []
     for session in progress(due, "Copying sessions", len(due)) if due else ():
-        places.append(_copy(session.fullest, session.header, changes))
+        new_folders.append(_copy(session.fullest, session.header, changes))
         state = "" if session.fullest.finished else " (unfinished)"
         how = "Updated" if here in session.copies else "Added"
         report.done.append(f"{how} {session.header.label}{state}")
@@ -94,7 +94,7 @@ def _bring_in(
             changes.set_aside(own.folder)
         elif own:
             if session.header != read_header(own.folder):
-                places.append(changes.correct_session(own.folder, session.header))
+                new_folders.append(changes.correct_session(own.folder, session.header))
             if len(session.copies) > 1 or session.replaced:
                 report.already_there += 1
         if own and own.label != session.header.label:
@@ -102,20 +102,20 @@ def _bring_in(
         for old in filter(None, (one.copies.get(here) for one in session.replaced)):
             place = changes.set_aside(old.folder)
             report.done.append(f"{old.label} has been corrected, and was moved to {place}")
-    return places
+    return new_folders
 
 
 def _copy(session: Session, header: Header, changes: Changes) -> Path:
-    staged, place = changes.add_session(header)
+    temporary, place = changes.add_session(header)
     for path in sorted(session.folder.rglob("*")):
-        is_wanted = not names.is_litter(path) or path.name == names.TABLE_PENDING
+        is_wanted = not names.is_hidden_file(path) or path.name == names.TABLE_PENDING
         if path.is_file() and is_wanted and path.name != names.CORRECTIONS:
-            copy = staged / path.relative_to(session.folder)
+            copy = temporary / path.relative_to(session.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
             write_whole(copy, path.read_bytes())
     if header.label != session.label:
-        (staged / names.TABLE_PENDING).touch()
-    copied = read_session(staged, skip_damaged=True, misplaced=True)
+        (temporary / names.TABLE_PENDING).touch()
+    copied = read_session(temporary, skip_damaged=True, misplaced=True)
     if len(copied.events) < len(session.events) or len(copied.damage) > len(session.damage):
         raise UserError(f"The copy of {session.folder} differs. Check the disk, and merge again.")
     return place
@@ -125,7 +125,7 @@ def _join_notes(book: NoteBook, others: Sequence[NoteBook], headers: Sequence[He
     """Take in the notes about the sessions that will be here, and say what that has changed."""
 
     def is_wanted(note: Note) -> bool:
-        return not note.scope.participant or any(map(note.scope.touches, headers))
+        return not note.scope.participant or any(map(note.scope.covers_session, headers))
 
     book.follow(headers)
     before = dict(book.rows)

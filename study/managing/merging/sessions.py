@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from belieflab.records import identity, names
-from belieflab.records.folder.overlaps import TELLING_TRIALS, TrialIndex
+from belieflab.records.folder.overlaps import MIN_TRIALS_TO_MATCH, TrialIndex
 from belieflab.records.folder.survey import is_session_file
 from belieflab.records.schema import Correction, Header
 from belieflab.records.session import Session, relabelled
@@ -23,7 +23,7 @@ class JoinedSession:
     replaced: list["JoinedSession"] = field(default_factory=list)
     """Those that still counted in some folder, and give way to this one."""
 
-    def has_met(self, other: "JoinedSession") -> bool:
+    def shares_a_folder_with(self, other: "JoinedSession") -> bool:
         """Tell whether a folder holds both, so that someone has let them stand side by side."""
         return not self.copies.keys().isdisjoint(other.copies)
 
@@ -53,8 +53,8 @@ def join_sessions(folders: Sequence[MergedFolder], conflicts: list[str]) -> list
             if continues(copy, joined.fullest):
                 joined.fullest = copy
             else:
-                conflicts.append(_diverged(joined.fullest, copy))
-    counting = _without_doubles(_without_replaced(list(by_key.values())), conflicts)
+                conflicts.append(_divergence_conflict(joined.fullest, copy))
+    counting = _without_duplicates(_without_replaced(list(by_key.values())), conflicts)
     _agree_on_runs(counting)
     return counting
 
@@ -84,15 +84,17 @@ def continues(later: Session, earlier: Session) -> bool:
 
 def _without_replaced(sessions: list[JoinedSession]) -> list[JoinedSession]:
     """Of the imports that go back to one table, the latest correction counts."""
-    heirs: dict[str, list[JoinedSession]] = defaultdict(list)
+    successors: dict[str, list[JoinedSession]] = defaultdict(list)
     counting = set()
     for session in sorted(sessions, key=lambda one: one.last_replacement, reverse=True):
-        related = (heir for key in sorted(session.header.lineage) for heir in heirs[key])
+        related = (
+            successor for key in sorted(session.header.lineage) for successor in successors[key]
+        )
         winner = next(
             (
                 h
                 for h in related
-                if session.header.key in h.header.lineage or not h.has_met(session)
+                if session.header.key in h.header.lineage or not h.shares_a_folder_with(session)
             ),
             None,
         )
@@ -101,11 +103,11 @@ def _without_replaced(sessions: list[JoinedSession]) -> list[JoinedSession]:
         else:
             counting.add(winner := session)
         for key in session.header.lineage:
-            heirs[key].append(winner)
+            successors[key].append(winner)
     return [session for session in sessions if session in counting]
 
 
-def _without_doubles(sessions: list[JoinedSession], conflicts: list[str]) -> list[JoinedSession]:
+def _without_duplicates(sessions: list[JoinedSession], conflicts: list[str]) -> list[JoinedSession]:
     """Tables and simulations can be brought in on two PCs, each in its own way."""
     index = TrialIndex()
     counting: dict[str, JoinedSession] = {}
@@ -115,7 +117,7 @@ def _without_doubles(sessions: list[JoinedSession], conflicts: list[str]) -> lis
             headers = session.header, other.header
             same_id = names.same_person(*(header.participant for header in headers))
             recorded = [h.source != "simulated" and not h.imported for h in headers]
-            if all(recorded) or other.has_met(session):
+            if all(recorded) or other.shares_a_folder_with(session):
                 continue
             first, second = (set(map(identity.content_part, h.lineage)) for h in headers)
             is_corrected = first & second or (overlap.is_within and other.last_replacement)
@@ -123,8 +125,8 @@ def _without_doubles(sessions: list[JoinedSession], conflicts: list[str]) -> lis
                 other.header = identity.corrected(other.header, replaces=(session.header.key,))
                 other.take_place_of(session)
                 break
-            if same_id or overlap.shared >= TELLING_TRIALS:
-                conflicts.append(_doubled(session, other, overlap.shared, same_id))
+            if same_id or overlap.shared >= MIN_TRIALS_TO_MATCH:
+                conflicts.append(_duplicate_conflict(session, other, overlap.shared, same_id))
         else:
             index.add(session.fullest)
             counting[session.header.key] = session
@@ -145,7 +147,7 @@ def _runs(session: JoinedSession, header: Header) -> Iterator[int]:
         yield identity.with_corrections(copy.header, header.corrections).run
 
 
-def _diverged(first: Session, second: Session) -> str:
+def _divergence_conflict(first: Session, second: Session) -> str:
     both = f"{second.folder} and {first.folder}"
     if damage := second.damage or first.damage:
         return (
@@ -158,7 +160,9 @@ def _diverged(first: Session, second: Session) -> str:
     )
 
 
-def _doubled(first: JoinedSession, second: JoinedSession, shared: int, same_id: bool) -> str:
+def _duplicate_conflict(
+    first: JoinedSession, second: JoinedSession, shared: int, same_id: bool
+) -> str:
     remedy = "Correct the wrong ID with 'belieflab rename', on the PC that has it."
     if same_id:
         remedy = "On the PC that has the wrong table, import the right one with --replace."
