@@ -1,1 +1,1 @@
-"""The commands: arguments in, messages out. Slow imports wait until a command runs."""
+"""One module for each command. Slow imports are inside the functions, to keep --help quick."""

@@ -44,8 +44,8 @@ def analyze(
     ] = FigureFormat.SVG,
 ) -> None:
     """Fit the models, and write the report, the tables and the figures."""
-    # The libraries make millions of lasting objects. Searching them for cycles, while they load
-    # and again at exit, would take a fifth of a small study's time.
+    # The libraries create millions of long-lived objects. Garbage collection over them, during
+    # import and again at exit, would take a fifth of the time of a small study's analysis.
     gc.set_threshold(200_000, 50, 50)
     atexit.register(gc.freeze)
 

@@ -74,7 +74,7 @@ _COMMAND_GROUPS: dict[str, dict[str, Callable[..., None]]] = {
 
 
 class _GroupedCommands(TyperGroup):
-    """Lists the commands by the stage of a study. Typer groups them only in Rich's slow help."""
+    """Lists the commands in groups. Typer itself can do that only in its slow Rich help."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
@@ -113,7 +113,7 @@ def _belieflab(
 
 
 def main() -> None:
-    """Run a command, and turn what a user can mend into one message."""
+    """Run a command. An error that the user can correct is shown without a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Windows pipes cannot carry every ID's letters.
     try:

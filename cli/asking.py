@@ -1,8 +1,8 @@
-"""Questions to the user, where there is one."""
+"""Whether a command can ask the user a question."""
 
 import sys
 
 
 def can_ask() -> bool:
-    """Tell whether someone sits at the terminal. A script gets a refusal that names an option."""
+    """Tell whether input comes from a terminal. If not, an error names the option to add."""
     return bool(sys.stdin and sys.stdin.isatty())

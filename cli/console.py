@@ -31,7 +31,7 @@ def warn(text: str) -> None:
 
 
 def quoted(value: str | Path) -> str:
-    """Spell an argument for a command that the user may copy."""
+    """Put quotation marks around an argument with spaces, for a command that the user may copy."""
     return f'"{value}"' if " " in str(value) else str(value)
 
 

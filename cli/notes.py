@@ -71,7 +71,7 @@ def _add(
     phase: str | None = None,
     trials: str | None = None,
 ) -> tuple[str, str]:
-    """Save the note. Return what it is about, and how much that is."""
+    """Save the note. Return, in words, its scope and how many sessions or trials that covers."""
     from belieflab.records.notes.note import Scope
     from belieflab.study.folder import Study
     from belieflab.study.managing.noting import add_note

@@ -1,4 +1,4 @@
-"""Expanding ``~`` and wildcards, as Windows shells do not: in paths, and in no other argument."""
+"""Expanding ``~`` and wildcards in path arguments, since Windows shells do not."""
 
 import glob
 from collections.abc import Callable
@@ -27,7 +27,7 @@ def _expanded(name: str, value: Any) -> Any:
 
 
 def _at_home(path: Path) -> Path:
-    """Only a whole ``~`` counts: Excel and people begin names with it too."""
+    """Expand a leading ``~`` folder, but not a name that begins with it, such as ``~$a.xlsx``."""
     return path.expanduser() if path.parts[:1] == ("~",) else path
 
 

@@ -46,7 +46,7 @@ def rename(
 
 
 def _changed_exclusions(done: "Renaming") -> list[str]:
-    """An exclusion of a whole person covers whatever sessions they have."""
+    """Warn of each session that the renaming has moved into or out of a person's exclusion."""
     moved = {before.key for before, _ in done.changed}
     cautions = []
     for before, after in (*done.changed, *((h, h) for h in done.joined if h.key not in moved)):

@@ -98,7 +98,8 @@ def _session_to_resume(
 ) -> "Session | None":
     """Decide what an ID that has been used before means: a resumption, or another run."""
     own = [s for s in reversed(earlier) if s.header.source in ("human", "pilot") and not s.finished]
-    # The kind that was asked for comes first, or an abandoned pilot would hide a real session.
+    # Prefer the kind asked for, pilot or real. Otherwise an abandoned pilot would hide a real
+    # session.
     unfinished = min(own, key=lambda s: (s.header.source == "pilot") != pilot, default=None)
     if resume and unfinished is None:
         from belieflab.records.session import readable_headers
@@ -128,7 +129,7 @@ def _session_to_resume(
 
 
 def _run_sitting(booking: "Booking", rig: "Rig", instructions: bool, resume_command: str) -> None:
-    """Hold the sitting, and say what is on disk however it ends."""
+    """Run the sitting. However it ends, say what has been saved and how to go on."""
     from belieflab.records import names
     from belieflab.records.session import read_session
     from belieflab.records.table import table_is_due
@@ -138,7 +139,7 @@ def _run_sitting(booking: "Booking", rig: "Rig", instructions: bool, resume_comm
     from belieflab.study.running import hold_sitting
 
     header = booking.header
-    # Not the condition, whose name may give it away: the participant may see this terminal.
+    # The condition is not printed, since the participant may see this terminal.
     say(f"{header.participant}: run {header.run}, protocol version {header.protocol['version']}.")
     stop: BaseException | None = None
     before = _log_bytes(booking.folder)
@@ -165,13 +166,14 @@ def _run_sitting(booking: "Booking", rig: "Rig", instructions: bool, resume_comm
     say(report)
     if stop and not session.finished:
         sys.exit(
-            f"The session is unfinished, because {stop_reason(stop)}. {saved}. To go on:\n  {resume_command}"
+            f"The session is unfinished, because {stop_reason(stop)}. {saved}. "
+            f"To go on:\n  {resume_command}"
         )
     say(f"Finished. {saved}.")
 
 
 def _report_quality(folder: Path) -> str:
-    """Tell only where the report is, as the participant may still be in the chair."""
+    """Write the quality report and return only its path: the participant may see the terminal."""
     try:
         from belieflab.records.session import read_session
         from belieflab.study.monitoring.report import write_report

@@ -61,10 +61,10 @@ class Beta(Settings):
 
 
 class Configurable:
-    """What the settings need to know of an analysis."""
+    """The base of every analysis, as far as loading its settings is concerned."""
 
     Settings: ClassVar[Any] = Settings
-    """Its table's model. Defaults stand in the class, or in the folder's ``defaults.toml``."""
+    """The pydantic model of its table. Defaults are in that class, or in ``defaults.toml``."""
 
 
 _ANALYSES = Plugins("analysis", "analyses", Configurable)
@@ -77,10 +77,11 @@ class AnalysisSettings(Settings):
     written: dict[str, Any] = Field(default_factory=dict)
     """The tables of the user's file, not yet checked."""
     pairs: tuple[str, ...] = ()
+    """The ``KEY=VALUE`` pairs of ``--set``."""
     path: Annotated[Path | None, Field(exclude=True)] = None
 
     def table(self, name: str) -> Any:
-        """Return an analysis's settings: its defaults, then the file, then the pairs."""
+        """Return an analysis's settings: its defaults, overridden by the file and then by --set."""
         if (kept := f"table of {name}") not in self.__dict__:
             analysis = _ANALYSES.load(name)
             defaults = _defaults_of(analysis).get(name, {})
@@ -105,7 +106,7 @@ class AnalysisSettings(Settings):
         raise AttributeError(f"There are no settings '{name}'.")
 
     def changed_tables(self) -> list[str]:
-        """Name the analyses of which the file or the pairs speak."""
+        """Name the analyses that have a setting in the file or in --set."""
         named = {*self.written, *map(_table_of, self.pairs)}
         return [name for name in _ANALYSES.names() if name in named]
 
@@ -209,7 +210,7 @@ def _load_table(
     path: Path | None,
     pairs: Sequence[str],
 ) -> Any:
-    """The table is checked under its name, so that a message spells a setting as --set does."""
+    """Merge and validate one table. Errors name a setting with its table, as --set does."""
     fields: dict[str, Any] = {name: (model, ...)}
     named = create_model("NamedTable", __base__=Settings, **fields)
     own = [name + pair.lstrip()[len(name) :] for pair in pairs if _table_of(pair) == name]

@@ -19,7 +19,7 @@ def _check_rigid(rows: tuple[_Row, _Row, _Row]) -> tuple[_Row, _Row, _Row]:
 
 
 Transform = Annotated[tuple[_Row, _Row, _Row], AfterValidator(_check_rigid)]
-"""The three rows of a rotation, each followed by its shift in metres."""
+"""A rigid transform as three rows: a 3 × 3 rotation, with the translation in metres beside it."""
 
 
 class HeadsetSettings(Settings):

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class UserError(ValueError):
-    """A mistake or a fault that the user can mend. Its text gives the cause and the remedy."""
+    """A problem that the user can correct. Its message gives the cause and the remedy."""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

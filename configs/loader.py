@@ -31,7 +31,10 @@ def load_settings(
     overrides: Sequence[str] = (),
     defaults: str | None = None,
 ) -> SettingsT:
-    """Lay a file, and then ``KEY=VALUE`` pairs, over ``defaults`` or else those called ``name``."""
+    """Load the defaults, override them with a file and then with ``KEY=VALUE`` pairs, and validate.
+
+    The defaults are the TOML text ``defaults``, or else the packaged file called ``name``.
+    """
     values, origins, folder = tomllib.loads(defaults or default_text(name)), [], Path()
     if path is not None:
         values = merge_tables(values, read_toml(Path(path)), model.replaced_whole)
@@ -41,7 +44,7 @@ def load_settings(
         apply_pairs(values, overrides, "--set", model)
         origins.append("--set")
     origin = " with ".join(origins) or name
-    # Sizes come first, as a validator may compute with them.
+    # Check magnitudes before validating, since a validator may compute with the numbers.
     check_magnitudes(values, origin, model)
     return validate(model, values, origin, folder)
 
@@ -49,7 +52,7 @@ def load_settings(
 def apply_pairs(
     values: dict[str, Any], pairs: Sequence[str], option: str, model: type[Settings] = Settings
 ) -> dict[str, Any]:
-    """Set each ``KEY=VALUE`` in a table of values. What the model takes as text stays as typed."""
+    """Set each ``KEY=VALUE`` in nested tables. A value for a text setting is kept as typed."""
     for pair in pairs:
         key, text = split_pair(pair, option)
         value = _parse_value(text, _type_at(model, key.split(".")))
@@ -61,16 +64,16 @@ def apply_pairs(
 def check_magnitudes(
     values: Any, origin: str, model: type[Settings], place: tuple[str, ...] = ()
 ) -> None:
-    """Refuse a number that no setting can mean, and that arithmetic would turn into 0 or infinity.
+    """Refuse a number so large or small that arithmetic would turn it into infinity or 0.
 
-    This is for what users write. Stored settings open whatever they hold.
+    This applies only to what users write. Settings stored with a session are never refused.
     """
     if isinstance(values, dict):
         for key, inner in values.items():
             check_magnitudes(inner, origin, model, (*place, *key.split(".")))
     elif isinstance(values, list | tuple):
         for number, inner in enumerate(values, 1):
-            # An entry that is a table goes by its name. Any other is spoken of as its list.
+            # Messages call a table in a list by its name, and any other item by the list's name.
             name = (str(inner.get("name", number)),) if isinstance(inner, dict) else ()
             check_magnitudes(inner, origin, model, (*place, *name))
     elif isinstance(values, int | float) and values != 0 and place[-1] != "seed":
@@ -84,7 +87,7 @@ def check_magnitudes(
 
 
 class _WrittenFloat(float):
-    """A number that, where text is wanted, is spelled as in its file: 1.10 and not 1.1."""
+    """A float that remembers its spelling, so that a text setting of 1.10 does not become 1.1."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -129,7 +132,7 @@ def _parse_value(text: str, wanted: Any) -> Any:
 
 
 def _type_at(kind: Any, place: Sequence[str]) -> Any:
-    """Return the type of the setting at a place in a model, or None if there is no such setting."""
+    """Return the type of the setting with this path of keys, or None if the model has none."""
     while get_origin(kind) in (Annotated, Union, UnionType):
         kind = get_args(kind)[0]
     if not place:
@@ -143,9 +146,9 @@ def _type_at(kind: Any, place: Sequence[str]) -> Any:
 def validate(
     model: type[ModelT], values: Mapping[str, Any], origin: str, folder: Path | None = None
 ) -> ModelT:
-    """Check values against their model, and name the first that is wrong.
+    """Validate values against their model, and raise a UserError that names the first wrong one.
 
-    ``folder`` is where the files lie that the values name. Stored settings have none.
+    File names among the values are relative to ``folder``. It is None for stored settings.
     """
     try:
         return model.model_validate(values, context={"folder": folder} if folder else None)
@@ -186,7 +189,7 @@ def merge_tables(
 
 
 def _assign(values: dict[str, Any], key: str, value: Any, option: str) -> None:
-    """Set a dotted key. An entry of a list, such as a phase, goes by its name."""
+    """Set a dotted key. An entry of a list, such as a phase, is addressed by its name."""
     *parents, last = key.split(".")
     table: Any = values
     for part in parents:
@@ -206,7 +209,7 @@ def _assign(values: dict[str, Any], key: str, value: Any, option: str) -> None:
 
 
 def _name_place(values: Any, location: Sequence[str | int]) -> str:
-    """Spell a place in the settings as ``--set`` would."""
+    """Turn pydantic's location of an error into the dotted key that ``--set`` takes."""
     parts = []
     for step in location:
         if isinstance(values, list) and isinstance(step, int) and step < len(values):

@@ -1,4 +1,4 @@
-"""Finding tasks and analyses, ours like anyone's: in the study folder, or in an installed package.
+"""Finding tasks and analyses, in the study folder and in installed packages such as belieflab.
 
 Each is one file in the study's ``tasks`` or ``analyses``, or a folder with a ``task.py`` or an
 ``analysis.py``. It is named after that file or folder, with hyphens for underscores, so listing the
@@ -23,18 +23,18 @@ from belieflab.configs.errors import UserError, suggest
 
 BaseT = TypeVar("BaseT")
 _WHOLE_PACKAGE = "all"
-"""An entry point of this name offers each such folder of a package."""
+"""An entry point of this name offers every task folder, or analysis folder, of its package."""
 _study_root: Path | None = None
 
 
 def use_study(root: Path | None) -> None:
-    """Look in this study folder from now on. A folder that holds sessions is data, and not code."""
+    """Look for tasks and analyses in this study folder from now on, unless it is a data folder."""
     global _study_root
     _study_root = None if root is None or _is_data(root.resolve()) else root.resolve()
 
 
 def _is_data(folder: Path) -> bool:
-    """Tell a data folder, and any folder within one."""
+    """Tell whether a folder is a data folder, or lies inside one."""
     holders = (folder, *folder.parents[:3])
     in_session = any(one.name.startswith("sub-") and any(one.glob("*_run-*")) for one in holders)
     return in_session or "_run-" in folder.name or any(folder.glob("sub-*/*_run-*"))
@@ -58,12 +58,12 @@ class Offer:
 
 @dataclass(frozen=True)
 class Plugins(Generic[BaseT]):
-    """All that is offered of one sort."""
+    """Lists and loads the available tasks, or the available analyses."""
 
     noun: str
-    """Also the name of the module that a folder must have."""
+    """Either "task" or "analysis". A folder must have a module of this name."""
     folder: str
-    """Its folder in a study, and after "belieflab." its group of entry points."""
+    """Either "tasks" or "analyses": the study's folder, and the entry point group's last part."""
     base: type[BaseT]
 
     def offers(self) -> dict[str, list[Offer]]:
@@ -114,9 +114,10 @@ class Plugins(Generic[BaseT]):
 
 @contextmanager
 def naming_mistakes(always: str | None = None) -> Iterator[None]:
-    """Turn an error that passed through a lab's own file into one message with file and line.
+    """Turn an error raised through a lab's own code into a UserError with its file and line.
 
-    Any other error is left as it is, unless there is a sentence that is ``always`` to be said.
+    Other errors pass unchanged. If ``always`` is given, they are converted too, and every message
+    begins with that sentence.
     """
     try:
         yield
@@ -132,7 +133,10 @@ def naming_mistakes(always: str | None = None) -> Iterator[None]:
 
 
 def place_of_mistake(error: BaseException, anywhere: bool = False) -> str | None:
-    """Return the last line of the study's own code, or else of any code, that an error passed."""
+    """Return the file and line at which an error last passed through the study's own code.
+
+    If it never did, return None, or with ``anywhere`` the line that raised it.
+    """
     lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         lines.append((error.filename, error.lineno))

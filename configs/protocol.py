@@ -9,17 +9,17 @@ from belieflab.configs.settings import Name, Settings
 
 
 class Cell(BaseModel):
-    """The place in a design that one participant fills."""
+    """One cell of the design: the condition and the counterbalancing that a participant gets."""
 
     model_config = ConfigDict(frozen=True)
 
     condition: str | None = None
     counterbalance: dict[str, int] = {}
-    """By how many places each counterbalanced list is rotated."""
+    """For each counterbalanced list, by how many positions it is rotated."""
 
 
 class Protocol(Settings):
-    """The settings that decide what a participant meets."""
+    """An experiment's settings, which decide what a participant sees and does."""
 
     label_settings: ClassVar[tuple[str, ...]] = ()
     """The settings whose text is a label. An export leaves any other text out."""
@@ -29,7 +29,7 @@ class Protocol(Settings):
     display: str
 
     def remarks(self) -> list[str]:
-        """Point out what is allowed, but probably not meant."""
+        """Return warnings about settings that are allowed, but probably not intended."""
         return []
 
     def devices(self) -> frozenset[Device]:
@@ -37,5 +37,5 @@ class Protocol(Settings):
         return frozenset()
 
     def cells(self) -> list[Cell]:
-        """List the places that participants are spread over."""
+        """List the cells of the design, over which participants are balanced."""
         return [Cell()]

@@ -112,10 +112,10 @@ class Rig(Settings):
         return self.model_copy(update={"screen": screen})
 
     def windowed(self) -> Self:
-        """Return this rig with a window that fits a small laptop, and no claim on its refresh.
+        """Return this rig for a pilot: a window that fits a small laptop, with no refresh check.
 
-        The window pretends to fill as much of the view as the thesis's screen did, and to have
-        the usual gamma.
+        The window is treated as if it filled the same visual angle as the screen of Neupärtl
+        (2022), and had a gamma of 2.2.
         """
         screen = Screen(
             index=self.screen.index,

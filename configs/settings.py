@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from belieflab.configs.errors import suggest
 
 LARGEST = 1e6
-"""No number that a user sets is larger, but for a seed."""
+"""The largest number that a user may set. Seeds are exempt."""
 
 
 def as_list(given: Any) -> Any:
@@ -49,9 +49,9 @@ class Settings(BaseModel):
     """A frozen table of settings that refuses names it does not know."""
 
     smallest: ClassVar[float] = 1e-9
-    """No number that a user sets is nearer to 0, but for 0 itself."""
+    """The smallest magnitude, other than 0, that a user may set."""
     replaced_whole: ClassVar[tuple[str, ...]] = ()
-    """The tables that a file replaces, where merging would keep entries that a lab has deleted."""
+    """Tables that a user's file replaces, since merging would bring back deleted entries."""
 
     model_config = ConfigDict(
         frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True
@@ -67,7 +67,7 @@ class Settings(BaseModel):
 
     @classmethod
     def _names(cls) -> list[str]:
-        """List the settings here and in the tables below, where a name may belong instead."""
+        """List the names of these settings and of those in nested tables, to suggest one."""
         names = []
         for name, field in cls.model_fields.items():
             names.append(name)

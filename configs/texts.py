@@ -1,4 +1,4 @@
-"""What participants read, in one language. ``texts-en.toml`` is the pattern for all others."""
+"""What participants read, in one language. ``texts-en.toml`` is the template for the others."""
 
 import re
 import tomllib
@@ -61,7 +61,7 @@ class CheckQuestion(Settings):
 
 
 class Texts(Settings):
-    """All that one experiment needs. An entry of its own takes the place of a common one."""
+    """One experiment's texts. Its own entries override the common ones of the same name."""
 
     language: str
     entries: dict[str, Words]
@@ -78,12 +78,12 @@ class Texts(Settings):
 
 
 def fill(text: str, values: Mapping[str, object]) -> str:
-    """Fill in the blanks that have a value, and leave the others."""
+    """Replace each ``{placeholder}`` that has a value, and leave the others."""
     return _BLANK.sub(lambda blank: str(values.get(blank[1], blank[0])), text)
 
 
 def shipped_texts(experiment: str = "", language: str = "en") -> Texts:
-    """Return our own texts. Without an experiment, they are the common ones."""
+    """Return the texts that come with belieflab. Without an experiment, only the common ones."""
     tables = _shipped(language, [experiment])
     return _assemble(tables, experiment, language, f"the texts in '{language}'")
 
@@ -96,7 +96,10 @@ def texts_file(language: str, experiments: Iterable[str], common: bool = True) -
 
 
 def stored_texts(experiment: str, values: Mapping[str, Any] | None) -> Texts:
-    """Return what a sitting logged. One that logged nothing was in English, and had no check."""
+    """Return the texts that a sitting logged.
+
+    Old sittings logged none. They were in English, and had no comprehension questions.
+    """
     if values is None:
         return shipped_texts(experiment).without_check()
     own = validate(Texts, values, "the sitting's texts")
@@ -105,7 +108,7 @@ def stored_texts(experiment: str, values: Mapping[str, Any] | None) -> Texts:
 
 
 def load_texts(experiment: str, language: str, path: Path) -> Texts:
-    """Read a lab's file. What it lacks is ours in that language, and never in another."""
+    """Read a lab's texts. Missing entries come from the shipped texts of the same language only."""
     tasks = [experiment, *task_files("texts-en.toml", installed_only=True)]
     given, pattern = read_toml(path), _shipped("en", tasks)
     tables = _shipped(language, [experiment]) if language in SHIPPED else {}
@@ -138,7 +141,7 @@ def load_texts(experiment: str, language: str, path: Path) -> Texts:
 def _is_misspelt(
     table: str, entries: Mapping[str, Any], given: Mapping[str, Any], pattern: Mapping[str, Any]
 ) -> bool:
-    """Tell a heading that was meant to be one which the file lacks, by its name or its entries."""
+    """Tell whether an unknown heading resembles a missing one, in its name or its entries."""
     lacking = [name for name in pattern if name not in given]
     fits = any(entries.keys() <= pattern[name].keys() for name in lacking)
     return fits or bool(get_close_matches(table.lower(), lacking, cutoff=0.85))

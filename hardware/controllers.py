@@ -11,14 +11,14 @@ _SET = "/actions/main"
 
 
 class Buttons:
-    """Presses go by their jobs, which are those of the rig's keys."""
+    """Reports button presses under the names in ``JOBS``, as the rig's keys are named."""
 
     def __init__(self, openvr: Any) -> None:
         self.active = False
         """Whether a controller that has these buttons is switched on."""
         self._input = openvr.VRInput()
         self._input.setActionManifestPath(str(MANIFEST))
-        # In place of a list, the bindings would send an empty set in silence.
+        # This must be a ctypes array. Given a list, the bindings silently send an empty set.
         self._sets = (openvr.VRActiveActionSet_t * 1)()
         self._sets[0].ulActionSet = self._input.getActionSetHandle(_SET)
         self._actions = {name: self._input.getActionHandle(f"{_SET}/in/{name}") for name in JOBS}
@@ -31,7 +31,7 @@ class Buttons:
             state = self._input.getDigitalActionData(action, 0)
             active[name], down = bool(state.bActive), bool(state.bActive and state.bState)
             if down != (name in self._tracker.held_since_s):
-                # Only a change that has just happened has a time that means anything.
+                # SteamVR's time of the change is valid only in the frame in which it happened.
                 offset_s = min(state.fUpdateTime, 0) if state.bChanged else 0
                 events.append(KeyEvent(name, down, now_s + offset_s))
         self.active = active["respond"] and active["left"] and active["right"]

@@ -23,12 +23,12 @@ _ENDED = DeviceFault("the depth camera's recording has ended", "Go on to play it
 @dataclass(frozen=True, eq=False)
 class DepthFrame:
     depth_m: NDArray[np.float32]
-    """By row and column; 0 where there is none."""
+    """Indexed by row and column. It is 0 where no depth was measured."""
     lens: Intrinsics
 
 
 class DepthCamera:
-    """Creating one waits for the first frame, or raises what keeps it from coming."""
+    """An open depth camera. The constructor waits for the first frame, or raises a DeviceError."""
 
     def __init__(self, settings: Camera, now: Callable[[], float]) -> None:
         try:
@@ -55,19 +55,19 @@ class DepthCamera:
             return None
         try:
             came, frames = self._pipeline.try_wait_for_frames(wait_ms)
-        except RuntimeError:  # As when it is unplugged. Its silence is noticed.
+        except RuntimeError:  # It may be unplugged. fault() reports the missing frames.
             return None
         if not came:
             return None
         depth = frames.get_depth_frame()
         lens = depth.profile.as_video_stream_profile().intrinsics
         self._last_frame_s = self._now()
-        # This is a copy. The camera stalls once a few of its own buffers are held.
+        # Copy the data: the camera stalls if we keep more than a few of its buffers.
         depth_m = np.multiply(np.asarray(depth.get_data()), self._scale_m, dtype=np.float32)
         return DepthFrame(depth_m, Intrinsics(lens.fx, lens.fy, lens.ppx, lens.ppy))
 
     def fault(self) -> DeviceFault | None:
-        # While a page is shown nobody reads, so look whether a frame is there.
+        # No frames are read while instructions are shown, so try one before reporting a fault.
         if self._waiting is None and self._now() - self._last_frame_s > STALE_S:
             self._waiting = self.read()
             if self._waiting is None:
@@ -121,7 +121,7 @@ class DepthCamera:
             raise DeviceError(_STALLED.reason, _PLUG)
 
     def _find(self, context: Any) -> str:
-        """Look before starting: with no camera, a pipeline waits for 15 s."""
+        """Return the camera's serial number. Without a camera, a pipeline would block 15 s."""
         serials = [d.get_info(self._rs.camera_info.serial_number) for d in context.query_devices()]
         wanted = [serial for serial in serials if self._settings.serial in ("", serial)]
         if not serials:

@@ -26,7 +26,7 @@ class Devices:
         return None
 
     def retry(self) -> None:
-        """Try what a device does not try by itself. If it fails, the trouble simply stays."""
+        """Reconnect the devices that do not do so themselves. If that fails, the fault stays."""
         for device in (self.headset, self.camera):
             if device is not None:
                 with suppress(DeviceError):

@@ -8,7 +8,7 @@ from belieflab.configs.errors import UserError
 @dataclass(frozen=True)
 class DeviceFault:
     reason: str
-    """A clause that names the device. It is what the log keeps."""
+    """What is wrong, as a clause that names the device. This is what the log stores."""
     remedy: str
 
     def __str__(self) -> str:

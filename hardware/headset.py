@@ -28,7 +28,7 @@ _NO_CONTROLLER = DeviceFault("no VR controller answers", "Switch one on, or char
 
 
 class Headset:
-    """A frame is: draw from ``head``, ``submit``, and ``wait``, which sets the pace."""
+    """An open headset. For each frame: render from ``head``, then ``submit``, then ``wait``."""
 
     def __init__(self, now: Callable[[], float], controller_needed: bool = False) -> None:
         try:
@@ -56,12 +56,12 @@ class Headset:
         return [Eye(head @ eye.eye_to_world, eye.projection) for eye in self._eyes]
 
     def submit(self, textures: tuple[int, int]) -> None:
-        """Hand over both eyes' RGBA textures, by their names in OpenGL."""
+        """Send the left and the right eye's RGBA textures, given by their OpenGL IDs."""
         if self._failure is not _QUIT:
             self._noting_failure(lambda: self._submit(textures))
 
     def wait(self) -> None:
-        """Wait for the next frame, and take in its poses, buttons and events."""
+        """Wait for the next frame, and read its poses, buttons and events."""
         self.presses = []
         if self._failure is not _QUIT:
             self._noting_failure(self._read_events)
@@ -92,7 +92,7 @@ class Headset:
         return None
 
     def retry(self) -> None:
-        """Connect again after a quit. Done unasked, that would start SteamVR again at once."""
+        """Reconnect after SteamVR has quit. This is never automatic, since it restarts SteamVR."""
         if self._failure is _QUIT:
             self._connect()
             self.wait()

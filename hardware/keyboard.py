@@ -29,7 +29,7 @@ class KeyEvent:
 
 @dataclass(frozen=True)
 class Press:
-    """A key that went down, and perhaps has come up."""
+    """A key press. ``up_s`` is None while the key is still down."""
 
     key: str
     down_s: float
@@ -41,7 +41,7 @@ class Press:
 
 
 class PressTracker:
-    """Turns key events into presses: one when a key goes down, and one when it comes up."""
+    """Pairs key events. It reports each press twice: when the key goes down, and when it is up."""
 
     def __init__(self) -> None:
         self.held_since_s: dict[str, float] = {}
@@ -59,7 +59,8 @@ class PressTracker:
                     presses.append(Press(key, self.held_since_s.pop(key), up_s))
             elif not event.down and key in self.held_since_s:
                 presses.append(Press(key, self.held_since_s.pop(key), event.time_s))
-            elif not event.down:  # Its press came before we listened, or is still on its way.
+            # The key went down before we listened, or that event arrives late.
+            elif not event.down:
                 self._early_release_s[key] = event.time_s
         return presses
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from belieflab.hardware.window import Window
 
 BUTTONS = {1: "left", 2: "middle", 4: "right"}
-"""By pyglet's numbers."""
+"""The name for each of pyglet's button numbers."""
 
 
 @dataclass(frozen=True)
 class ButtonEvent:
-    """The desktop gives no time with it, so it is known only to have come since the last poll."""
+    """A button going down or up. It has no time stamp, and happened since the last poll."""
 
     button: str
     down: bool
@@ -31,7 +31,7 @@ class Mouse:
             on_mouse_press=lambda x, y, button, _: self._clicked(x, y, button, True),
             on_mouse_release=lambda x, y, button, _: self._clicked(x, y, button, False),
         )
-        self.move_to((0.0, 0.0))  # Until it moves, nothing says where it is.
+        self.move_to((0.0, 0.0))  # The position is unknown until the mouse moves, so set it.
 
     def poll(self) -> list[ButtonEvent]:
         """Bring the position up to date, and return what the buttons have done since."""

@@ -20,17 +20,17 @@ _TEXTURE_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Sprite:
-    """A picture that is drawn at any number of places."""
+    """A picture that is drawn at any number of positions."""
 
     paint: partial[Pixels]
     places_px: NDArray[np.float64]
-    """Of its centre, from the screen's centre with y up."""
+    """The positions of its centre, from the screen's centre with y up."""
     shape: NDArray[np.float64]
-    """The 2 × 2 matrix that turns and stretches it."""
+    """The 2 × 2 matrix that rotates and scales it."""
 
     @property
     def key(self) -> Hashable:
-        """What is equal for two sprites with the same pixels."""
+        """The key of the texture cache. It is equal for sprites with the same pixels."""
         return self.paint.func, self.paint.args
 
 
@@ -42,7 +42,11 @@ class _Texture:
 
 
 class Overlay:
-    """Draws sprites in the open window. Those that change never push out those that were loaded."""
+    """Draws sprites in the open window.
+
+    Preloaded textures have a cache of their own, so that sprites which change in every frame cannot
+    evict them.
+    """
 
     def __init__(self, size_px: tuple[int, int]) -> None:
         from pyglet import gl

@@ -8,7 +8,8 @@ from xml.etree import ElementTree
 from belieflab.configs.errors import suggest
 from belieflab.hardware.faults import DeviceError
 
-# For each axis that a lab may call up: the source and sign of our x, y and z. All are rotations.
+# For each of QTM's possible upward axes: which of its axes, and with which sign, give our x, y and
+# z.
 _TO_Y_UP = {
     "+X": ((1, -1), (0, 1), (2, 1)),
     "-X": ((1, 1), (0, -1), (2, 1)),
@@ -37,7 +38,7 @@ class BodySettings:
 
 
 def read_body_settings(xml: bytes, name: str) -> BodySettings:
-    """Find a body, and refuse one that would not be measured as it moves."""
+    """Find the named rigid body. Refuse it if it is disabled, smoothed or in local coordinates."""
     root = ElementTree.fromstring(xml)
     bodies = root.findall("*/Body")
     names = [(body.findtext("Name") or "").strip() for body in bodies]

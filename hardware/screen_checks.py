@@ -1,4 +1,4 @@
-"""Holding a real screen against its rig."""
+"""Checking the real screen's size and refresh rate against the rig file."""
 
 from collections.abc import Callable
 from itertools import pairwise

@@ -42,7 +42,7 @@ class Speaker:
         self._tracks.move_to_end(key)
 
     def play(self, key: Hashable, delay_s: float) -> None:
-        """Have a loaded sound leave the computer after a delay, or as soon after that as it can."""
+        """Schedule a loaded sound to start after a delay, or as soon after that as possible."""
         when_s, track = self._now() + delay_s, self._tracks[key]
         if track.status["State"]:
             track.stop()

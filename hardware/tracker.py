@@ -1,7 +1,7 @@
 """The puck as a rigid body in Qualisys Track Manager, through ``qtm-rt``.
 
-A thread of its own keeps the link, and makes it again whenever it fails. ``qtm-rt`` ignores some of
-its timeouts and says nothing when a stream dries up, so every wait is bounded here.
+A background thread holds the connection, and reconnects whenever it fails. ``qtm-rt`` ignores some
+of its timeouts and does not report a stream that stops, so every wait has a timeout here.
 """
 
 import asyncio
@@ -42,7 +42,7 @@ class Sample:
 
 
 class Tracker:
-    """Creating one waits for the first frame, or raises what keeps it from coming."""
+    """A connection to QTM. The constructor waits for the first frame, or raises a DeviceError."""
 
     def __init__(self, settings: TrackerSettings, now: Callable[[], float]) -> None:
         self.on_sample: Callable[[Sample], None] = lambda _: None
@@ -62,7 +62,7 @@ class Tracker:
             raise DeviceError(fault.reason, fault.remedy)
 
     def take(self) -> list[Sample]:
-        """Return the samples since the last call; of a long wait, the last ten seconds or so."""
+        """Return the samples since the last call, up to about the last ten seconds."""
         return [self._samples.popleft() for _ in range(len(self._samples))]
 
     def fault(self) -> DeviceFault | None:
@@ -83,7 +83,7 @@ class Tracker:
             self._closing.wait(_RETRY_S)
 
     async def _stream(self) -> None:
-        """Hold one link until it fails, or until QTM's settings may have changed."""
+        """Stream over one connection until it fails, or until QTM's settings may have changed."""
         import qtm_rt
 
         loop, transports = asyncio.get_running_loop(), []

@@ -20,19 +20,22 @@ _SLOWEST_FRAME_S = 1 / 30
 
 
 class Window:
-    """Positions are pixels from the centre, with y up. Times are on the keyboard's clock."""
+    """The experiment's window.
+
+    Positions are pixels from the centre, with y up. Times are on the keyboard's clock.
+    """
 
     headless = False
     refresh_hz: float | None = None
     """The screen's rate, once it has been measured and found to be the rig's."""
     min_frame_s = 0.0
-    """Paces frames where the screen's refresh does not."""
+    """The shortest time between flips. It limits the frame rate where vertical sync does not."""
     background: Colour = (0, 0, 0)
-    """That of the last frame."""
+    """The background colour of the last frame."""
     _last_frame_s = 0.0
 
     def __init__(self, screen: Screen, paced: bool = True) -> None:
-        """A window that is not ``paced`` never waits for its monitor."""
+        """Open the window. Unless it is ``paced``, flips do not wait for the vertical sync."""
         self._visual = _import_psychopy()
         self.now: Callable[[], float] = clock
         try:
@@ -59,7 +62,7 @@ class Window:
         """Whether someone has asked to close the window."""
         self.focused = True
         self.key_seen = False
-        """Whether the desktop has sent the window a key, which the keyboard must then hear."""
+        """Whether the window has had a key event. If so, ``Keyboard`` should have had it too."""
         self._last_flip_s = 0.0
         self._stamp_names: tuple[int, int] | None = None
         self._pictures: OrderedDict[Hashable, Any] = OrderedDict()
@@ -120,7 +123,7 @@ class Window:
         picture.draw()
 
     def stamp(self, levels: NDArray[np.uint8], left_px: int, top_px: int) -> None:
-        """Copy grey levels into the frame, unfiltered, at a place counted from its top left."""
+        """Copy grey levels into the frame, unfiltered, at a position counted from its top left."""
         from pyglet import gl
 
         if self._stamp_names is None:

@@ -27,7 +27,7 @@ _MIN_TILTING = 0.2
 def fit_alignment(
     points_m: Sequence[Matrix], controllers: Sequence[Matrix], date: str
 ) -> AlignmentCalibration:
-    """Fit R, t and o, or refuse touches that do not fix them."""
+    """Fit R, t and o by least squares. Refuse calibration samples that do not determine them."""
     from scipy.optimize import least_squares
     from scipy.spatial.transform import Rotation
 
@@ -48,7 +48,7 @@ def fit_alignment(
         in_vr = Rotation.from_rotvec(values[:3]).apply(points) + values[3:6]
         return (in_vr - positions - rotations @ values[6:]).ravel()
 
-    # Both spaces are upright, so only the heading is far from known.
+    # Both spaces have y up, so only the rotation about y needs several starting values.
     starts = ([0, heading, 0, 0, 0, 0, 0, 0, 0] for heading in (-2.0, 0.0, 2.0))
     best = min((least_squares(residuals, start) for start in starts), key=lambda fit: fit.cost)
     residual_m = float(np.sqrt(2 * best.cost / (len(points) - 3)))
@@ -73,7 +73,7 @@ def fit_alignment(
 
 
 def drift_m(alignment: AlignmentCalibration, point_m: Matrix, controller: Matrix) -> float:
-    """Return how far one touch is from where the alignment expects it."""
+    """Return the distance between a new calibration sample and where the alignment predicts it."""
     expected = from_rows(alignment.tracker_to_vr) @ (*point_m, 1.0)
     return float(np.linalg.norm(expected - controller @ (*alignment.probe_m, 1.0)))
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 WHITE_LEVEL = 255
-# Readings are weighed by their relative error, but for the darkest, which photometers read poorly.
+# The fit minimises relative errors. Below this share of white, where photometers are imprecise, it
+# minimises absolute ones.
 _DARK_SHARE = 0.05
 
 
@@ -35,7 +36,7 @@ class Curve(NamedTuple):
         return int(np.argmin(abs(table - (table[0] + 1) / 2)))
 
     def max_contrast(self) -> float:
-        """Return the largest swing around the middle grey, as a share of its luminance."""
+        """Return the largest Michelson contrast that can be shown around the middle grey."""
         darkest, middle = self.luminance([0, self.middle_level()])
         return float(min(middle - darkest, 1 - middle) / middle)
 
@@ -59,9 +60,9 @@ def fit_readings(
 
 
 def fit_matches(shares: Sequence[float], levels: Sequence[float]) -> tuple[Curve, float]:
-    """Return the gamma under which greys match stripes with these shares of white.
+    """Fit a gamma to the grey levels that were matched to stripes with these shares of white.
 
-    Also return the worst match's error, in levels.
+    Return the curve, and the largest error of a match in grey levels.
     """
     gammas = np.linspace(0.5, 5.0, 4501)
     errors = np.asarray(levels) - WHITE_LEVEL * np.asarray(shares) ** (1 / gammas[:, None])

@@ -16,7 +16,7 @@ _NEAR_M, _FAR_M = 0.02, 200.0
 def visual_angle(diameter_m: Any, distance_m: Any) -> Any:
     """Return the angle that a sphere fills, in radians: 2 arcsin(S / 2D).
 
-    Neupärtl (2022, eq. 17) prints 2 tan(S / 2D), which is a slip.
+    Neupärtl (2022, eq. 17) prints 2 tan(S / 2D), which is a misprint.
     """
     return 2 * np.arcsin(diameter_m / (2 * distance_m))
 
@@ -76,7 +76,7 @@ def frustum(left: float, right: float, bottom: float, top: float) -> Matrix:
 
 @dataclass(frozen=True, eq=False)
 class Eye:
-    """All that a renderer needs to know of a viewer: at a screen, or one eye in a headset."""
+    """A viewpoint's pose and projection: the viewer of a screen, or one eye in a headset."""
 
     eye_to_world: Matrix
     projection: Matrix

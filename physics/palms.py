@@ -1,8 +1,9 @@
-"""The gap between two palms in a depth picture (Neupärtl 2022, section 3.4.4).
+"""The gap between two palms in a depth image (Neupärtl 2022, section 3.4.4).
 
-The hands are the two nearest things that are narrow, upright and free-standing. Only the front few
-centimetres of each count, which leaves out the forearms, and the phantom points that a depth camera
-strings from an edge to the background. The gap runs across the view, so hands may differ in depth.
+The hands are the two nearest regions that are narrow, upright and clear of the image's border. Only
+the front few centimetres of each are used. That leaves out the forearms, and the flying pixels
+between an edge and the background. The gap is measured across the line of sight, so the hands may
+differ in depth.
 """
 
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ Pixel = tuple[float, float]
 
 
 class NoPalms(ValueError):
-    """The picture does not show two facing palms. The text says what it shows."""
+    """The image does not show two facing palms. The message says what it shows instead."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,39 @@ class Palms:
 
 
 def palm_gap(depth_m: ArrayLike, fx: float, fy: float, cx: float, cy: float) -> float:
-    """Return the smallest gap between two palms, in metres, or raise a ValueError.
+    """Measure the smallest gap between two facing palms in a depth image.
 
-    ``depth_m`` is [row, column], with 0 where there is no depth.
+    Parameters
+    ----------
+    depth_m
+        The depth in metres by row and column, with 0 where none was measured.
+    fx, fy, cx, cy
+        The camera's focal lengths and principal point, in pixels.
+
+    Returns
+    -------
+    float
+        The gap in metres.
+
+    Raises
+    ------
+    ValueError
+        If the image does not show two hands edge-on. The message says what it shows.
+
+    Examples
+    --------
+    Two upright strips, 200 pixels apart and 0.5 m from the camera, stand in for the hands:
+
+    >>> depth_m = np.full((480, 640), 2.0)
+    >>> depth_m[160:320, 190:220] = depth_m[160:320, 420:450] = 0.5
+    >>> round(palm_gap(depth_m, fx=500, fy=500, cx=320, cy=240), 3)
+    0.2
     """
     return find_palms(depth_m, Intrinsics(fx, fy, cx, cy)).gap_m
 
 
 def find_palms(depth_m: ArrayLike, lens: Intrinsics) -> Palms:
-    """Measure the gap, and say where."""
+    """Return the gap, with the pixels between which it was measured and a mask of the hands."""
     depth = np.nan_to_num(np.asarray(depth_m, dtype=np.float32), posinf=0.0)
     if depth.ndim != 2:
         raise ValueError(f"Expected depth by row and column, but got the shape {depth.shape}.")
@@ -77,7 +102,7 @@ def find_palms(depth_m: ArrayLike, lens: Intrinsics) -> Palms:
 
 
 def _find_hands(depth: Matrix, lens: Intrinsics) -> list[Mask]:
-    """Sweep away from the camera, and look at each thing as its front comes in."""
+    """Raise a depth threshold step by step, and test each region that appears for being a hand."""
     coarse = depth[::2, ::2]
     usable = coarse > RANGE_M[0]
     hands: list[Mask] = []
@@ -140,7 +165,7 @@ def _inner_edge(depth: Matrix, hand: Mask, inward: int, lens: Intrinsics) -> Mat
 
 
 def _narrowest(left: Matrix, right: Matrix) -> tuple[float, Matrix, Matrix]:
-    """Return the gap and its ends. It is taken square to the palms, which may lean together."""
+    """Return the gap and its two ends, measured at right angles to the palms' mean direction."""
     slopes = [np.median(_slopes(edge)) for edge in (left, right)]
     lean = np.arctan(np.mean(slopes))
     across, along = np.array([[np.cos(lean), -np.sin(lean), 0], [np.sin(lean), np.cos(lean), 0]])
@@ -150,7 +175,7 @@ def _narrowest(left: Matrix, right: Matrix) -> tuple[float, Matrix, Matrix]:
         raise NoPalms("the palms do not face each other")
     opposite = np.stack([np.interp(facing @ along, right @ along, axis) for axis in right.T], 1)
     gaps_m = (opposite - facing) @ across
-    # The least of many noisy rows would be too small.
+    # The minimum of many noisy rows is biased low, so take the 20th percentile.
     narrow = np.argsort(gaps_m)[len(gaps_m) // 5]
     return float(gaps_m[narrow]), facing[narrow], opposite[narrow]
 

@@ -1,8 +1,8 @@
 """The release of a real puck, from its tracked positions.
 
 Between the hand and the elastic band only friction acts, so the puck follows a straight line at a
-constant deceleration. We find the longest stretch around a stroke's peak that is such a parabola,
-make sure that a hand did not draw it, and find the moment at which the push joins it.
+constant deceleration. Its position is then a parabola in time. We find the longest such stretch
+near a stroke's peak speed, rule out that a hand produced it, and estimate when the push ended.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from belieflab.physics.strokes import MAX_GAP_S, Stroke, find_strokes, possible_
 MIN_SAMPLES = 6
 MIN_SLIDE_M = 0.025
 MIN_CUT_SLIDE_M = 0.11
-"""For a slide that does not run out: less is not told from the peak of a push."""
+"""The shortest slide that ends while still fast. A shorter one could be the peak of a push."""
 LOST = "the tracker lost the puck at its release"
 NOT_FREE = "the puck did not slide freely"
 _DECELERATION_M_S2 = (0.08, 8.0)  # From polished ice to rubber.
@@ -29,12 +29,12 @@ _LONGEST_S = 1.0
 _PUSH_S, _PUSH_M = (0.04, 0.12), 0.1  # How much of the push is fitted with the slide.
 _RIDGE = 1e-12  # Keeps a fit solvable whose push has hardly any samples.
 _RUN_OUT = 0.5
-_SLOW_M_S = 0.45  # Below this, noise can hide that a stroke fades.
+_SLOW_M_S = 0.45  # Below this speed, noise can hide that a stroke slows down smoothly.
 _MAX_SIDEWAYS_SHARE = 0.004
 
 
 class NoCleanSlide(ValueError):
-    """The track holds no slide that can be measured. The text says why."""
+    """The track has no free slide that can be measured. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,14 @@ class Release:
     direction: tuple[float, float]
     deceleration_m_s2: float
     middle_m: float
-    """How far along the slide its speed is known best."""
+    """The distance from the release to the slide's middle in time, where its speed is most precise.
+    """
     middle_speed_m_s: float
 
     def speed_at(self, along_m: float, deceleration_m_s2: float) -> float:
-        """Refer the slide to a place along it, or before it. It is 0 past where the puck stops."""
+        """Extrapolate the speed to a distance from the release. It is 0 beyond where the puck
+        stops.
+        """
         lost = 2 * deceleration_m_s2 * (along_m - self.middle_m)
         return sqrt(max(self.middle_speed_m_s**2 - lost, 0.0))
 
@@ -62,10 +65,39 @@ def estimate_release(
     forward: tuple[float, float] | None = None,
     deceleration_m_s2: float | None = None,
 ) -> Release:
-    """Measure the first free slide in a track, or raise a ValueError if it has none.
+    """Find the first free slide in a puck's track, and estimate when and how fast it was released.
 
-    ``times_s`` is (n,), and ``positions_m`` is (n, 2) in the table's plane, with NaN where the puck
-    was lost. Knowing the direction of the target, and μ g, rules out more that is no slide.
+    Parameters
+    ----------
+    times_s
+        The samples' times, of shape (n,).
+    positions_m
+        The positions in the table's plane, of shape (n, 2), with NaN where the puck was lost.
+    forward
+        The direction of the target, if it is known. Strokes against it are then ignored.
+    deceleration_m_s2
+        The deceleration μ g, if it is known. A slide that clearly differs from it is rejected.
+
+    Returns
+    -------
+    Release
+        The time, speed, position and direction at the release, and the slide's deceleration.
+
+    Raises
+    ------
+    ValueError
+        If the track has no free slide that can be measured. The message says why.
+
+    Examples
+    --------
+    A push from 0.2 s to 0.4 s brings the puck to 1.5 m/s, and friction then stops it:
+
+    >>> times_s = np.arange(0, 1.5, 1 / 300)
+    >>> speeds_m_s = np.interp(times_s, [0.2, 0.4, 1.15], [0, 1.5, 0])
+    >>> positions_m = np.outer(np.cumsum(speeds_m_s) / 300, [0, 1])
+    >>> release = estimate_release(times_s, positions_m)
+    >>> round(release.time_s, 2), round(release.speed_m_s, 2)
+    (0.4, 1.5)
     """
     times, positions = np.asarray(times_s, dtype=float), np.asarray(positions_m, dtype=float)
     if times.ndim != 1 or positions.shape != (len(times), 2):
@@ -93,7 +125,7 @@ def estimate_release(
 def _measure(
     times: Matrix, positions: Matrix, stroke: Stroke, noise_m: float, expected: float | None
 ) -> Release:
-    # Time and place count from the peak, which keeps the sums of powers well conditioned.
+    # Measuring time and position from the peak keeps the polynomial fits well conditioned.
     t, offsets = times - times[stroke.fastest], positions - positions[stroke.fastest]
     first, last = _longest_parabola(t, offsets @ stroke.direction, stroke, noise_m)
     _check_no_gap(t, t[first] - _PUSH_S[0], max(t[first], 0.0))
@@ -107,7 +139,7 @@ def _measure(
     if sideways_rms_m > 2 * noise_m + _MAX_SIDEWAYS_SHARE * length_m:
         raise NoCleanSlide(NOT_FREE)
 
-    # The last samples may already feel the band, too faintly to stand out.
+    # Drop the last samples, which the elastic band may already have slowed slightly.
     end = last + 1 - (last - first) // 12
     push_s = np.clip(_PUSH_M / stroke.peak_m_s, *_PUSH_S)
     pushed = max(int(np.searchsorted(t, t[first] - push_s)), stroke.first)
@@ -144,7 +176,7 @@ def _check_no_gap(t: Matrix, from_s: float, to_s: float) -> None:
 
 
 def _is_friction(deceleration: float, sd: float, expected: float | None) -> bool:
-    """A short, fast slide hardly shows its deceleration, so the limits widen with its SD."""
+    """Tell whether friction explains a deceleration. The limits widen with the estimate's SD."""
     low, high = _DECELERATION_M_S2
     if expected is not None:
         low, high = (1 - _FRICTION_TOLERANCE) * expected, (1 + _FRICTION_TOLERANCE) * expected
@@ -152,7 +184,7 @@ def _is_friction(deceleration: float, sd: float, expected: float | None) -> bool
 
 
 def _noise(times: Matrix, positions: Matrix) -> float:
-    """Return the tracker's noise, from third differences, which a parabola leaves at zero."""
+    """Estimate the SD of the tracker's noise from third differences, which are 0 for a parabola."""
     steps = np.lib.stride_tricks.sliding_window_view(np.diff(times), 3)
     even = steps.max(axis=1) < 1.2 * steps.min(axis=1)
     if not even.any():
@@ -162,11 +194,15 @@ def _noise(times: Matrix, positions: Matrix) -> float:
 
 
 def _longest_parabola(t: Matrix, s: Matrix, stroke: Stroke, noise_m: float) -> tuple[int, int]:
-    """Return the ends of the stretch that gains most: each sample's worth, less its misfit."""
+    """Return the first and the last index of the stretch that is best described by a parabola.
+
+    A stretch scores a bonus for each sample, minus its squared error in units of the noise.
+    """
     low = max(stroke.first, int(np.searchsorted(t, -_LONGEST_S)))
     high = min(stroke.last + 1, int(np.searchsorted(t, _LONGEST_S)))
 
     def reach(indices: NDArray[np.intp]) -> int:
+        """Return the index at which the best stretch from ``indices[0]`` ends."""
         if len(indices) <= 3:
             return int(indices[-1])
         basis = np.vander(t[indices] - t[indices[0]], 3)
@@ -180,13 +216,14 @@ def _longest_parabola(t: Matrix, s: Matrix, stroke: Stroke, noise_m: float) -> t
         return int(indices[3 + gain.argmax()])
 
     def grown(first: int) -> tuple[int, int]:
+        """Extend a stretch forward and backward in turn, starting from one sample."""
         for _ in range(2):
             last = reach(np.arange(first, high))
             first = reach(np.arange(last, low - 1, -1))
         return first, last
 
     def pushed(first: int, last: int) -> bool:
-        """An even push is a parabola too, and may be the longer one."""
+        """Tell whether a stretch speeds up. A push with constant force is a parabola too."""
         middle = (first + last) // 2
         early, late = (
             np.ptp(s[ends]) / (np.ptp(t[ends]) or 1) for ends in ([first, middle], [middle, last])
@@ -205,10 +242,13 @@ def _longest_parabola(t: Matrix, s: Matrix, stroke: Stroke, noise_m: float) -> t
 
 
 def _join_push(t: Matrix, s: Matrix, about_s: float, noise_m: float) -> tuple[float, Matrix, float]:
-    """Fit the end of the push with the slide. Return the release, the parabola, and its SD.
+    """Fit the end of the push together with the slide.
 
-    Before the release the puck departs from the parabola as the square of the time if the hand let
-    go at once, or as the cube if its force faded. Each form and moment is weighed by its fit.
+    Return the time of release, the slide's polynomial coefficients, and the SD of its deceleration.
+
+    Before the release, the position departs from the slide's parabola with the square of the time
+    if the hand let go at once, or with the cube if its force faded. The results are averaged over
+    these forms and over the possible times of release, weighted by their likelihood.
     """
     if (t < about_s).sum() < 2:
         raise NoCleanSlide(NOT_FREE)
@@ -239,7 +279,11 @@ def _join_push(t: Matrix, s: Matrix, about_s: float, noise_m: float) -> tuple[fl
 def _ends_like_a_slide(
     t: Matrix, s: Matrix, ends: tuple[int, int], stroke: Stroke, noise_m: float
 ) -> bool:
-    """A slide runs out, or meets the band. A hand's parabola is only a piece of a smooth curve."""
+    """Tell a free slide from a part of a hand movement that happens to resemble a parabola.
+
+    A slide slows to a stop, or is braked abruptly by the band. A hand movement goes on smoothly, so
+    that one polynomial of a higher degree also fits the samples around the stretch.
+    """
     first, last = ends
     own = slice(first, last + 1)
     slide = _fit(t[own], s[own], 2)[0]
@@ -269,6 +313,6 @@ def _ends_like_a_slide(
 
 
 def _fit(t: Matrix, values: Matrix, degree: int) -> tuple[np.polynomial.Polynomial, float]:
-    """Return a polynomial and the root mean square of its misfit."""
+    """Return a fitted polynomial and its root mean square error."""
     curve = np.polynomial.Polynomial.fit(t, values, degree)
     return curve, float(np.sqrt(np.mean((curve(t) - values) ** 2)))

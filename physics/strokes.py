@@ -8,7 +8,7 @@ from belieflab.physics.optics import Matrix
 
 MOVING_M_S = 0.08
 MAX_GAP_S = 0.03
-"""Samples that lie further apart say nothing about the motion between them."""
+"""A longer time between two samples is a gap, across which no velocity is computed."""
 _SMOOTHING_S = 0.012
 _MIN_TRAVEL_M = 0.03
 _TURNING_S = 0.15
@@ -37,9 +37,11 @@ def velocities(times_s: Matrix, positions_m: Matrix) -> Matrix:
 
 
 def find_strokes(times_s: Matrix, positions_m: Matrix) -> list[Stroke]:
-    """Take the fastest movement, for as long as it keeps its direction, and so on with the rest.
+    """Split a track into strokes, which are returned in the order of time.
 
-    A puck that meets the band aslant never stands still, so its speed alone shows no turn.
+    The fastest sample starts a stroke, which extends both ways while the puck keeps its direction.
+    This is repeated with the remaining samples. Direction is needed because a puck that hits the
+    band at an angle turns without stopping.
     """
     velocity = velocities(times_s, positions_m)
     speed = np.linalg.norm(velocity, axis=1)
@@ -62,11 +64,11 @@ def find_strokes(times_s: Matrix, positions_m: Matrix) -> list[Stroke]:
 def possible_shots(
     strokes: list[Stroke], times_s: Matrix, positions_m: Matrix, forward: Matrix | None
 ) -> list[Stroke]:
-    """Leave out rebounds, and the way back.
+    """Return the strokes that may be shots, leaving out rebounds and the fetching of the puck.
 
-    A rebound is slower than what ran into the band, while a push is faster than its wind-up. So
-    without a known direction, a stroke is out if it runs against an earlier and faster one. All
-    that follows a rebound is out too.
+    If ``forward`` is known, these are the strokes in that direction. Otherwise a stroke is dropped
+    if it opposes an earlier and faster one: a rebound is slower than the shot, whereas a push is
+    faster than its wind-up. Everything after a rebound is dropped too.
     """
     shots: list[Stroke] = []
     for index, stroke in enumerate(strokes):

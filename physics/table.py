@@ -1,4 +1,4 @@
-"""Where the real table is, from the puck's poses at six marks. The tracker's y axis is up."""
+"""Calibrating the real table from the puck's poses at six marks. The tracker's y axis is up."""
 
 from collections.abc import Sequence
 from math import acos, degrees
@@ -35,7 +35,7 @@ def fit_table(marks: Sequence[Matrix], puck: RealPuck, date: str) -> TableCalibr
 
     The marks are: the near left corner, the same turned half round, the near right corner, the
     left and the right end of the release line, and the band. The turn shows where the puck's centre
-    is in the rigid body. Any other point of a spinning puck would wobble, and falsify its speed.
+    is in the rigid body. Any other point of a spinning puck would wobble, and distort its speed.
     """
     turns, origins = np.array(marks)[:, :3, :3], np.array(marks)[:, :3, 3]
     up = np.linalg.svd(origins - origins.mean(axis=0))[2][2]

@@ -29,7 +29,7 @@ class Column(BaseModel):
     unit: str | None = None
     role: ColumnRole | None = None
     bulky: bool = False
-    """Whether only the log keeps it, and no table."""
+    """Whether it is too large for a table, and is stored only in the log."""
     tidy: bool = True
     """Whether an export's tidy table has it."""
 

@@ -1,7 +1,7 @@
-"""Which session is which, and whose.
+"""Identifying a session, and correcting its participant ID and run number.
 
 An ID, a run number and a folder's name can all change, and two PCs can pick the same ones. A
-session's key cannot. A later change of its ID or run is a correction, kept beside the log.
+session's key never changes. A new ID or run is stored as a correction beside the log.
 """
 
 import json
@@ -37,17 +37,17 @@ def imported_key(participant: str, trials: Iterable[Mapping[str, Any]]) -> str:
 
 
 def content_part(key: str) -> str:
-    """Return what the keys of two imported sessions share if they hold the same trials."""
+    """Return the part of an imported session's key that is a hash of its trials."""
     return key.partition("-")[0]
 
 
 def id_part(key: str) -> str:
-    """Return what they share if their tables had the same ID."""
+    """Return the part of an imported session's key that is a hash of the table's participant ID."""
     return key.partition("-")[2][:6]
 
 
 def trial_content(trial: Mapping[str, Any]) -> dict[str, Any]:
-    """Return what makes a trial the same one, however the file that held it was saved."""
+    """Return the values that identify a trial, rounded so that the file format cannot matter."""
     return {
         name: f"{round(value, 9):.9g}" if isinstance(value, float) else value
         for name, value in trial.items()
@@ -56,10 +56,10 @@ def trial_content(trial: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def identify(header: Header, folder: Path) -> Header:
-    """Give the contents of ``session.json`` their key, and the ID and run that hold now."""
+    """Add the session's key and its corrections to a header that was read from ``session.json``."""
     log = folder / names.LOG
     with closing(logged_trials(log)) as trials:
-        first = next(trials, None)  # Its checksum vouches for the ID, which the header lacks.
+        first = next(trials, None)  # Trust its ID: unlike the header, it has a checksum.
     recorded = (first["participant"], first["run"]) if first else header.recorded_as
     key = header.key
     if not key and header.imported:  # Format 1 stored no keys.
@@ -71,7 +71,7 @@ def identify(header: Header, folder: Path) -> Header:
 
 
 def with_corrections(header: Header, more: Iterable[Correction]) -> Header:
-    """Return a header after further corrections, in whatever order those have arrived."""
+    """Return a header with further corrections. All are applied in the order of their times."""
     ordered = sorted({*header.corrections, *more}, key=Correction.model_dump_json)
     participant, run = header.recorded_as
     for correction in ordered:
@@ -91,7 +91,7 @@ def corrections_bytes(header: Header) -> bytes:
 
 
 def id_history(header: Header) -> list[tuple[str, str, int]]:
-    """List since when a session had which ID and run. The first entry has no time."""
+    """List each time, ID and run that a session has had. The first entry's time is empty."""
     history = [("", *header.recorded_as)]
     for one in header.corrections:
         history.append((one.time, one.participant or history[-1][1], one.run or history[-1][2]))
@@ -104,7 +104,10 @@ def ids_of(header: Header) -> list[str]:
 
 
 def changed_by_hand(header: Header, folder: Path) -> str | None:
-    """Say if a session's ID was edited or its folder moved, which would split or pool people."""
+    """Return a message if a session's ID was edited or its folder moved by hand, or else None.
+
+    Either would split one person's data, or pool two people's.
+    """
     stated = json.loads((folder / names.HEADER).read_bytes())["participant"]
     owner = names.folder_owner(folder.absolute().parent)
     named = names.run_of(folder)
@@ -128,7 +131,7 @@ def created(header: Header) -> datetime:
 
 
 def with_distinct_runs(headers: Sequence[Header]) -> list[Header]:
-    """Where two sessions of a person have one run number, count their runs again by date."""
+    """Renumber a person's runs of an experiment by date, if two have the same number."""
     groups: dict[tuple[str, str], list[int]] = defaultdict(list)
     for index, header in enumerate(headers):
         groups[header.participant.casefold(), header.experiment].append(index)

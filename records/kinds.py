@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 
 
 class TaskKind(ABC):
-    """A kind of session. `Experiment` is one that can be run; any other is only imported."""
+    """The base class of all tasks. `Experiment` adds running; any other task is only imported."""
 
     name: ClassVar[str]
-    """That of its file, or of the folder of its ``task.py``, with hyphens for underscores."""
+    """The name of its file, or of the folder of its ``task.py``, with hyphens for underscores."""
     trial_type: ClassVar[type[Trial]]
     passive_type: ClassVar[type[PassiveTrial] | None] = None
     protocol_type: Any = None
@@ -104,9 +104,10 @@ def installed_task(name: str) -> type[TaskKind] | None:
 
 
 def stored_values(protocol: dict[str, Any]) -> dict[str, Any]:
-    """Return a session's protocol, with the settings that were added to an installed task since.
+    """Return a stored protocol, completed with the settings that its task has gained since.
 
-    Those get the values that mean what the session did, so that it compares equal to a newer one.
+    They get the values that reproduce the old behaviour, so that an unchanged protocol compares
+    equal.
     """
     if (task := installed_task(protocol["experiment"])) and task.protocol_type:
         with suppress(UserError):

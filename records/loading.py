@@ -26,11 +26,33 @@ _WITH_GAPS = {"float": "float64", "int": "Int64", "bool": "boolean"}
 def load_trials(
     path: str | Path, skip_damaged: bool = False, excluded: bool = False
 ) -> "pd.DataFrame":
-    """Return every attempt at every trial of one session or a whole folder, from the logs.
+    """Read the trials of one session or a whole folder from the logs.
 
-    Void attempts, pilots and simulated sessions are all there: see the columns ``valid`` and
-    ``source``. A damaged line raises a ValueError that names it; with ``skip_damaged`` it is left
-    out with a warning. What the lab has excluded comes only with ``excluded``.
+    Parameters
+    ----------
+    path
+        A data folder, a participant's folder or one session's folder.
+    skip_damaged
+        Leave out a damaged line of a log with a warning. By default it raises a ValueError.
+    excluded
+        Also return what the lab has excluded with ``belieflab exclude``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each attempt at a trial. Void attempts, pilots and simulated sessions are
+        included: filter by the columns ``valid`` and ``source``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from belieflab.study.folder import Study
+    >>> from belieflab.study.simulation import simulate
+    >>> protocol = Study(None).protocol("puck-keyboard", None, [])
+    >>> folders = list(simulate(protocol, [{}], Path("data")))  # One simulated person.
+    >>> trials = load_trials("data")
+    >>> trials.loc[0, ["participant", "source"]].tolist()
+    ['sim01', 'simulated']
     """
     return trials_frame(_read(path, skip_damaged, excluded))
 
@@ -38,7 +60,32 @@ def load_trials(
 def load_collisions(
     path: str | Path, skip_damaged: bool = False, excluded: bool = False
 ) -> "pd.DataFrame":
-    """Return the collisions that were shown, with both masses and all four velocities."""
+    """Read the collisions that participants watched, from the logs.
+
+    Parameters
+    ----------
+    path
+        A data folder, a participant's folder or one session's folder.
+    skip_damaged
+        Leave out a damaged line of a log with a warning. By default it raises a ValueError.
+    excluded
+        Also return what the lab has excluded with ``belieflab exclude``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each collision, with both masses and the velocities before and after it.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from belieflab.study.folder import Study
+    >>> from belieflab.study.simulation import simulate
+    >>> protocol = Study(None).protocol("puck-keyboard", None, [])
+    >>> folders = list(simulate(protocol, [{}], Path("data")))  # One simulated person.
+    >>> load_collisions("data").loc[0, ["participant", "phase"]].tolist()
+    ['sim01', 'collisions']
+    """
     return passive_frame(_read(path, skip_damaged, excluded), "collision")
 
 

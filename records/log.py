@@ -20,7 +20,7 @@ class LogContents:
     damage: list[str] = field(default_factory=list)
     """Each damaged or missing line, named by file and line."""
     cut: bytes = b""
-    """The start of a last line that a crash left unfinished."""
+    """An incomplete last line, as a crash leaves it."""
 
 
 def encode_line(number: int, event: Event) -> bytes:
@@ -101,7 +101,7 @@ class LogWriter:
         self._file = path.open("ab", buffering=0)
         self._lines = lines
         self.torn = False
-        """Whether a write was broken off. A line after that would turn the cut into damage."""
+        """Whether a write was interrupted. An incomplete line is harmless only as the last one."""
 
     def append(self, event: Event) -> None:
         if self.torn:
@@ -114,7 +114,7 @@ class LogWriter:
         self.torn = False
 
     def sync(self) -> None:
-        """Wait until the disk has everything, so that it outlives a power cut too."""
+        """Wait until everything is on the disk, so that it also survives a power cut."""
         os.fsync(self._file.fileno())
 
     def close(self) -> None:

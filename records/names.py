@@ -71,7 +71,7 @@ def folder_owner(folder: Path) -> str:
 
 
 def data_folder(session: Path) -> Path:
-    """Return the folder whose notes speak of a session."""
+    """Return the data folder that a session's folder lies in."""
     parent = session.parent if len(session.parts) > 2 else session.resolve().parent
     return parent.parent if parent.name.startswith("sub-") else parent
 
@@ -98,7 +98,7 @@ def next_run(data: Path, participant: str, experiment: str) -> int:
 
 
 def holds_records(folder: Path) -> bool:
-    """Tell a session from the empty folder that a start which never got going can leave."""
+    """Tell whether a folder holds a session, and is not just left over from a failed start."""
     log = folder / LOG
     if (folder / HEADER).is_file() or (log.is_file() and log.stat().st_size > 0):
         return True
@@ -106,7 +106,7 @@ def holds_records(folder: Path) -> bool:
 
 
 def is_hidden_file(path: Path) -> bool:
-    """Tell the hidden files, ours and those that systems and open spreadsheets leave."""
+    """Tell whether a file is hidden, or is one that the system or an open spreadsheet has left."""
     return path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini")
 
 

@@ -17,7 +17,7 @@ def partial_file(path: Path) -> Path:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Put a file in place in one step, so that a crash leaves the old one or the new one."""
+    """Write a file atomically, so that a crash leaves either the old one or the new one."""
     partial = partial_file(path)
     try:
         with partial.open("wb") as file:
@@ -37,7 +37,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def csv_cell(value: Any) -> str:
-    """Spell a value. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    """Format a value for CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
     if value is None or value != value:
         return ""
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):

@@ -35,9 +35,9 @@ class Manifest(Record):
     partial_data: bool = False
     """Whether only one participant's or session's folder was read."""
     data_mark: str = ""
-    """The ``path_fingerprint`` the data folder that was read."""
+    """The fingerprint of the path of the data folder that was read."""
     folder_mark: str = ""
-    """The ``path_fingerprint`` this folder. Another one shows that it has been moved or copied since."""
+    """The fingerprint of this folder's path. It no longer matches after a move or a copy."""
 
 
 def describe(data: Path, out: Path, subjects: dict[str, str]) -> Manifest:
@@ -52,7 +52,7 @@ def manifest_name(command: str) -> str:
 
 
 def path_fingerprint(folder: Path) -> str:
-    """Return a code by which a place is known again, and which does not give its path away."""
+    """Return a hash of a folder's path, which identifies the folder without revealing the path."""
     return sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:10]
 
 
@@ -102,7 +102,7 @@ class OutputFolder:
     def leftovers(self) -> list[Path]:
         """Return the folders and files that a run which was killed may have left."""
         paths = [self._temporary_folder, partial_file(self.manifest_file)]
-        if self.command == "export":  # Format 1 staged its exports under this name.
+        if self.command == "export":  # The temporary folder of format 1's exports.
             paths.append(self.path / ".partial")
         return [found for p in paths if p.exists() for found in (p, *sorted(p.rglob("*")))]
 
@@ -121,10 +121,10 @@ class OutputFolder:
                 (self.path / name).open("ab").close()  # Fails while Excel holds it.
 
     def claim(self, names: Iterable[str], description: Manifest | None = None) -> None:
-        """Before the long work, refuse if these files could not be written.
+        """Check, before a long computation, that these files can be written.
 
-        From here on the folder may hold data of those in the description, which
-        a withdrawal must see.
+        The participants in ``description`` are added to the manifest at once, so that a withdrawal
+        finds the cached fits of a run that never finishes.
         """
         self.check_free(names)
         self.path.mkdir(parents=True, exist_ok=True)
@@ -137,10 +137,11 @@ class OutputFolder:
         )
 
     def replace(self, files: Iterable[File], description: Manifest | None = None) -> list[str]:
-        """Put files in the place of the last run's, once all are made. Return the templates kept.
+        """Replace the last run's files once all new ones are made. Return the edited templates
+        kept.
 
-        The last file is the first to go and the last to come, so that a report never stands beside
-        another run's tables. ``description`` says whom the new files are about.
+        The last file, which is the report, is deleted first and written last. So it never stands
+        beside another run's tables. ``description`` says whom the new files are about.
         """
         try:
             new = {name: self._write_temporary(name, content) for name, content in files}

@@ -21,9 +21,9 @@ def now() -> str:
 
 
 def time_after(earlier: Iterable[str], moment: datetime | None = None) -> str:
-    """Return now, or another moment, as UTC text that sorts after some earlier times.
+    """Return the current time, or ``moment``, as UTC text that sorts after all ``earlier`` times.
 
-    Two PCs' clocks differ, and a change must still come after the ones that it was made on.
+    Two PCs' clocks may differ, and a change must still sort after the changes that it builds on.
     """
     bounds = (datetime.fromisoformat(time) + timedelta(microseconds=1) for time in earlier if time)
     latest = max([moment or datetime.now(UTC), *bounds])

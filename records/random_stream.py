@@ -1,8 +1,8 @@
-"""Random draws that stay the same for ever.
+"""Random numbers that are the same in every release.
 
-Verifying and resuming a session need the draws that made it, which NumPy's generators do not
-promise across releases. So draw n of a stream is a hash of the stream's key and n. This is part of
-the log's format: a golden test pins it.
+Verifying and resuming a session need the very numbers that made it, which NumPy's generators do not
+promise across releases. So the nth number of a stream is a hash of the stream's key and n. This is
+part of the log's format, and a test pins its values.
 """
 
 import json
@@ -19,7 +19,7 @@ _BITS = 52
 
 
 class RandomStream:
-    """A stream of draws, named by a key such as (seed, participant, phase, trial)."""
+    """A stream of random numbers, determined by a key such as (seed, participant, phase, trial)."""
 
     def __init__(self, *key: str | int | None) -> None:
         self._key = key

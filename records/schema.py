@@ -30,7 +30,7 @@ class ImportOrigin(Record):
 
 
 class Allocation(Record):
-    """How a person came by their session, and where the experimenter overrode the study."""
+    """How a participant's condition was assigned, and where the experimenter overrode the study."""
 
     by: Literal["list", "fewest", "earlier run", "hand"]
     list: int | None = None
@@ -52,7 +52,7 @@ class Allocation(Record):
 
 
 class Correction(Record):
-    """One later change of whose a session is, or of what it stands for. Logs are never edited."""
+    """A later change of a session's ID or run, or of what it replaces. Logs are never edited."""
 
     time: str
     """In UTC, to the microsecond, so that corrections sort as text."""
@@ -66,7 +66,7 @@ Columns = dict[Annotated[str, Field(pattern=r"^[^\W\d_]\w*$")], Column]
 
 
 class PassiveTable(Record):
-    """What a task shows without asking for a response."""
+    """Describes a task's passive trials: those that are shown without asking for a response."""
 
     event: str
     """Its name in the log."""
@@ -80,7 +80,7 @@ class TaskDescription(Record):
     """What a session keeps of its task, so that it opens, merges and exports without any code."""
 
     columns: Columns
-    """The task's own, and any common one to which it gives a meaning of its own."""
+    """The task's own columns, and any common column whose description it overrides."""
     passive: PassiveTable | None = None
     procedure: str | None = None
     """The sentences for a methods section."""
@@ -133,7 +133,7 @@ class Header(Record):
 
     @property
     def recorded_as(self) -> tuple[str, int]:
-        """The ID and the run that the log has, and that the random streams are keyed by."""
+        """The ID and the run before any correction. The log and the random streams use these."""
         return self.recorded or (self.participant, self.run)
 
     @property

@@ -113,10 +113,10 @@ def readable_headers(data: Path) -> tuple[dict[Path, Header], list[str]]:
 
 
 def read_session(folder: Path, skip_damaged: bool = False, misplaced: bool = False) -> Session:
-    """Read a session, under the ID and the run that hold after its corrections.
+    """Read a session, with the ID and the run that hold after its corrections.
 
-    A damaged line is an error, unless it is to be listed in ``damage``. So is a session whose ID
-    was changed by hand, unless it may be ``misplaced``.
+    A damaged line is an error; with ``skip_damaged`` it is listed in ``damage`` instead. A session
+    whose ID or folder was changed by hand is an error too, unless ``misplaced`` is true.
     """
     header = read_header(folder)
     if not misplaced and (fault := identity.changed_by_hand(header, folder)):
@@ -135,7 +135,7 @@ def read_session(folder: Path, skip_damaged: bool = False, misplaced: bool = Fal
 
 
 def session_folders(path: Path) -> list[Path]:
-    """List the sessions at a path that should have some, and refuse it if any may be missed."""
+    """List the sessions at a path. Raise a UserError if there are none, or if any may be missed."""
     if not path.exists():
         raise UserError(f"There is no folder {path}. Check the name.")
     found = survey(path)
@@ -148,7 +148,7 @@ def session_folders(path: Path) -> list[Path]:
 
 
 def read_sessions(path: Path, skip_damaged: bool = False) -> list[Session]:
-    """Read one session or a whole folder, and refuse it if anything would count that must not."""
+    """Read one session or a whole folder. Refuse duplicated, replaced and withdrawn sessions."""
     sessions = [read_session(folder, skip_damaged) for folder in session_folders(path)]
     if faults := must_not_count(sessions):
         raise UserError(faults[0])

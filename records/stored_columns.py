@@ -63,7 +63,7 @@ def event_types(header: Header, folder: Path) -> dict[str, type[Event]]:
 def record_type(
     columns: Mapping[str, Column] | None, base: type[Event] = Trial, event: str = Trial.event
 ) -> Any:
-    """Return the record with these further columns, or without them one that takes any."""
+    """Return a pydantic model with these further columns. If they are None, it accepts any."""
     if columns is None:
         return _record_type(base, event, None)
     own = ((n, one.type, one.optional) for n, one in columns.items() if n not in base.model_fields)

@@ -30,7 +30,9 @@ def extend_table(session: Session, trials: list[Trial]) -> None:
 
 
 def table_is_due(folder: Path) -> bool:
-    """Tell whether the table is missing, or a crash or an open spreadsheet has left it behind."""
+    """Tell whether the table is missing or out of date, as after a crash or while Excel had it
+    open.
+    """
     return (folder / names.TABLE_PENDING).exists() or not (folder / names.TABLE).is_file()
 
 

@@ -1,4 +1,4 @@
-"""Writing a session: one process at a time, and never over what is there."""
+"""Writing a session. One process writes at a time, and nothing is ever overwritten."""
 
 import os
 import shutil
@@ -53,7 +53,7 @@ def remake_table(folder: Path) -> bool:
 
 
 def remake_table_if_due(folder: Path) -> bool:
-    """Catch up on a table that is behind, unless the session is in use. Return whether it did."""
+    """Rewrite a table that is out of date, unless the session is running. Return whether it did."""
     if table_is_due(folder):
         with suppress(UserError), claim(folder):
             return remake_table(folder)
@@ -91,7 +91,7 @@ class Recorder:
         self._unlisted.clear()
 
     def close(self, stop_reason: str | None = None) -> None:
-        """End the sitting. A full disk must not hide the error that is already on its way."""
+        """End the sitting. Write errors are ignored, so as not to mask the error that ended it."""
         with suppress(OSError):
             if stop_reason is not None:
                 self._log.append(Stop(reason=stop_reason))
@@ -102,7 +102,7 @@ class Recorder:
 
 
 def _end_last_line(session: Session) -> None:
-    """Set a cut last line aside, and finish one that lacks only its line break."""
+    """Move an incomplete last line to a file of its own, or add a missing final line break."""
     with (session.folder / names.LOG).open("r+b") as log:
         whole = log.seek(0, os.SEEK_END) - len(session.cut)
         if session.cut:

@@ -1,1 +1,1 @@
-"""What spans the rest: the study folder, and running, simulating and analysing in it."""
+"""The study folder, and running, simulating and analysing the sessions in it."""

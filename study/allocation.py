@@ -23,9 +23,9 @@ def allocate(
     condition: str | None,
     warn: Callable[[str], None],
 ) -> tuple[Cell, Allocation]:
-    """Give a person the next free place on the study's list, or outside a study the emptiest cell.
+    """Assign a cell: the next free one of the allocation list, or outside a study the emptiest.
 
-    A returning person keeps their cell. Someone whose sessions are all excluded fills none.
+    A returning participant keeps their cell. Someone whose sessions are all excluded frees theirs.
     """
     _check_condition(protocol, condition)
     own = [_cell(peer) for peer in peers if names.same_person(peer.participant, participant)]

@@ -1,7 +1,7 @@
 """``allocation.csv``: a random list of a design's cells, in blocks that hold each cell once.
 
-The file never says who has which place. The nth person in a cell fills that cell's place in block
-n, so the sessions alone decide what is free, on any PC and after any merge.
+The file does not record who got which row. The nth participant in a cell takes that cell's row in
+block n, so the sessions alone determine which rows are free, on any PC and after any merge.
 """
 
 from collections import Counter, defaultdict
@@ -28,7 +28,7 @@ Key = tuple[str, str]
 class AllocationRow:
     experiment: str
     list: int
-    """Each set of cells that the experiment's protocol has had has a list of its own."""
+    """The list's number. A protocol whose cells change gets a new list."""
     block: int
     place: int
     condition: str
@@ -40,7 +40,7 @@ class AllocationRow:
 
 
 def key_of(cell: Cell) -> Key:
-    """Spell a cell as the list does."""
+    """Return a cell's condition and counterbalancing, as the allocation list writes them."""
     turns = " ".join(f"{name}={turn}" for name, turn in sorted(cell.counterbalance.items()))
     return cell.condition or "", turns
 
@@ -63,10 +63,10 @@ def free_rows(
     filled: Sequence[Cell],
     warn: Callable[[str], None],
 ) -> list[AllocationRow]:
-    """Return the free places in the order in which this PC gives them out.
+    """Return the free rows of the list, in the order in which this PC assigns them.
 
-    The second PC takes each block from its end. So two PCs that know nothing of each other fill a
-    block between them before either gives a cell that the other has given.
+    The first PC goes through each block from its start, and the second from its end. So even
+    without a merge, they fill a block between them before any cell is assigned twice.
     """
     people = Counter(map(key_of, filled))
     entries = _list_for(path, protocol, seed, max(people.values(), default=0) + 1, warn)
@@ -135,7 +135,7 @@ def _first_blocks(protocol: Protocol) -> int:
 
 
 def _draw(protocol: Protocol, seed: int, number: int, blocks: range) -> list[AllocationRow]:
-    """Within a block the conditions come in rounds, so that a study may stop at any size."""
+    """Draw blocks of the list. Conditions alternate in rounds, so any first n rows are balanced."""
     keys = sorted(map(key_of, protocol.cells()))
     by_condition = [list(own) for _, own in groupby(keys, lambda key: key[0])]
     entries = []

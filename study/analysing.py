@@ -133,8 +133,8 @@ def _chapter(analysis: Analysis, selection: Selection, tables: Tables) -> Chapte
         raise UserError(f"analyze must return a Result, and returned {result!r:.40}")
     if is_own(type(analysis).__module__):
         return Chapter(analysis, selection, result, analysis.describe(result, selection.simulated))
-    # Figures take longer than cached fits, so they are kept too. Whether a fit fails is the one
-    # thing that the tables and the settings leave open.
+    # Drawing takes longer than loading cached fits, so the report's section is cached too. It
+    # depends on the tables, the settings, and on which fits did not converge.
     inputs = (tables, analysis.all_settings, selection.simulated, result.unconverged, wants_pdf())
     job = Job(
         None,

@@ -1,4 +1,4 @@
-"""Deciding all that a session needs, before its window opens."""
+"""Preparing a new or resumed session before its window opens: its folder, header and rig."""
 
 import secrets
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class Booking:
     header: Header
     new: bool
     texts: Texts | None = None
-    """By default our own, in English."""
+    """What the participant reads. None means the shipped English texts."""
 
 
 def earlier_sessions(data: Path, participant: str, experiment: str) -> list[Session]:
@@ -45,7 +45,7 @@ def earlier_sessions(data: Path, participant: str, experiment: str) -> list[Sess
 
 
 def book_resumed(session: Session, texts: Texts, warn: Callable[[str], None]) -> Booking:
-    """Refuse a session that must not go on, and point out what of it is excluded."""
+    """Prepare to resume a session. Refuse one that must not go on, and warn of its exclusions."""
     data, header = names.data_folder(session.folder), session.header
     if read_withdrawals(data).of(header):
         raise UserError(f"{header.participant} has withdrawn. Run 'belieflab withdraw' again.")
@@ -65,7 +65,7 @@ def book_new(
     warn: Callable[[str], None],
     out_of_order: bool = False,
 ) -> Booking:
-    """Decide all that a new session needs. Nothing is written to the data folder yet."""
+    """Prepare a new session: its seed, condition and run number. No session is written yet."""
     if read_withdrawals(data).of_id(participant):
         raise UserError(f"{participant} has withdrawn, and the ID is not used again. Take another.")
     headers, problems = read_headers(data, protocol.experiment)
@@ -99,7 +99,7 @@ def book_new(
 
 
 def _point_out_exclusions(header: Header, notes: Notes, warn: Callable[[str], None]) -> None:
-    """The reason is not given, as the participant may see the terminal."""
+    """Warn of the session's exclusions, without their reasons: the participant may see them."""
     if exclusion := notes.exclusion_of(header):
         warn(f"{exclusion.scope} is excluded, and so this session will be.")
     for exclusion in notes.partial_exclusions(header):
@@ -107,7 +107,7 @@ def _point_out_exclusions(header: Header, notes: Notes, warn: Callable[[str], No
 
 
 def _readable_notes(data: Path, warn: Callable[[str], None]) -> Notes:
-    """Broken notes must not hold up a participant. They only put off the refilling of a place."""
+    """Return the notes, or warn and return none: a damaged file must not delay a session."""
     try:
         return read_notes(data)
     except (UserError, OSError) as error:
@@ -116,7 +116,7 @@ def _readable_notes(data: Path, warn: Callable[[str], None]) -> Notes:
 
 
 def choose_rig(found: Path | None, named: bool, source: Source) -> Rig:
-    """A real session needs a rig file. A pilot gets a small window, unless a rig is named."""
+    """Load the rig. A real session needs a file; a pilot by default gets a small window."""
     if source != "pilot" and found is None:
         raise UserError(
             "A real session needs a rig file. Make a study folder with 'belieflab init DIR' and "

@@ -20,7 +20,7 @@ MARKER = "study.toml"
 
 @dataclass(frozen=True)
 class Study:
-    """The places that commands default to. Outside a study folder ``root`` is None."""
+    """Gives the default paths for commands. Outside a study folder, ``root`` is None."""
 
     root: Path | None
 
@@ -48,7 +48,7 @@ class Study:
         return given or (self.root or Path()) / "data"
 
     def whole_data(self, given: Path | None = None) -> Path:
-        """Return the data folder for a command that changes it, which a part of one will not do."""
+        """Return the data folder for a command that changes it. Refuse a folder within one."""
         data = self.data(given)
         for folder in find_sessions(data):
             if (whole := names.data_folder(folder)).resolve() != data.resolve():

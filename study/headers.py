@@ -38,7 +38,7 @@ def new_header(
 
 @lru_cache(maxsize=16)
 def _description(task: type[AnyExperiment], protocol_json: str) -> TaskDescription:
-    """It is the same for everyone under one protocol, and may take a rehearsal of every trial."""
+    """Return the task's description. It is cached, since making it may run through every trial."""
     experiment = trial_experiment(task.protocol_type.model_validate(json.loads(protocol_json)))
     own = {"procedure": experiment.method_text() or None, "sources": source_checksums(task)}
     return task.description().model_copy(update=own)
@@ -61,7 +61,7 @@ def _bare_header(
 
 
 def trial_experiment(protocol: Protocol, texts: Texts | None = None) -> AnyExperiment:
-    """Return a protocol's experiment for nobody in particular, to hold a rig against."""
+    """Return an experiment for a dummy participant, for checking a protocol, a rig or texts."""
     return experiment_of(_bare_header(protocol, "", 1, "pilot", 0, protocol.cells()[0]), texts)
 
 

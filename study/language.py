@@ -56,7 +56,7 @@ def _study_texts(root: Path | None, experiment: str, language: str | None) -> Te
 
 
 def texts_to_resume(session: Session, root: Path | None, language: str | None) -> Texts:
-    """A session goes on with its own texts, as with its own protocol, unless told otherwise."""
+    """Return the texts that a session began with, unless another language is asked for."""
     experiment = session.header.experiment
     if session.sittings:
         own = stored_texts(experiment, session.sittings[-1].texts)

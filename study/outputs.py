@@ -55,7 +55,7 @@ def using_outputs(data: Path, tell: Callable[[str], None]) -> Iterator[None]:
 
 
 def remember_output(data: Path, out: Path) -> None:
-    """Note a folder that is about to hold something of a data folder's people."""
+    """Record an output folder in the data folder, so that a withdrawal can find it."""
     known, entry = _remembered(data), (out.resolve(), data.resolve())
     if entry not in known:
         lines = "".join(f"{folder}\t{source or ''}\n" for folder, source in (*known, entry))
@@ -81,7 +81,7 @@ class PersonalOutputs:
     descriptions: list[str] = field(default_factory=list)
     """What ``delete`` deletes, a line each."""
     left: list[str] = field(default_factory=list)
-    """What it must leave for the user."""
+    """What cannot safely be deleted, and is left for the user to check."""
     own_files: set[Path] = field(default_factory=set)
     """All that belieflab wrote in the folders that were found, whoever it is about."""
     _deletions: list[Callable[[], None]] = field(default_factory=list)
@@ -166,7 +166,7 @@ def _names_any(out: Path, files: Collection[str], ids: Collection[str]) -> bool:
 
 
 class _Search:
-    """Finds folders of outputs, and tells a data folder's from those of a copy of it."""
+    """Finds output folders, and tells whether they belong to this data folder or to a copy."""
 
     def __init__(self, data: Path, also: Sequence[Path]) -> None:
         self.data, self.root = data, Study.around(data).root
@@ -194,7 +194,7 @@ class _Search:
         return list(dict.fromkeys(gone))
 
     def reason_to_leave(self, out: Path, manifest: Manifest) -> str | None:
-        """Say why a folder is not, or may not be, this data folder's to delete in."""
+        """Return why nothing may be deleted in an output folder, or None if it is this study's."""
         unmoved = manifest.folder_mark == path_fingerprint(out)
         if unmoved and manifest.data_mark == path_fingerprint(self.data):
             return None
@@ -215,7 +215,9 @@ class _Search:
         return Study.around(out).root not in (None, self.root)
 
     def _wrote_in_format_1(self) -> bool:
-        """A copy's list of outputs names places in the original, not in itself."""
+        """Tell whether the outputs that format 1 listed lie in this study, and not in an original
+        of it.
+        """
         listed = [out for out, source in self.remembered if source is None]
         return not self.inside.isdisjoint(listed) and not any(map(self._in_another_study, listed))
 

@@ -70,7 +70,7 @@ def sit(
     person: Callable[[AnyExperiment, FrameLoop, Streams, bool], Person],
     watch: Callable[[Session, FrameLoop], AbstractContextManager[None]] = lambda *_: nullcontext(),
 ) -> None:
-    """Hold a sitting of a claimed session."""
+    """Run one sitting of a session whose folder is locked. ``person`` makes the responder."""
     folder, header = booking.folder, booking.header
     experiment = experiment_of(header, booking.texts)
     experiment.read_files_from(folder)
@@ -114,7 +114,7 @@ def sit(
 
 
 def _align(experiment: AnyExperiment, loop: FrameLoop) -> dict[str, Any]:
-    """Put a virtual room in its place, now and whenever the VR origin moves."""
+    """Align the virtual room with the real one, now and whenever the VR origin moves."""
     if (headset := loop.devices.headset) is None:
         return {}
 

@@ -1,4 +1,4 @@
-"""Holding a simulated session in the simulated lab, through the adapters that a real one uses."""
+"""Running a simulated session on simulated devices, through the same code as a real session."""
 
 from functools import partial
 
@@ -19,7 +19,7 @@ def lab_for(experiment: AnyExperiment, observer: Observer) -> Lab:
 
 
 def calibrated_rig(lab: Lab, experiment: AnyExperiment, observer: Observer) -> Rig:
-    """Let a simulated experimenter calibrate. Nothing is copied from the truth."""
+    """Return a rig that a simulated experimenter has calibrated, with realistic errors."""
     rig = lab.rig()
     for name, part in experiment.calibrations.items():
         with bare_frame_loop(
@@ -32,7 +32,7 @@ def calibrated_rig(lab: Lab, experiment: AnyExperiment, observer: Observer) -> R
 
 
 def sit_in_lab(booking: Booking, experiment: AnyExperiment, observer: Observer) -> None:
-    """Hold a sitting of a claimed session."""
+    """Run one sitting, on simulated devices, of a session whose folder is locked."""
     with lab_for(experiment, observer).running() as lab:
         rig = calibrated_rig(lab, experiment, observer)
         lab.act(gestures.getting_ready(lab))

@@ -47,7 +47,7 @@ def simulate(
 
 
 def cohort(protocol: Protocol, count: int, seed: int) -> list[Header]:
-    """Return the headers of sim01, sim02, ... However many are taken, they are balanced."""
+    """Return the headers of sim01, sim02, ... Any first n of them are balanced over the cells."""
     headers: list[Header] = []
     for number in range(1, count + 1):
         name = f"sim{number:02}"

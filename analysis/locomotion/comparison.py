@@ -21,7 +21,11 @@ ROUND_TRIP_TOLERANCE = 0.2
 
 @dataclass(frozen=True)
 class RoundTrip:
-    """Constant bearing fitted to iLQG's walks, and iLQG fitted to fresh walks of that fit."""
+    """A test of whether α can be recovered from the gains of constant bearing.
+
+    Constant bearing is fitted to iLQG's walks at ``alpha``. iLQG is then fitted to new walks that
+    are simulated with the fitted gains.
+    """
 
     alpha: float
     cba_fit: AgentFit
@@ -30,7 +34,7 @@ class RoundTrip:
 
 @dataclass(frozen=True, eq=False)
 class Robustness:
-    """The grid under one reading of the motor noise."""
+    """Success rates over the grid of noise and delay, for one interpretation of the motor noise."""
 
     motor_reading: MotorReading
     rates: pd.DataFrame
@@ -39,16 +43,19 @@ class Robustness:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """All simulations and fits that the report shows."""
+
     settings: LocomotionSettings
     mutual_fits: tuple[AgentFit, AgentFit]
     """Constant bearing fitted to iLQG's walks, and the reverse."""
     round_trips: list[RoundTrip]
     examples: dict[tuple[Agent, float], Walks]
-    """By agent and sensory noise."""
+    """A few trials to plot, by agent and sensory noise."""
     chosen: Robustness
+    """With the motor noise of the settings. ``other`` has the other interpretation."""
     other: Robustness
     noiseless_cba_miss_m: dict[float, float]
-    """By delay."""
+    """Constant bearing's final distance from the target without any noise, by delay."""
 
     @property
     def success(self) -> pd.DataFrame:
@@ -64,7 +71,29 @@ class Comparison:
 
 
 def compare_agents(settings: LocomotionSettings, progress: Progress = no_progress) -> Comparison:
-    """Fit each agent to the other, and test both against noise and delay."""
+    """Fit each agent to the other's walks, and test both against noise and delay.
+
+    Parameters
+    ----------
+    settings
+        The task, both agents' parameters, and the sizes of the simulations.
+    progress
+        Wraps the slow loops to show their progress. By default nothing is shown.
+
+    Returns
+    -------
+    Comparison
+        All that the report of ``belieflab locomotion`` shows.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.locomotion import load_locomotion_settings
+    >>> settings = load_locomotion_settings().changed(
+    ...     fits={"alphas": 0.01}, grid={"delay_s": 0.0, "sigma_o": 0.1, "sigma_m": 0.1}
+    ... )
+    >>> compare_agents(settings).recovery["alpha_recovered"].round(2).tolist()
+    [0.01]
+    """
     alphas = settings.fits.alphas
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FitWarning)  # Each fit keeps its cautions for the report.
@@ -93,7 +122,7 @@ def _cba_from_ilqg(settings: LocomotionSettings) -> AgentFit:
 
 
 def _ilqg_from_cba(settings: LocomotionSettings) -> AgentFit:
-    # With the same draws both ways, the two errors of a round trip could cancel.
+    # With the same noise in both fits, their errors could cancel. So this one has another seed.
     reseeded = settings.changed(seed=settings.seed + 1)
     return fit_ilqg(simulate_walks("cba", reseeded, settings.fits.trials))
 

@@ -19,10 +19,10 @@ _FEWEST_TRIALS_FOR_INTERVALS = 5
 _POOR_FIT_M = 0.1
 _SPEED_TOLERANCE = 0.03
 _LEAST_SHIFT_M = 0.001
-_DIVERGED_ERROR_M = 1e3  # Stands in for the error of a walker that has spun past the largest float.
+_DIVERGED_ERROR_M = 1e3  # The error that is used where an unstable walker's path has overflowed.
 
 Predict = Callable[[Array], Sequence[Array]]
-"""Gives each condition's mean path from the log parameters."""
+"""A function from the log parameters to each condition's mean path."""
 
 
 class FitWarning(UserWarning):
@@ -31,10 +31,15 @@ class FitWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class AgentFit:
+    """One agent's parameters, fitted to the mean paths of one or more conditions."""
+
     agent: Agent
     estimates: dict[str, float]
     intervals: dict[str, tuple[float, float]]
-    """Central 95%, from the spread between trials. NaN from under five, or a doubtful search."""
+    """95% intervals, from the spread between trials.
+
+    They are NaN with fewer than five trials, or if there is a warning about the search.
+    """
     walks: tuple[Walks, ...]
     paths_m: tuple[Array, ...]
     """The fitted agent's mean path in each condition."""
@@ -64,7 +69,27 @@ class AgentFit:
 
 
 def fit_cba(*walks: Walks) -> AgentFit:
-    """Fit one ``b`` and ``k`` of constant bearing to the mean paths of one or more conditions."""
+    """Fit constant bearing's two gains to mean paths, by least squares.
+
+    Parameters
+    ----------
+    *walks
+        One argument for each condition, from `read_walks` or `simulate_walks`.
+
+    Returns
+    -------
+    AgentFit
+        The ``estimates`` of ``b`` and ``k``, with 95% ``intervals``, and the fitted mean ``paths_m``.
+        Each of its ``cautions`` is also issued as a `FitWarning`.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.locomotion import load_locomotion_settings, simulate_walks
+    >>> settings = load_locomotion_settings().changed(cba={"b": 3.0, "k": 2.0})
+    >>> fit = fit_cba(simulate_walks("cba", settings))
+    >>> round(fit.estimates["b"]), round(fit.estimates["k"])
+    (3, 2)
+    """
     models = [mean_paths(one.settings) for one in _checked(walks)]
     tried = np.array(list(product(_interior_points(_LOG_GAINS, 39), repeat=2)))
     start = _best_start(tried, [model.noiseless_cba(tried) for model in models], walks)
@@ -76,7 +101,26 @@ def fit_cba(*walks: Walks) -> AgentFit:
 
 
 def fit_ilqg(*walks: Walks) -> AgentFit:
-    """Fit one ``alpha`` of iLQG to the mean paths of one or more conditions."""
+    """Fit iLQG's cost of effort to mean paths, by least squares.
+
+    Parameters
+    ----------
+    *walks
+        One argument for each condition, from `read_walks` or `simulate_walks`.
+
+    Returns
+    -------
+    AgentFit
+        The ``estimates`` of ``alpha``, with 95% ``intervals``, and the fitted mean ``paths_m``.
+        Each of its ``cautions`` is also issued as a `FitWarning`.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.locomotion import load_locomotion_settings, simulate_walks
+    >>> settings = load_locomotion_settings().changed(ilqg={"alpha": 0.01})
+    >>> round(fit_ilqg(simulate_walks("ilqg", settings)).estimates["alpha"], 2)
+    0.01
+    """
     models = [mean_paths(one.settings) for one in _checked(walks)]
     curves = [model.ilqg_curve for model in models]
     bounds = np.array([max(curve.x[0] for curve in curves), curves[0].x[-1]])
@@ -110,7 +154,7 @@ def _interior_points(bounds: Array, count: int) -> Array:
 
 
 def _best_start(tried: Array, paths_m: Sequence[Array], walks: Sequence[Walks]) -> Array:
-    """Choose where the search starts, so that it does not end in a side valley."""
+    """Return the best of the parameters tried. Starting there avoids local minima."""
     pairs = zip(paths_m, walks, strict=True)
     errors = np.sum([((paths - one.mean_m) ** 2).sum(axis=(1, 2)) for paths, one in pairs], axis=0)
     return tried[np.nan_to_num(errors, nan=np.inf).argmin()]
@@ -125,6 +169,7 @@ def _fit(
     start: Array,
     bounds: Array,
 ) -> AgentFit:
+    """Minimise the squared error of the fast ``approximate`` paths, then ``simulate`` the fit."""
     given_m = np.concatenate([one.mean_m for one in walks])
 
     def errors_m(logs: Array) -> Array:
@@ -159,8 +204,8 @@ def _gaps_m(walks: Sequence[Walks], paths_m: Sequence[Array]) -> Array:
 def _half_widths(jacobian: Array, walks: Sequence[Walks]) -> Array:
     """Return 95% half-widths of the log parameters, by the delta method.
 
-    The moments of one walk are far from independent, so the unit is the whole trial: each pulls the
-    estimate by the pseudo-inverse of the slopes, times its path.
+    Positions within a walk are strongly correlated, so only whole trials count as independent. A
+    trial's influence on the estimate is the pseudo-inverse of the Jacobian times its path.
     """
     counts = np.array([len(one.walker_m) for one in walks])
     if counts.min() < _FEWEST_TRIALS_FOR_INTERVALS:

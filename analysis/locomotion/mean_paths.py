@@ -27,7 +27,7 @@ _FEWEST_KNOTS = 5
 
 @dataclass(frozen=True)
 class MeanPaths:
-    """Every path is a mean over the same draws, so that a search sees no noise."""
+    """Every mean path uses the same noise samples, so that the fit's objective is smooth."""
 
     world: Interception
     delay_s: float
@@ -55,7 +55,7 @@ class MeanPaths:
 
     @cached_property
     def ilqg_curve(self) -> CubicSpline:
-        """Interpolate the path over log α, from the largest α down as far as the plans settle."""
+        """Interpolate the mean path over log α, in the range where iLQG converges."""
         plans = make_plans(self.world, _ALPHAS)
         first = max((at + 1 for at, plan in enumerate(plans) if not plan.converged), default=0)
         paths_m = np.array([self._mean_path_under(plan) for plan in plans[first:]])
@@ -75,6 +75,6 @@ _cached_mean_paths = lru_cache(maxsize=16)(MeanPaths)
 
 
 def mean_paths(settings: LocomotionSettings) -> MeanPaths:
-    """Return the condition's paths. Fits to several people in one condition share the curve."""
+    """Return a condition's mean paths. They are cached, so several people's fits share them."""
     own = (settings.noise.delay_s, settings.cba.c_m, settings.seed, settings.fits.trials)
     return _cached_mean_paths(world_of(settings), *own)

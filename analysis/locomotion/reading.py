@@ -1,4 +1,4 @@
-"""From a user's table of places to walks on the task's time steps."""
+"""Reading a user's table of positions, and resampling it onto the task's time steps."""
 
 from collections import Counter
 from pathlib import Path
@@ -31,7 +31,7 @@ def read_walks(table: str | Path | pd.DataFrame, settings: LocomotionSettings) -
     ----------
     table
         A CSV, TSV or xlsx file, or a DataFrame, with the columns ``time_s``, ``x_m``, ``z_m`` and
-        ``trial``. Each trial starts at time 0 and the place (0, 0). Without ``trial``, the table
+        ``trial``. Each trial starts at time 0 and position (0, 0). Without ``trial``, the table
         is one path.
     settings
         Their ``task`` describes the condition.
@@ -39,7 +39,7 @@ def read_walks(table: str | Path | pd.DataFrame, settings: LocomotionSettings) -
     Returns
     -------
     Walks
-        The walker's and the target's places in each trial.
+        The walker's and the target's positions in each trial.
 
     Examples
     --------

@@ -28,10 +28,30 @@ _TUNED_GAINS = np.geomspace(0.1, 20, 16)
 
 
 def success_rates(settings: LocomotionSettings, progress: Progress = no_progress) -> pd.DataFrame:
-    """Return a row for each agent and cell of ``settings.grid``, as in ``success.csv``.
+    """Simulate how often each agent reaches the target, over a grid of delays and noise.
 
-    All cells and both agents meet the same draws, so their differences are not luck, and a cell
-    does not depend on which others are in the grid.
+    All cells and both agents use the same noise samples (common random numbers). That makes their
+    differences more precise, and no cell depends on which others are in the grid.
+
+    Parameters
+    ----------
+    settings
+        Their ``grid`` has the delays, the levels of noise and the number of trials.
+    progress
+        Wraps the slow loops to show their progress. By default nothing is shown.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each agent and cell, as in ``success.csv``.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.locomotion import load_locomotion_settings
+    >>> grid = {"delay_s": 0.0, "sigma_o": 0.0, "sigma_m": 0.0}
+    >>> rates = success_rates(load_locomotion_settings().changed(grid=grid))
+    >>> rates[["agent", "success_rate"]].values.tolist()
+    [['cba', 1.0], ['ilqg', 1.0]]
     """
     grid, world = settings.grid, world_of(settings)
     samples = NoiseStream.GRID.sample(world, settings.seed, grid.trials)
@@ -68,7 +88,7 @@ def _cells(
 
 @dataclass(frozen=True)
 class Recheck:
-    """Success rates in one cell from fresh trials, with controls that show what they rest on."""
+    """Success rates in one cell from new trials, with control conditions that explain them."""
 
     cell: dict[str, float]
     ilqg: float

@@ -22,7 +22,7 @@ _LEAST_ASSUMED_SIGMA_O = 0.02
 
 
 class NoiseStream(IntEnum):
-    """The independent draws of one seed. A fit never shares the noise of the paths it is given."""
+    """Independent random streams from one seed, so that a fit never shares its data's noise."""
 
     WALKS, FITS, GRID, TUNING, RECHECK = range(5)
 
@@ -32,7 +32,7 @@ class NoiseStream(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Walks:
-    """The trials of one condition. Places are (trials, steps + 1, 2), as x and z in metres."""
+    """The trials of one condition. Positions are (trials, steps + 1, 2), as x and z in metres."""
 
     settings: LocomotionSettings
     walker_m: Array
@@ -72,7 +72,29 @@ class Walks:
 
 
 def simulate_walks(agent: Agent, settings: LocomotionSettings, trials: int = 200) -> Walks:
-    """Simulate ``"cba"`` or ``"ilqg"`` with the settings' task, noise, parameters and seed."""
+    """Simulate an agent that walks to the moving target.
+
+    Parameters
+    ----------
+    agent
+        ``"cba"`` for constant bearing, or ``"ilqg"`` for model-based control.
+    settings
+        The task, the noise, the agent's parameters and the seed.
+    trials
+        How many walks to simulate.
+
+    Returns
+    -------
+    Walks
+        The walker's and the target's positions in each trial.
+
+    Examples
+    --------
+    >>> from belieflab.analysis.locomotion import load_locomotion_settings
+    >>> walks = simulate_walks("cba", load_locomotion_settings(), trials=20)
+    >>> walks.miss_m.shape, walks.simulated
+    ((20,), True)
+    """
     if agent not in AGENTS:
         raise UserError(f"There is no agent '{agent}'. {suggest(str(agent), AGENTS)}")
     most = MOST_STEPS_AT_ONCE // settings.task.steps
@@ -106,7 +128,7 @@ def run_cba(
     k: float | Array,
     c_m: float,
 ) -> Array:
-    # An unstable walker may spin past the largest float. Its place is then NaN, which is a miss.
+    # An unstable walker's state may overflow. Its position is then NaN, which counts as a miss.
     with np.errstate(over="ignore", invalid="ignore"):
         return run_loop(
             world, constant_bearing(b, k, c_m), world.task.delay_steps(delay_s), samples
@@ -117,7 +139,7 @@ def run_ilqg(world: Interception, delay_s: float, samples: NoiseSamples, plan: P
     delay_steps, trials = world.task.delay_steps(delay_s), samples.motor.shape[-1]
     assumed = world
     if world.start_sd.any():
-        # A filter that fully trusts its eyes locks in the error of its first linearisation.
+        # A filter that assumes no sensory noise never corrects its first linearisation error.
         assumed = replace(world, sigma_o=np.maximum(world.sigma_o, _LEAST_ASSUMED_SIGMA_O))
     with np.errstate(over="ignore", invalid="ignore"):
         return run_loop(
@@ -126,6 +148,7 @@ def run_ilqg(world: Interception, delay_s: float, samples: NoiseSamples, plan: P
 
 
 def converged_plans(world: Interception, alphas: Array) -> list[Plan]:
+    """Return iLQG's plan for each α, or raise a UserError if one has not converged."""
     plans = make_plans(world, alphas)
     for alpha, plan in zip(alphas, plans, strict=True):
         if not plan.converged:

@@ -8,7 +8,7 @@ from belieflab.physics.optics import Matrix, pose, rotation
 
 TABLE_TO_ROOM = pose((0.9, 0.75, -0.4), rotation(1, 0.7) @ rotation(0, 0.004))
 BODY_TO_PUCK = pose((0.009, 0.035, -0.007), rotation(1, 1.1) @ rotation(2, 0.05))
-"""As in a real lab, the markers' middle is not the puck's, and their axes are askew."""
+"""As in a real lab, the rigid body's origin and axes differ from the puck's."""
 _Y_UP_TO_Z_UP = pose((0.0, 0.0, 0.0), rotation(0, np.pi / 2))
 _OTHER_BODY = (100.0, 200.0, 300.0, *np.eye(3).ravel(), 0.3)
 
@@ -26,7 +26,7 @@ class Cameras:
         self.server.send([(0.0, 0, [_OTHER_BODY, self._measure(self._body())])])
 
     def advance_to(self, time_s: float) -> bool:
-        """Move the table on, and stream each frame. Return whether a client got any."""
+        """Simulate up to a time, and stream each frame. Return whether a client got any."""
         frames, body = [], self._body()
         while self.time_s + 1 / self.rate_hz <= time_s:
             self.time_s, self._frame = self.time_s + 1 / self.rate_hz, self._frame + 1

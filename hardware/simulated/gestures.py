@@ -1,4 +1,4 @@
-"""What a simulated person does in the simulated lab. Each is a script for its clock."""
+"""What a simulated person does in the simulated lab, as generators that yield waiting times."""
 
 from itertools import product
 
@@ -35,7 +35,7 @@ def going_on(lab: Lab, every_s: float = 0.2) -> Script:
 
 
 def touch(lab: Lab, lean_rad: float = 0.3, toward_rad: float = 0.0) -> None:
-    """Stand the controller's handle on the middle of the puck."""
+    """Put the end of the controller's handle on the middle of the puck, for the alignment."""
     lean = rotation(1, toward_rad) @ rotation(0, lean_rad) @ rotation(1, -toward_rad)
     turn = lean @ rotation(0, np.pi / 2) @ rotation(2, lab.random.normal(0, 0.3))
     point_m = (
@@ -99,7 +99,7 @@ def shooting(lab: Lab, line_m_s: float, push_m: float, rt_s: float) -> Script:
         while lab.table.held:
             yield 0.0
         yield from (0.0, 0.0, 0.0, 0.0, 0.1, 2.0)
-        yield from tap(lab)  # Still here: there must be a pause to end.
+        yield from tap(lab)  # The script has not been replaced, so the session must be paused.
 
 
 def choosing(lab: Lab, side: str, rt_s: float) -> Script:

@@ -1,4 +1,4 @@
-"""A simulated person in front of a D435: the scene by ray casting, and then the camera's faults.
+"""A simulated person in front of a D435: depth by ray casting, plus the camera's artefacts.
 
 Axes are the camera's: x right, y down, z ahead.
 """
@@ -58,7 +58,7 @@ def true_depth(pose: HandPose) -> Matrix:
 
 
 def as_measured(depth_m: Matrix, random: np.random.Generator) -> Matrix:
-    """Add phantom points at edges, stereo shadows, holes, and noise in patches."""
+    """Add flying pixels at edges, stereo shadows, holes, and spatially correlated noise."""
     disparity = (LENS.fx * BASELINE_M / depth_m).astype(np.float32)
     # Where the second imager sees each point. A point is hidden if one to its right lands left.
     landing = np.arange(SIZE_PX[0], dtype=np.float32) - disparity

@@ -1,7 +1,7 @@
-"""A whole simulated lab on one clock, with a script that moves the person in it.
+"""Simulated devices that share one clock, and a script that moves the simulated person.
 
-By default the clock is the lab's own, and moves only from frame to frame. So a session gives the
-same result on a busy PC, and frames in which the script only waits can be long.
+By default the clock is simulated too, and advances only from frame to frame. So a session gives the
+same result on a busy PC, and the time in which the script only waits is skipped.
 """
 
 import threading
@@ -20,7 +20,7 @@ from belieflab.hardware.simulated.steamvr import SteamVr
 from belieflab.physics.optics import Matrix, pose, rotation
 
 Script = Generator[float, None, None]
-"""Yields how long to wait. 0 is the next frame."""
+"""A generator that acts, and yields the seconds to wait. 0 waits for the next frame."""
 
 ROOM_TO_VR = pose((-0.5, 0.01, 1.1), rotation(1, -2.2) @ rotation(2, 0.01))
 TABLE_TO_VR = ROOM_TO_VR @ TABLE_TO_ROOM
@@ -31,7 +31,7 @@ _TIMEOUT_S = 2.0
 
 
 class Lab:
-    """With ``now``, the lab follows that real clock on a thread of its own."""
+    """The simulated lab. Given a real clock as ``now``, it runs in real time on its own thread."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Lab:
         )
 
     def act(self, script: Script | None) -> None:
-        """Let a script take over from the one before."""
+        """Replace the running script."""
         with self._lock:
             if self._script is not None:
                 self._script.close()
@@ -92,7 +92,7 @@ class Lab:
         self._advance_to(self.time_s + frame_s * frames)
 
     def raise_failure(self) -> None:
-        """Raise what went wrong where it could not be raised."""
+        """Raise an error from a ctypes callback, where it would otherwise be swallowed."""
         if (failure := self.vr.failure) is not None:
             self.vr.failure = None
             raise failure
@@ -115,7 +115,9 @@ class Lab:
             yield self
 
     def _run_by_itself(self) -> None:
-        """Follow the real clock. On our own, give each new pipeline its first frame."""
+        """Follow the real clock. With a simulated one, only send a new camera pipeline its first
+        frame.
+        """
         started: object = None
         while not self._closing.wait(0.003 if self._real_now else 0.02):
             if self._real_now is not None:

@@ -30,7 +30,7 @@ class UnseenWindow(Window):
         yield
 
     def _nothing(self, *_: object) -> None:
-        """Nobody looks at it."""
+        """Do nothing, since this window is never shown."""
 
     load = fill = draw = copy_from = close = _nothing  # type: ignore[assignment]
 

@@ -19,10 +19,10 @@ _LOST = b"\xff" * 52
 
 
 class QtmServer:
-    """``fault`` can change at any time.
+    """A QTM server whose ``fault`` a test may change at any time.
 
-    A silent server reads and never answers. An idle one answers, but has no frames. An old one
-    refuses protocol 1.25, and words its settings as older ones did.
+    "silent" reads and never answers. "idle" answers, but has no frames. "old version" refuses
+    protocol 1.25, and sends its settings in the older XML layout.
     """
 
     def __init__(self, bodies: Sequence[str], up_axis: str = "+Z", port: int = 0) -> None:

@@ -19,7 +19,7 @@ from belieflab.hardware.simulated.hands import (
 RATE_HZ = 30
 SERIAL = "000000000435"
 UNIT_M = 0.0005
-"""Not the usual millimetre, so that a reader who assumes one is found out."""
+"""Deliberately not the usual millimetre, so that code which assumes that fails its tests."""
 
 
 class RealSense:

@@ -28,7 +28,7 @@ _RUNNING, _ROTATION_ONLY = 200, 300
 
 
 class SteamVr:
-    """The attributes are the simulated room's state, which anyone may change at any time."""
+    """The simulated runtime. Scripts and tests set its attributes to change the room's state."""
 
     def __init__(
         self, size_px: tuple[int, int], refresh_hz: float, next_frame: Callable[[], None]

@@ -25,7 +25,7 @@ class SimulatedTable:
         self._space = pymunk.Space()
         self._puck = pymunk.Body(mass_kg, pymunk.moment_for_circle(mass_kg, 0, RADIUS_M))
         self._puck.position = (0.0, -0.25)
-        # Joints that can give only so much force, and never pull back, are dry friction.
+        # Dry friction is modelled by joints with a maximum force and no position correction.
         sliding = pymunk.PivotJoint(self._space.static_body, self._puck, (0, 0), (0, 0))
         spinning = pymunk.GearJoint(self._space.static_body, self._puck, 0, 1)
         sliding.max_bias = spinning.max_bias = 0
@@ -59,14 +59,14 @@ class SimulatedTable:
         self._puck.velocity, self._puck.angular_velocity = (0, 0), 0
 
     def carry_to(self, right_m: float, ahead_m: float, duration_s: float) -> None:
-        """Move the puck as a hand does, with the least jerk."""
+        """Move the puck along a minimum-jerk path, as a hand does."""
         way = Vec2d(right_m, ahead_m) - self._puck.position
         self._hold(lambda u: way * 30 * (u * (1 - u)) ** 2 / duration_s, duration_s, 0.0)
 
     def push(
         self, line_m_s: float, length_m: float, aside_rad: float = 0.0, spin_rad_s: float = 0.0
     ) -> None:
-        """Push over a length, into the free slide that has ``line_m_s`` at the line."""
+        """Push the puck over ``length_m``, so that it has ``line_m_s`` at the release line."""
         past_m = length_m + self._puck.position.y / cos(aside_rad)
         speed_m_s = sqrt(max(line_m_s**2 - 2 * self.friction * GRAVITY_M_S2 * past_m, 0.04))
         final = Vec2d(sin(aside_rad), cos(aside_rad)) * speed_m_s

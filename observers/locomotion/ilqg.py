@@ -5,9 +5,9 @@ The cost is  x_Tᵀ Q x_T + α Σ u².  Around a nominal path the dynamics are l
 
     H = α + Cᵀ S C + Bᵀ S B        G = Bᵀ S A        δu = -G δx / H        S ← Aᵀ S A - Gᵀ G / H
 
-So a command has the price  α u² + (c + C u)ᵀ S (c + C u),  for its effort and its noise. The path
-is improved at those prices, which are then found anew, until nothing changes. Several problems are
-solved at once, along the last axis.
+So a command costs  α u² + (c + C u)ᵀ S (c + C u),  for its effort and its noise. Each iteration
+improves the path under these command costs and then recomputes them, until nothing changes. Several
+problems are solved at once, along the last axis.
 """
 
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _MOST_HALVINGS = 20
 _FIRST_COMMANDS = (0.02, -0.02)
 _TIE = 1 - 1e-4
 _TOLERANCE = 1e-10
-"""The share of the cost that one more iteration may still promise to save."""
+"""The search has converged once another iteration would save less than this share of the cost."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ def make_plans(system: System, alphas: Array) -> list[Plan]:
 
 
 def _optimise(system: System, alphas: Array, first_command: float) -> list[Plan]:
+    """Iterate from a constant command until convergence, with a backtracking line search."""
     commands = np.full((system.steps, len(alphas)), first_command)
     states = np.tile(system.start[:, None], (system.steps + 1, 1, len(alphas)))
     states, commands = _roll_out(system, states, commands, np.zeros_like(states[1:]))
@@ -77,7 +78,8 @@ def _optimise(system: System, alphas: Array, first_command: float) -> list[Plan]
             if enough.all():
                 break
             size = np.where(enough, size, size / 2)
-        # Path and prices can chase each other for ever. Shorter steps after a reversal end that.
+        # The path and the command costs can oscillate. Halving the step after a reversal damps
+        # that.
         change = tried[1] - commands
         longest = np.where(dot(change, last_change) < 0, longest / 2, np.minimum(1.3 * longest, 1))
         (states, commands), last_change = tried, change
@@ -88,7 +90,7 @@ def _optimise(system: System, alphas: Array, first_command: float) -> list[Plan]
 
 
 def _feedback(system: System, alphas: Array, states: Array, commands: Array) -> tuple[Array, Array]:
-    """Return each step's gain, and its price as the coefficients of u², u and 1."""
+    """Return each step's feedback gain, and its command's cost as coefficients of u², u and 1."""
     S, c = system.final_cost[..., None], system.motor_noise(np.zeros_like(alphas))
     C = system.motor_noise(np.ones_like(alphas)) - c
     gains, command_costs = [], []
@@ -103,7 +105,7 @@ def _feedback(system: System, alphas: Array, states: Array, commands: Array) -> 
 def _newton_step(
     system: System, states: Array, commands: Array, command_costs: Array
 ) -> tuple[Array, Array, Array]:
-    """Return a Newton step on the noiseless path, as offsets and gains, and what it should save.
+    """Return a Newton step on the noiseless path, as offsets and gains, and its expected saving.
 
     The cost to go is  δxᵀ S δx + 2 sᵀ δx.  The curvature of the dynamics does not move the optimum,
     but without it the steps are far too long whenever the goal is out of reach.

@@ -1,4 +1,4 @@
-"""An extended Kalman filter for signal-dependent noise and delayed sight."""
+"""An extended Kalman filter for signal-dependent noise and delayed observations."""
 
 from collections import deque
 
@@ -14,15 +14,16 @@ from belieflab.observers.locomotion.system import (
 )
 
 _LEAST_INNOVATION_VARIANCE = (
-    1e-18  # A sight with less variance than this was known already, up to rounding.
+    1e-18  # An observation with less variance than this adds no information, and is skipped.
 )
 
 
 class DelayedFilter:
-    """Tracks the state that the latest sight shows, and the commands given since.
+    """Estimates the past state that the latest observation shows, and keeps the commands since.
 
-    The belief about the present is that state, carried forward through those commands. For a linear
-    system this equals a Kalman filter on the stack of delayed states, at a fraction of the work.
+    The estimate of the current state is that past state, carried forward through those commands.
+    For a linear system this equals a Kalman filter on the stacked delayed states, and is much
+    faster.
     """
 
     def __init__(self, system: System, delay_steps: int, trials: int) -> None:
@@ -32,10 +33,10 @@ class DelayedFilter:
         self.covariance = np.repeat(np.diag(system.start_sd**2)[..., None], trials, axis=-1)
 
     def update(self, observation: Array) -> None:
-        """Take in one sight. Its parts have independent noise, so they enter one at a time."""
+        """Update the estimate with one observation. Its independent components enter one by one."""
         prior = self.mean
         expected, jacobian = self._system.observe(prior), self._system.observation_jacobian(prior)
-        # The noise scales with the true signal, whose mean square includes our doubt about it.
+        # The noise scales with the true signal, whose mean square includes its variance.
         predicted_variance = np.array([dot(row, matvec(self.covariance, row)) for row in jacobian])
         noise = self._system.observation_variance(expected**2 + predicted_variance)
         for innovation, row, noise_variance in zip(
@@ -57,7 +58,7 @@ class DelayedFilter:
         return state
 
     def predict(self, command: Array) -> None:
-        """Note this step's command, and move on to the state that the next sight will show."""
+        """Store this step's command, and predict the state that the next observation will show."""
         self._pending_commands.append(command)
         if len(self._pending_commands) > self._delay_steps:
             oldest = self._pending_commands.popleft()

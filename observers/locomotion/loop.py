@@ -8,12 +8,15 @@ import numpy as np
 from belieflab.observers.locomotion.system import Array, System
 
 Policy = Callable[[Array], Array]
-"""Gives each step's command from what is seen then. It may remember earlier steps."""
+"""A function from each step's observation to its command. It may remember earlier steps."""
 
 
 @dataclass(frozen=True)
 class NoiseSamples:
-    """The standard normal draws of some trials. Two agents can be given the same."""
+    """Standard normal samples for the start, the senses and the movement of some trials.
+
+    Two agents can be given the same samples, to compare them without sampling error.
+    """
 
     start: Array
     sensory: Array
@@ -26,11 +29,11 @@ class NoiseSamples:
         return NoiseSamples(*(rng.standard_normal((*shape, trials)) for shape in shapes))
 
     def repeated(self, count: int) -> "NoiseSamples":
-        return self._each(lambda draws: np.tile(draws, count))
+        return self._each(lambda noise: np.tile(noise, count))
 
     def mirrored(self) -> "NoiseSamples":
-        """Add each trial's opposite, so that the first-order effect of luck on a mean cancels."""
-        return self._each(lambda draws: np.concatenate([draws, -draws], axis=-1))
+        """Add each trial with its noise negated. Such antithetic pairs make a mean less noisy."""
+        return self._each(lambda noise: np.concatenate([noise, -noise], axis=-1))
 
     @staticmethod
     def none(system: System, trials: int) -> "NoiseSamples":
@@ -43,7 +46,7 @@ class NoiseSamples:
 def run_loop(system: System, policy: Policy, delay_steps: int, samples: NoiseSamples) -> Array:
     """Return the states, (steps + 1, n, trials).
 
-    What is seen is ``delay_steps`` old. Until that many have passed, it is the first state.
+    Observations are ``delay_steps`` old. Until that many steps have passed, they show the start.
     """
     states = [system.start[:, None] + system.start_sd[:, None] * samples.start]
     for now, (w, v) in enumerate(zip(samples.sensory, samples.motor, strict=True)):

@@ -19,7 +19,7 @@ def constant_bearing(b: float | Array, k: float | Array, c_m: float) -> Policy:
 
 
 def model_based(system: System, plan: Plan, delay_steps: int, trials: int) -> Policy:
-    """Apply a plan to the filter's belief (eq. 6 and 7). The policy serves one run of the loop."""
+    """Apply a plan to the filter's estimate (eq. 6 and 7). Make a new policy for each run."""
     belief, steps = DelayedFilter(system, delay_steps, trials), count()
 
     def act(observation: Array) -> Array:

@@ -32,7 +32,7 @@ def _rising(values: tuple[float, ...]) -> tuple[float, ...]:
 
 LevelT = TypeVar("LevelT")
 Levels = Annotated[tuple[LevelT, ...], BeforeValidator(as_list), AfterValidator(_rising)]
-"""One value or several, which come out rising and without repeats."""
+"""One value or several. They are sorted, and repeats are removed."""
 
 
 class WalkSettings(Settings):
@@ -160,7 +160,26 @@ def default_locomotion_text() -> str:
 def load_locomotion_settings(
     path: str | Path | None = None, overrides: Sequence[str] = ()
 ) -> LocomotionSettings:
-    """Read the settings: the defaults, then a file, then ``KEY=VALUE`` pairs."""
+    """Read and check the settings of locomotor interception.
+
+    Parameters
+    ----------
+    path
+        A TOML file that overrides the defaults, which ``belieflab locomotion --defaults`` prints.
+    overrides
+        ``KEY=VALUE`` pairs as for ``--set``, which override both.
+
+    Returns
+    -------
+    LocomotionSettings
+        They are frozen. Their method ``changed`` returns a checked copy with other values.
+
+    Examples
+    --------
+    >>> settings = load_locomotion_settings(overrides=["noise.delay_s=0.2"])
+    >>> settings.noise.delay_s, settings.changed(task={"target_z_m": 4.0}).task.target_z_m
+    (0.2, 4.0)
+    """
     return load_settings(
         LocomotionSettings, "locomotion", path, overrides, default_locomotion_text()
     )

@@ -1,7 +1,7 @@
 """What the loop, the filter and the planner need to know of an environment.
 
-    x' = step(x, u) + motor_noise(u) v                      v ~ Normal(0, 1)
-    y  = look(x) + sqrt(sight_variance(look(x)²)) w         w ~ Normal(0, I)
+    x' = step(x, u) + motor_noise(u) v                             v ~ Normal(0, 1)
+    y  = observe(x) + sqrt(observation_variance(observe(x)²)) w    w ~ Normal(0, I)
 
 The command u is one number. Arrays hold many trials at once, along their last axis: a state is
 (n, trials), and a matrix (rows, columns, trials).
@@ -48,7 +48,7 @@ class System(Protocol):
     def observation_jacobian(self, state: Array) -> Array: ...
 
     def observation_variance(self, mean_square: Array) -> Array:
-        """Return the noise variance of each seen quantity, given that quantity's mean square."""
+        """Return the noise variance of each observed quantity, given its mean square."""
 
 
 def matvec(matrix: Array, vector: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 from belieflab.observers.locomotion.settings import MotorReading, WalkSettings
 from belieflab.observers.locomotion.system import Array
 
-# The state: the target's place less the walker's (m), the heading (rad), the turning rate (rad/s)
-# and the target's velocity (m/s). Where the pair stands in the room affects neither agent.
+# The state: the target's position relative to the walker (m), the heading (rad), the turning rate
+# (rad/s) and the target's velocity (m/s). Absolute positions affect neither agent.
 X, Z, HEADING, TURNING, TARGET_VX, TARGET_VZ = range(6)
 _LEAST_DISTANCE_M = 1e-6  # On the target itself there is no bearing.
 

@@ -14,7 +14,7 @@ from belieflab.records.session import Session
 
 
 def behaviour_files(session: Session, subject: str, about: dict[str, Any]) -> Iterator[File]:
-    """Yield tables with their sidecars. ``about`` adds to what those say of the session."""
+    """Yield a session's TSV tables and their JSON sidecars. ``about`` is added to each sidecar."""
     header, task = session.header, session.task
     tables: dict[str, tuple[Sequence[Event], Mapping[str, Column]]] = {
         task_label(header.experiment): (session.trials, task.trial_columns)
@@ -36,5 +36,5 @@ def behaviour_files(session: Session, subject: str, about: dict[str, Any]) -> It
 
 
 def _cell(value: Any, column: Column) -> Any:
-    """Where a column may hold anything, only JSON tells the text "1" from the number."""
+    """Write a column of mixed types as JSON, to tell the text "1" from the number 1."""
     return json.dumps(value) if column.type == "other" and value is not None else value

@@ -14,10 +14,12 @@ def export_folder(out: Path) -> OutputFolder:
 
 
 def write_export(out: Path, description: Manifest, files: Iterable[File]) -> list[str]:
-    """Put files in the place of an earlier export's. Return those kept for the lab's edits."""
+    """Replace an earlier export's files. Return the names of those kept because the lab edited
+    them.
+    """
     folder = export_folder(out)
     if not folder.manifest_file.exists() and set(out.glob("*")) - set(folder.leftovers()):
         raise UserError(f"{out} is not empty, and is no export. Name a new folder with --out.")
-    # Any edited table is in the way: it may hold someone who has been excluded since.
+    # Refuse if any table was edited. It cannot be replaced, and may hold someone now excluded.
     folder.claim(folder.manifest.files | folder.manifest.earlier, description)
     return folder.replace(files, description)

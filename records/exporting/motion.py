@@ -143,7 +143,8 @@ def _quaternions(matrices: Matrix) -> Matrix:
     quaternions = np.full((len(matrices), 4), np.nan)
     if seen.any():
         found = Rotation.from_matrix(matrices[seen]).as_quat()
-        # q and -q are one rotation. Keeping to one of them lets a reader filter the channels.
+        # q and -q are the same rotation. Avoid jumps between them, so that the channels can be
+        # filtered.
         flipped = np.sum(found[1:] * found[:-1], axis=1) < 0
         found[1:] *= np.cumprod(np.where(flipped, -1, 1))[:, None]
         quaternions[seen] = found

@@ -21,7 +21,30 @@ if TYPE_CHECKING:
 
 
 def load_export(path: str | Path) -> "pd.DataFrame":
-    """Return the trials in the ``beh`` files of an export, as ``load_trials`` gives them."""
+    """Read the trials back from a data set that ``belieflab export`` wrote.
+
+    Parameters
+    ----------
+    path
+        The export's folder, which has the ``sub-...`` folders.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The trials of all ``beh`` files, as ``load_trials`` gives them.
+
+    Examples
+    --------
+    >>> from belieflab.cli.export import export
+    >>> from belieflab.study.folder import Study
+    >>> from belieflab.study.simulation import simulate
+    >>> protocol = Study(None).protocol("puck-keyboard", None, [])
+    >>> folders = list(simulate(protocol, [{}], Path("data")))  # One simulated person.
+    >>> export(Path("shared"), Path("data"), simulated=True)  # doctest: +ELLIPSIS
+    Exported 1 session of 1 simulated participant ...
+    >>> load_export("shared")["participant"].unique().tolist()
+    ['sim01']
+    """
     tables: list[Mapping[str, Column]] = [TRIAL_COLUMNS]
     rows = []
     for table in sorted(
@@ -59,7 +82,11 @@ def _read_cells(table: Path) -> dict[int, dict[str, str]]:
 
 
 def _columns_of(table: Path, experiment: str, rows: list[dict[str, str]]) -> Mapping[str, Column]:
-    """The first release exported no types. They are the installed task's, or else the cells'."""
+    """Return a table's column types from its sidecar.
+
+    Exports of the first release have none. Then they come from the installed task, or are guessed
+    from the cells.
+    """
     with suppress(OSError, ValueError, LookupError):
         stored = json.loads(table.with_suffix(".json").read_bytes())[TYPES_KEY]
         return TRIAL_COLUMNS | {name: Column(**column) for name, column in stored.items()}

@@ -73,7 +73,10 @@ def shareable_details(session: Session) -> dict[str, Any]:
 
 
 def _without_text(value: Any, labels: Collection[str] = (), setting: str = "") -> Any:
-    """Keep numbers and labels. Going by type, this holds for settings that are added later too."""
+    """Remove free text from settings, and keep numbers and labels.
+
+    This goes by the type of each value, so it also covers settings that are added later.
+    """
     if isinstance(value, dict):
         kept = {name: _without_text(inner, labels, name) for name, inner in value.items()}
         return {name: inner for name, inner in kept.items() if inner not in (None, {})}

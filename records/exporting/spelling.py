@@ -1,4 +1,4 @@
-"""How BIDS spells names, tables and sidecars."""
+"""BIDS labels, and the bytes of its TSV tables and JSON sidecars."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ from belieflab.records.output import csv_cell
 MISSING = "n/a"
 PARTICIPANTS = "participants.tsv"
 TYPES_KEY = "ColumnTypes"
-"""Where a sidecar has what reads its table back without the task."""
+"""The sidecar's entry for the column types, with which a table is read back without its task."""
 
 
 def task_label(experiment: str) -> str:
@@ -22,13 +22,13 @@ def task_label(experiment: str) -> str:
 
 
 def subject_labels(participants: Iterable[str]) -> dict[str, str]:
-    """Give each ID a label of plain letters and digits, which on Windows too is its own."""
+    """Give each ID a BIDS label of letters and digits that is unique even if case is ignored."""
     plain = {
         name: re.sub(r"[^0-9a-zA-Z]", "", unicodedata.normalize("NFKD", name))
         for name in participants
     }
     labels: dict[str, str] = {}
-    for name in sorted(plain, key=lambda name: plain[name] != name):  # A fit ID keeps its label.
+    for name in sorted(plain, key=lambda name: plain[name] != name):  # Valid IDs first.
         taken = {label.casefold() for label in labels.values()}
         tries = (plain[name] if n == 1 else f"{plain[name]}x{n}" for n in count(1))
         labels[name] = next(one for one in tries if one and one.casefold() not in taken)

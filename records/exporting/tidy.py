@@ -56,7 +56,11 @@ def _cell(value: Any) -> Any:
 
 
 def _csv(table: Sequence[Sequence[Any]]) -> bytes:
-    """R knows TRUE and FALSE. Excel needs a mark for UTF-8, which old R would misread."""
+    """Write TRUE and FALSE as R reads them.
+
+    Excel needs a byte order mark to read UTF-8 and old R misreads one, so it is added only if the
+    table has characters beyond ASCII.
+    """
     content = csv_bytes([str(v).upper() if isinstance(v, bool) else v for v in r] for r in table)
     return content if content.isascii() else codecs.BOM_UTF8 + content
 

@@ -1,8 +1,8 @@
-"""Changing a data folder in one step: all of an import, a merge or a renaming, or none of it.
+"""Changing a data folder atomically: all of an import, a merge or a renaming, or none of it.
 
-Everything new is first written to ``.incoming``. Then a list of moves is saved, and from that
-moment the change counts: whoever next reads the folder finishes it. Sessions first leave their
-places and then all take their new ones, so that two may swap.
+New files are first written to ``.incoming``. Saving the list of moves there commits the change: if
+the process then dies, the next one to read the folder completes it. All sessions are moved out
+before any is moved in, so that two can swap their folders.
 """
 
 import json
@@ -23,7 +23,7 @@ Move = tuple[Path, Path]
 
 
 class Changes:
-    """What is to happen to a data folder. Nothing outside ``.incoming`` changes until the end."""
+    """A list of pending changes. Nothing outside ``.incoming`` changes before the commit."""
 
     def __init__(self, data: Path) -> None:
         self.data = data
@@ -37,9 +37,9 @@ class Changes:
         write_whole(self.add_file(path), content)
 
     def add_file(self, path: Path) -> Path:
-        """Return where to write a file that is to take this path."""
+        """Return a temporary path to write to. The commit moves that file to ``path``."""
         if path.exists():
-            path.chmod(path.stat().st_mode | stat.S_IWRITE)  # As copies from a backup may lack.
+            path.chmod(path.stat().st_mode | stat.S_IWRITE)  # A restored file may be read-only.
             path.open("ab").close()  # Fails now if a spreadsheet holds it.
         self._files.append((temporary := self._temporary_path(), path))
         return temporary
@@ -48,7 +48,7 @@ class Changes:
         self._leaving.append((path, self._temporary_path()))
 
     def add_session(self, header: Header) -> tuple[Path, Path]:
-        """Return the folder in which to build a session, and the place that it will have."""
+        """Return a temporary folder in which to build a session, and its final folder."""
         temporary = self._temporary_path()
         temporary.mkdir()
         if header.corrections:
@@ -57,7 +57,9 @@ class Changes:
         return temporary, place
 
     def correct_session(self, folder: Path, header: Header) -> Path:
-        """Store a session's corrections and move it to where they put it. Return that place."""
+        """Store a session's corrections, and move it to the folder of its new ID and run. Return
+        that.
+        """
         place = self._place_of(header)
         if str(place) != str(folder):
             self._move(folder, place)
@@ -66,14 +68,16 @@ class Changes:
         return place
 
     def set_aside(self, folder: Path) -> Path:
-        """Move a session that gives way to another to where no analysis looks."""
+        """Move a replaced session into ``replaced``, which no analysis reads. Return its new
+        folder.
+        """
         name = Path(folder.parent.name, folder.name)
         places = (self.data / names.REPLACED / str(number) / name for number in count(1))
         self._move(folder, place := next(place for place in places if not place.exists()))
         return place
 
     def respell(self, participant: str) -> None:
-        """Name a participant's folder in this letter case, whichever it has had."""
+        """Use this letter case for the participant's folder, whatever case it had before."""
         self._spellings[participant.casefold()] = participant
 
     def commit(self) -> None:
@@ -112,7 +116,7 @@ class Changes:
 
 @contextmanager
 def changing(data: Path) -> Iterator[Changes]:
-    """Hold a data folder, collect changes to it, and make them all if the block ends well."""
+    """Lock a data folder, collect changes, and commit them if the block raises no error."""
     with lock_data(data):
         _finish(data)
         changes = Changes(data)
@@ -128,7 +132,7 @@ def is_half_changed(data: Path) -> bool:
 
 
 def finish_changes(data: Path) -> None:
-    """Complete a change that a kill or a power cut broke off."""
+    """Complete a committed change that a crash or a power cut interrupted."""
     if is_half_changed(data):
         with lock_data(data):
             _finish(data)

@@ -1,4 +1,4 @@
-"""Keeping two processes from writing to one place. A lock ends with its process."""
+"""File locks that keep two processes from writing at once. A lock ends with its process."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +14,7 @@ _WAIT_S = 5
 
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
-    """Hold a session's folder against other processes. One that stays empty is removed."""
+    """Lock a session's folder against other processes. Remove it afterwards if it is empty."""
     lock = FileLock(folder / names.LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -10,20 +10,21 @@ from belieflab.records.schema import Correction, Trial
 from belieflab.records.session import Session
 
 MIN_TRIALS_TO_MATCH = 10
-"""Fewer equal trials than this under two IDs may be chance."""
+"""Two people may have fewer identical trials than this by chance."""
 _MEASURED_SHARE = 0.5
 _CHOSEN_SHARE = 0.98  # With one list of stimuli, a careful person repeats most choices.
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """More trials in common with another session than chance would give."""
+    """Another session with which a session has more trials in common than chance would give."""
 
     other: Session
     shared: int
     is_within: bool
-    """Whether the other session has every one of these trials, in the same place."""
+    """Whether the other session has all of this one's trials, under the same numbers."""
     holds_other: bool
+    """Whether this session has all of the other's trials, under the same numbers."""
 
     @property
     def is_equal(self) -> bool:
@@ -64,17 +65,19 @@ class TrialIndex:
 
 
 def trial_fingerprint(trial: Trial) -> int:
+    """Return a hash of a trial's values, without its participant, run and source."""
     return hash(frozenset(identity.trial_content(trial.model_dump()).items()))
 
 
 def unnumbered_fingerprint(trial: Trial) -> int:
+    """Return a trial's fingerprint without its trial and attempt numbers too."""
     return trial_fingerprint(trial.model_copy(update={"trial": 0, "attempt": 0}))
 
 
 def with_unrecorded_replacements(
     sessions: Sequence[Session], replaced: Sequence[Session]
 ) -> list[Session]:
-    """Work out which import took the place of which, since format 1 did not record it."""
+    """Infer which imported session replaced which, since format 1 did not record that."""
     sessions = list(sessions)
     known = {key for session in sessions for key in session.header.lineage}
     unlinked = [old for old in replaced if old.header.imported and old.header.key not in known]
@@ -118,9 +121,10 @@ def _chance_share(session: Session) -> float:
 
 
 def _fingerprints(session: Session) -> tuple[set[int], set[int]]:
-    """Mark each trial with its number. A measured response tells its trial without that too.
+    """Return the fingerprints of a session's trials, with and without their numbers.
 
-    So a table is known again after it was sorted, or after a row was taken out.
+    Those without numbers identify a table even after it was sorted or lost a row. They are used
+    only for measured responses, since choices repeat too often to identify a trial.
     """
     numbered = set(map(trial_fingerprint, session.trials))
     if _chance_share(session) > _MEASURED_SHARE:

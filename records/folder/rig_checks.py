@@ -1,4 +1,4 @@
-"""The result of ``belieflab check``, kept until the sittings that follow take it in."""
+"""Storing the result of ``belieflab check``, which later sittings copy into their logs."""
 
 import json
 import platform

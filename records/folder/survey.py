@@ -22,21 +22,23 @@ _MOST_NAMED = 10
 
 @dataclass
 class Survey:
+    """The sessions in a folder, and the other things that were found there."""
+
     sessions: list[Path] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     """The folders that could not be looked into, each with its remedy."""
     conflict_copies: list[Path] = field(default_factory=list)
-    """Second versions of a record, as a sync tool leaves. Either one may be the whole one."""
+    """Second copies of a session's file, as sync tools leave. Either may be the complete one."""
     unexpected: list[Path] = field(default_factory=list)
 
     @property
     def faults(self) -> list[str]:
-        """What keeps anyone from knowing that the sessions found are all, and whole."""
+        """The reasons why the sessions that were found may be incomplete."""
         return self.unreadable + list(map(describe_conflict_copy, self.conflict_copies))
 
     @property
     def remark(self) -> str | None:
-        """Name what is not ours, in case it was meant to count."""
+        """List the files that belieflab did not write, in case the user expects them to be read."""
         if not self.unexpected:
             return None
         named = ", ".join(map(str, self.unexpected[:_MOST_NAMED]))
@@ -63,14 +65,14 @@ def survey(path: Path) -> Survey:
     else:
         _look_into(path, found)
         if (path / "data").is_dir():
-            found.unexpected.clear()  # A study folder is the lab's to fill.
+            found.unexpected.clear()  # A lab may keep any file in its study folder.
             _look_into(path / "data", found)
     found.sessions.sort(key=lambda folder: names.natural_order(str(folder)))
     return found
 
 
 def find_sessions(path: Path) -> list[Path]:
-    """List the sessions that can be found, for a caller whom others' faults must not hold up."""
+    """List the sessions that can be found, ignoring unreadable folders and conflict copies."""
     return survey(path).sessions
 
 
@@ -79,7 +81,7 @@ def replaced_sessions(data: Path) -> list[Path]:
 
 
 def is_copy_of(path: Path, name: str) -> bool:
-    """Tell "events (conflicted copy).jsonl" and "events-LAB2.jsonl" for copies of a record."""
+    """Tell whether a file is a copy of ``name``, as "events-LAB2.jsonl" is of "events.jsonl"."""
     stem, ending = name.split(".")
     is_variant = stem in path.name.lower() and f".{ending}" in path.name.lower()
     return is_variant and path.name.lower() != name and not names.is_hidden_file(path)
@@ -117,7 +119,7 @@ def _look_into(folder: Path, found: Survey) -> None:
             elif (of_participant or "_run-" in path.name) and names.holds_records(path):
                 _look_into_session(path, found)
             elif names.run_of(path) and not path.is_file():
-                entries = _entries(path, found)  # A start that never got going leaves a bare log.
+                entries = _entries(path, found)  # A failed start leaves an empty log.
                 found.unexpected += [entry for entry in entries if entry.name != names.LOG]
             elif of_participant or path.name not in _IN_DATA:
                 found.unexpected.append(path)

@@ -1,4 +1,4 @@
-"""The marks that people who withdraw leave: their ID, and the keys of their sessions."""
+"""The marker files of withdrawn participants, which hold only the ID and the sessions' keys."""
 
 import re
 from collections.abc import Iterable
@@ -17,14 +17,14 @@ _TEXT = (
 class Withdrawal:
     participant: str
     keys: frozenset[str]
-    """Empty in a mark of format 1."""
+    """The keys of their deleted sessions. Format 1 stored none."""
 
     def file_bytes(self) -> bytes:
         return (_TEXT + "".join(f"session {key}\n" for key in sorted(self.keys))).encode("ascii")
 
 
 class Withdrawals:
-    """All withdrawals that are known. Two marks of one ID become one."""
+    """All known withdrawals. Several with the same ID are merged into one."""
 
     def __init__(self, marks: Iterable[Withdrawal] = ()) -> None:
         self._by_id: dict[str, Withdrawal] = {}

@@ -51,7 +51,7 @@ class CellReader:
         """The columns of the stimulus and the response that hold numbers."""
         given = request.constants(sheet.path)
         numeric = [name for name in present if self.types[name] in (float, int)]
-        # Only a text file spells all its numbers in one way.
+        # Only in a text file do the other columns reveal the decimal mark.
         sample = rows[:_SAMPLE_ROWS] if sheet.separator else []
         self._styles = number_styles(
             {name: [row.cells[name] for row in rows] for name in numeric if name not in given},
@@ -63,6 +63,7 @@ class CellReader:
         self._scales = {n: _scale(n, text, scalable) for n, text in request.scales.items() if rows}
 
     def why_no_trial(self, row: TableRow) -> str | None:
+        """Return the reason why a row is not a trial, or None if it is one."""
         for name in self._kind.stimulus:
             value = self.value(name, row.cells[name])
             if value is None:
@@ -86,7 +87,7 @@ class CellReader:
                 is_large = isinstance(error, TooLargeError)
                 fault = f"{name} is impossibly large" if is_large else f"{name} is not a number"
         values["participant"] = clean_participant_id(cells["participant"])
-        # What was simulated or a pilot stays so, whatever file it has passed through.
+        # Simulated and pilot trials keep that source, even after an export and an import.
         source = cells.get("source", "").lower()
         values["source"] = source if source in ("simulated", "pilot") else "imported"
         return {name: value for name, value in values.items() if value is not None}, fault

@@ -1,4 +1,4 @@
-"""Finding our columns in a table, and taking its rows under our names."""
+"""Finding belieflab's columns ("ours") among a table's columns ("theirs"), and reading the rows."""
 
 import unicodedata
 from collections import Counter
@@ -23,7 +23,7 @@ class TableRow:
     cells: dict[str, str]
     """The cells that we read, under our names."""
     whole: str
-    """The cells of all the table's columns. Joined, they take a tenth of the memory."""
+    """All cells of the row, joined by NUL characters. That takes a tenth of a list's memory."""
 
     @property
     def all_cells(self) -> list[str]:
@@ -32,7 +32,7 @@ class TableRow:
 
 @dataclass(frozen=True)
 class SourceColumn:
-    """Where a value stands: in a column, and perhaps in a field inside its cells."""
+    """The column that holds a value, and the path to it if the cells are JSON objects or lists."""
 
     index: int
     field: tuple[str, ...] = ()
@@ -106,14 +106,17 @@ def _source(sheet: Sheet, name: str, ours: str | None = None) -> SourceColumn:
 
 
 def _opensesame_key_column(sheet: Sheet, response: str) -> int | None:
-    """Where no key came, OpenSesame logs the key None, and the timeout as the response time."""
+    """Return the column with the key that belongs to OpenSesame's response time, if there is one.
+
+    Where no key was pressed, OpenSesame logs the key "None" and the timeout as the response time.
+    """
     key = response.replace("response_time", "response", 1)
     is_opensesame = "subject_nr" in sheet.header and response.startswith("response_time")
     return sheet.header.index(key) if is_opensesame and key in sheet.header else None
 
 
 def _without_comments(rows: list[TableRow], left_out: Counter[str]) -> list[TableRow]:
-    """Leave out rows that start with "# ", unless that is how a label of several rows starts."""
+    """Drop rows that start with "# ", unless several share that first cell, as with a label."""
     starts = {row.line: row.all_cells[0] for row in rows if row.whole.startswith("# ")}
     if len(starts) == len(rows):
         return rows
@@ -152,7 +155,7 @@ def _selected(
 
 
 def _listed(given: str | list[str], present: Collection[str | float]) -> list[str]:
-    """Split each value at its commas, unless the column has it as it is."""
+    """Split each value of --where at its commas, unless a cell has exactly that value."""
     values: list[str] = []
     for value in [given] if isinstance(given, str) else given:
         values += [value] if _comparable(value) in present else map(str.strip, value.split(","))

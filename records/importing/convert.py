@@ -76,7 +76,7 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
 
 
 def _trial(kind: ImportKind, values: Values) -> Trial:
-    """Return a row as it will be read from the log, if it keeps to the limits of its columns."""
+    """Validate a row against the task's columns, and return it as it will be read from the log."""
     try:
         checked = kind.trial_type(**values)
     except ValidationError as error:
@@ -126,7 +126,7 @@ def _trial_rows(
 def _ignore_other_practice_column(
     table: ImportedTable, rows: list[TableRow], request: Request
 ) -> None:
-    """A column that only happens to be called practice may hold hours, or a schedule's name."""
+    """Ignore a column called "practice" that holds more than yes and no, such as hours."""
     words = {row.cells.get(PRACTICE_COLUMN, "").casefold() for row in rows}
     is_asked_for = PRACTICE_COLUMN in (*request.columns, *request.values)
     if not is_asked_for and not all(word in TRUTH or is_missing(word) for word in words):
@@ -142,7 +142,7 @@ def _name_unread_responses(
     faults: Mapping[int, str],
     response: str,
 ) -> None:
-    """A few answers such as "70+" are invalid trials. If most are such, the column is wrong."""
+    """Note each response that cannot be read, such as "70+". Refuse the table if most cannot."""
     unread = [row for row in rows if row.line in faults]
     named = [
         f"{sheet.place(row.line)}: {faults[row.line]} ({row.cells[response]!r:.40})"
@@ -180,6 +180,7 @@ def _validity(values: Values, kind: ImportKind, fault: str | None) -> Values:
 
 @contextmanager
 def _naming(place: str) -> Iterator[None]:
+    """Turn a ValueError or an ArithmeticError into a UserError that names the file and row."""
     try:
         yield
     except ValueError as error:

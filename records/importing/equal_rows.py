@@ -7,7 +7,7 @@ from belieflab.records.importing.kind import Values
 from belieflab.records.importing.request import Treatment
 
 _TRIAL_ID = ("participant", "run", "phase", "trial", "attempt")
-# So many different measurements do not recur in the same order by chance.
+# This many consecutive measurements do not repeat in the same order by chance.
 _COPIED_STRETCH = 10
 
 
@@ -17,9 +17,10 @@ def copied_lines(
     is_measured: bool,
     treatment: Treatment | None,
 ) -> list[int]:
-    """Return the lines that are the same trial again, or raise a ValueError if that is in doubt.
+    """Return the lines that are copies of earlier ones, or raise a ValueError if that is unclear.
 
-    ``is_measured`` says that the response is an amount. Choices repeat all the time.
+    ``is_measured`` says that the response is a continuous amount. Unlike those, choices often
+    repeat.
     """
     first_lines: dict[str, int] = {}
     originals = {

@@ -1,4 +1,4 @@
-"""What importing must know about a kind of trial."""
+"""How the tables of a task are imported: the required columns, and checks of their units."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,20 +20,23 @@ UNIT_RATIO = 8
 
 
 class ImportKind:
+    """The rules for importing one task's tables. A task may subclass it."""
+
     stimulus: tuple[str, ...]
-    """A row without all of these is no trial."""
+    """The columns of the stimulus. A row that lacks any of them is not a trial."""
     response: str
-    """A trial whose response is missing is kept as invalid."""
+    """The column of the response. A trial without one is kept as invalid."""
     only_positive: ClassVar[bool] = True
     """Whether a stimulus or a response that is zero or negative counts as missing."""
     labels: ClassVar[tuple[str, ...]] = ()
-    """Columns that name a thing, and are checked and spelled alike as the condition is."""
+    """Further columns of labels. Like the condition, they must be filled in and get one spelling.
+    """
 
     limits: ClassVar[Mapping[str, tuple[float, str, float]]] = {}
-    """For a column: its largest believable value, the unit to suspect past it, and its factor."""
+    """By column: the largest plausible value, the unit that larger ones suggest, and its scale."""
 
     from_protocol: ClassVar[Mapping[str, str]] = {}
-    """The columns that results depend on and that the protocol can supply, with their settings."""
+    """The columns that the protocol supplies if the table lacks them, each with its setting."""
 
     def __init__(
         self,
@@ -70,11 +73,11 @@ class ImportKind:
         return next((f"{name} is over {self.limits[name][0]:g}" for name in over), None)
 
     def check(self, rows: Sequence[Values]) -> None:
-        """Raise a ValueError that names the suspicion if one person's rows look mistaken."""
+        """Raise a ValueError if one person's rows look wrong, for example in their unit."""
 
 
 class ProtocolImport(ImportKind, Generic[ProtocolT]):
-    """A kind that can be run too. Its protocol supplies what the table does not say."""
+    """The import of a task that can also be run. Its protocol supplies what the table lacks."""
 
     def __init__(
         self,
@@ -84,11 +87,12 @@ class ProtocolImport(ImportKind, Generic[ProtocolT]):
         study_protocol: Path | None = None,
     ) -> None:
         super().__init__(task)
-        # Under a name of their own, imported trials are never pooled with recorded ones unasked.
+        # With their own version name, imported trials are pooled with recorded ones only on
+        # request.
         self.settings: ProtocolT = task.load_protocol(
             config or study_protocol, ("version=imported", *overrides)
         )
-        # The study's own protocol says what the lab runs, not what another program's table holds.
+        # A value from the study's protocol is only assumed: it may not hold for another program.
         in_config = read_toml(config) if config else {}
         in_overrides = {split_pair(pair, "--set")[0] for pair in overrides}
         for column, setting in self.from_protocol.items():
@@ -101,7 +105,7 @@ class ProtocolImport(ImportKind, Generic[ProtocolT]):
 
 
 class ImportByRoles(ProtocolImport[Protocol]):
-    """The import of a task that brings none of its own. Its numbers may have either sign."""
+    """The default import, which goes by the roles of the columns. Numbers may be negative."""
 
     only_positive = False
 
@@ -147,7 +151,7 @@ def typical(rows: Sequence[Values], column: str, per: str | None = None) -> floa
 
 
 def check_plausible(rows: Sequence[Values], limits: Mapping[str, tuple[float, str, float]]) -> None:
-    """Suspect another unit where a column is typically past its limit."""
+    """Raise a ValueError if a column's median is past its limit, which suggests another unit."""
     for column, (limit, unit, factor) in limits.items():
         if (value := typical(rows, column) or 0) > limit:
             raise ValueError(
@@ -157,7 +161,10 @@ def check_plausible(rows: Sequence[Values], limits: Mapping[str, tuple[float, st
 
 
 def check_unsigned(rows: Sequence[Values], column: str) -> None:
-    """Suspect signed errors where many values are negative. One repeated code, like -1, is not."""
+    """Raise a ValueError if many values are negative, which suggests signed errors.
+
+    One repeated negative value, such as -1, is taken as a code for a missing response.
+    """
     values = [row[column] for row in rows if row.get(column)]
     negative = [value for value in values if value < 0]
     if len(set(negative)) > 2 and len(negative) >= SIGNED_SHARE * len(values):
@@ -170,7 +177,7 @@ def check_unsigned(rows: Sequence[Values], column: str) -> None:
 def check_same_unit(
     rows: Sequence[Values], column: str, per: str, limit: float = UNIT_RATIO
 ) -> None:
-    """Suspect different units where two columns that should be alike are far apart."""
+    """Raise a ValueError if two columns in the same unit typically differ by a large factor."""
     ratio = typical(rows, column, per)
     if ratio is not None and not 1 / limit < ratio < limit:
         raise ValueError(

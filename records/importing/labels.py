@@ -18,7 +18,9 @@ PRACTICE_NAME = re.compile(
 def label_trials(
     rows: Mapping[int, Values], known: Mapping[str, list[str]], own: Sequence[str], notes: list[str]
 ) -> list[str]:
-    """Check and settle the labels of rows, given by line. Return the phases' order, if known."""
+    """Check the rows' labels and unify their spelling, in place. Return the phases' order, if
+    known.
+    """
     practice = {line: row for line, row in rows.items() if row.pop(PRACTICE_COLUMN, False)}
     # A phase that is called practice or training already keeps its name.
     moved = [row for row in practice.values() if not PRACTICE_NAME.fullmatch(row.get("phase", ""))]
@@ -53,7 +55,10 @@ def _check_labels_filled(rows: Mapping[int, Values], own: Sequence[str]) -> None
 def _resolve_labels(
     rows: Sequence[Values], known: Mapping[str, list[str]], own: Sequence[str], notes: list[str]
 ) -> list[str]:
-    """Give each label one spelling, and numbers their names. Return the phases' order, if known."""
+    """Unify each label's spelling, and replace numbers by the protocol's names.
+
+    Return the order of the phases if they were numbered.
+    """
     order: list[str] = []
     for column in dict.fromkeys(("participant", "condition", "phase", *own, *known)):
         names = known.get(column, [])

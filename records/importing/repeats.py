@@ -1,4 +1,4 @@
-"""What a table has to do with the sessions that are there, so that no trial counts twice."""
+"""Comparing imported trials with the stored sessions, so that no trial is stored twice."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -21,32 +21,35 @@ Mode = Literal["new", "replace", "add"]
 
 @dataclass(frozen=True)
 class Intent:
-    """What the user has said of how the tables stand to earlier ones."""
+    """The options --add, --replace, --run and --distinct: how the tables relate to earlier ones."""
 
     mode: Mode = "new"
     run: int | None = None
     """The run that is replaced."""
     distinct: bool = False
-    """Whether trials that look like others are nevertheless other trials."""
+    """Whether trials that equal stored ones are to be taken as different trials."""
 
 
 @dataclass(eq=False)
 class IncomingTrials:
-    """One participant's trials from one table, and what is to become of them."""
+    """One participant's trials from one table, and what the import will do with them."""
 
     session: Session
-    """Its folder is the table's path."""
+    """The trials as a session that is not yet stored. Its ``folder`` is the table's path."""
     participant: str
     """The table's ID, or the one that an earlier import of these trials was renamed to."""
     overlaps: list[Overlap] = field(default_factory=list)
     stored_as: Session | None = None
+    """The stored session that is this very table, if it was imported before."""
     replaces: list[Session] = field(default_factory=list)
     fresh: list[Trial] = field(default_factory=list)
+    """The trials that are not stored yet."""
 
     def __str__(self) -> str:
         return f"{self.session.header.participant} in {self.session.folder}"
 
     def owns(self, session: Session) -> bool:
+        """Tell whether a session is the same participant's."""
         return names.same_person(self.participant, session.header.participant)
 
 
@@ -80,7 +83,7 @@ def decide_what_to_store(
     intent: Intent,
     warn: Callable[[str], None],
 ) -> None:
-    """Give each arrival its fresh trials and what they replace, or refuse if the user must say."""
+    """Set each arrival's ``fresh`` and ``replaces``, or refuse if the user must decide."""
     _refuse_damaged(arrivals, stored)
     present = {one.stored_as.folder: one for one in arrivals if one.stored_as}
     absent: dict[str, list[Session]] = defaultdict(list)
@@ -114,7 +117,7 @@ def decide_what_to_store(
 
 
 def _has_other_settings(old: Session | None, new: Session) -> bool:
-    """The same trials may come with a corrected protocol, or with a value no longer assumed."""
+    """Tell whether the same trials now come with another protocol, or with other assumed values."""
     if old is None or not (old.header.imported and new.header.imported):
         return False
     assumed = [one.options.get("assumed") for one in (old.header.imported, new.header.imported)]
@@ -122,7 +125,10 @@ def _has_other_settings(old: Session | None, new: Session) -> bool:
 
 
 def _is_beyond_chance(overlap: Overlap, arrival: IncomingTrials) -> bool:
-    """Under two IDs, the less alike two tables are, the more trials it takes to tell."""
+    """Tell whether an overlap shows that two tables hold the same data.
+
+    Under different IDs, a partial overlap needs more shared trials than an exact match.
+    """
     if arrival.owns(overlap.other):
         return True
     if overlap.is_equal and _table_of(overlap.other) == _table_of(arrival.session):
@@ -135,7 +141,10 @@ def _is_beyond_chance(overlap: Overlap, arrival: IncomingTrials) -> bool:
 
 
 def _fingerprints_already_stored(arrival: IncomingTrials, overlap: Overlap) -> set[int]:
-    """Leave out the trials of a session that the table holds whole, or is a part of."""
+    """Return the trials to skip because a session has them. Refuse an overlap that is ambiguous.
+
+    It is unambiguous if both have one ID, and one of the two contains all trials of the other.
+    """
     if not arrival.owns(overlap.other):
         raise UserError(
             f"{arrival} shares {_shared(overlap)}: the same trials under another ID. If it is a "
@@ -154,10 +163,10 @@ def _fingerprints_already_stored(arrival: IncomingTrials, overlap: Overlap) -> s
 def _refuse_unless_mode_is_clear(
     arrival: IncomingTrials, others: Sequence[Session], repeating: bool
 ) -> None:
-    """A known person's trials may be further ones or a correction.
+    """Ask for --add or --replace where a known person's new trials could be either.
 
-    They are further ones where the person's earlier tables come again beside them, or where the
-    table is just what was imported in parts.
+    No option is needed if the person's earlier tables are imported again along with the new one, or
+    if the table only joins parts that were imported before.
     """
     if not arrival.fresh and all(overlap.holds_other for overlap in arrival.overlaps):
         return
@@ -176,7 +185,7 @@ def _choose_replaced(
     stimulus: Sequence[str],
     intent: Intent,
 ) -> None:
-    """Replace only what the tables correct: by their trials, or else by what else they share."""
+    """Choose the sessions to replace: by --run, by shared trials, or else by `_pair`."""
     replaceable = {old.folder for own in absent.values() for old in own}
     people = {arrival.participant.casefold() for arrival in new_arrivals}
     for arrival in new_arrivals:
@@ -188,7 +197,8 @@ def _choose_replaced(
             continue
         for overlap in arrival.overlaps:
             old = overlap.other
-            # A few rows that are given to someone else must not take the rest with them.
+            # Moving a few rows to another ID must not replace the whole session that they came
+            # from.
             is_covered = old.header.participant.casefold() in people
             is_covered = is_covered or 2 * overlap.shared > len(old.trials)
             if (
@@ -225,7 +235,7 @@ def _choose_replaced(
 def _refuse_unclear_ids(
     new_arrivals: Sequence[IncomingTrials], missing: Sequence[list[Session]]
 ) -> None:
-    """Where one ID has left a table and another has come, they may be one person's."""
+    """Refuse a corrected table that has lost one ID and gained another: they may be one person."""
     taken = {old.folder for arrival in new_arrivals for old in arrival.replaces}
     left = {_table_of(old): old for own in missing for old in own if old.folder not in taken}
     for arrival in new_arrivals:
@@ -240,7 +250,10 @@ def _refuse_unclear_ids(
 def _pair(
     arrivals: list[IncomingTrials], candidates: list[Session], stimulus: Sequence[str]
 ) -> None:
-    """Match one person's corrections in which most values have changed."""
+    """Match a person's corrected tables to sessions with which they share few or no trials.
+
+    This tries equal stimuli, then the table's name, and then the order of the sessions.
+    """
 
     def stimuli(session: Session) -> object:
         return [[getattr(trial, name) for name in stimulus] for trial in session.trials]
@@ -285,7 +298,7 @@ def _shared(overlap: Overlap) -> str:
 
 
 def _table_of(session: Session) -> str | None:
-    """Two sheets of a workbook are two tables, and so are two selections of a file's rows."""
+    """Name the table that a session was imported from, by its file, its sheet and --where."""
     if (origin := session.header.imported) is None:
         return None
     rows = [f"{column}={value}" for column, value in sorted(origin.options["where"].items())]

@@ -1,4 +1,4 @@
-"""What a user asks of an import."""
+"""The options of ``belieflab import`` that say how to read a table."""
 
 import re
 from collections.abc import Mapping

@@ -33,7 +33,7 @@ class Stored:
     already_there: int
     withdrawn: bool = False
     replaced: list[tuple[Session, Path]] = field(default_factory=list)
-    """Each session that gave way, and where it went."""
+    """Each session that was replaced, and the folder that it was moved to."""
 
 
 def expand(patterns: Sequence[str]) -> list[Path]:
@@ -42,7 +42,7 @@ def expand(patterns: Sequence[str]) -> list[Path]:
     The lock files of open workbooks and macOS's ``._`` files are no tables.
     """
     natural = partial(sorted, key=names.natural_order)
-    # A shell's wildcard gives the names in the order of text. Any other order is the user's own.
+    # Alphabetical order probably comes from a shell's wildcard. Keep any other order as typed.
     if list(patterns) in (sorted(patterns), sorted(patterns, key=str.casefold)):
         patterns = natural(patterns)
     paths: dict[Path, Path] = {}
@@ -126,7 +126,7 @@ def _key_of(trials: Sequence[Trial]) -> str:
 def _stored_sessions(
     data: Path, headers: dict[Path, Header], experiment: str, people: Collection[str]
 ) -> list[Session]:
-    """Read the sessions of this kind. Other people's faults do not hold up an import."""
+    """Read the experiment's sessions. An unreadable one is an error only for these people."""
     for folder in data.glob(f"sub-*/{glob.escape(experiment)}_run-*"):
         if names.folder_owner(folder.parent).casefold() in people and names.holds_records(folder):
             read_session(folder, skip_damaged=True)  # Refuses one whose trials cannot be known.
@@ -138,7 +138,7 @@ def _stored_sessions(
 
 
 def _has_withdrawn(arrival: IncomingTrials, withdrawals: Withdrawals) -> bool:
-    """Know a person's trials again under an ID that was corrected before they withdrew."""
+    """Tell whether these are a withdrawn person's trials, by their ID or else by their content."""
     key = arrival.session.header.key
     if withdrawals.of_id(arrival.participant) or withdrawals.of_keys([key]):
         return True
@@ -152,7 +152,7 @@ def _has_withdrawn(arrival: IncomingTrials, withdrawals: Withdrawals) -> bool:
 def _refuse_earlier_ids(
     arrivals: Sequence[IncomingTrials], headers: Iterable[Header], withdrawals: Withdrawals
 ) -> None:
-    """A table may still have the mistyped ID of someone who has withdrawn."""
+    """Refuse an ID that was corrected, before its participant withdrew, to another one."""
     earlier = {identity.id_part(key) for mark in withdrawals.marks for key in mark.keys}
     in_use = {header.participant.casefold() for header in headers}
     for arrival in arrivals:
@@ -167,7 +167,7 @@ def _refuse_earlier_ids(
 def _write_all(
     arrivals: Sequence[IncomingTrials], staying: Sequence[Header], changes: Changes
 ) -> list[Header]:
-    """A correction takes the run of what it replaces. All else comes after a person's last run."""
+    """Write the new sessions. A correction keeps the run that it replaces; others get the next."""
     keys = {key for header in staying for key in header.lineage}
     keys |= {old.header.key for arrival in arrivals for old in arrival.replaces}
     taken: dict[str, set[int]] = {}
@@ -200,7 +200,7 @@ def _write(arrival: IncomingTrials, key: str, run: int, changes: Changes) -> Hea
             header, (c for old in replaced_ones for c in old.corrections)
         )
         header = identity.corrected(header, replaces=tuple(old.key for old in replaced_ones))
-    for old in replaced_ones:  # So that the session knows every ID that it has had.
+    for old in replaced_ones:  # Record the earlier IDs, which a withdrawal must search for too.
         if not names.same_person(old.participant, arrival.participant):
             header = identity.corrected(header, participant=old.participant)
     if not names.same_person(header.participant, arrival.participant):

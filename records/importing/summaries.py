@@ -21,7 +21,7 @@ Statistics = dict[str, float]
 
 
 def is_units_row(rows: Sequence[TableRow], measured: Sequence[str]) -> bool:
-    """Whether the first row has words for the measured values, and nothing that a trial has."""
+    """Tell whether the first row holds units or labels: words where the other rows have numbers."""
     first = rows[0].all_cells
     if is_missing(rows[0].cells[measured[0]]) or any(map(is_number, first)):
         return False
@@ -51,7 +51,10 @@ def find_summaries(
 def _labelled(
     rows: Sequence[TableRow], reader: CellReader, response: str
 ) -> tuple[dict[int, str], set[int]]:
-    """Judge the rows with a word such as "Mean", which may also be the name of a condition."""
+    """Classify the rows that have a word such as "Mean", which could also be a condition's name.
+
+    Return the certain summaries with their reasons, and the lines that are in doubt.
+    """
     words = {row.line: found for row in rows if (found := _summary_word(row))}
     if not words:
         return {}, set()
@@ -102,7 +105,7 @@ def _recurring_lines(
     words: Mapping[int, tuple[int, str]],
     own_labels: Sequence[str],
 ) -> set[int]:
-    """Return the lines whose word is used as a label is: on several rows, or a person's worth."""
+    """Return the lines whose summary word recurs so often that it is probably a label or an ID."""
     groups = defaultdict(list)
     for row in labelled:
         is_id = row.cells["participant"] == words[row.line][1]
@@ -129,7 +132,7 @@ def _has_next_trial_number(before: TableRow | None, row: TableRow) -> bool:
 def _summing_lines(
     rows: Sequence[TableRow], plain: Sequence[TableRow], measured: Sequence[str]
 ) -> set[int]:
-    """Return the labelled lines that sum up the table, their participant, or the block above."""
+    """Return the labelled lines that are a statistic of the table, a person or a block."""
 
     def statistics(group: Sequence[TableRow]) -> list[Statistics]:
         return [_statistics(_number(row.cells[name]) for row in group) for name in measured]
@@ -157,7 +160,9 @@ def _summing_lines(
 def _unlabelled(
     rows: Sequence[TableRow], measured: Sequence[str]
 ) -> Iterator[tuple[TableRow, bool]]:
-    """Yield the last rows that sum up the rest in every column, and whether they have gaps."""
+    """Yield the last rows if they equal a statistic of the rows above, and if they have empty
+    cells.
+    """
     numbers = [[_number(row.cells[name]) for row in rows] for name in measured]
     for start in range(max(_MIN_ROWS, len(rows) - _LAST_ROWS), len(rows)):
         above = rows[:start]

@@ -30,9 +30,10 @@ _WRITE_EVERY_S = 0.25
 
 
 class Streams:
-    """One file for each stream and sitting, so that a line cut by a crash is a file's last.
+    """Writes one CSV file for each stream and sitting, so that a crash can cut only its last line.
 
-    Adding is quick, safe from any thread and never fails. A thread of our own does the writing.
+    The ``add_`` methods are quick, thread-safe and never fail. A background thread does the
+    writing.
     """
 
     def __init__(self, folder: Path, sitting: int, kinds: Iterable[str]) -> None:
@@ -48,7 +49,7 @@ class Streams:
         self._writer.start()
 
     def add_flips(self, place: tuple[str, str | None, int, int], flips_s: Iterable[float]) -> None:
-        """Add the frames of one trial: its event, phase, number and attempt say which."""
+        """Add one trial's flip times. ``place`` is its event, phase, number and attempt."""
         start = csv_bytes([place]).rstrip(b"\r\n")
         self._waiting["frames"].append(b"".join(b"%s,%.6f\r\n" % (start, s) for s in flips_s))
 
@@ -66,7 +67,7 @@ class Streams:
         return path.name
 
     def sync(self) -> None:
-        """Put all that was added on the disk, or raise what has kept it from there."""
+        """Write everything to the disk now, or raise the error of an earlier write that failed."""
         self._write()
         if self._failure is not None:
             raise self._failure
@@ -76,7 +77,7 @@ class Streams:
     def close(self) -> None:
         self._closing.set()
         self._writer.join()
-        with suppress(OSError):  # A full disk must not hide the error that is on its way.
+        with suppress(OSError):  # A full disk must not mask an error that is being raised.
             self.sync()
         for file in self._files.values():
             with suppress(OSError):

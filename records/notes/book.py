@@ -1,8 +1,8 @@
-"""The notes together with their history, by which they follow their sessions and can be merged.
+"""The notes with their history, which lets them follow a renamed session and be merged.
 
-The sheet names a person and a run, and both can change. So a hidden file keeps, for each row, the
-keys of the sessions that it was about, a checksum, and when it last changed. A row that differs
-from its checksum was edited by hand, and one that is missing was deleted. No text is kept there.
+A row of the notes names a participant and a run, and both can change. So a hidden file stores, for
+each row, the keys of its sessions, a checksum, and when it last changed. A row that no longer has
+its checksum was edited by hand.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -24,14 +24,15 @@ from belieflab.records.schema import Header, Record
 
 class RowHistory(Record):
     changed: str = ""
-    """Empty for a row that is as it was first typed."""
+    """When the row last changed. Empty if it was typed by hand and has not changed since."""
     digest: str = ""
-    """Of the row as it was last written. Empty once it is deleted."""
+    """The checksum of the row as belieflab last wrote it. Empty once the row is deleted."""
     cells: tuple[str, str | None, int | None] | None = None
     """The ID, the experiment and the run in that row."""
     first_id: str = ""
     """The ID under which the note was made."""
     sessions: tuple[str, ...] = ()
+    """The keys of the sessions that the note covered when it was made."""
 
 
 _HISTORY = TypeAdapter(dict[str, RowHistory])
@@ -46,7 +47,7 @@ class NoteBook:
 
     @staticmethod
     def read(data: Path, headers: Sequence[Header]) -> "NoteBook":
-        """Read a data folder's notes, and take in what was changed by hand."""
+        """Read a data folder's notes, and update the history of rows that were edited by hand."""
         rows = {note.id: note for note in read_sheet_of_notes(data)}
         book = NoteBook(rows, _read_history(data))
         if not (data / names.NOTES).exists() and any(row.digest for row in book.history.values()):
@@ -80,7 +81,7 @@ class NoteBook:
             self.history[note.id] = RowHistory(changed=time_after([self.history[note.id].changed]))
 
     def take_from(self, other: "NoteBook", is_wanted: Callable[[Note], bool]) -> None:
-        """Take each row, or its deletion, that is new here or was changed later there."""
+        """Merge another PC's notes. For each row, the later change or deletion wins."""
         for name in dict.fromkeys([*other.rows, *other.history]):
             theirs, own = other.history[name], self.history.get(name)
             if name in other.rows and not is_wanted(other.rows[name]):
@@ -104,7 +105,7 @@ class NoteBook:
                 self.rows[name] = _followed(note, history.first_id, own)
 
     def save(self, changes: Changes) -> None:
-        """Have both files written, if anything has changed."""
+        """Add the notes and their history to the pending changes, if either has changed."""
         standing_exclusions(list(self.rows.values()))  # Refuses what could not be read again.
         for name, note in self.rows.items():
             written = {"digest": digest_of(note), "cells": _names(note.scope)}
@@ -129,7 +130,11 @@ def _followed(note: Note, first_id: str, own: Sequence[Header]) -> Note:
 
 
 def _staying_with_the_person(own: Sequence[Header], participant: str) -> Sequence[Header]:
-    """Follow an ID through its renamings. A session that left before the others was not theirs."""
+    """Return the sessions that still belong to the person who once had this ID.
+
+    If all of them were renamed, the person is taken to have gone with the last renaming. A session
+    that was renamed earlier was someone else's.
+    """
     since = ""
     while not (same := [h for h in own if names.same_person(h.participant, participant)]):
         departures = [

@@ -12,7 +12,7 @@ from belieflab.records.session import Session
 def misleading_exclusion(
     book: NoteBook, olds: Sequence[Session], new: Sequence[Trial]
 ) -> str | None:
-    """Say which exclusion would hit other trials than it was made for, and what to do."""
+    """Return a message if an exclusion would cover other trials in the corrected table."""
     exclusions = [note for note in standing_exclusions([*book.rows.values()]) if note.scope.run]
     for old in olds:
         for note in exclusions:

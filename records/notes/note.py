@@ -15,7 +15,7 @@ NOTE, EXCLUDE, INCLUDE = ACTIONS = ("note", "exclude", "include")
 
 @dataclass(frozen=True)
 class Scope:
-    """A person, or a part of their data. Whatever is None is not narrowed."""
+    """What a note is about: a person, or a part of their data. A field that is None means all."""
 
     participant: str
     experiment: str | None = None
@@ -24,7 +24,7 @@ class Scope:
     trials: tuple[int, int] | None = None
     """The first and the last, as they are numbered within their phase."""
     keys: frozenset[str] | None = field(default=None, compare=False)
-    """With a run: the sessions that are meant, whatever their numbers have become."""
+    """If a run is given: the keys of its sessions, which stay the same when runs are renumbered."""
 
     def __str__(self) -> str:
         text = self.participant or "The study"
@@ -45,6 +45,7 @@ class Scope:
         return bool(self.phase or self.trials)
 
     def covers_session(self, header: Header) -> bool:
+        """Tell whether the scope includes a session, or a part of it."""
         if self.keys is not None:
             return header.key in self.keys
         return (
@@ -54,7 +55,7 @@ class Scope:
         )
 
     def covers_event(self, event: Event) -> bool:
-        """Tell whether an event of a session that is touched lies in this part of it."""
+        """Tell whether an event of a covered session lies in the scope's phase and trials."""
         if not isinstance(event, Trial | PassiveTrial) or not self._has_phase(event.phase):
             return False
         if self.trials is None:
@@ -86,15 +87,15 @@ class Note:
     action: str
     text: str
     id: str = ""
-    """Tells that a row on another PC is this one, though either may have been edited."""
+    """Identifies the row across PCs, even after it was edited."""
     added_columns: dict[str, str] = field(default_factory=dict, hash=False)
     made_on: frozenset[str] = field(default=frozenset(), compare=False)
     """The keys of the sessions that it covered when it was made, or of their replacements."""
     rests_on: frozenset[str] = field(default=frozenset(), compare=False)
-    """Those of them that are still its person's."""
+    """Those keys of ``made_on`` whose sessions still belong to the note's participant."""
 
     def takes_back(self, exclusion: "Note") -> bool:
-        """Tell whether this inclusion was about that exclusion, whatever was renamed since."""
+        """Tell whether this inclusion cancels an exclusion, allowing for renamings since."""
         scope = exclusion.scope
         if self.made_on and exclusion.rests_on:
             if self.made_on.isdisjoint(exclusion.rests_on):
@@ -135,7 +136,7 @@ class Notes:
         return len(session.trials) - len(self.without_excluded_trials(session).trials)
 
     def wording(self, note: Note) -> str:
-        """Return a note's text, led by what it does."""
+        """Return a note's text, with a prefix if it is an exclusion or an inclusion."""
         if note.action == NOTE:
             return note.text
         if note.action == INCLUDE:
@@ -162,7 +163,10 @@ class Notes:
 
 
 def standing_exclusions(entries: Sequence[Note]) -> tuple[Note, ...]:
-    """Go by the times and not by the rows' order, which sorting or merging changes."""
+    """Return the exclusions that no later inclusion has cancelled.
+
+    "Later" goes by the notes' times, since sorting or merging changes the order of the rows.
+    """
 
     def rank(index: int) -> tuple[float, int]:
         note = entries[index]

@@ -1,4 +1,4 @@
-"""The notes of a data folder, held against the sessions that are there."""
+"""Reading a data folder's notes, and checking them against its sessions."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ def read_notes(data: Path, headers: Sequence[Header] | None = None) -> Notes:
 
 
 def check_exclusions(notes: Notes, data: Path, headers: Mapping[Path, Header]) -> None:
-    """Refuse an exclusion that fits nothing: what was meant would be counted in silence."""
+    """Refuse an exclusion that matches no data: after a typo, the data would silently count."""
     for scope in (note.scope for note in notes.exclusions):
         folders = [folder for folder, header in headers.items() if scope.covers_session(header)]
         sessions = (read_session(folder, skip_damaged=True, misplaced=True) for folder in folders)

@@ -17,7 +17,7 @@ _COLUMNS = (*_NEEDED, "phase", "first_trial", "last_trial", "id")
 
 
 def read_sheet_of_notes(data: Path) -> list[Note]:
-    """Return the rows. One without an id of its own gets one that follows from what it says."""
+    """Return the notes. A row without a unique id gets one that is a hash of its content."""
     path = data / names.NOTES
     _refuse_other_versions(data)
     notes: dict[str, Note] = {}

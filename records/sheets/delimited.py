@@ -36,7 +36,10 @@ def delimited_sheet(path: Path, text: str, wanted: Collection[str], separator: s
 
 
 def _header_line(path: Path, lines: list[str], wanted: Collection[str], separators: str) -> int:
-    """Spaces part the names only if nothing else does, or a title would pass for the header."""
+    """Return the index of the header among the first lines.
+
+    Spaces are tried as separators last, since a title's words could be mistaken for column names.
+    """
     top = [re.split(f'[{re.escape(separators)}"]', line) for line in lines]
     names = set(map(fold, wanted))
     if not any(fold(cell) in names for cells in top for cell in cells):
@@ -46,7 +49,7 @@ def _header_line(path: Path, lines: list[str], wanted: Collection[str], separato
 
 
 def _separator(path: Path, lines: list[str]) -> str:
-    """Choose among the separators that the header has, which is the first of the lines."""
+    """Detect the separator, among those that occur in the header. The header is the first line."""
     candidates = [mark for mark in _SEPARATORS if mark in lines[0]] or [" "]
     if len(candidates) == 1:
         return candidates[0]

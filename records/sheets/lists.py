@@ -1,4 +1,4 @@
-"""The lists that we write and that people may open, change and save in a spreadsheet."""
+"""CSV files that belieflab writes and users may edit: the notes and the allocation list."""
 
 import codecs
 import re
@@ -46,7 +46,7 @@ def read_list(path: Path, columns: Sequence[str]) -> dict[int, Row]:
 
 
 def write_list(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> None:
-    """Write the rows, with the mark by which Excel knows UTF-8."""
+    """Write the rows, with the byte order mark that Excel needs to read UTF-8."""
     header = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
     cells = ([row.get(name) for name in header] for row in rows)
     write_whole(path, codecs.BOM_UTF8 + csv_bytes([header]) + csv_bytes(cells))

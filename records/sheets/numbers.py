@@ -49,7 +49,7 @@ def number_styles(
     stated_mark: str | None = None,
     other_cells: Iterable[str] = (),
 ) -> dict[str, NumberStyle]:
-    """Find each column's decimal mark: the user's word, its own cells, or the rest of the table."""
+    """Find each column's decimal mark: from --decimal, its own cells, or the rest of the table."""
     if stated_mark:
         return dict.fromkeys(columns, NumberStyle(stated_mark, "," if stated_mark == "." else "."))
     own = {name: _decimal_marks(cells) for name, cells in columns.items()}
@@ -109,7 +109,7 @@ def _decimal_marks(cells: Iterable[str]) -> str:
 
 
 def _bare(cell: str) -> str:
-    """Drop the brackets of PsychoPy's one-item lists, and what spreadsheets add to keep text."""
+    """Remove the brackets of PsychoPy's one-item lists, and a spreadsheet's leading apostrophe."""
     if cell.startswith("[") and cell.endswith("]"):
         cell = cell[1:-1].strip() if re.fullmatch(r"\[[\d.\s]+\]", cell) else only_item(cell)
     if not cell.isascii() and not any(unicodedata.category(letter) == "No" for letter in cell):

@@ -31,7 +31,7 @@ class Sheet:
     separator: str | None = None
     """None in workbooks and JSON."""
     expects_point: bool = False
-    """Whether the format speaks for decimal points, as JSON and commas between cells do."""
+    """Whether the format suggests decimal points, as JSON and comma-separated files do."""
     row_word: str = "line"
 
     def place(self, line: int) -> str:
@@ -94,7 +94,7 @@ class Sheet:
 
 
 def fold(name: str) -> str:
-    """Reduce a name to what must match: not letter case, spaces or underscores."""
+    """Normalise a column name for comparison, ignoring letter case, spaces and underscores."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFC", name)).casefold()
 
 
@@ -111,6 +111,7 @@ def header_index(path: Path, top: Sequence[list[str]], wanted: Collection[str]) 
 
 
 def _is_note(cells: list[str], width: int) -> bool:
+    """Tell whether a row is a remark that someone typed into the table."""
     if "\n" in cells[0] and len(cells) < width:
         return False  # Stray quotation marks may have made one cell of several rows.
     if cells[0].startswith("# "):
@@ -120,7 +121,7 @@ def _is_note(cells: list[str], width: int) -> bool:
 
 
 def _holds_rows(cell: str, separator: str, width: int) -> bool:
-    """Two stray quotation marks in a column, such as ditto marks, enclose whole rows."""
+    """Tell whether a cell has swallowed rows, as happens between two stray quotation marks."""
     breaks = len(re.findall("\n+", cell))
     pieces = re.split(f"[\n{separator}]", cell)
     has_number = any(re.fullmatch(r"[\d.,]+", piece) for piece in pieces)

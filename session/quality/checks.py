@@ -1,4 +1,4 @@
-"""What a task's responses are held against. By default that follows from its columns' roles."""
+"""Checks of a task's responses. The default checks follow from the roles of its columns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ _SAME_LOG_SD = 0.05
 
 @dataclass(frozen=True)
 class Item:
+    """One row of the quality report."""
+
     topic: str
     grade: Grade
     text: str
@@ -82,9 +84,9 @@ class QualityChecks:
         return getattr(trial, self.trend_columns[0]), getattr(trial, self.trend_columns[1])
 
     def response_warnings(self, attempts: Sequence[Trial]) -> Iterator[str]:
-        """Name what is odd about the last twenty attempts, without giving an outcome away.
+        """Yield warnings about the last twenty attempts. None reveals whether a response was right.
 
-        Those cut short by a pause do not count.
+        Attempts that a pause interrupted do not count.
         """
         recent = [trial for trial in attempts[-5 * WINDOW :] if trial.rt_s is not None]
         if sum(not trial.valid for trial in recent[-WINDOW:]) >= _MANY_VOID:
@@ -93,6 +95,7 @@ class QualityChecks:
             yield from self.warnings_for_valid_trials(valid)
 
     def warnings_for_valid_trials(self, trials: Sequence[Any]) -> Iterator[str]:
+        """Yield warnings about the last twenty valid trials, such as always giving one answer."""
         if name := self.choice_column:
             if all(getattr(trial, name) == getattr(trials[0], name) for trial in trials):
                 yield self.same_choice

@@ -1,4 +1,4 @@
-"""Whether responses rise with what they should: someone who has misunderstood shows no trend."""
+"""Whether responses rise with the stimulus. Someone who misunderstood the task shows no trend."""
 
 from dataclasses import dataclass
 from math import atanh, sqrt
@@ -10,6 +10,8 @@ from belieflab.physics.optics import Matrix
 
 
 class Expectation(NamedTuple):
+    """The labels of a trend's two axes, and a clause that says what the responses should do."""
+
     stimulus: str
     response: str
     claim: str
@@ -27,7 +29,7 @@ class Trend:
 
     @property
     def rho(self) -> float | None:
-        """Spearman's correlation, which a few wild responses hardly move."""
+        """Spearman's rank correlation, or None if there are too few trials or only one stimulus."""
         if len(self.stimuli) < _MIN_TRIALS or np.ptp(self.stimuli) == 0:
             return None
         if np.ptp(self.responses) == 0:
@@ -38,9 +40,9 @@ class Trend:
 
     @property
     def verdict(self) -> Literal["rising", "flat", "unclear"]:
-        """Flat is surely under a clear correlation, and rising is otherwise surely above none.
+        """Return "flat" if rho is significantly below 0.4, or else "rising" if it is above 0.
 
-        The error is that of Fisher's z, widened for ranks.
+        Both are one-sided tests at 5% on Fisher's z, with the variance 1.06 / (n - 3) for ranks.
         """
         if (rho := self.rho) is None:
             return "unclear"

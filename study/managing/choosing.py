@@ -34,7 +34,7 @@ def choose_sessions(
 def spelled_as_known(
     participant: str, known: Collection[str], data: Path, headers: Collection[Header]
 ) -> str:
-    """Refuse an ID that nobody has: a slip of the finger must not pass for done."""
+    """Return an ID in the data's letter case. Refuse an unknown one, which is probably a typo."""
     for name in known:
         if names.same_person(name, participant):
             return name
@@ -43,7 +43,7 @@ def spelled_as_known(
 
 
 def renamed_to(participant: str, headers: Collection[Header]) -> str | None:
-    """Say which IDs the sessions have now that once had this one."""
+    """Return a sentence that says what an ID was corrected to, or None if it never was."""
     now = dict.fromkeys(
         header.participant
         for header in headers

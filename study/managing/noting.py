@@ -1,4 +1,4 @@
-"""Adding notes and exclusions, and holding them against the sessions that are there."""
+"""Adding notes and exclusions, after checking them against the sessions."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -67,7 +67,10 @@ def _narrow(scope: Scope, sessions: list[Session]) -> tuple[Scope, list[Session]
 
 
 def _time_after(notes: Collection[Note], scope: Scope) -> str:
-    """The later of an exclusion and an inclusion counts, and the other PC's clock may be ahead."""
+    """Return a time after the person's other notes, even if another PC's clock is ahead.
+
+    That matters because the later of an exclusion and an inclusion counts.
+    """
     time = datetime.now().astimezone()
     for note in notes:
         if note.scope.participant.casefold() == scope.participant.casefold():

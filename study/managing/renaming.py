@@ -80,7 +80,7 @@ def refresh_copies(folders: Iterable[Path]) -> None:
 
 
 def _headers(folders: list[Path], concerned: tuple[str, str]) -> dict[Path, Header]:
-    """Someone else's damaged session does not matter, but one of these two IDs would be missed."""
+    """Read the headers. A damaged one is an error only in the folders of the two IDs concerned."""
     headers = {}
     for folder in folders:
         try:
@@ -99,7 +99,7 @@ def _headers(folders: list[Path], concerned: tuple[str, str]) -> dict[Path, Head
 
 
 def _renamed(header: Header, new_id: str, is_whole_person: bool, time: str) -> Header:
-    """A session that goes back to an earlier ID takes the run that it had there."""
+    """Return a header with the new ID. If it had that ID before, it gets its old run back."""
     earlier = [
         run for _, name, run in identity.id_history(header) if names.same_person(name, new_id)
     ]

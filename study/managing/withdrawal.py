@@ -74,10 +74,10 @@ def find_participant_data(
 def withdraw(
     data: Path, participant: str, also: Sequence[Path], tell: Callable[[str], None]
 ) -> list[str]:
-    """Delete the traces, and return what is left for the user to see to.
+    """Delete a participant's data, and return what the user must still check by hand.
 
-    If that is broken off, the same call finishes it. Results go first, since only the sessions
-    know under which IDs those may hold the person.
+    If this is interrupted, the same call finishes it. Results are deleted before the sessions,
+    since only the sessions record the earlier IDs under which results may hold the person.
     """
     with using_outputs(data, tell):
         with changing(data) as changes:
@@ -126,7 +126,9 @@ def _our_files(folder: Path) -> list[Path]:
 
 
 def _mark(traces: ParticipantData) -> Withdrawal:
-    """A table that was split between two people must not mark the one who stays."""
+    """Return the withdrawal's record, without keys that another person's sessions also descend
+    from.
+    """
     theirs, others = (
         frozenset(key for header in headers.values() if header for key in header.lineage)
         for headers in (traces.sessions, traces.others)

@@ -31,7 +31,7 @@ def assess(session: Session) -> Quality:
 
 
 def quality_checks_of(session: Session) -> QualityChecks:
-    """Return the task's own checks if it is here and fits the session, or else those by roles."""
+    """Return the task's own checks, or the default ones if it is missing or has changed."""
     with suppress(UserError):
         task = experiment_type(session.header.experiment)
         if task.description().columns.keys() <= session.task.columns.keys():

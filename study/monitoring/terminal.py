@@ -1,8 +1,8 @@
-"""Showing the experimenter's view without ever holding up a frame.
+"""Showing the experimenter's view in the terminal, without ever delaying a frame.
 
-The stage only puts news into a queue. A thread of our own draws, and only when news has come,
-which is between trials. If the terminal blocks, as Windows' does while text is selected in it,
-that thread alone waits; if it fails, that thread alone ends. Nothing here reads a key.
+The frame loop only puts status updates into a queue, between trials. A background thread draws
+them. If the terminal blocks, as on Windows while text is selected in it, only that thread waits; if
+it fails, only that thread ends. Nothing here reads a key.
 """
 
 import sys
@@ -31,14 +31,18 @@ def own_stderr() -> TextIO:
 
 
 class Terminal:
-    """Close it before printing anything else, and only once all is saved: that waits for it."""
+    """Draws the experimenter's view on a background thread.
+
+    Close it before printing anything else, but only once the data are saved: closing waits for the
+    thread, which a blocked terminal holds up.
+    """
 
     def __init__(self) -> None:
         self._thread: threading.Thread | None = None
 
     @contextmanager
     def showing(self, view: Callable[[], View], loop: FrameLoop) -> Iterator[None]:
-        """Keep a view up to date with a stage's news, and wipe it at the end."""
+        """Keep a view up to date with the frame loop's status, and erase it at the end."""
         queue: _Queue = SimpleQueue()
 
         def draw() -> None:
@@ -63,7 +67,7 @@ class Terminal:
 
 
 def _states(view: View, queue: _Queue) -> Iterator[View]:
-    """Yield the view whenever it has caught up, so that a freed terminal jumps to the present."""
+    """Yield the view whenever the queue is empty, so that a blocked terminal skips old updates."""
     yield view
     while (item := queue.get()) is not None:
         view.take(*item)
@@ -81,7 +85,7 @@ def _redraw(states: Iterator[View], console: Console) -> None:
 
 
 def _print_at_intervals(states: Iterator[View], console: Console) -> None:
-    """Where nothing can be redrawn, as in a file, write at each tenth and for each new alarm."""
+    """For a file: print the view after each tenth of the trials, and when the alarms change."""
     console.width = 100_000  # Lines in a file are not wrapped.
     written = None
     for view in states:
@@ -101,5 +105,5 @@ def _as_table(lines: list[StatusLine]) -> Table:
 
 
 def _printable(text: str) -> str:
-    """A name from a protocol must not be able to steer the terminal."""
+    """Replace control characters, so that a name from a protocol cannot send terminal commands."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)

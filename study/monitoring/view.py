@@ -1,4 +1,4 @@
-"""What the experimenter's view says, given the news of a sitting so far.
+"""What the experimenter's view says, given the status updates of a sitting so far.
 
 Unless the terminal is private, a participant may read it. Then it names no condition, and says
 nothing that depends on how a response compares with its stimulus.

@@ -79,7 +79,7 @@ def plan(
 
 
 def _all_of(results: Sequence[Outcome | Failure]) -> list[Outcome]:
-    """Chances among only those who happened to finish would mislead."""
+    """Return the outcomes, or refuse if any failed: the power of the rest would be biased."""
     if failures := [result for result in results if isinstance(result, Failure)]:
         raise UserError(
             f"For {len(failures)} of {len(results)} people {failures[0]}. The others are kept: "

@@ -33,7 +33,7 @@ class Outcome:
 
 
 Cohorts = Sequence[Sequence[Outcome]]
-"""By repeat and person."""
+"""The outcomes, indexed by repeat and then by person."""
 
 
 def power_table(cohorts: Cohorts, sizes: Sequence[int]) -> pd.DataFrame:
@@ -99,7 +99,8 @@ def _precision_rows(cohorts: Cohorts, sizes: Sequence[int]) -> Iterator[Row]:
             own["width"].median(),
             own["covers"].astype(float).mean(),
         )
-        # From the spread over all people, which is far steadier than that over a few repeats.
+        # The error of a study's mean is computed from the variance over all people, which is far
+        # more precise than the variance over a few repeats.
         spread = own.groupby(["repeat", "place"])["mean"].mean().var()
         bias = np.nan_to_num((own["mean"] - own["truth"]).mean())  # Unknown without true values.
         for size in sizes:

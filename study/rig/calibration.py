@@ -30,7 +30,7 @@ def task_calibrations() -> dict[str, CalibrationPart]:
 
 
 def tasks_refused(study: Study, rig: Rig) -> Iterator[str]:
-    """Say now, and not with a participant waiting, which tasks a screen cannot show."""
+    """Yield the reason for each task that this screen cannot show, long before a session."""
     for name in experiment_names():
         try:
             if study.has(name) and not (protocol := study.protocol(name, None, ())).devices():
@@ -94,7 +94,7 @@ def _saving_nothing_on_failure() -> Iterator[None]:
 
 
 def _save(path: Path, table: str, values: Mapping[str, Any]) -> Rig:
-    """Keep the file's comments and its other settings."""
+    """Update a table of the rig file, keeping comments and other settings. Return the new rig."""
     document = tomlkit.parse(read_text(path))
     document.setdefault(table, tomlkit.table()).update(values)
     write_whole(path, tomlkit.dumps(document).encode("utf-8"))

@@ -26,7 +26,7 @@ _STEADY = "Switch off dynamic contrast, local dimming and night light, and let t
 
 
 def from_readings(levels: Sequence[float], cd_m2: Sequence[float]) -> Luminance:
-    """Fit the curve, and refuse readings that do not fix it or do not lie on it."""
+    """Fit the curve. Refuse readings that are too few to determine it, or too far off it."""
     distinct = np.unique(levels)
     if (
         len(distinct) < _FEWEST_LEVELS

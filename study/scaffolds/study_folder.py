@@ -46,7 +46,7 @@ def init_study(
 
 
 def _protocol_texts(asked: Sequence[str], warn: Callable[[str], None]) -> dict[str, str]:
-    """A mistake in a task that nobody asked for by name holds nothing up."""
+    """Return each task's default protocol. A broken task is an error only if it was asked for."""
     texts = {}
     for name in asked or experiment_names():
         try:
@@ -59,7 +59,7 @@ def _protocol_texts(asked: Sequence[str], warn: Callable[[str], None]) -> dict[s
 
 
 def _loaded(study: Study, tasks: Collection[str], warn: Callable[[str], None]) -> list[Protocol]:
-    """A list that cannot be drawn now is drawn before the task's first session."""
+    """Return the protocols that load. The others get an allocation list when they first run."""
     protocols = []
     for name in tasks:
         try:
@@ -82,7 +82,7 @@ def _add_texts(root: Path, tasks: Collection[str]) -> list[Path]:
 
 
 def _with_counterbalancing(text: str) -> str:
-    """Packaged defaults repeat a published study. A new one should not repeat its confounds."""
+    """Switch all counterbalancing on. The packaged defaults follow published studies without it."""
     document = tomlkit.parse(text)
     for name, value in list((table := document.get("counterbalance", {})).items()):
         if value is False:

@@ -93,7 +93,7 @@ def export_selection(selection: Selection, data: Path, out: Path, progress: Prog
 
 
 def _check_labels(sessions: Sequence[Session]) -> None:
-    """File names have no hyphens, so one task's tables could take the place of another's."""
+    """Refuse two tasks whose names differ only in hyphens, which BIDS file names cannot have."""
     owners: dict[str, str] = {}
     for session in sessions:
         name, passive = session.header.experiment, session.task.passive
@@ -106,7 +106,7 @@ def _check_labels(sessions: Sequence[Session]) -> None:
 
 
 def _number_protocols(sessions: Sequence[Session]) -> list[tuple[Session, int]]:
-    """A version's name is free text, and often a date, so an export counts protocols instead."""
+    """Number each task's protocols. Version names stay private, since they are often dates."""
     numbers: dict[str, dict[str, int]] = {}
     for session in sorted(sessions, key=lambda session: session.header.created):
         own = numbers.setdefault(session.header.experiment, {})
@@ -117,7 +117,7 @@ def _number_protocols(sessions: Sequence[Session]) -> list[tuple[Session, int]]:
 def _tidy_rows(
     numbered: Sequence[tuple[Session, int]], subjects: dict[str, str]
 ) -> Iterator[dict[str, Any]]:
-    """Leave out what no analysis uses, or a mean over the table would quietly include it."""
+    """Yield the valid trials without practice, so that a mean over the tidy table is right."""
     for session, number in numbered:
         header = session.header
         lead = {"participant_id": subjects[header.participant], "participant": header.participant}

@@ -175,7 +175,7 @@ def _controls(grid: Robustness) -> Headline:
 
 
 def _departures(settings: LocomotionSettings) -> list[Headline]:
-    """Keep a reader from taking another task, or other levels, as a test of the paper."""
+    """Warn if the task or the grid differs from the paper's, so that it is no test of the paper."""
     parts: dict[str, Any] = {
         "task": True,
         "cba": True,

@@ -64,7 +64,7 @@ def merge(
 
 
 def _refuse_misleading_exclusions(sessions: Sequence[JoinedSession], notes: NoteBook) -> None:
-    """One PC may have excluded trials of a table that the other has since corrected."""
+    """Refuse if one PC has excluded trials of a table that the other PC has since renumbered."""
     for session in sessions:
         for folder in dict.fromkeys(folder for old in session.replaced for folder in old.copies):
             olds = [old.copies[folder] for old in session.replaced if folder in old.copies]
@@ -79,7 +79,10 @@ def _bring_in(
     progress: ShowProgress,
     report: MergeReport,
 ) -> list[Path]:
-    """Copy first, as that takes long, and only then look whether a session here is running."""
+    """Copy, correct and move sessions. Return the folders whose tables may be out of date.
+
+    The slow copying comes first, so that the check for running sessions is just before the commit.
+    """
     due = [session for session in sessions if session.fullest is not session.copies.get(here)]
     new_folders = []
     for session in progress(due, "Copying sessions", len(due)) if due else ():

@@ -67,7 +67,7 @@ def leave_out_withdrawn(
 
 
 def shared_ids(sessions: Sequence[JoinedSession]) -> Iterator[SharedId]:
-    """Yield each ID that would join sessions which no PC has ever had under one ID."""
+    """Yield each ID that different PCs have used independently, perhaps for different people."""
     by_id: dict[str, list[JoinedSession]] = defaultdict(list)
     for session in sessions:
         if session.header.source != "pilot":
@@ -99,6 +99,7 @@ def _withdrawal_of(own: Sequence[Session], known: Withdrawals) -> Withdrawal | N
 
 
 def _is_certain(own: Sequence[Session], mark: Withdrawal) -> bool:
+    """Tell whether these sessions are surely those of the person who has withdrawn."""
     listed = [not mark.keys.isdisjoint(session.header.lineage) for session in own]
     if names.same_person(own[0].header.participant, mark.participant):
         return any(listed) or not mark.keys

@@ -17,14 +17,15 @@ class JoinedSession:
     """One session, with the copies that the folders have of it."""
 
     header: Header
-    """After the corrections of all copies."""
+    """The header with the corrections of all copies."""
     fullest: Session
+    """The most complete copy."""
     copies: dict[MergedFolder, Session]
     replaced: list["JoinedSession"] = field(default_factory=list)
-    """Those that still counted in some folder, and give way to this one."""
+    """The sessions that this one replaces, and that still counted in some folder."""
 
     def shares_a_folder_with(self, other: "JoinedSession") -> bool:
-        """Tell whether a folder holds both, so that someone has let them stand side by side."""
+        """Tell whether one data folder holds both, which shows that the lab wants to keep both."""
         return not self.copies.keys().isdisjoint(other.copies)
 
     @property
@@ -108,7 +109,7 @@ def _without_replaced(sessions: list[JoinedSession]) -> list[JoinedSession]:
 
 
 def _without_duplicates(sessions: list[JoinedSession], conflicts: list[str]) -> list[JoinedSession]:
-    """Tables and simulations can be brought in on two PCs, each in its own way."""
+    """Drop an import or a simulation that two PCs have each made. Other overlaps are conflicts."""
     index = TrialIndex()
     counting: dict[str, JoinedSession] = {}
     for session in sorted(sessions, key=lambda one: one.last_replacement, reverse=True):
@@ -134,7 +135,7 @@ def _without_duplicates(sessions: list[JoinedSession], conflicts: list[str]) -> 
 
 
 def _agree_on_runs(sessions: list[JoinedSession]) -> None:
-    """Record each run number that some PC has otherwise, so that it takes this one."""
+    """Give the sessions distinct run numbers, and record a correction where the PCs disagree."""
     numbered = identity.with_distinct_runs([session.header for session in sessions])
     for session, header in zip(sessions, numbered, strict=True):
         if len(set(_runs(session, header))) > 1:
