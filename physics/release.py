@@ -52,9 +52,7 @@ class Release:
     middle_speed_m_s: float
 
     def speed_at(self, along_m: float, deceleration_m_s2: float) -> float:
-        """Extrapolate the speed to a distance from the release. It is 0 beyond where the puck
-        stops.
-        """
+        """Extrapolate the speed to a distance from the release. It is 0 once the puck stops."""
         lost = 2 * deceleration_m_s2 * (along_m - self.middle_m)
         return sqrt(max(self.middle_speed_m_s**2 - lost, 0.0))
 

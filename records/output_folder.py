@@ -137,8 +137,7 @@ class OutputFolder:
         )
 
     def replace(self, files: Iterable[File], description: Manifest | None = None) -> list[str]:
-        """Replace the last run's files once all new ones are made. Return the edited templates
-        kept.
+        """Replace the last run's files once all new ones are made. Return the templates kept.
 
         The last file, which is the report, is deleted first and written last. So it never stands
         beside another run's tables. ``description`` says whom the new files are about.

@@ -30,9 +30,7 @@ def extend_table(session: Session, trials: list[Trial]) -> None:
 
 
 def table_is_due(folder: Path) -> bool:
-    """Tell whether the table is missing or out of date, as after a crash or while Excel had it
-    open.
-    """
+    """Tell whether the table is missing or out of date, as after a crash."""
     return (folder / names.TABLE_PENDING).exists() or not (folder / names.TABLE).is_file()
 
 

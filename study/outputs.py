@@ -215,9 +215,7 @@ class _Search:
         return Study.around(out).root not in (None, self.root)
 
     def _wrote_in_format_1(self) -> bool:
-        """Tell whether the outputs that format 1 listed lie in this study, and not in an original
-        of it.
-        """
+        """Tell whether the outputs that format 1 listed lie in this study, not in another copy."""
         listed = [out for out, source in self.remembered if source is None]
         return not self.inside.isdisjoint(listed) and not any(map(self._in_another_study, listed))
 

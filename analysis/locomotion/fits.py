@@ -79,7 +79,7 @@ def fit_cba(*walks: Walks) -> AgentFit:
     Returns
     -------
     AgentFit
-        The ``estimates`` of ``b`` and ``k``, with 95% ``intervals``, and the fitted mean ``paths_m``.
+        The ``estimates`` of ``b`` and ``k``, with 95% ``intervals``, and the fitted ``paths_m``.
         Each of its ``cautions`` is also issued as a `FitWarning`.
 
     Examples
@@ -111,7 +111,7 @@ def fit_ilqg(*walks: Walks) -> AgentFit:
     Returns
     -------
     AgentFit
-        The ``estimates`` of ``alpha``, with 95% ``intervals``, and the fitted mean ``paths_m``.
+        The ``estimates`` of ``alpha``, with 95% ``intervals``, and the fitted ``paths_m``.
         Each of its ``cautions`` is also issued as a `FitWarning`.
 
     Examples

@@ -115,9 +115,7 @@ class Lab:
             yield self
 
     def _run_by_itself(self) -> None:
-        """Follow the real clock. With a simulated one, only send a new camera pipeline its first
-        frame.
-        """
+        """Follow the real clock, or else only send each new camera pipeline its first frame."""
         started: object = None
         while not self._closing.wait(0.003 if self._real_now else 0.02):
             if self._real_now is not None:

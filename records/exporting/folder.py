@@ -14,9 +14,7 @@ def export_folder(out: Path) -> OutputFolder:
 
 
 def write_export(out: Path, description: Manifest, files: Iterable[File]) -> list[str]:
-    """Replace an earlier export's files. Return the names of those kept because the lab edited
-    them.
-    """
+    """Replace an earlier export's files. Return those kept because the lab has edited them."""
     folder = export_folder(out)
     if not folder.manifest_file.exists() and set(out.glob("*")) - set(folder.leftovers()):
         raise UserError(f"{out} is not empty, and is no export. Name a new folder with --out.")

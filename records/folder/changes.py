@@ -57,9 +57,7 @@ class Changes:
         return temporary, place
 
     def correct_session(self, folder: Path, header: Header) -> Path:
-        """Store a session's corrections, and move it to the folder of its new ID and run. Return
-        that.
-        """
+        """Store a session's corrections, and return the folder that it will move to."""
         place = self._place_of(header)
         if str(place) != str(folder):
             self._move(folder, place)
@@ -68,9 +66,7 @@ class Changes:
         return place
 
     def set_aside(self, folder: Path) -> Path:
-        """Move a replaced session into ``replaced``, which no analysis reads. Return its new
-        folder.
-        """
+        """Move a session into ``replaced``, which no analysis reads. Return its new folder."""
         name = Path(folder.parent.name, folder.name)
         places = (self.data / names.REPLACED / str(number) / name for number in count(1))
         self._move(folder, place := next(place for place in places if not place.exists()))

@@ -18,9 +18,7 @@ PRACTICE_NAME = re.compile(
 def label_trials(
     rows: Mapping[int, Values], known: Mapping[str, list[str]], own: Sequence[str], notes: list[str]
 ) -> list[str]:
-    """Check the rows' labels and unify their spelling, in place. Return the phases' order, if
-    known.
-    """
+    """Check the rows' labels and unify their spelling. Return the phases' order, if known."""
     practice = {line: row for line, row in rows.items() if row.pop(PRACTICE_COLUMN, False)}
     # A phase that is called practice or training already keeps its name.
     moved = [row for row in practice.values() if not PRACTICE_NAME.fullmatch(row.get("phase", ""))]

@@ -160,9 +160,7 @@ def _summing_lines(
 def _unlabelled(
     rows: Sequence[TableRow], measured: Sequence[str]
 ) -> Iterator[tuple[TableRow, bool]]:
-    """Yield the last rows if they equal a statistic of the rows above, and if they have empty
-    cells.
-    """
+    """Yield each final row that is a statistic of the rows above, and whether it has gaps."""
     numbers = [[_number(row.cells[name]) for row in rows] for name in measured]
     for start in range(max(_MIN_ROWS, len(rows) - _LAST_ROWS), len(rows)):
         above = rows[:start]

@@ -126,9 +126,7 @@ def _our_files(folder: Path) -> list[Path]:
 
 
 def _mark(traces: ParticipantData) -> Withdrawal:
-    """Return the withdrawal's record, without keys that another person's sessions also descend
-    from.
-    """
+    """Return the withdrawal's record, without the keys of a table that another person shares."""
     theirs, others = (
         frozenset(key for header in headers.values() if header for key in header.lineage)
         for headers in (traces.sessions, traces.others)

@@ -74,7 +74,7 @@ def watched(session, count, private=False, devices=None):
 
 
 def said(shown):
-    return {line.label: "!" * line.alarm + line.text for line in shown.lines(NOON)}
+    return {line.label: f"!{line.text}" if line.alarm else line.text for line in shown.lines(NOON)}
 
 
 def graded(session):
@@ -120,7 +120,7 @@ def test_a_terminal_that_the_participant_may_see_gives_nothing_away(sessions):
 def test_the_view_names_dropped_frames_a_lost_puck_and_a_failed_device(sessions):
     def spoil(number, _):
         lost = {"valid": False, "void_reason": LOST, "lost_frames": 9} if number < 3 else {}
-        return {"dropped_frames": 2 * (number < 5)} | lost
+        return {"dropped_frames": 2 if number < 5 else 0} | lost
 
     devices = Devices(headset=object(), tracker=object())
     shown = watched(changed(sessions["puck-haptic"], spoil), 10, devices=devices)
@@ -239,7 +239,7 @@ def test_the_report_counts_frames_and_voids_and_names_the_flat_phase(sessions):
     def spoil(number, trial):
         void = {"valid": False, "void_reason": "paused"} if number >= 88 else {}
         flat = {"distance_m": 6 - trial.distance_m} if trial.phase == "prior" else {}
-        return {"dropped_frames": 3 * (number < 11) + (number == 0)} | void | flat
+        return {"dropped_frames": 4 if number == 0 else 3 if number < 11 else 0} | void | flat
 
     grades = graded(changed(sessions["puck-keyboard"], spoil))
     assert grades["Dropped frames"] == (
