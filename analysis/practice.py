@@ -21,5 +21,8 @@ def is_practice(trials: pd.DataFrame) -> pd.Series:
 
 def practice_notes(trials: pd.DataFrame) -> list[str]:
     """Count each person's practice trials, for the report's list of what was left out."""
-    counts = trials.loc[is_practice(trials), "participant"].value_counts(sort=False)
-    return [f"{who}: {count} practice trials." for who, count in counts.items()]
+    labels = [name for name in ("participant", "experiment") if name in trials]
+    counts = trials.loc[is_practice(trials), labels].value_counts(sort=False)
+    if "experiment" in labels and trials["experiment"].nunique() > 1:
+        return [f"{who}, {task}: {n} practice trials." for (who, task), n in counts.items()]
+    return [f"{who}: {count} practice trials." for (who, *_), count in counts.items()]

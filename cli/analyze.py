@@ -91,7 +91,7 @@ def analyze(
                 only or (),
                 figures == FigureFormat.PDF,
             )
-    chapters, notes = report.chapters, []
+    chapters, notes = report.chapters, list(report.skipped)
     say_opening(chapters)
     for chapter in chapters:
         left_out = chapter.selection.left_out_by_name + chapter.result.left_out

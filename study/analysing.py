@@ -31,6 +31,8 @@ class WrittenReport:
     path: Path
     chapters: list[Chapter]
     mistakes: list[str]
+    skipped: list[str]
+    """The sessions that no analysis has read, and why."""
     """Why some of a lab's own analyses have no chapter."""
 
 
@@ -85,7 +87,7 @@ def analyze(
         raise UserError(" ".join(mistakes))
     methods = methods_of([chapter.selection for chapter in chapters])
     folder.replace(analysis_files(chapters, skipped, mistakes, methods), description)
-    return WrittenReport(out / REPORT, chapters, mistakes)
+    return WrittenReport(out / REPORT, chapters, mistakes, skipped)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from belieflab.configs.words import counted
 from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.report.section import Headline, ReportTable, Section, spelled
 from belieflab.analysis.report.style import BLUE, GREY, VERMILION, WIDTH_IN, ReportFigure, draw_all
@@ -39,13 +40,16 @@ def plan_section(
         findings.append(
             Headline(
                 "No analysis asks a question of this task.",
-                "The report and precision.csv show how precise each estimate would be.",
+                "The report and precision.csv show how precise each estimate would be. For the chance "
+                "of finding an effect, give an analysis of your own a method 'plan'.",
             )
         )
     if repeats < _ENOUGH_REPEATS:
         more = f"The same command with --repeats {_ENOUGH_REPEATS} or more adds to them."
         findings.append(
-            Headline(f"All these figures are rough: they rest on {repeats} repeats.", more)
+            Headline(
+                f"All these figures are rough: they rest on {counted(repeats, 'repeat')}.", more
+            )
         )
     caption = (
         "The share of simulated studies that gave the right answer, with its 95% interval, and the "

@@ -3,6 +3,7 @@
 # mypy: ignore-errors
 from functools import partial
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import belieflab.analysis as lab
@@ -10,7 +11,7 @@ from belieflab.analysis.libraries import pm
 
 
 def build_model(settings):
-    """Both columns are in SDs of the targets, from their mean, so the priors hold in any unit."""
+    """Both columns are logs, less the mean log target, so the priors hold in any unit."""
     with pm.Model() as model:
         target, response = pm.Data("target", [0.0]), pm.Data("response", [0.0])  # Placeholders.
         slope = pm.Normal("slope", 1, settings.slope_sd)
@@ -21,8 +22,8 @@ def build_model(settings):
 
 
 def fit_person(trials, settings, sampling):
-    centre, spread = trials.target.mean(), trials.target.std()
-    data = {name: (trials[name] - centre) / spread for name in ("target", "response")}
+    logs = np.log(trials[["target", "response"]])
+    data = dict((logs - logs.target.mean()).items())
     return lab.fit_with_data(build_model, settings, data=data, settings=sampling, pointwise=False)
 
 
@@ -36,9 +37,9 @@ def plot_responses(trials):
 
 
 class TemplateAnalysis(lab.Analysis):
-    """Each person's responses are a straight line in the target, with normal scatter."""
+    """Each person's log response is a straight line in the log target, with normal scatter."""
 
-    title = "Are responses pulled toward the middle?"
+    title = "Are responses compressed?"
     roles = ("target", "response")  # Any task with both. Or by name: experiments = ("my-task",)
 
     class Settings(lab.Analysis.Settings):  # Set these in analysis.toml, under [NAME].
@@ -46,26 +47,28 @@ class TemplateAnalysis(lab.Analysis):
 
     def analyze(self, trials):
         cell = ["experiment", "participant", "condition"]
-        varied = trials.groupby(cell, dropna=False).target.transform("nunique") > 2
-        fits = self.for_each(fit_person, trials[varied], self.settings, self.sampling, by=cell)
+        usable = trials.groupby(cell, dropna=False).target.transform("nunique") > 2
+        usable &= (trials.target > 0) & (trials.response > 0)
+        unused = trials.participant[~usable].value_counts().items()
+        fits = self.for_each(fit_person, trials[usable], self.settings, self.sampling, by=cell)
         rows = [row for who, fitted in fits for row in lab.estimate_rows(fitted, **who)]
         problems = [(who["participant"], lab.convergence_problem(fitted)) for who, fitted in fits]
         result = lab.Result(
             estimates=rows,
             priors=lab.priors_of(build_model(self.settings)),
             unconverged=[f"{who}: {problem}." for who, problem in problems if problem],
-            left_out=[f"{who}: too few targets." for who in trials.participant[~varied].unique()],
+            left_out=[f"{who}: {n} trials, not positive or of few targets." for who, n in unused],
         )
         slopes = result.estimates.query("parameter == 'slope'").fillna({"condition": ""})
-        for (task, condition), own in slopes.groupby(["experiment", "condition"])["mean"]:
-            verdict = lab.verdict_of_mean(1 - own.dropna(), withheld=own.isna().sum())
+        for (task, condition), fitted in slopes.groupby(["experiment", "condition"]):
+            own = fitted.groupby("participant")["mean"].mean()  # One value for each person.
             claim = lab.Claim(
-                name="central-tendency",
-                statement="Responses are pulled toward the middle.",
-                verdict=verdict,
+                name="compression",
+                statement="Responses grow less than in proportion to the target.",
+                verdict=lab.verdict_of_mean(1 - own.dropna(), withheld=own.isna().sum()),
                 people=own.count(),
                 text=f"The mean slope is {own.mean():.2f}.",
-                rivals=["a slope of 1, with a constant error"],
+                rivals=["a constant gain"],
                 experiment=task,
                 condition=condition,
                 figure=task,

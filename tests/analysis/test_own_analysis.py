@@ -16,6 +16,7 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.plugins import use_study
 from belieflab.study.scaffolds.analysis import new_analysis
 from tests.support.commands import refusal, succeeds
+from tests.support.tables import import_tables, table
 
 TASK = """
 from belieflab.session.task import Cross, Show, Task, Trial, response, target
@@ -128,14 +129,14 @@ def test_the_scaffold_finds_a_known_slope_and_states_its_claim(study):
     path = new_analysis(Path(), "central-tendency")
     assert len(path.read_text(encoding="utf-8").splitlines()) <= 80
     text = succeeds("analyze", "--only", "central-tendency", "--figures", "pdf")
-    assert "[supported] Responses are pulled toward the middle." in text
+    assert "[supported] Responses grow less than in proportion to the target." in text
     slopes = pd.read_csv("results/estimates.csv").query("parameter == 'slope'")
     assert slopes["mean"].tolist() == pytest.approx([0.6] * 3, abs=0.05)
     [row] = pd.read_csv("results/findings.csv").itertuples(index=False)
     assert row[:3] + row[6:8] == (
         "central-tendency",
         "production",
-        "central-tendency",
+        "compression",
         "supported",
         3,
     )
@@ -219,3 +220,11 @@ def test_a_notebooks_function_is_fitted_again_when_anything_that_it_uses_changes
         assert after("def fit(x, more=2): return x + more") == 3
         assert after("make = lambda k: lambda x: k * x\nfit = make(4)") == 4
         assert after("fit = make(5)") == 5
+
+
+@pytest.mark.slow
+def test_the_scaffold_does_not_take_a_constant_gain_for_compression():
+    succeeds("init", ".", "--task", "moa")
+    new_analysis(Path(), "compression")
+    import_tables(table("t.csv", scale=0.85, trials=60, A=1, B=2, C=3, D=4))
+    assert "[open] Responses grow less" in succeeds("analyze", "--only", "compression")
