@@ -3,20 +3,26 @@
 import pandas as pd
 
 from belieflab.records.importing.labels import PRACTICE_NAME
+from belieflab.records.kinds import installed_task
 
 
 def is_practice(trials: pd.DataFrame) -> pd.Series:
     """Mark the phases called "practice", "training" or "warm-up", numbered or not.
 
-    Only whole names count: "post-training" is the study itself. So is "training" with the keyboard
-    pucks, where it teaches the masses. In the timing task the column ``training`` decides.
+    Only whole names count: "post-training" is the study itself. A task may have a rule of its own:
+    see its ``training_counts`` and ``practice_column``.
     """
-    table = trials.reindex(columns=["experiment", "phase", "training"])
-    phase = table["phase"].astype(object).fillna("").astype(str)
-    named = phase.str.fullmatch(PRACTICE_NAME.pattern, case=False)
-    teaches = table["experiment"].eq("puck-keyboard") & phase.str.match("training", case=False)
-    declared = table["experiment"].eq("interception-timing") & table["training"].notna()
-    return (named & ~teaches).mask(declared, table["training"].eq(True)).astype(bool)
+    labels = trials.reindex(columns=["experiment", "phase"])
+    phase = labels["phase"].astype(object).fillna("").astype(str)
+    practice = phase.str.fullmatch(PRACTICE_NAME.pattern, case=False)
+    for task in filter(None, map(installed_task, labels["experiment"].dropna().unique())):
+        own = labels["experiment"].eq(task.name)
+        if task.training_counts:
+            practice &= ~(own & phase.str.match("training", case=False))
+        if task.practice_column in trials:
+            declared = trials[task.practice_column]
+            practice = practice.mask(own & declared.notna(), declared.eq(True))
+    return practice.astype(bool)
 
 
 def practice_notes(trials: pd.DataFrame) -> list[str]:

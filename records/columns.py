@@ -116,12 +116,6 @@ def column_roles(trial_type: type[BaseModel]) -> dict[ColumnRole, str]:
     return {extra["role"]: name for name, extra in extras.items() if "role" in extra}
 
 
-def table_columns(trial_type: type[BaseModel]) -> list[str]:
-    """Return the columns that belong in a table: all but those that only the log keeps."""
-    fields = trial_type.model_fields
-    return [name for name, field in fields.items() if not _extra(field).get("bulky")]
-
-
 def _extra(field: FieldInfo) -> dict[str, Any]:
     extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
     return {name: value for name, value in extra.items() if name in Column.model_fields}

@@ -37,6 +37,10 @@ class TaskKind(ABC):
     protocol_type: Any = None
     import_type: ClassVar["type[ImportKind] | None"] = None
     """Without one, a table is imported by the roles of the columns."""
+    practice_column: ClassVar[str | None] = None
+    """A column that says which trials are practice, in place of the names of their phases."""
+    training_counts: ClassVar[bool] = False
+    """Whether a phase called "training" is a part of the study, and no practice."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -41,6 +41,7 @@ class InterceptionTiming(
     response_type = TimedPress
     trial_type = TimingTrial
     import_type = TimingImport
+    practice_column = "training"
     quality_type = TimingChecks
     demo_cohort = ({"prior_flat_deg_s": 7}, {"prior_flat_deg_s": 45})
     advice: ClassVar = {_EARLY: "void_early", _LATE: "void_late"}

@@ -49,6 +49,7 @@ class PuckKeyboard(
     import_type = PuckImport
     quality_type = KeyboardChecks
     passive_type = Collision
+    training_counts = True  # It teaches the masses.
     demo_cohort = ({"model": "newtonian"},) * 6 + ({"model": "linear"},) * 2
     in_short_demo = True
     advice: ClassVar = {_SHORT: "void_short", _LONG: "void_long"}

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from belieflab.configs.words import counted
 from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.report.section import Headline, ReportTable, Section, spelled
 from belieflab.analysis.report.style import BLUE, GREY, VERMILION, WIDTH_IN, ReportFigure, draw_all
+from belieflab.configs.words import counted
 
 _WANTED = 0.8
 _ENOUGH_REPEATS = 50
@@ -40,8 +40,8 @@ def plan_section(
         findings.append(
             Headline(
                 "No analysis asks a question of this task.",
-                "The report and precision.csv show how precise each estimate would be. For the chance "
-                "of finding an effect, give an analysis of your own a method 'plan'.",
+                "The report and precision.csv show how precise each estimate would be. For the "
+                "chance of finding an effect, give an analysis of your own a method 'plan'.",
             )
         )
     if repeats < _ENOUGH_REPEATS:

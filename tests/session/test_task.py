@@ -14,7 +14,7 @@ import pytest
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import load_rig
 from belieflab.records import load_trials
-from belieflab.records.columns import column_roles, table_columns
+from belieflab.records.columns import column_roles
 from belieflab.records.log import encode_line
 from belieflab.records.session import read_session
 from belieflab.session.replay import session_clips
@@ -86,7 +86,6 @@ def runs_of(frames):
 def test_a_task_is_named_and_typed_from_its_class(task):
     assert task.name == "ready-set-go"
     assert column_roles(task.trial_type) == {"target": "interval_s", "response": "produced_s"}
-    assert table_columns(task.trial_type)[-2:] == ["interval_s", "produced_s"]
     protocol = task.load_protocol(None, ["range_s=[1, 2]"])
     assert (protocol.experiment, protocol.display, protocol.range_s) == (
         task.name,
