@@ -17,6 +17,7 @@ CELL = ["contrast", "speed_deg_s"]
 MOMENTS = ("mean_s", "variance_s2", "skewness")
 FEWEST_IN_CELL = 5
 WILD_SDS = 3.5
+_IN_TIME = ["run", "sitting", "onset_s", "phase", "trial"]
 _LEAST_LOG_SD = 0.05
 _FEWEST_TO_JUDGE = 20
 _LEAST_SLOPE = 0.25  # Of log press on log arrival. Right timing has 1.
@@ -27,9 +28,26 @@ _Z = float(stats.norm.ppf(0.975))
 def contrast_effect(trials: pd.DataFrame) -> pd.DataFrame:
     """Return how much later the presses are at the lowest contrast than at the highest.
 
-    ``value`` is the log ratio of the mean presses, averaged over speeds, with its 95% interval and
-    two-sided ``p``. There is a row for each person, and with two or more a last one for the group,
-    which has no participant. Nothing is fitted, so this takes milliseconds.
+    This describes the presses, and holds them against no rival. It takes milliseconds.
+
+    Parameters
+    ----------
+    trials
+        A table from ``load_trials``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``value`` is the log ratio of the mean presses, averaged over speeds, with its 95% interval
+        and two-sided ``p``. There is a row for each person, and with two or more a last one for the
+        group, which has no participant.
+
+    Examples
+    --------
+    >>> trials = pd.DataFrame({"contrast": [0.1, 0.8] * 6, "response_s": [2.1, 1.9, 2.3, 2.1] * 3})
+    >>> trials = trials.assign(participant="A", experiment=TASK, valid=True, speed_deg_s=5.0)
+    >>> contrast_effect(trials)["value"].round(3).tolist()
+    [0.095]
     """
     check_one_source(trials)
     presses = usable_presses(trials)[0]
@@ -42,15 +60,18 @@ def contrast_effect(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def usable_presses(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Return the valid presses after training, with wild ones marked, and what was left out."""
-    columns = ["participant", "phase", "condition", *CELL, "distance_deg", "response_s"]
+    """Return the valid presses after training, with wild ones marked, and what was left out.
+
+    They are sorted by person and stimulus. Their ``order`` is that in time.
+    """
+    columns = ["participant", *CELL, "distance_deg", "response_s", *_IN_TIME, "condition"]
     own = trials.loc[trials["experiment"] == TASK]
     training, own = is_practice(own), own.reindex(columns=[*columns, "valid"])
     valid = own["valid"].eq(True)
     notes = [f"{training.sum()} training trials."] if training.any() else []
     for name, count in own.loc[~training & ~valid].groupby("participant").size().items():
         notes.append(f"{name}: {count} void or invalid presses.")
-    own = own.loc[valid & ~training, columns]
+    own = own.loc[valid & ~training, columns].sort_values(columns)
     if own["distance_deg"].nunique() > 1:
         other = own["distance_deg"] != (usual_deg := own["distance_deg"].mode()[0])
         notes.append(f"{other.sum()} presses at another distance than {usual_deg:g}°.")
@@ -59,7 +80,7 @@ def usable_presses(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         if reason := _why_no_timing(theirs):
             notes.append(f"{name}, all presses: {reason}.")
             own = own.loc[own["participant"] != name]
-    own = own.copy()
+    own = own.assign(order=own.groupby(["participant", *_IN_TIME], dropna=False).ngroup())
     own[CELL] = own[CELL].astype(float).round(4)  # 10 * 0.01 and 0.1 are one contrast.
     keys, log_s = [own[name] for name in ("participant", *CELL)], np.log(own["response_s"])
     off = (log_s - log_s.groupby(keys).transform("median")).abs()
@@ -94,7 +115,7 @@ def effect_rows(people: Mapping[str, pd.DataFrame], slope: bool = False) -> Iter
     """Test the mean of each person's log ratios, or their slope for each doubling of speed."""
     values = []
     for name, ratios in people.items():
-        if len(ratios) <= slope:
+        if len(ratios) < (2 if slope else 1):
             continue
         weights = np.full(len(ratios), 1 / len(ratios))
         if slope:

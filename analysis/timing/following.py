@@ -1,19 +1,41 @@
-"""How well the observer follows a person's comparisons, against curves that assume no observer."""
+"""How well a fitted observer follows a person's mean presses, and their comparisons."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.optimize import minimize
 from scipy.special import ndtr
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.timing.choices import CONDITION, Choices, binomial_log_likelihood
-from belieflab.analysis.timing.posterior import Values
+from belieflab.analysis.timing.choices import (
+    CONDITION,
+    ComparisonIntegrals,
+    binomial_log_likelihood,
+    count_pairs,
+)
+from belieflab.analysis.timing.predictions import PressPrediction, Values, perception_of
 
 _FEWEST_IN_CONDITION = 20
 _LAPSE = 0.01
 _BINS = 10
+MISFIT_LEVEL = 0.001
+PRESS_TOLERANCE, SHARE_TOLERANCE = 0.05, 0.1
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """The RMS gap between fitted and observed values, beyond what sampling noise would give."""
+
+    excess: float
+    p: float
+    tolerance: float
+
+    @property
+    def is_small(self) -> bool:
+        """With enough trials any model is rejected, so a small gap passes too."""
+        return self.p >= MISFIT_LEVEL or self.excess <= self.tolerance
 
 
 @dataclass(frozen=True)
@@ -25,14 +47,25 @@ class Following:
     matches: Array
     """Rows of test over reference contrast, and the log speed ratio that matches: by the person,
     and by the observer."""
+    misfit: Misfit
+    """Of the share of "faster" in each condition."""
+
+
+def press_misfit(cells: pd.DataFrame, prediction: PressPrediction) -> Misfit:
+    """Compare the mean presses, in shares of the fitted ones."""
+    fitted = prediction.table().reindex(cells.index)
+    variance = fitted["variance_s2"] / cells["n"] / fitted["mean_s"] ** 2
+    return _misfit(cells["mean_s"] / fitted["mean_s"] - 1, variance, cells["n"], PRESS_TOLERANCE)
 
 
 def following(trials: pd.DataFrame, observers: list[Values]) -> Following:
-    choices = Choices(trials)
-    pairs = choices.pairs.assign(
-        share=np.mean([choices.share_faster(values) for values in observers], axis=0),
-        log_ratio=np.log(choices.pairs["test_speed_deg_s"] / choices.pairs["ref_speed_deg_s"]),
-    )
+    pairs, integrals = count_pairs(trials), ComparisonIntegrals(trials)
+    shares = []
+    for one in observers:
+        [seems_faster] = integrals.seems_faster(np.array([perception_of(one)]))
+        shares.append(one["lapse"] / 2 + (1 - one["lapse"]) * seems_faster)
+    pairs["share"] = np.mean(shares, axis=0)
+    pairs["log_ratio"] = np.log(pairs["test_speed_deg_s"] / pairs["ref_speed_deg_s"])
     pairs["expected"] = pairs["share"] * pairs["trials"]
     separate, matches = 0.0, []
     for (_, ref_contrast, test_contrast), own in pairs.groupby(CONDITION):
@@ -51,17 +84,27 @@ def following(trials: pd.DataFrame, observers: list[Values]) -> Following:
     bins = np.column_stack(
         [sums[["expected", "faster"]].div(sums["trials"], axis=0), sums["trials"]]
     )
-    return Following(fits, bins, np.reshape(matches, (-1, 3)))
+    pairs["variance"] = pairs["expected"] * (1 - pairs["share"])
+    own = pairs.groupby(CONDITION).sum()
+    gap, count = (own["faster"] - own["expected"]) / own["trials"], own["trials"]
+    misfit = _misfit(gap, own["variance"] / count**2, count, SHARE_TOLERANCE)
+    return Following(fits, bins, np.reshape(matches, (-1, 3)), misfit)
+
+
+def _misfit(gap: pd.Series, variance: pd.Series, count: pd.Series, tolerance: float) -> Misfit:
+    excess = np.sqrt(max(np.average(gap**2 - variance, weights=count), 0))
+    p = stats.chi2.sf((gap**2 / variance).sum(), len(gap))
+    return Misfit(float(excess), float(p), tolerance)
 
 
 def _curve(pairs: pd.DataFrame, column: str) -> tuple[float, float]:
     """Fit a cumulative normal on the log speed ratio. Return its log likelihood and midpoint."""
     x, faster, trials = pairs[["log_ratio", column, "trials"]].to_numpy(float).T
 
-    def surprise(point: Array) -> float:
+    def negative_log_likelihood(point: Array) -> float:
         share = _LAPSE / 2 + (1 - _LAPSE) * ndtr((x - point[0]) * np.exp(point[1]))
         return -binomial_log_likelihood(share, faster, trials)
 
     start = [np.average(x, weights=trials), 1.0]
-    found = minimize(surprise, start, method="SLSQP", bounds=[(-3, 3), (-2, 4)])
+    found = minimize(negative_log_likelihood, start, method="SLSQP", bounds=[(-3, 3), (-2, 4)])
     return -float(found.fun), float(found.x[0])

@@ -1,17 +1,19 @@
 """The presses that an observer predicts, with the uncertainty of their fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.timing.effects import CELL, MOMENTS
-from belieflab.analysis.timing.posterior import Values, perception_of
-from belieflab.observers.speed import Action, Moments, Stimuli, adapted, press_moments
+from belieflab.observers.speed import Action, Moments, Perception, Stimuli, adapted, press_moments
 
+Values = dict[str, float]
+"""An observer's parameters by name."""
 _DRAWS = 120
 PRIOR_SPEEDS_DEG_S = np.geomspace(0.5, 20, 40)
 
@@ -43,8 +45,12 @@ class PressPrediction:
         return (log_s.loc[lower] - log_s.loc[higher]).dropna()
 
 
-def some_draws(posterior: Posterior) -> list[Values]:
-    flat = {name: draws.ravel() for (name, _), draws in posterior.draws.items()}
+def perception_of(values: Mapping[str, Any]) -> Perception:
+    return Perception(*(values[name] for name in Perception._fields))
+
+
+def some_draws(posterior: xr.Dataset) -> list[Values]:
+    flat = {str(name): draws.to_numpy().ravel() for name, draws in posterior.items()}
     chosen = np.linspace(0, len(flat["sigma"]) - 1, _DRAWS).astype(int)
     return [{name: float(draws[index]) for name, draws in flat.items()} for index in chosen]
 

@@ -1,32 +1,19 @@
-"""The likelihood of timed presses: the observer's own distribution, with lapses.
+"""The numerical integrals in the model of timed presses.
 
-    p(t | stimulus) = (1 - lapse) ∫ Normal(t; s t̂(m), w s t̂(m)) p(m | stimulus) dm + lapse / span
+    p(t | stimulus) = ∫ Normal(t; s t̂(m), w s t̂(m)) p(m | stimulus) dm
 
-Presses are counted in narrow bins, so the cost does not grow with their number. The scale s is
-sampled as the mean lateness that it gives, which the data fix directly. The prior's knee lies below
-any speed that is timed, and is held fixed.
+It is computed for narrow bins of t, so its cost does not grow with the number of presses.
 """
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
-from scipy.special import ndtr
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.sampling import Posterior
-from belieflab.analysis.timing.posterior import (
-    PERCEPTION,
-    TimingPosterior,
-    Values,
-    perception_of,
-    sample_posterior,
-)
-from belieflab.analysis.timing.settings import TimingPriors
-from belieflab.configs.analysis import Sampling
-from belieflab.observers.speed import Action, Speeds, best_time_s, posterior_speed, to_scale
+from belieflab.analysis.timing.choices import normal_cdf
+from belieflab.observers.speed import Perception, Speeds, posterior_speed, to_scale
 from belieflab.observers.timing import LAPSE_SPAN
 
-_PARAMETERS = (*PERCEPTION, "log_lateness", "time_cost", "log_motor_weber", "logit_lapse")
 _SPEEDS = Speeds.spaced(48)
 _BINS = 24
 _BELOW, _ABOVE = 1.5, 1.2  # How far measurements reach past the slowest and the fastest stimulus.
@@ -37,26 +24,28 @@ _KNOT_STEP, _MEASUREMENT_STEP = 0.2, 0.08
 _BLUR = 0.045
 
 
-class Presses:
-    """One person's presses, by curve, speed and bin. A curve is one contrast at one distance."""
+class PressIntegrals:
+    """The grids for one person's presses. A contrast at another distance counts as another one.
 
-    def __init__(self, trials: pd.DataFrame, knee_deg_s: float) -> None:
-        self._knee = {"prior_knee_deg_s": knee_deg_s}
-        self.curves, curve = np.unique(
-            trials[["contrast", "distance_deg"]].to_numpy(float), axis=0, return_inverse=True
-        )
-        speeds_deg_s, speed = np.unique(trials["speed_deg_s"].to_numpy(float), return_inverse=True)
-        response_s = trials["response_s"].to_numpy(float)
-        arrival_s = self.curves[:, 1:] / speeds_deg_s
+    The methods take and give a row for each of several observers.
+    """
+
+    def __init__(self, trials: pd.DataFrame) -> None:
+        curves, curve = np.unique(trials[["contrast", "distance_deg"]], axis=0, return_inverse=True)
+        speeds_deg_s, speed = np.unique(trials["speed_deg_s"], return_inverse=True)
+        self._contrast, self.distance_deg = curves[:, 0], curves[:, 1:]
+        self.arrival_s = self.distance_deg / speeds_deg_s
+        self.cell = curve * len(speeds_deg_s) + speed
+        counts = np.bincount(self.cell, minlength=self.arrival_s.size)
+        self.share_of_trials = counts.reshape(self.arrival_s.shape) / len(trials)
+
+        response_s = trials["response_s"].to_numpy()
         low_s, high_s = np.quantile(response_s, [0.01, 0.995])
-        ends_s = max(low_s, np.median(response_s) / 4), 1.01 * high_s
-        inner_s = np.geomspace(ends_s[0], ends_s[1], _BINS - 1)
-        self.edges_s = np.concatenate([[-np.inf], inner_s, [np.inf]])
-        self.counts = np.zeros((len(self.curves), len(speeds_deg_s), _BINS))
-        np.add.at(self.counts, (curve, speed, np.searchsorted(inner_s, response_s)), 1)
-        span_s = max(LAPSE_SPAN * arrival_s.max(), 1.05 * response_s.max())
-        self._lapse_shares = np.diff([0, *inner_s, span_s]) / span_s
-        self._lateness_per_s = self.counts.sum(axis=2) / len(trials) / arrival_s
+        inner_s = np.geomspace(max(low_s, np.median(response_s) / 4), 1.01 * high_s, _BINS - 1)
+        span_s = max(LAPSE_SPAN * self.arrival_s.max(), 1.05 * response_s.max())
+        self.edges_s = np.concatenate([[0], inner_s, [span_s]])
+        self.lapse_shares = np.diff(self.edges_s) / span_s
+
         self._u = to_scale(speeds_deg_s)[:, None]
         low, high = self._u.min() - _BELOW, self._u.max() + _ABOVE
         self._knots, self._measured = (
@@ -66,38 +55,18 @@ class Presses:
         self._spline = CubicSpline(self._knots, np.eye(len(self._knots)))(self._measured).T
         self._blur = _BLUR * np.gradient(np.eye(len(self._measured)), self._measured, axis=1)
 
-    def log_likelihood(self, values: Values) -> float:
-        return float(np.vdot(self.counts, np.log(self.shares(values))))
-
-    def shares(self, values: Values) -> Array:
-        """Return the probability of each bin."""
-        best_s, weights, scale = self._aims(values)
-        sd_s = np.hypot(values["motor_weber"] * best_s, best_s @ self._blur)
-        below = weights @ ndtr((self.edges_s / scale - best_s[..., None]) / sd_s[..., None])
-        return (1 - values["lapse"]) * np.diff(below) + values["lapse"] * self._lapse_shares
-
-    def with_scale(self, values: Values) -> Values:
-        return values | {"scale": self._aims(values)[2]}
-
-    def _aims(self, values: Values) -> tuple[Array, Array, float]:
-        """Return t̂ by curve and measurement, each measurement's probability, and s."""
-        perception, contrast = perception_of(self._knee | values), self.curves[:, 0]
-        moments = posterior_speed(perception, self._knots, contrast, _SPEEDS)
+    def perceive(self, parameters: Array) -> tuple[Array, Array, Array]:
+        """Return E[v|m] and E[v²|m] by contrast and m, and p(m) by contrast, speed and m."""
+        perception = Perception(*parameters.T[..., None, None, None])
+        moments = posterior_speed(perception, self._knots, self._contrast, _SPEEDS)
         mean, square = np.exp(np.log(moments) @ self._spline)
-        action = Action(1.0, values["time_cost"], values["motor_weber"])
-        best_s = best_time_s(mean, square, self.curves[:, 1:], action)
-        width = perception.width(self._u, contrast[:, None, None])
-        weights = np.exp(
-            (self._measured - self._u) ** 2 * (-0.5 / np.maximum(width**2 - _BLUR**2, 1e-3))
-        )
-        weights /= weights.sum(axis=-1, keepdims=True)
-        lateness = np.vdot(weights @ best_s[..., None], self._lateness_per_s)
-        return best_s, weights, values["lateness"] / float(lateness)
+        width = perception.width(self._u, self._contrast[:, None, None])
+        variance = np.maximum(width**2 - _BLUR**2, 1e-3)
+        p_m = np.exp(np.maximum((self._measured - self._u) ** 2 * (-0.5 / variance), -100))
+        return mean, square, p_m / p_m.sum(axis=-1, keepdims=True)
 
-
-def fit_presses(
-    name: str, trials: pd.DataFrame, priors: TimingPriors, sampling: Sampling
-) -> Posterior:
-    presses = Presses(trials, priors.usual_knee_deg_s)
-    target = TimingPosterior(_PARAMETERS, priors, presses.log_likelihood)
-    return sample_posterior(target, sampling, (name, "presses"), presses.with_scale)
+    def bin_shares(self, aim_s: Array, p_m: Array, motor_weber: Array) -> Array:
+        """Return the share of presses by cell and bin. The outer bins take all that lies beyond."""
+        sd_s = np.sqrt((motor_weber[:, None, None] * aim_s) ** 2 + (aim_s @ self._blur) ** 2)
+        below = p_m @ normal_cdf((self.edges_s[1:-1] - aim_s[..., None]) / sd_s[..., None])
+        return np.diff(below, prepend=0, append=1).reshape(len(aim_s), -1, _BINS)

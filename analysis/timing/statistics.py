@@ -10,7 +10,9 @@ from scipy import stats
 from belieflab.analysis.results import Row, statistic
 from belieflab.analysis.sampling import interval
 from belieflab.analysis.timing.effects import MOMENTS, effect_rows, log_ratios
-from belieflab.analysis.timing.people import COMPARISONS, TimingParticipant
+from belieflab.analysis.timing.model import COMPARISONS
+from belieflab.analysis.timing.people import EXPERIMENTS, TimingParticipant
+from belieflab.analysis.timing.rivals import drift
 
 
 def pair_name(lower: float, higher: float, speed_deg_s: float | None = None) -> str:
@@ -83,6 +85,21 @@ def following_statistics(person: TimingParticipant) -> Iterator[Row]:
     if len(found.matches) > 2:
         r = np.corrcoef(found.matches[:, 1:].T)[0, 1]
         yield statistic("r_matches", r, n=len(found.matches), **about)
+
+
+def claim_statistics(person: TimingParticipant) -> Iterator[Row]:
+    """Yield what the claim rests on, and the check for drift."""
+    for model, effects in person.effects.items():
+        about = {"participant": person.name, "experiment": EXPERIMENTS[model]}
+        yield from (statistic(name, **one._asdict() | about) for name, one in effects.items())
+        if fit := person.fits.get(model):
+            yield statistic("widening", **fit.widening._asdict() | about, model=model)
+    for model in person.fits:
+        if misfit := person.misfit(model):
+            about = {"participant": person.name, "experiment": EXPERIMENTS[model], "model": model}
+            yield statistic("misfit", misfit.excess, p=misfit.p, **about)
+    if found := drift(person.presses):
+        yield statistic("drift", found[0], p=found[1], participant=person.name)
 
 
 def _from_draws(name: str, draws: np.typing.ArrayLike, **about: str) -> Row:

@@ -32,7 +32,7 @@ def test_a_pcs_first_analysis_equals_its_later_ones():
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Only there does a variable name the folder.")
-@pytest.mark.parametrize("module", ["libraries", "timing.sampler"])
+@pytest.mark.parametrize("module", ["libraries", "timing.operations"])
 def test_the_samplers_load_where_arviz_cannot_write_its_cache(module):
     Path("arviz").write_bytes(b"a file, where its folder would be")
     command = [sys.executable, "-c", f"import belieflab.analysis.{module}"]

@@ -8,80 +8,22 @@ import pytest
 from scipy import stats
 
 from belieflab.analysis.timing import analyze_timing, contrast_effect
-from belieflab.analysis.timing.choices import Choices, fit_choices
 from belieflab.analysis.timing.effects import CELL, MOMENTS
-from belieflab.analysis.timing.following import following
-from belieflab.analysis.timing.posterior import TimingPosterior, sample_posterior
-from belieflab.analysis.timing.predictions import pooled, predict, some_draws
-from belieflab.analysis.timing.presses import Presses
+from belieflab.analysis.timing.predictions import pooled
 from belieflab.analysis.timing.report.text import timing_section
 from belieflab.configs.analysis import load_analysis_settings
-from belieflab.experiments.interception_timing.observer import stimuli_of
 from belieflab.observers.speed import USUAL_PERCEPTION
 from belieflab.records import load_trials
-from belieflab.study.folder import Study
 from tests.support import speed_observer as brute
 from tests.support.commands import each, simulated_task, succeeds
 from tests.support.speed_observer import TRUTH
 
 TASK = "interception-timing"
-PRIORS = load_analysis_settings().timing.priors
-
-
-def short(draws, chains=2):
-    overrides = [f"sampling.chains={chains}", "sampling.tune=100", f"sampling.draws={draws}"]
-    return load_analysis_settings(None, overrides).sampling
-
-
-@pytest.fixture
-def one_attempt(monkeypatch):
-    """Chains this short do not converge, and need not be run again."""
-    monkeypatch.setattr("belieflab.analysis.timing.posterior.ATTEMPTS", ((1, None),))
 
 
 def as_trials(table, name):
     fixed = {"experiment": TASK, "valid": True, "training": False, "distance_deg": 10.4}
     return table.assign(participant=name, **fixed).reset_index(drop=True)
-
-
-def test_both_likelihoods_give_the_shares_of_a_brute_force_simulation():
-    random = np.random.default_rng(0)
-    table = as_trials(brute.press_table(TRUTH, 20_000, random), "A")
-    presses = Presses(table, TRUTH["prior_knee_deg_s"])
-    values = TRUTH | {"lapse": 0, "lateness": (table.response_s * table.speed_deg_s / 10.4).mean()}
-    assert presses.shares(values) == pytest.approx(presses.counts / 20_000, abs=0.012)
-    assert presses.with_scale(values)["scale"] == pytest.approx(TRUTH["scale"], rel=0.003)
-    choices = Choices(brute.comparison_table(TRUTH, 5000, random))
-    assert choices.share_faster(values) == pytest.approx(choices.pairs.faster / 5000, abs=0.025)
-
-
-def test_the_sampler_finds_a_known_skewed_posterior():
-    def log_likelihood(values):
-        return 3 * np.log(values["sigma"]) - 60 * values["sigma"]
-
-    found = sample_posterior(
-        TimingPosterior(("log_sigma", "time_cost"), PRIORS, log_likelihood), short(700), ()
-    )
-    log_sigma = np.linspace(-6, 1, 2000)
-    density = stats.norm.pdf(log_sigma, -1.5, 0.6) * np.exp(
-        log_likelihood({"sigma": np.exp(log_sigma)})
-    )
-    ends = np.exp(np.interp([0.025, 0.975], density.cumsum() / density.sum(), log_sigma))
-    summary = found.summaries["sigma", ""]
-    assert found.problem is None
-    assert [summary["lower"], summary["upper"]] == pytest.approx(ends, rel=0.06)
-    assert found.draws["time_cost", ""].std() == pytest.approx(2.0, rel=0.06)
-
-
-@pytest.mark.usefixtures("one_attempt")
-def test_two_equal_modes_are_not_passed_off_as_one():
-    def log_likelihood(values):
-        return -((abs(values["contrast_exponent"]) - 0.2) ** 2) / 2e-6
-
-    target = TimingPosterior(("contrast_exponent", "time_cost"), PRIORS, log_likelihood)
-    found = sample_posterior(target, short(20), ())
-    assert "r_hat" in found.problem
-    assert set(np.sign(found.draws["contrast_exponent", ""]).ravel()) == {-1, 1}
 
 
 def test_the_contrast_effect_is_found_with_lapses_and_not_without_a_cause():
@@ -116,6 +58,7 @@ def test_pooled_moments_are_those_of_the_presses_thrown_together():
     assert tuple(found.iloc[0]) == pytest.approx(moments(np.concatenate(people)))
 
 
+@pytest.mark.slow
 def test_a_simulated_person_is_recovered_and_predicted_while_others_are_left_out():
     random, name = np.random.default_rng(3), "A"
     good = brute.press_table(TRUTH, 48, random)
@@ -129,7 +72,7 @@ def test_a_simulated_person_is_recovered_and_predicted_while_others_are_left_out
     brute.comparison_table(TRUTH, 30, random).assign(participant=name).to_csv("choices.csv")
     for table, kind in (("presses.csv", TASK), ("choices.csv", "speed-2afc")):
         succeeds("import", table, "--as", kind, "--data", "data", "--value", "source=simulated")
-    text = succeeds("analyze", "data", "--out", "out", "--set", "sampling.tune=250")
+    text = succeeds("analyze", "data", "--out", "out")
 
     assert "few, the fit to the presses: a fit needs 60 usable trials, not 3" in text
     assert "same, all presses: every response is the same" in text
@@ -150,8 +93,13 @@ def test_a_simulated_person_is_recovered_and_predicted_while_others_are_left_out
     )
     assert found.query("statistic == 'mean_rms_error' and model == 'presses'").p.item() > 0.01
     report = Path("out/report.html").read_text("utf-8")
-    assert "clearly later than at 0.8 for 1 of 1 participants" in report
-    assert len(list(Path("out/figures").glob("timing_*.svg"))) == 3
+    assert "sigma ~ " in report
+    findings = pd.read_csv("out/findings.csv").query("claim == 'contrast-delay'")
+    assert findings.experiment.tolist() == [TASK, "speed-2afc"]
+    assert findings.verdict.tolist() == ["open"] * 2
+    assert "survives its rivals in 1 of 1 participants" in findings.text.iloc[1]
+    assert "follows the mean presses of 1 of 1 participants" in report
+    assert len(list(Path("out/figures").glob("timing_*.svg"))) == 5
 
 
 @pytest.mark.parametrize(
@@ -175,12 +123,11 @@ def test_thin_designs_still_get_a_report(design):
     assert timing_section(result, True).findings
 
 
-@pytest.mark.usefixtures("one_attempt")
+@pytest.mark.slow
 def test_a_fit_that_has_not_converged_is_withheld():
     simulated_task(TASK, "data", ["phases.main.repeats=5", "speeds_deg_s=[4,8]"])
     overrides = [
         "sampling.chains=2",
-        "sampling.tune=10",
         "sampling.draws=10",
         "timing.min_trials=20",
     ]
@@ -188,31 +135,36 @@ def test_a_fit_that_has_not_converged_is_withheld():
     assert len(result.unconverged) == 1
     assert result.estimates["mean"].isna().tolist() == [True] * 11
     assert "presses" not in set(result.statistics.model)
+    [claim] = result.claims
+    assert (claim.verdict, claim.people, claim.withheld) == ("open", 0, 1)
 
 
-@pytest.mark.usefixtures("one_attempt")
+@pytest.mark.slow
 def test_two_real_people_are_followed_and_predicted_to_press_later_at_low_contrast(shared_data):
     theirs = ["participant=subject", "ref_speed_deg_s=ref_speed", "test_speed_deg_s=test_speed"]
     columns = each("--column", [*theirs, "test_faster=test_seen_faster"])
     table = shared_data / "speeds_stocker2006.csv"
     succeeds("import", table, "--as", "speed-2afc", "--data", "data", *columns)
-    protocol = Study(None).protocol(TASK, None, ())
-    stimuli = stimuli_of(protocol, [0.1, 0.3, 0.8]), stimuli_of(protocol, [0.3])
-    delays, scales, widths = {}, {}, []
-    for name, trials in load_trials("data").groupby("participant"):
-        draws = some_draws(fit_choices(name, trials, PRIORS, short(120)))[::3]
-        observers = [one | {"time_cost": 6.0, "motor_weber": 0.07} for one in draws]
-        found, prediction = following(trials, observers), predict(observers, *stimuli)
+    result = analyze_timing(load_trials("data"))
+    [claim] = result.claims
+    assert (claim.name, claim.verdict, claim.people) == ("contrast-delay", "open", 2)
+    assert "2 of 2 participants (1, 2)" in claim.text
+    assert "eight or more would decide" in claim.text
+    delays, scales = {}, {}
+    for person in result.people:
+        name, fit = person.name, person.fits["comparisons"]
+        found, prediction = fit.following, fit.prediction
         predicted, observed, counts = found.bins.T
         assert np.average(abs(predicted - observed), weights=counts) < 0.025
         assert np.corrcoef(found.matches[:, 1:].T)[0, 1] > 0.85
         assert found.log_likelihoods["observer"] > found.log_likelihoods["blind"] + 300
         delays[name] = prediction.log_ratios(0.1, 0.8).mean(axis=1).to_numpy()
         scales[name] = prediction.scale.mean()
-        widths.append(np.mean([one["sigma"] for one in draws]))
     assert min(*delays["1"][:-1], *delays["2"]) > 0.01
     # As in the paper's figure 3: the bias contracts for the first, and s is 0.9 and 0.8.
     assert delays["1"][-1] < 0.3 * delays["1"][0]
     assert delays["2"][-1] > delays["2"][0]
     assert scales == pytest.approx({"1": 0.9, "2": 0.8}, abs=0.07)
+    widths = result.posteriors["comparisons"]["sigma"].sel(participant=["1", "2"])
+    widths = widths.mean(["chain", "draw"])
     assert USUAL_PERCEPTION.sigma == pytest.approx(stats.gmean(widths), rel=0.05)

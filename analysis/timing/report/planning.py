@@ -8,9 +8,16 @@ from belieflab.analysis.planning import (
     own_rows,
     recovery,
 )
+from belieflab.analysis.timing.model import PRESSES
 from belieflab.analysis.timing.predictions import predict
 from belieflab.analysis.timing.result import TimingResult
+from belieflab.analysis.timing.rivals import DELAY, PROPORTIONAL_DELAY
 from belieflab.analysis.timing.statistics import pair_name
+
+_QUESTIONS = {
+    DELAY: "When do people press at the lowest contrast?",
+    PROPORTIONAL_DELAY: "When do they press, once a slower reaction is allowed for?",
+}
 
 
 def plan_timing(result: TimingResult, person: PlannedPerson) -> PlanItems:
@@ -25,7 +32,6 @@ def plan_timing(result: TimingResult, person: PlannedPerson) -> PlanItems:
         truth = float(ratios.to_numpy().mean())
         named = {"parameter": "contrast_effect", "mean": row["value"]}
         yield recovery(row | named, "the log delay", truth)
-        question = PlanQuestion(
-            "When do people press at the lowest contrast?", "later", "sooner", "alike"
-        )
-        yield PlanAnswer(question, truth, row["value"])
+        for name, effect in fitted.effects.get(PRESSES, {}).items():
+            question = PlanQuestion(_QUESTIONS[name], "later", "sooner", "alike")
+            yield PlanAnswer(question, truth, effect.value)

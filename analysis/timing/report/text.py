@@ -5,18 +5,18 @@ from math import expm1
 
 import pandas as pd
 
-from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.report.section import Headline, ReportTable, Section, p_text, with_interval
 from belieflab.analysis.report.style import draw_all
 from belieflab.analysis.results import Row
 from belieflab.analysis.timing import TimingResult
 from belieflab.analysis.timing.effects import WILD_SDS
-from belieflab.analysis.timing.people import COMPARISONS, PRESSES, USUAL
-from belieflab.analysis.timing.report.figures import MODEL_NAMES, timing_drawings
+from belieflab.analysis.timing.figures import MODEL_NAMES, timing_figures
+from belieflab.analysis.timing.following import MISFIT_LEVEL, PRESS_TOLERANCE, SHARE_TOLERANCE
+from belieflab.analysis.timing.model import COMPARISONS, PRESSES
+from belieflab.analysis.timing.people import USUAL
 from belieflab.analysis.timing.statistics import contrast_pairs, pair_name
 from belieflab.observers.speed import SLOWEST_TIMED_DEG_S
 
-_MISFIT_LEVEL = 0.001
 _GIVING_UP = 0.01
 _PARAMETERS = {
     "prior_exponent": "Prior's exponent d",
@@ -45,13 +45,15 @@ class _Found:
 
 def timing_section(result: TimingResult, simulated: bool) -> Section:
     found = _Found(result.statistics)
-    findings = [*_effect_findings(result, found), *_model_findings(result, found)]
-    findings = findings or [Headline("Nothing could be estimated.", "What was left out says why.")]
+    findings = [*_one_contrast_finding(result), *_drift_finding(found)]
+    findings += [*_speed_finding(result, found), *_model_findings(found)]
+    if not findings and not result.claims:
+        findings = [Headline("Nothing could be estimated.", "What was left out says why.")]
     tables = [*_effect_tables(result, found), *_parameter_tables(result), _following_table(found)]
     return Section(
         "Timing: does biased perception bias the action?",
         findings,
-        draw_all(list(timing_drawings(result)), simulated),
+        draw_all(list(timing_figures(result)), simulated),
         [table for table in tables if table.rows],
         _method(result),
     )
@@ -61,7 +63,9 @@ def _percent(row: Row | None) -> str:
     if row is None:
         return ""
     value, lower, upper = (100 * expm1(row[name]) for name in ("value", "lower", "upper"))
-    return f"{value:+z.1f}%" + f" [{lower:+z.1f}, {upper:+z.1f}]" * (upper > lower)
+    if upper > lower:
+        return f"{value:+z.1f}% [{lower:+z.1f}, {upper:+z.1f}]"
+    return f"{value:+z.1f}%"
 
 
 def _overall(rows: dict[str, Row]) -> Row | None:
@@ -69,54 +73,30 @@ def _overall(rows: dict[str, Row]) -> Row | None:
     return rows.get("") or next(iter(rows.values()), None)
 
 
-def _effect_findings(result: TimingResult, found: _Found) -> Iterator[Headline]:
-    for lower, higher in contrast_pairs(result.contrasts)[:1]:
-        if rows := found("contrast_effect", item := pair_name(lower, higher)):
-            later, sooner, count = _clear(rows)
+def _speed_finding(result: TimingResult, found: _Found) -> Iterator[Headline]:
+    for pair in contrast_pairs(result.contrasts)[:1]:
+        slopes = found("contrast_effect_slope", pair_name(*pair))
+        if people := [row for name, row in slopes.items() if name]:
+            falls, rises = sum(r["upper"] < 0 for r in people), sum(r["lower"] > 0 for r in people)
             yield Headline(
-                f"At contrast {lower:g}, presses came clearly later than at {higher:g} for {later} "
-                f"of {count} participants" + f", and sooner for {sooner}" * bool(sooner) + ".",
-                f"Over all speeds, {_tested(rows, 'the delay is')}.",
-            )
-        if slopes := found("contrast_effect_slope", item):
-            grows, shrinks, count = _clear(slopes)
-            yield Headline(
-                f"As speed rises, that delay clearly falls for {shrinks} of {count} participants, "
-                f"and rises for {grows}.",
-                f"For each doubling of speed, {_tested(slopes, 'it changes by')}.",
+                f"As speed rises, the delay at contrast {pair[0]:g} falls for {falls} of "
+                f"{len(people)} participants, and rises for {rises}.",
+                "Counted are those whose 95% interval for the slope excludes zero.",
             )
 
 
-def _clear(rows: dict[str, Row]) -> tuple[int, int, int]:
-    """Count the people whose interval lies above 0, those below, and all."""
-    people = [row for name, row in rows.items() if name]
-    return sum(r["lower"] > 0 for r in people), sum(r["upper"] < 0 for r in people), len(people)
-
-
-def _tested(rows: dict[str, Row], words: str) -> str:
-    row = rows.get("") or next(iter(rows.values()))
-    text = f"{words} {_percent(row)}{' in the group' * ('' in rows)} ({p_text(row['p'])})"
-    doubt = ", so these data do not show it for people in general"
-    return text + doubt * ("" in rows and row["p"] >= LEVEL)
-
-
-def _model_findings(result: TimingResult, found: _Found) -> Iterator[Headline]:
-    if followed := found("share_error", model=COMPARISONS):
-        fits = {n: found("log_likelihood", n, COMPARISONS) for n in ("observer", "blind")}
-        better = sum(fits["observer"][n]["value"] > fits["blind"][n]["value"] for n in followed)
+def _drift_finding(found: _Found) -> Iterator[Headline]:
+    rows = found("drift")
+    if names := [name for name, row in rows.items() if row["p"] < MISFIT_LEVEL]:
         yield Headline(
-            f"For {better} of {len(followed)} participants, the observer follows the speed "
-            "comparisons better than a curve that ignores contrast.",
-            "Its probabilities miss the observed shares by at most "
-            f"{max(row['value'] for row in followed.values()):.3f} on average.",
+            f"The presses of {len(names)} of {len(rows)} participants drift over the session.",
+            f"These are {', '.join(names)}. The observer takes drift for noise, so its width is "
+            "too large for them and its intervals are too narrow, above all that of the scale. "
+            "Drift does not bias the delay if contrasts were interleaved.",
         )
-        for lower, higher in contrast_pairs(result.contrasts)[:1]:
-            if rows := found("contrast_effect", pair_name(lower, higher), COMPARISONS):
-                later = _clear(rows)[0]
-                yield Headline(
-                    f"From their comparisons alone, it predicts clearly later presses at contrast "
-                    f"{lower:g} than at {higher:g} for {later} of {len(rows)} participants."
-                )
+
+
+def _model_findings(found: _Found) -> Iterator[Headline]:
     sources = {
         COMPARISONS: "Predictions from each person's comparisons",
         PRESSES: "Fits to each person's presses",
@@ -125,19 +105,27 @@ def _model_findings(result: TimingResult, found: _Found) -> Iterator[Headline]:
     for model, source in sources.items():
         if errors := found("mean_rms_error", model=model):
             typical = pd.Series([row["value"] for row in errors.values()]).median()
-            missed = [name for name, row in errors.items() if row["p"] < _MISFIT_LEVEL]
-            yield Headline(
-                f"{source} miss the mean presses by about {typical:.1%}.",
-                f"That is beyond sampling noise for {len(missed)} of {len(errors)} participants."
-                + f" Distrust the parameters of {', '.join(missed)}."
-                * bool(missed and model == PRESSES),
-            )
+            missed = [name for name, row in errors.items() if row["p"] < MISFIT_LEVEL]
+            text = f"That is beyond sampling noise for {len(missed)} of {len(errors)} participants."
+            if missed and model == PRESSES:
+                text += f" Distrust the parameters of {', '.join(missed)}."
+            yield Headline(f"{source} miss the mean presses by about {typical:.1%}.", text)
         if names := [
             n for n, r in found("given_up", model=model).items() if r["value"] > _GIVING_UP
         ]:
             yield Headline(
                 f"{source} include presses at once, for {', '.join(names)}.",
                 "The cost of time outweighs the distance there. Consider a lower timing.time_cost.",
+            )
+
+
+def _one_contrast_finding(result: TimingResult) -> Iterator[Headline]:
+    for model in (PRESSES, COMPARISONS):
+        if max(len(person.contrasts(model)) for person in result.people) == 1:
+            yield Headline(
+                f"In the {model}, contrast did not vary, so no claim is made about it.",
+                "The observer is fitted with its contrast terms at zero. Testing them takes two "
+                "or more contrasts for each participant.",
             )
 
 
@@ -173,13 +161,17 @@ def _effect_tables(result: TimingResult, found: _Found) -> Iterator[ReportTable]
 
 def _parameter_tables(result: TimingResult) -> Iterator[ReportTable]:
     for model in (PRESSES, COMPARISONS):
-        fits = {p.name: p.fits[model].posterior.summaries for p in result.people if model in p.fits}
-        known = {name for own in fits.values() for name, _ in own}
+        fits = {
+            person.name: {row["parameter"]: row for row in person.fits[model].estimates}
+            for person in result.people
+            if model in person.fits
+        }
+        known = {name for own in fits.values() for name in own}
         shown = {name: label for name, label in _PARAMETERS.items() if name in known}
         yield ReportTable(
             f"The observer fitted to the {model}",
             ["Participant", *shown.values()],
-            [[who, *(with_interval(own[n, ""]) for n in shown)] for who, own in fits.items()],
+            [[who, *(with_interval(own.get(n)) for n in shown)] for who, own in fits.items()],
             "The width is in log speed, at 6°/s and contrast 0.3. A prior that does not flatten "
             "among the speeds shown leaves 'Flat from' with only a lower limit from the data.",
         )
@@ -192,8 +184,8 @@ def _following_table(found: _Found) -> ReportTable:
         "Log likelihoods of the comparisons",
         ["Participant", *names.values()],
         [[who, *(f"{own[who]['value']:.0f}" for own in columns)] for who in columns[0]],
-        "One curve ignores contrast. Separate curves show how far any model could get, and gain "
-        "about 1 for each condition from noise alone.",
+        "One curve ignores contrast and speed. Separate curves show how far any model could get, "
+        "and gain about 1 for each condition from noise alone.",
     )
 
 
@@ -205,13 +197,18 @@ def _method(result: TimingResult) -> list[str]:
         "when the expected squared miss plus a cost of time is least. It takes a timed grating "
         f"to move at {SLOWEST_TIMED_DEG_S:g}°/s or more. Its moments come from numerical "
         "integration.",
-        "Each fit is by Markov chains in PyMC, with a lapse rate. Predictions use nothing of the "
+        "The claim rests on regressions that assume no observer and allow for its rivals, and on "
+        "the fitted observer's noise being wider at the faintest contrast. Each is judged by a "
+        "t-test over three or more participants. The observer must also fit over half of them: "
+        f"beyond sampling noise, it may miss mean presses by {PRESS_TOLERANCE:.0%} and shares of "
+        f"'faster' by {SHARE_TOLERANCE:g} (RMS).",
+        "Each fit is of a PyMC model with a lapse rate. Predictions use nothing of the "
         f"presses: the cost of time is {settings.time_cost:g}, the motor noise "
         f"{settings.motor_weber:g} of the interval, and the scale is the one that puts the "
         "gratings with feedback on time. The usual observer is the average of two people of "
         "Stocker and Simoncelli (2006). For someone without presses, the default protocol is "
         "predicted.",
-        "A delay is the ratio of two mean presses, averaged over speeds in logs. The group's test "
-        "is a t test over participants. Moments and delays leave out presses that are over "
+        "In the tables, a delay is the ratio of two mean presses, averaged over speeds in logs. "
+        "The group's test is a t-test over participants. Moments and delays leave out presses over "
         f"{WILD_SDS:g} robust SDs from the median of their speed and contrast, in logs.",
     ]

@@ -1,9 +1,12 @@
-"""The figures of the timing analysis, after figures 2 and 3 of Tank and Stocker (2014)."""
+"""The figures of the timing analysis, after figures 2 and 3 of Tank and Stocker (2014).
+
+docs/timing-model.md has an example of each.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,12 +30,23 @@ from belieflab.analysis.report.style import (
     pages,
 )
 from belieflab.analysis.timing.effects import MOMENTS, log_ratios
-from belieflab.analysis.timing.following import Following
-from belieflab.analysis.timing.people import COMPARISONS, PRESSES, USUAL
-from belieflab.analysis.timing.predictions import PRIOR_SPEEDS_DEG_S, PressPrediction, pooled
-from belieflab.analysis.timing.result import TimingResult, pooled_cells
+from belieflab.analysis.timing.model import COMPARISONS, PRESSES
+from belieflab.analysis.timing.people import USUAL, TimingParticipant, contrasts_shown, pooled_cells
+from belieflab.analysis.timing.predictions import PRIOR_SPEEDS_DEG_S, pooled
+from belieflab.analysis.timing.result import TimingResult
+from belieflab.analysis.timing.rivals import DELAY, PROPORTIONAL_DELAY, SLOWING
+from belieflab.configs.analysis import Sampling, load_analysis_settings
+from belieflab.configs.errors import UserError
 
+ItemT = TypeVar("ItemT")
 _PEOPLE_PER_FIGURE = 6
+_WIDENING = "widening"
+_EFFECT_LABELS = {
+    DELAY: "Press is\nlater by (%)",
+    PROPORTIONAL_DELAY: "The same, less any\nconstant delay (%)",
+    SLOWING: "Matching speed\nis higher by (%)",
+    _WIDENING: "Observer's noise\nis wider by (%)",
+}
 _SPEED = "Speed (°/s)"
 _LABELS = ("Mean press (s)", "Variance (s²)", "Skewness")
 MODEL_NAMES = {
@@ -51,54 +65,40 @@ class _Row:
     predicted: pd.DataFrame | None = None
 
 
-@dataclass(frozen=True)
-class _Own:
-    name: str
-    cells: pd.DataFrame
-    distance_deg: float
-    predictions: dict[str, PressPrediction]
-
-
-def timing_drawings(result: TimingResult) -> Iterator[ReportFigure]:
-    contrasts = result.contrasts
-    if rows := list(_pooled_rows(result)):
+def timing_figures(result: TimingResult) -> Iterator[ReportFigure]:
+    people = result.people
+    for model in (PRESSES, COMPARISONS):
+        if any(model in person.effects for person in people):
+            yield ReportFigure(
+                f"effects_{model}",
+                f"The effect of contrast on each participant's {model}",
+                partial(plot_effects, people, model),
+                "From the strongest contrast to the faintest, with 95% intervals. The claim needs "
+                "marks right of the line in every panel.",
+            )
+    if any(not person.cells.empty for person in people):
         yield ReportFigure(
             "moments",
             "The presses of all participants, beside the observer's",
-            partial(_moments, rows, contrasts),
+            partial(plot_moments, people, result.settings.sampling),
             "Marks are the pooled presses, with 95% bootstrap intervals, and lines the observers', "
             "pooled alike. The dotted line is the true arrival. If contrast biases the action, the "
             "means at the lowest contrast lie highest.",
         )
-    people = [
-        _Own(
-            person.name,
-            person.cells,
-            float(person.shown.distance_deg[0]),
-            {model: person.predictions[model] for model in person.fits},
-        )
-        for person in result.people
-        if person.fits or not person.cells.empty
-    ]
-    for page, own in pages(people, _PEOPLE_PER_FIGURE):
+    for page, own in pages([one for one in people if one.predictions], _PEOPLE_PER_FIGURE):
         yield ReportFigure(
             f"people_{page}",
-            "Each participant's timing and speed prior" + f", page {page}" * (page > 1),
-            partial(_people, own, contrasts),
+            _paged("Each participant's timing and speed prior", page),
+            partial(plot_people, own, result.contrasts),
             "Marks are presses; bars and bands hold 95%. Where a prior flattens (right), the delay "
             "at low contrast should shrink (middle).",
             detail=page > 1,
         )
-    followed = [
-        (person.name, found)
-        for person in result.people
-        if COMPARISONS in person.fits and (found := person.fits[COMPARISONS].following)
-    ]
-    for page, shown in pages(followed, _PEOPLE_PER_FIGURE):
+    for page, own in pages([one for one in people if COMPARISONS in one.fits], _PEOPLE_PER_FIGURE):
         yield ReportFigure(
             f"comparisons_{page}",
-            "The observer against the speed comparisons" + f", page {page}" * (page > 1),
-            partial(_comparisons, shown),
+            _paged("The observer against the speed comparisons", page),
+            partial(plot_comparisons, own),
             "Left: trials in bins of the observer's probability. Right: for each reference and "
             "test contrast, the test speed that seems as fast as the reference. Marks lie on the "
             "diagonals if the observer follows the person.",
@@ -106,21 +106,84 @@ def timing_drawings(result: TimingResult) -> Iterator[ReportFigure]:
         )
 
 
-def _pooled_rows(result: TimingResult) -> Iterator[_Row]:
+def plot_effects(people: Sequence[TimingParticipant], model: str = PRESSES) -> Figure:
+    """Draw each person's effects of contrast, on which the claim ``contrast-delay`` rests.
+
+    Parameters
+    ----------
+    people
+        The ``people`` of a result of ``analyze_timing``, or some of them.
+    model
+        "presses" or "comparisons".
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    people = _someone([person for person in people if model in person.effects], "varied contrasts")
+    names = [DELAY, PROPORTIONAL_DELAY, _WIDENING] if model == PRESSES else [SLOWING, _WIDENING]
+    height_in = min(1.4 + 0.22 * len(people), 7)
+    figure = Figure((0.6 + 1.7 * len(names), height_in), layout="constrained")
+    panels = figure.subplots(1, len(names), sharey=True)
+    for axes, name in zip(panels, names, strict=True):
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        axes.set_xlabel(_EFFECT_LABELS[name])
+    for row, person in enumerate(people):
+        effects = dict(person.effects[model])
+        if model in person.fits:
+            effects[_WIDENING] = person.fits[model].widening
+        for axes, name in zip(panels, names, strict=True):
+            if name in effects:
+                value, lower, upper = 100 * np.expm1(effects[name])
+                axes.hlines(row, lower, upper, BLUE, linewidth=1.2)
+                axes.plot(value, row, "o", color=BLUE, markersize=4)
+    every = 1 + len(people) // 30
+    panels[0].set_yticks(range(0, len(people), every), [one.name for one in people[::every]])
+    panels[0].set(ylim=(len(people) - 0.5, -0.5), ylabel="Participant")
+    return figure
+
+
+def _paged(title: str, page: int) -> str:
+    return title if page == 1 else f"{title}, page {page}"
+
+
+def _someone(people: Sequence[ItemT], having: str) -> Sequence[ItemT]:
+    if not people:
+        raise UserError(f"This figure needs someone with {having}. See the result's left_out.")
+    return people
+
+
+def _pooled_rows(everyone: Sequence[TimingParticipant], sampling: Sampling) -> Iterator[_Row]:
     for model, title in MODEL_NAMES.items():
-        people = [p for p in result.people if model in p.predictions and not p.cells.empty]
+        people = [p for p in everyone if model in p.predictions and not p.cells.empty]
         if people:
             tables = [person.predictions[model].table() for person in people]
             yield _Row(
                 f"{title} (n = {len(people)})",
-                pooled_cells(people, result.settings),
+                pooled_cells(people, sampling),
                 float(people[0].shown.distance_deg[0]),
                 pooled(tables, [person.cells["n"] for person in people]),
             )
 
 
-def _moments(rows: Sequence[_Row], contrasts: Sequence[float]) -> Figure:
-    figure = Figure((WIDTH_IN, 0.7 + 2.3 * len(rows)))
+def plot_moments(people: Sequence[TimingParticipant], sampling: Sampling | None = None) -> Figure:
+    """Draw the mean, variance and skewness of the pooled presses, beside each observer's.
+
+    Parameters
+    ----------
+    people
+        The ``people`` of a result of ``analyze_timing``, or some of them.
+    sampling
+        The settings whose seed the bootstrap takes.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    sampling = sampling or load_analysis_settings().sampling
+    rows = _someone(list(_pooled_rows(people, sampling)), "enough presses")
+    contrasts = contrasts_shown(people)
+    figure = Figure((WIDTH_IN, 0.7 + 2.3 * len(rows)), layout="constrained")
     grid = figure.subplots(len(rows), 3, sharex=True, sharey="col", squeeze=False)
     for row, panels in zip(rows, grid, strict=True):
         for axes, name, label in zip(panels, MOMENTS, _LABELS, strict=True):
@@ -135,8 +198,23 @@ def _moments(rows: Sequence[_Row], contrasts: Sequence[float]) -> Figure:
     return figure
 
 
-def _people(people: Sequence[_Own], contrasts: Sequence[float]) -> Figure:
-    figure = Figure((WIDTH_IN, 0.8 + 2.0 * len(people)))
+def plot_people(people: Sequence[TimingParticipant], contrasts: Sequence[float] = ()) -> Figure:
+    """Draw each person's mean presses, their delay at each speed, and their prior over speeds.
+
+    Parameters
+    ----------
+    people
+        The ``people`` of a result of ``analyze_timing``, or some of them.
+    contrasts
+        Those to draw, lowest first. By default, all.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    people = _someone([one for one in people if one.predictions], "presses, or predicted ones")
+    contrasts = contrasts or contrasts_shown(people)
+    figure = Figure((WIDTH_IN, 0.8 + 2.0 * len(people)), layout="constrained")
     grid = figure.subplots(len(people), 3, sharex="col", sharey="col", squeeze=False)
     ends = contrasts[0], contrasts[-1]
     for own, (means, effect, prior) in zip(people, grid, strict=True):
@@ -148,15 +226,16 @@ def _people(people: Sequence[_Own], contrasts: Sequence[float]) -> Figure:
             bars = [abs(_percent(found["value"] + side * reach) - percent) for side in (-1, 1)]
             effect.errorbar(found.index, percent, bars, fmt="o", color=INK, ms=3.5, elinewidth=0.8)
         shown = own.cells
-        for model, prediction in own.predictions.items():
+        for model in (model for model in _MODEL_LOOKS if model in own.predictions):
+            prediction = own.predictions[model]
             _by_contrast(
                 means, shown := prediction.table(), "mean_s", contrasts, _MODEL_LOOKS[model][1]
             )
-            if not (ratios := prediction.log_ratios(*ends)).empty:
+            if not (ratios := prediction.log_ratios(*ends)).empty and len(contrasts) > 1:
                 _band(effect, ratios.index, _percent(ratios.T), model)
             at_3 = prediction.log_prior[:, [np.searchsorted(PRIOR_SPEEDS_DEG_S, 3)]]
             _band(prior, PRIOR_SPEEDS_DEG_S, np.exp(prediction.log_prior - at_3), model)
-        _arrival(means, shown, own.distance_deg)
+        _arrival(means, shown, own.shown.distance_deg[0])
         means.set_ylabel(_LABELS[0])
         effect.set_ylabel(f"Later at {ends[0]:g} than {ends[1]:g} (%)")
         prior.set(xscale="log", yscale="log", ylabel="Prior, relative to 3°/s", xlim=(0.5, 20))
@@ -171,11 +250,24 @@ def _people(people: Sequence[_Own], contrasts: Sequence[float]) -> Figure:
     return figure
 
 
-def _comparisons(people: Sequence[tuple[str, Following]]) -> Figure:
-    figure = Figure((0.75 * WIDTH_IN, 0.4 + 2.7 * len(people)))
-    grid = figure.subplots(len(people), 2, sharex="col", sharey="col", squeeze=False)
+def plot_comparisons(people: Sequence[TimingParticipant]) -> Figure:
+    """Draw each person's speed comparisons against their fitted observer's.
+
+    Parameters
+    ----------
+    people
+        The ``people`` of a result of ``analyze_timing``, or some of them.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    followed = [(p.name, fit.following) for p in people for fit in p.fits.values() if fit.following]
+    _someone(followed, "a fit to speed comparisons")
+    figure = Figure((0.75 * WIDTH_IN, 0.4 + 2.7 * len(followed)), layout="constrained")
+    grid = figure.subplots(len(followed), 2, sharex="col", sharey="col", squeeze=False)
     kinds = (("Test fainter", VERMILION), ("Same contrast", GREY), ("Test stronger", BLUE))
-    for (name, found), (shares, matches) in zip(people, grid, strict=True):
+    for (name, found), (shares, matches) in zip(followed, grid, strict=True):
         predicted, observed, trials = found.bins.T
         reach = 1.96 * np.sqrt(predicted * (1 - predicted) / trials)
         shares.errorbar(predicted, observed, reach, fmt="o", color=INK, ms=3.5, elinewidth=0.8)
@@ -213,7 +305,7 @@ def _by_contrast(
         if line:
             axes.plot(own.index, own[name], line, color=look["color"], linewidth=1.2)
         else:
-            apart = 0.012 * np.ptp(own.index) * (name != "mean_s")  # Those intervals overlap.
+            apart = 0 if name == "mean_s" else 0.012 * np.ptp(own.index)  # The others overlap.
             x = own.index + (index - (len(contrasts) - 1) / 2) * apart
             axes.vlines(x, own[f"{name}_lower"], own[f"{name}_upper"], look["color"], lw=0.8)
             axes.plot(x, own[name], linestyle="", **look)
