@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,3 +56,27 @@ def zoomed_grid(
             break
         limits = [(e[first], e[last]) for e, (first, last) in zip(edges, ends, strict=True)]
     return Grid(edges, density)
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Fixed points along one parameter, for an integral that is too costly to zoom in on."""
+
+    values: Array
+    weights: Array
+
+    def draw(self, indices: NDArray[np.intp], random: np.random.Generator) -> Array:
+        """Spread draws of `unit_nodes` over the stretch that each node stands for."""
+        return self.weights.cumsum()[indices] - random.uniform(0, self.weights[indices])
+
+
+@cache
+def unit_nodes(count: int) -> Nodes:
+    """Return the Gauss-Legendre nodes of an integral from 0 to 1."""
+    values, weights = np.polynomial.legendre.leggauss(count)
+    return Nodes((values + 1) / 2, weights / 2)
+
+
+def nodes_around(centre: float, width: float, steps: Array) -> Nodes:
+    """Space nodes densely at the centre and ever more widely in the tails, from even steps."""
+    return Nodes(centre + width * np.sinh(steps), width * np.cosh(steps) * (steps[1] - steps[0]))

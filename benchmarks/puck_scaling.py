@@ -32,7 +32,7 @@ def run(*arguments):
         return time.perf_counter() - start, output.read(), peak / 1e9
 
 
-def time_after_compiling(data, out):
+def time_after_loading(data, out):
     from belieflab.analysis.puck import fit_blocks, split_into_blocks
     from belieflab.cli.analyze import analyze
     from belieflab.configs.analysis import load_analysis_settings
@@ -64,7 +64,7 @@ def main():
                 "GB"
             )
         wall, cpu = (large / small for small, large in zip(*costs, strict=True))
-        print(f"{wall:.1f} times as long, and {cpu:.1f} times the CPU-seconds, compilation aside")
+        print(f"{wall:.1f} times as long, and {cpu:.1f} times the CPU-seconds, start-up aside")
 
         command = (
             "belieflab.cli",
@@ -84,6 +84,6 @@ def main():
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        time_after_compiling(*map(Path, sys.argv[1:]))
+        time_after_loading(*map(Path, sys.argv[1:]))
     else:
         main()

@@ -6,7 +6,7 @@ from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.collisions.result import CollisionResult, analyze_collisions
 from belieflab.analysis.collisions.settings import CollisionSettings
 from belieflab.analysis.planning import PlanItems, PlannedPerson
-from belieflab.analysis.puck.assumptions import marked_trials
+from belieflab.analysis.puck.order import numbered_trials
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
 from belieflab.records.session import passive_trials_of
@@ -26,7 +26,7 @@ class CollisionAnalysis(Analysis):
             about["participant"] = selection.name_of(session)
             about["assumed"] = header.imported is not None
             rows += [about | collision.model_dump() for collision in passive_trials_of(session)]
-        return (marked_trials(selection), pd.DataFrame(rows)) if rows else ()
+        return (numbered_trials(selection), pd.DataFrame(rows)) if rows else ()
 
     def analyze(self, trials: pd.DataFrame, collisions: pd.DataFrame) -> CollisionResult:
         return analyze_collisions(trials, collisions, self.all_settings, self.progress)

@@ -10,11 +10,14 @@ import pandas as pd
 from scipy import stats
 
 from belieflab.analysis.cache import Job, run_jobs
+from belieflab.analysis.claims import Claim
+from belieflab.analysis.collisions.claims import transfer_claim
 from belieflab.analysis.collisions.watching import Learned, Watching, find_watchings, learn
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.posteriors import stack_by_model
-from belieflab.analysis.puck import fit_blocks
 from belieflab.analysis.puck.blocks import blocks_of
+from belieflab.analysis.puck.fits import fit_blocks, withheld_blocks
+from belieflab.analysis.puck.order import CLOCK, require_order
 from belieflab.analysis.puck.shots import shots_by_task
 from belieflab.analysis.puck.tasks import KEYBOARD
 from belieflab.analysis.results import (
@@ -30,6 +33,7 @@ from belieflab.analysis.results import (
 from belieflab.analysis.sampling import interval
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 from belieflab.configs.errors import UserError
+from belieflab.records.names import natural_order
 
 Watcher = tuple[Watching, Learned]
 _LABELS = ("participant", "condition", "phase", "item")
@@ -52,19 +56,38 @@ def analyze_collisions(
 ) -> CollisionResult:
     """Infer what each person could learn from the collisions, and compare it with their shots.
 
-    The tables are from ``load_trials`` and ``load_collisions``. A column ``assumed`` may mark
-    collisions that stand in for ones that were not recorded.
+    Parameters
+    ----------
+    trials, collisions
+        The tables of ``load_trials`` and ``load_collisions``, with rows in any order. A column
+        ``assumed`` may mark collisions that stand in for ones that were not recorded.
+    settings
+        The analysis settings. By default, the defaults.
+    progress
+        Is told of the fits as they are made.
+
+    Returns
+    -------
+    CollisionResult
+        With the tables and the claim ``transfer``. docs/collisions-model.md has an example.
     """
     settings = settings or load_analysis_settings()
     if (shots := shots_by_task(trials).get(KEYBOARD)) is None:
         raise UserError(f"The collisions analysis needs trials of {KEYBOARD.experiment}.")
-    fitted = fit_blocks(blocks_of(shots, KEYBOARD), settings, progress)
+    require_order(shots, "collisions")
+    blocks = blocks_of(shots, KEYBOARD)
+    fitted = fit_blocks(blocks, settings, progress)
+    missing = {block.participant for block in withheld_blocks(blocks, fitted, settings.puck)}
     collisions = collisions.fillna({"condition": ""}).assign(
         assumed=collisions.get("assumed", False)
     )
+    order = [name for name in (*CLOCK, "phase", "number") if name in collisions]
+    # Collisions that nothing else tells apart are put in one order by their velocities.
+    collisions = collisions.sort_values([*order, "left_before_m_s", "right_before_m_s"])
     shots_of = dict(list(shots.loc[shots["usable"]].groupby(_PERSON)))
     found: list[Watching | str] = []
-    for person, own in collisions.groupby(_PERSON, sort=False):
+    people = collisions.groupby(_PERSON)
+    for person, own in sorted(people, key=lambda pair: natural_order(pair[0][0])):
         fits = [
             fit for fit in fitted.fits if (fit.block.participant, fit.block.condition) == person
         ]
@@ -75,6 +98,7 @@ def analyze_collisions(
     for one, learned in zip(watchings, results, strict=True):
         if isinstance(learned, Failure):
             failed.append(f"{one.participant}, {one.phase}, observation model: {learned}.")
+            missing.add(one.participant)
         else:
             groups[one.phase, one.puck].append((one, learned))
     return CollisionResult(
@@ -87,6 +111,7 @@ def analyze_collisions(
             for (phase, puck), own in groups.items()
             for row in (*_variances(own), *_transfer(own))
         ),
+        claims=list(_claims(groups, missing)),
         posteriors=stack_by_model(
             ("observation", dict(zip(_LABELS, _key(one), strict=True)), {"mass_kg": learned.final})
             for own in groups.values()
@@ -111,6 +136,13 @@ def mean_beliefs(watchers: Sequence[Watcher]) -> pd.DataFrame:
         }
         for one, learned in watchers
     )
+
+
+def _claims(groups: dict[tuple[str, str], list[Watcher]], missing: set[str]) -> Iterator[Claim]:
+    for number, ((phase, puck), watchers) in enumerate(groups.items(), 1):
+        beliefs = mean_beliefs(watchers)
+        withheld = len(missing - set(beliefs.dropna()["participant"]))
+        yield transfer_claim(beliefs, withheld, f"transfer_{number}", phase=phase, item=puck)
 
 
 def _key(one: Watching) -> tuple[str, ...]:
@@ -148,7 +180,7 @@ def _estimates(watchers: Sequence[Watcher]) -> Iterator[Row]:
         by_mass[one.condition, one.true_kg].append(learned.final)
     for (condition, true_kg), draws in by_mass.items():
         rotated = sum(other == condition for other, _ in by_mass) > 1
-        item = about["item"] + f" ({true_kg:g} kg)" * rotated
+        item = f"{about['item']} ({true_kg:g} kg)" if rotated else about["item"]
         yield about | {"condition": condition, "item": item} | interval(np.mean(draws, axis=0))
 
 

@@ -12,7 +12,8 @@ from belieflab.analysis.collisions.settings import CollisionSettings
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck import Block, BlockFit
 from belieflab.analysis.puck.evidence import integrate
-from belieflab.analysis.puck.model import FixedNoise
+from belieflab.analysis.puck.order import CLOCK
+from belieflab.analysis.puck.rules import FixedNoise
 from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.sampling import generator
 from belieflab.configs.analysis import Sampling
@@ -71,7 +72,12 @@ def find_watchings(
     """Yield what one person watched in one condition, or why it cannot be analysed."""
     participant, condition = collisions.iloc[0][["participant", "condition"]]
     usable = [fit for fit in fits if fit.converged("newtonian")]
-    phases = list(dict.fromkeys(collisions["phase"]))
+    starts = collisions.drop_duplicates("phase").to_dict("records")
+    starts.sort(key=lambda first: len(_phases_before(pd.Series(first), shots)))
+    phases = [first["phase"] for first in starts]
+    collisions = collisions.sort_values(
+        "phase", key=lambda own: own.map(phases.index), kind="stable"
+    )
     for number, phase in enumerate(phases, 1):
         shown = collisions.loc[collisions["phase"] == phase]
         earlier = shots.loc[shots["phase"].isin(_phases_before(shown.iloc[0], shots))]
@@ -145,7 +151,7 @@ def _phases_before(collision: pd.Series, shots: pd.DataFrame) -> list[str]:
     phases = list(dict.fromkeys(shots["phase"]))
     if collision["phase"] in phases:
         return phases[: phases.index(collision["phase"])]
-    clock = [name for name in ("run", "sitting", "onset_s") if name in shots and name in collision]
+    clock = [name for name in CLOCK if name in shots and name in collision]
     starts = shots.drop_duplicates("phase").set_index("phase")[clock].astype(float)
     return [phase for phase, start in starts.iterrows() if tuple(start) < tuple(collision[clock])]
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.embodiment.result import EmbodimentResult, analyze_embodiment
-from belieflab.analysis.puck.assumptions import marked_trials
+from belieflab.analysis.puck.order import numbered_trials
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.selection import Selection
 
@@ -16,7 +16,7 @@ class EmbodimentAnalysis(Analysis):
 
     def tables(self, selection: Selection) -> Tables:
         haptic = any(session.header.experiment == "puck-haptic" for session in selection.sessions)
-        return (marked_trials(selection),) if haptic else ()
+        return (numbered_trials(selection),) if haptic else ()
 
     def analyze(self, trials: pd.DataFrame) -> EmbodimentResult:
         return analyze_embodiment(trials, self.all_settings, self.progress)

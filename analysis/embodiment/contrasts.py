@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from belieflab.analysis.embodiment.players import PlayerFit
-from belieflab.analysis.puck.model import EXPONENTS
+from belieflab.analysis.puck.rules import EXPONENTS
 from belieflab.analysis.results import Row, statistic
 
 MIN_PEOPLE = 4

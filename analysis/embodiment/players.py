@@ -12,7 +12,7 @@ import numpy as np
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck import BlockFit
-from belieflab.analysis.puck.model import EXPONENTS
+from belieflab.analysis.puck.rules import EXPONENTS
 from belieflab.analysis.puck.tasks import HAPTIC
 from belieflab.analysis.sampling import generator
 from belieflab.configs.analysis import Sampling
@@ -42,9 +42,9 @@ class PlayerFit:
     def mass_kg(self) -> float:
         return float(self.scale["newtonian"].mean())
 
-    @property
-    def log_bf(self) -> float:
-        return self.fit.log_bf_under(self.fit.loss)
+    def log_bf(self, rival: str) -> float:
+        assert self.fit.evidence
+        return self.fit.evidence.log_bf(rival)
 
     def noise(self, rule: str, parameter: str) -> float:
         return self.fit.posteriors[rule].summaries[parameter, ""]["mean"]

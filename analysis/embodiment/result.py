@@ -1,16 +1,21 @@
 """From the trials of both puck tasks to their comparison."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from belieflab.analysis.embodiment.claims import embodiment_claim
 from belieflab.analysis.embodiment.contrasts import contrasts
 from belieflab.analysis.embodiment.players import PlayerFit, matching_friction, player_of
-from belieflab.analysis.puck import Block, fit_blocks, split_into_blocks
-from belieflab.analysis.puck.evidence import pooled_odds
-from belieflab.analysis.puck.model import MODELS
+from belieflab.analysis.puck.blocks import Block, blocks_of
+from belieflab.analysis.puck.claims import pooled_odds
+from belieflab.analysis.puck.fits import fit_blocks, summary, withheld_blocks
+from belieflab.analysis.puck.order import require_order
+from belieflab.analysis.puck.rules import MODELS, RIVALS
+from belieflab.analysis.puck.shots import shots_by_task
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD
 from belieflab.analysis.results import (
     Progress,
@@ -22,7 +27,7 @@ from belieflab.analysis.results import (
     statistic,
     statistics_table,
 )
-from belieflab.analysis.sampling import interval, summarise
+from belieflab.analysis.sampling import interval
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 
 _ABOUT = {"analysis": "embodiment"}
@@ -40,15 +45,27 @@ def analyze_embodiment(
 ) -> EmbodimentResult:
     """Compare the haptic task with the keyboard's first phase, in which nobody has seen a slide.
 
-    ``trials`` is a table from ``load_trials``.
+    Parameters
+    ----------
+    trials
+        A table from ``load_trials``, with its rows in any order.
+    settings
+        The analysis settings. By default, the defaults.
+    progress
+        Is told of the fits as they are made.
+
+    Returns
+    -------
+    EmbodimentResult
+        With the tables and the claim ``embodiment``. docs/puck-haptic.md has an example.
     """
     settings = settings or load_analysis_settings()
     blocks, left_out = _naive_blocks(trials)
     # Neither group has had feedback from which its noise could come.
-
-    fits, unfitted, unconverged = fit_blocks(
+    fits, unfitted, unconverged = fitted = fit_blocks(
         blocks, settings.overridden('puck.noise_from=""'), progress
     )
+    withheld = Counter(block.task.name for block in withheld_blocks(blocks, fitted, settings.puck))
     fits = [fit for fit in fits if all(map(fit.converged, MODELS))]
     haptic = [player_of(fit, settings.sampling) for fit in fits if fit.block.task == HAPTIC]
     keys = [fit for fit in fits if fit.block.task == KEYBOARD] if haptic else []
@@ -69,7 +86,7 @@ def analyze_embodiment(
             _ABOUT | row for own in groups.values() for row in _comparisons(own)
         ),
         statistics=statistics_table(_ABOUT | row for row in (*matched, *contrasts(groups))),
-        posteriors={},
+        claims=[embodiment_claim(groups, withheld)] if groups else [],
         left_out=left_out + unfitted,
         unconverged=unconverged,
         settings=settings,
@@ -85,19 +102,29 @@ def by_true_mass(players: Sequence[PlayerFit]) -> dict[float, list[PlayerFit]]:
 
 def _naive_blocks(trials: pd.DataFrame) -> tuple[list[Block], list[str]]:
     """Take each person once in each task: their first phase, if no feedback came before it."""
-    keyboard = trials["experiment"] == KEYBOARD.experiment
+    # A phase that may have had feedback counts as having had it.
     feedback = trials["feedback"] if "feedback" in trials else pd.Series(pd.NA, trials.index)
-    informed = keyboard & feedback.astype("boolean").fillna(True).astype(bool)
-    naive = trials.loc[
-        ~(keyboard & informed.groupby(trials["participant"].to_numpy()).cummax().to_numpy())
-    ]
-    notes = [
-        f"{who}: no keyboard phase is known to have come before feedback."
-        for who in trials.loc[keyboard, "participant"].unique()
-        if not ((naive["participant"] == who) & (naive["experiment"] == KEYBOARD.experiment)).any()
-    ]
+    by_task = shots_by_task(trials.assign(maybe_feedback=feedback.astype("boolean").fillna(True)))
+    blocks, notes = [], []
+    for task, shots in by_task.items():
+        if task == KEYBOARD:
+            blind = ~shots["maybe_feedback"].astype(bool)
+            has_blind = blind.groupby(shots["participant"]).transform("any")
+            require_order(shots.loc[has_blind], "embodiment")
+            everyone = shots["participant"].unique()
+            # A phase's later runs are sorted beside its first, and may have followed feedback.
+            runs = shots.reindex(columns=["run"])["run"].astype(float)
+            later = runs > runs.where(~blind).groupby(shots["participant"]).transform("min")
+            shots = shots.loc[blind.groupby(shots["participant"]).cummin() & ~later]
+            notes += [
+                f"{who}: no keyboard phase is known to have come before feedback."
+                for who in everyone
+                if who not in set(shots["participant"])
+            ]
+        require_order(shots, "embodiment")
+        blocks += blocks_of(shots, task)
     first: dict[tuple[str, str], Block] = {}
-    for block in split_into_blocks(naive)[0]:
+    for block in blocks:
         if len(block.pucks) > 1:
             notes.append(f"{block.label}: it has several pucks, and this analysis takes one.")
         elif first.setdefault((block.task.name, block.participant), block) is not block:
@@ -109,9 +136,7 @@ def _estimates(players: Sequence[PlayerFit]) -> Iterator[Row]:
     for player in players:
         for rule, parameter in (("newtonian", "mass_kg"), ("linear", "factor")):
             yield (
-                _who(player)
-                | {"model": rule, "parameter": parameter}
-                | summarise(player.scale[rule])
+                _who(player) | {"model": rule, "parameter": parameter} | summary(player.scale[rule])
             )
     about = {
         "experiment": players[0].fit.block.task.experiment,
@@ -124,16 +149,13 @@ def _estimates(players: Sequence[PlayerFit]) -> Iterator[Row]:
 
 
 def _comparisons(players: Sequence[PlayerFit]) -> Iterator[Row]:
-    models = {"model_a": "newtonian", "model_b": "linear"}
-    log_bfs = [player.log_bf for player in players]
-    for player, log_bf in zip(players, log_bfs, strict=True):
-        yield models | _who(player) | {"log_bf": log_bf}
-    experiment = players[0].fit.block.task.experiment
-    yield models | {
-        "experiment": experiment,
-        "log_bf": sum(log_bfs),
-        "pooled_odds": pooled_odds(log_bfs),
-    }
+    about = {"experiment": players[0].fit.block.task.experiment}
+    for rival in RIVALS:
+        models = {"model_a": "newtonian", "model_b": rival}
+        log_bfs = [player.log_bf(rival) for player in players]
+        for player, log_bf in zip(players, log_bfs, strict=True):
+            yield models | _who(player) | {"log_bf": log_bf}
+        yield models | about | {"log_bf": sum(log_bfs), "pooled_odds": pooled_odds(log_bfs)}
 
 
 def _who(player: PlayerFit) -> Row:

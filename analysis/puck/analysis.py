@@ -4,7 +4,7 @@ import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.planning import PlanItems, PlannedPerson
-from belieflab.analysis.puck.assumptions import marked_trials
+from belieflab.analysis.puck.order import numbered_trials
 from belieflab.analysis.puck.result import PuckResult, analyze_pucks
 from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.report.section import Section
@@ -17,7 +17,7 @@ class PuckAnalysis(Analysis):
     Settings = PuckSettings
 
     def tables(self, selection: Selection) -> Tables:
-        return (marked_trials(selection),)
+        return (numbered_trials(selection),)
 
     def analyze(self, trials: pd.DataFrame) -> PuckResult:
         return analyze_pucks(trials, self.all_settings, self.progress)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ _FLAT = 0.01
 
 @dataclass(frozen=True)
 class Block:
-    """The models need only the means and sums of squares of two quantities.
+    """One person's shots in one phase, in the order in which they were made.
 
     z is the log of the distance over the block's middle distance x0. y is the log of the mass for
     which the action would carry a puck exactly to x0.
@@ -70,6 +71,11 @@ class Block:
     def distances_vary(self) -> bool:
         return self._varies(self.scatter[1, 1])
 
+    @property
+    def slope(self) -> float:
+        """Of y on z, by least squares."""
+        return float(self.scatter[0, 1] / self.scatter[1, 1]) if self.distances_vary else 0.0
+
     def first(self, count: int) -> "Block":
         """Return only the first shots with each puck."""
         turn = pd.Series(self.puck_index).groupby(self.puck_index).cumcount().to_numpy()
@@ -96,7 +102,25 @@ class Block:
 
 
 def split_into_blocks(trials: pd.DataFrame) -> tuple[list[Block], list[str]]:
-    """Return each person's phases in each task, and notes on the trials that cannot be used."""
+    """Split trials into each person's phases in each task.
+
+    Parameters
+    ----------
+    trials
+        As for `analyze_pucks`.
+
+    Returns
+    -------
+    list of Block, list of str
+        The blocks, and notes on the trials that cannot be used.
+
+    Examples
+    --------
+    >>> about = {"participant": "P01", "force_n": 3, "friction": 0.04}
+    >>> trials = pd.DataFrame(about | {"distance_m": [1, 2, 3], "press_s": [0.6, 0.8, None]})
+    >>> split_into_blocks(trials)[1]
+    ['P01: 1 void or invalid trials.']
+    """
     by_task = shots_by_task(trials).items()
     return (
         [block for task, shots in by_task for block in blocks_of(shots, task)],
@@ -107,33 +131,40 @@ def split_into_blocks(trials: pd.DataFrame) -> tuple[list[Block], list[str]]:
 def blocks_of(shots: pd.DataFrame, task: ShootingTask) -> list[Block]:
     """Split one table of ``shots_by_task``."""
     conditions = shots.groupby("participant")["condition"].nunique()
-    groups = shots.loc[shots["usable"]].groupby(["participant", "condition", "phase"], sort=False)
+    usable = shots.loc[shots["usable"]]
+    columns = {name: own.to_numpy() for name, own in usable.items()}
+    groups = usable.groupby(["participant", "condition", "phase"]).indices
     return [
-        _block(own, task, label_of(task, who, condition * int(conditions[who] > 1), phase))
-        for (who, condition, phase), own in groups
+        _block(
+            {name: own[rows] for name, own in columns.items()},
+            task,
+            label_of(task, who, condition if conditions[who] > 1 else "", phase),
+        )
+        for (who, condition, phase), rows in sorted(groups.items(), key=lambda one: one[1][0])
     ]
 
 
-def _block(shots: pd.DataFrame, task: ShootingTask, label: str) -> Block:
-    masses = shots["mass_kg"].astype(float)
-    # A name that stands for several masses is several pucks.
-    several = masses.groupby(shots["puck"].to_numpy()).transform("nunique").to_numpy() > 1
-    with_mass = [f"{p} {m:g} kg".strip() for p, m in zip(shots["puck"], masses, strict=True)]
-    pucks, index = np.unique(np.where(several, with_mass, shots["puck"]), return_inverse=True)
-    distance_m = shots["distance_m"].to_numpy(float)
+def _block(shots: dict[str, Any], task: ShootingTask, label: str) -> Block:
+    masses, names = shots["mass_kg"].astype(float), shots["puck"].copy()
+    for name in set(names):
+        own = shots["puck"] == name
+        if len(set(masses[own & ~np.isnan(masses)])) > 1:  # One name stands for several pucks.
+            names[own] = [f"{name} {mass:g} kg".strip() for mass in masses[own]]
+    pucks, index = np.unique(names, return_inverse=True)
+    distance_m = shots["distance_m"].astype(float)
     middle_m = float(np.exp(np.log(distance_m).mean()))
-    deceleration = (shots["friction"] * shots["gravity_m_s2"]).to_numpy(float)
+    deceleration = (shots["friction"] * shots["gravity_m_s2"]).astype(float)
     return Block(
         task=task,
-        **{name: shots[name].iloc[0] for name in ("participant", "condition", "phase")},
+        **{name: shots[name][0] for name in ("participant", "condition", "phase")},
         label=label,
         feedback=bool(shots["feedback"].all()),
         pucks=tuple(map(str, pucks)),
-        true_mass_kg=masses.groupby(index).max().to_numpy(),
+        true_mass_kg=np.array([np.fmax.reduce(masses[index == i]) for i in range(len(pucks))]),
         assumed_physics=bool(shots["assumed_physics"].any()),
         puck_index=index,
         distance_m=distance_m,
-        action=shots["action"].to_numpy(float),
+        action=shots["action"],
         middle_m=middle_m,
-        action_per_kg=np.sqrt(2 * deceleration * middle_m) * shots["action_per_impulse"].to_numpy(),
+        action_per_kg=np.sqrt(2 * deceleration * middle_m) * shots["action_per_impulse"],
     )

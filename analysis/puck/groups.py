@@ -9,10 +9,9 @@ import numpy as np
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.blocks import Block
-from belieflab.analysis.puck.evidence import newtonian_share, pooled_odds
-from belieflab.analysis.puck.fits import STUDENT, BlockFit
-from belieflab.analysis.puck.model import LOSS_SHIFT
-from belieflab.analysis.sampling import summarise
+from belieflab.analysis.puck.claims import RuleEvidence, combined, newtonian_share, pooled_odds
+from belieflab.analysis.puck.fits import STUDENT, BlockFit, summary
+from belieflab.analysis.puck.rules import LOSS_SHIFT
 
 ALL_PHASES = "all phases"
 
@@ -49,8 +48,13 @@ class PhaseGroup:
         return [fit for fits in self.people for fit in fits]
 
     @property
+    def evidence(self) -> list[RuleEvidence]:
+        return [combined([fit.evidence for fit in fits if fit.evidence]) for fits in self.people]
+
+    @property
     def log_bfs(self) -> list[float]:
-        return self.log_bfs_under(self.fits[0].loss)
+        """Newtonian over linear."""
+        return self.log_bfs_over("linear")
 
     @property
     def pooled_odds(self) -> float:
@@ -59,7 +63,12 @@ class PhaseGroup:
     @property
     def newtonian_share(self) -> dict[str, float]:
         """Unlike the rest, this is about the population."""
-        return newtonian_share(self.log_bfs)
+        return newtonian_share(self.evidence)
+
+    def log_bfs_over(self, rival: str) -> list[float]:
+        return [
+            sum(fit.evidence.log_bf(rival) for fit in fits if fit.evidence) for fits in self.people
+        ]
 
     def log_bfs_under(self, variant: str) -> list[float]:
         return [sum(fit.log_bf_under(variant) for fit in fits) for fits in self.people]
@@ -94,18 +103,18 @@ def group_phases(fits: Sequence[BlockFit], phases: Sequence[str]) -> list[PhaseG
         )
         draws = [np.mean(own, axis=0) for own in exponents if own]
         if people:
-            exponent = summarise(np.mean(draws, axis=0)) if draws else None
+            exponent = summary(np.mean(draws, axis=0)) if draws else None
             groups.append(PhaseGroup(phase, people, exponent))
     return groups
 
 
-def group_spans(groups: Sequence[PhaseGroup]) -> list[PhaseGroup]:
+def group_spans(groups: Sequence[PhaseGroup], order_known: bool) -> list[PhaseGroup]:
     """Take the phases from the first feedback on together, and all phases, as the thesis does.
 
     A span supposes that each person keeps to one rule throughout.
     """
     start = next((i for i, group in enumerate(groups) if group.fits[0].block.feedback), 0)
-    spans = {f"from {groups[start].phase} on": groups[start:]} if start else {}
+    spans = {f"from {groups[start].phase} on": groups[start:]} if start and order_known else {}
     return [
         PhaseGroup(name, _compared(fit for group in span for fit in group.fits), None)
         for name, span in (spans | {ALL_PHASES: groups}).items()
@@ -125,7 +134,7 @@ def phase_order(blocks: Iterable[Block]) -> list[str]:
 def _compared(fits: Iterable[BlockFit]) -> list[list[BlockFit]]:
     people = defaultdict(list)
     for fit in fits:
-        if fit.log_bf is not None:
+        if fit.evidence and all(map(fit.converged, fit.posteriors)):
             people[fit.block.participant].append(fit)
     return list(people.values())
 
@@ -141,7 +150,7 @@ def _mass_group(
     item = name if name is not None else f"{looks} ({true_kg or float('nan'):g} kg)"
     posteriors = [(fit.posteriors["newtonian"], ("mass_kg", puck)) for puck, fit in own]
     people = [posterior.summaries[key] for posterior, key in posteriors]
-    mean = summarise(np.mean([posterior.draws[key] for posterior, key in posteriors], axis=0))
+    mean = summary(np.mean([posterior.draws[key] for posterior, key in posteriors], axis=0))
     variants = {
         variant: np.array(
             [

@@ -1,182 +1,196 @@
-"""The interaction model (Neupärtl 2022, eq. 22 to 24), with the percept integrated out.
+"""The interaction model (Neupärtl 2022, eq. 22 to 24) and its rivals, in PyMC.
 
     percept   ~ LogNormal(median x, σx)
-    intention = m √(2 μ g x0) · (percept / x0)^γ,   over the force F where the action is a press
+    intention = m √(2 μ g x0) · growth(percept),   over the force F where the action is a press
     action    ~ LogNormal(mean, median or mode at the intention, σt)
 
-γ is ½ under ``newtonian``, where m is the mass belief and x0 cancels; 1 under ``linear``; and free
-under ``power``. All three share the prior on m, and so on the action at the middle distance x0: the
-unit of length decides nothing. Without the percept, in the y and z of a block,
+``growth`` is one of the four rules of ``rules.py``, and x0 is a series' middle distance. With the
+percept integrated out, the log action is normal with the variance γ² σx² + σt², where γ is the
+rule's slope on log axes. That of ``affine`` varies a little, and is taken at x0. A share of this
+variance drifts from shot to shot, as in ``drift.py``.
 
-    y ~ Normal(log m + γ z + c σt², γ² σx² + σt²),   c = -½, 0 or 1 by the loss.
+This is the one definition. The quadrature of ``evidence.py`` is tested against its ``logp``.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
 
-from belieflab.analysis.grid import Array
-from belieflab.analysis.puck.blocks import Block
-from belieflab.analysis.puck.settings import PuckSettings
-from belieflab.analysis.sampling import Parameter, Posterior, compile_once, sample
-from belieflab.configs.analysis import Gamma, Sampling
-
-EXPONENTS = {"newtonian": 0.5, "linear": 1.0}
-MODELS = (*EXPONENTS, "power")
-LOSS_SHIFT = {"quadratic": -0.5, "absolute": 0.0, "zero-one": 1.0}
-_USUAL_EXPONENTS = EXPONENTS | {"power": 0.75}
-_PER_BLOCK, _PER_PUCK = 12, 3
+from belieflab.analysis.puck.blocks import Block, blocks_of
+from belieflab.analysis.puck.drift import predict_noise, simulate_noise
+from belieflab.analysis.puck.rules import EXPONENTS, LOSS_SHIFT, MODELS
+from belieflab.analysis.puck.settings import LogUniform, PuckSettings
+from belieflab.analysis.puck.shots import shots_by_task
+from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD_PHYSICS, ShootingTask
+from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
+from belieflab.configs.errors import UserError, suggest
 
 
-@dataclass(frozen=True)
-class FixedNoise:
-    sigma_x: float
-    sigma_action: float
+def build_model(
+    trials: pd.DataFrame, model: str, settings: AnalysisSettings | PuckSettings | None = None
+) -> Any:
+    """Return one rule for the shots of one task, as a PyMC model.
 
+    Each person has their own parameters in each phase, as in the report. The noise is always
+    fitted, whatever ``puck.noise_from`` says.
 
-@dataclass(frozen=True)
-class Variables:
-    """Values of the model's own variables, with one row for each draw."""
+    Parameters
+    ----------
+    trials
+        Needs ``distance_m`` and ``press_s``, and may have the other columns of `analyze_pucks`.
+        Without ``force_n`` and ``friction`` the default protocol's are taken. Where
+        ``participant``, ``phase`` or ``puck`` has several values, it becomes a dimension, and so
+        does ``condition`` if a person has several. Shots are ordered by ``run`` and ``trial``, or
+        else by the table's index.
+    model
+        "newtonian", "linear", "affine" or "power".
+    settings
+        The analysis settings, or their ``puck``: the priors, the loss and ``drift``.
 
-    log_mass: Array
-    """With one column for each puck. The others have one column."""
-    gamma: Array
-    sigma_x: Array
-    sigma_t: Array
+    Returns
+    -------
+    pymc.Model
+        It observes ``press_s``, or ``impulse_n_s`` in the haptic task, along the dimension
+        ``shot``. With drift, the likelihood of a shot is that given the earlier ones.
 
-    @property
-    def sigma_total(self) -> Array:
-        return np.hypot(self.gamma * self.sigma_x, self.sigma_t)
-
-    def expected_y(self, block: Block, loss: str) -> Array:
-        """Return each draw's mean of y, for each shot."""
-        slope = self.gamma * block.y_and_z[1]
-        return self.log_mass[:, block.puck_index] + slope + LOSS_SHIFT[loss] * self.sigma_t**2
-
-
-def build_model(pucks: int, chains: int, sigma_x_prior: Gamma, sigma_t_prior: Gamma) -> Any:
-    """Return one PyMC model for all three rules and both tasks, so that it is compiled only once.
-
-    Each variable has one independent copy for each chain. The data are one vector, because every
-    further container adds to the time of compiling.
+    Examples
+    --------
+    >>> shots = pd.DataFrame({"distance_m": [1, 2, 3, 4], "press_s": [0.6, 0.8, 1.1, 1.2]})
+    >>> [prior.name for prior in build_model(shots, "newtonian").free_RVs]
+    ['mass_kg', 'sigma_x', 'sigma_action', 'log_drift_share', 'log_drift_shots']
     """
     from belieflab.analysis.libraries import pm, pt
 
-    size = _PER_BLOCK + _PER_PUCK * pucks
-    with pm.Model(check_bounds=False) as model:
-        data = pm.Data("data", np.ones(size))
-        values = (data[index] for index in range(size))
-        shape, rate, gamma_mean, gamma_sd, usual_gamma, fixed_x, fixed_t, *rest = values
-        shift, shots, yy, yz, zz, *own = rest
+    if model not in MODELS:
+        raise UserError(f"There is no puck model '{model}'. {suggest(model, MODELS)}")
+    settings = settings or load_analysis_settings()
+    own = settings if isinstance(settings, PuckSettings) else settings.puck
+    blocks, rows = _blocks(trials)
+    shots, task, priors = _one_table(blocks), blocks[0].task, own.priors
+    coords = _coords(shots)
+    series = tuple(dim for dim in coords if dim != "puck") or None
+    x, x0 = shots["distance_m"].to_numpy(), shots["middle_m"].to_numpy()
 
-        def add_gamma_prior(name: str, log_value: Any, shape: Any, rate: Any) -> None:
-            pm.Potential(f"{name}_prior", shape * log_value - rate * pt.exp(log_value))
+    def per_shot(variable: Any) -> Any:
+        """Pick each shot's value by its participant, phase and puck."""
+        dims = list(coords)[: variable.ndim]
+        index = tuple(pd.Index(coords[dim]).get_indexer(shots[dim]) for dim in dims)
+        return variable[index] if dims else variable
 
-        # The data pin down the total noise and leave its split open. In σx and σt that is a curved
-        # ridge, on which chains diverge. The Jacobian to log σx and log σt is constant.
-        total, split = pm.Flat("log_total", shape=chains), pm.Flat("split", shape=chains)
-        log_x, log_t = total - pt.softplus(-split) / 2, total - pt.softplus(split) / 2
-        log_x -= pt.log(usual_gamma)
-        add_gamma_prior("sigma_x", log_x, sigma_x_prior.shape, sigma_x_prior.rate)
-        add_gamma_prior("sigma_t", log_t, sigma_t_prior.shape, sigma_t_prior.rate)
+    with pm.Model(coords=coords | {"shot": rows}) as built:
+        # Under a rival, this is the mass for which the action at the middle distance is right.
+        mass = task.mass_prior(priors)
+        mass_kg = pm.Gamma("mass_kg", mass.shape, mass.rate, dims=tuple(coords) or None)
+        sigma_x = pm.Gamma("sigma_x", priors.sigma_x.shape, priors.sigma_x.rate, dims=series)
+        motor = priors.sigma_action
+        sigma_action = pm.Gamma("sigma_action", motor.shape, motor.rate, dims=series)
 
-        # An exponent with an SD of 0 is fixed, and so is noise that is given as a positive value.
-        gamma = gamma_mean + gamma_sd * pm.Normal("standard_exponent", shape=chains)
-        sigma_x = pt.switch(fixed_x > 0, fixed_x, pt.exp(log_x))
-        sigma_t = pt.switch(fixed_t > 0, fixed_t, pt.exp(log_t))
-
-        squares = yy - 2 * gamma * yz + gamma**2 * zz
-        for puck in range(pucks):
-            count, mean_y, mean_z = own[puck::pucks]
-            log_mass = pm.Flat(f"log_mass_{puck}", shape=chains)
-            add_gamma_prior(f"mass_{puck}", log_mass, shape, rate)
-            squares += count * (mean_y - log_mass - gamma * mean_z - shift * sigma_t**2) ** 2
-        variance = gamma**2 * sigma_x**2 + sigma_t**2
-        pm.Potential("actions", -(shots * pt.log(variance) + squares / variance) / 2)
-    return model
-
-
-def fit(
-    block: Block,
-    model: str,
-    settings: PuckSettings,
-    sampling: Sampling,
-    noise: FixedNoise | None = None,
-) -> Posterior:
-    """Sample one model for one block. No other block has any say in the draws."""
-    priors = settings.priors
-    mass_prior = block.task.mass_prior(priors)
-    exponent = (
-        (EXPONENTS[model], 0.0)
-        if model in EXPONENTS
-        else (priors.exponent.mean, priors.exponent.sd)
-    )
-    # One compiled model serves 1 or 2 pucks, the next 3 or 4. A spare puck keeps its prior.
-    pucks = max(2, 1 << (len(block.pucks) - 1).bit_length())
-    own = np.pad([block.counts, *block.means], ((0, 0), (0, pucks - len(block.pucks))))
-    data = [
-        *(mass_prior.shape, mass_prior.rate, *exponent, _USUAL_EXPONENTS[model]),
-        *((noise.sigma_x, noise.sigma_action) if noise else (0.0, 0.0)),
-        *(LOSS_SHIFT[settings.loss], len(block.action), *block.scatter[np.triu_indices(2)]),
-        *own.ravel(),
-    ]
-    compiled = compile_once(
-        build_model, pucks, sampling.chains, priors.sigma_x, priors.sigma_action
-    )
-    report = partial(_parameters, block, model, exponent, noise)
-    key = (block.task.name, block.participant, block.condition, block.phase, model)
-    return sample(compiled.with_data(data=data), report, sampling, key, in_one_batch=True)
-
-
-def split_noise(gamma: float, log_total: Array, logit_share: Array) -> tuple[Array, Array]:
-    """Return σx and σt, from the total noise and the share of its variance that is perceptual."""
-    total = np.exp(log_total)
-    return total * np.sqrt(expit(logit_share)) / gamma, total * np.sqrt(expit(-logit_share))
-
-
-def variables_of(
-    block: Block, model: str, posterior: Posterior, noise: FixedNoise | None, step: int = 1
-) -> Variables:
-    """Turn every ``step``-th draw of the reported parameters back into the model's variables."""
-    draws = {
-        key: values.reshape(-1, 1)[::step].astype(float) for key, values in posterior.draws.items()
-    }
-    name = "mass_kg" if model == "newtonian" else "factor"
-    scales = np.hstack([draws[name, puck] for puck in block.pucks])
-    ones = np.ones((len(scales), 1))
-    gamma = ones * EXPONENTS[model] if model in EXPONENTS else draws["exponent", ""]
-    if model != "newtonian":
-        scales = scales * block.middle_m**gamma / block.mean_action_per_kg
-    if noise:
-        return Variables(np.log(scales), gamma, ones * noise.sigma_x, ones * noise.sigma_action)
-    return Variables(np.log(scales), gamma, draws["sigma_x", ""], draws["sigma_action", ""])
-
-
-def _parameters(
-    block: Block,
-    model: str,
-    exponent: tuple[float, float],
-    noise: FixedNoise | None,
-    draws: Mapping[str, Array],
-) -> dict[Parameter, Array]:
-    """Name what a model is about. ``factor`` is k in: intended action = k · distance^γ."""
-    gamma = exponent[0] + exponent[1] * draws["standard_exponent"]
-    parameters = {}
-    for index, (puck, per_kg) in enumerate(zip(block.pucks, block.mean_action_per_kg, strict=True)):
-        mass = np.exp(draws[f"log_mass_{index}"])
-        if model == "newtonian":
-            parameters["mass_kg", puck] = mass
+        if model == "affine":
+            c = per_shot(_log_uniform("offset_m", priors.offset_m, series))
+            log_growth, slope = pt.log((x + c) / (x0 + c)), x0 / (x0 + c)
+        elif model == "power":
+            exponent = pm.Normal("exponent", priors.exponent.mean, priors.exponent.sd, dims=series)
+            log_growth, slope = per_shot(exponent) * np.log(x / x0), per_shot(exponent)
         else:
-            parameters["factor", puck] = mass * per_kg / block.middle_m**gamma
-    if model == "power":
-        parameters["exponent", ""] = gamma
-    if noise is None:
-        sigma_x, sigma_t = split_noise(_USUAL_EXPONENTS[model], draws["log_total"], draws["split"])
-        parameters["sigma_total", ""] = np.hypot(gamma * sigma_x, sigma_t)
-        parameters["sigma_x", ""] = sigma_x
-        parameters["sigma_action", ""] = sigma_t
-    return parameters
+            log_growth, slope = EXPONENTS[model] * np.log(x / x0), EXPONENTS[model]
+
+        log_intention = pt.log(per_shot(mass_kg) * shots["action_per_kg"].to_numpy()) + log_growth
+        mu = log_intention + LOSS_SHIFT[own.loss] * per_shot(sigma_action) ** 2
+        sigma = pt.sqrt((slope * per_shot(sigma_x)) ** 2 + per_shot(sigma_action) ** 2)
+
+        name = "impulse_n_s" if task == HAPTIC else "press_s"
+        observed = {"observed": shots["action"].to_numpy(), "dims": "shot"}
+        if own.drift:
+            share = _log_uniform("drift_share", priors.drift_share, series)
+            correlation = 1 - 1 / _log_uniform("drift_shots", priors.drift_shots, series)
+            position = shots["position"].to_numpy()
+            pm.CustomDist(
+                name,
+                *pt.broadcast_arrays(mu, sigma, per_shot(share), per_shot(correlation)),
+                logp=partial(_drifting_logp, position),
+                random=partial(_drifting_random, position),
+                **observed,
+            )
+        else:
+            pm.LogNormal(name, mu, sigma, **observed)
+    return built
+
+
+def describe_priors(settings: PuckSettings, tasks: Iterable[ShootingTask]) -> list[str]:
+    """List the priors of `build_model` for a report, without the wait for PyMC to load."""
+    priors = settings.priors
+    gammas = {f"mass_kg ({task.name} task)": task.mass_prior(priors) for task in tasks}
+    gammas |= {"sigma_x": priors.sigma_x, "sigma_action": priors.sigma_action}
+    ranges = {"offset_m": priors.offset_m}
+    if settings.drift:
+        ranges |= {"drift_share": priors.drift_share, "drift_shots": priors.drift_shots}
+    return [
+        *(f"{name} ~ Gamma(shape={p.shape:g}, rate={p.rate:g})" for name, p in gammas.items()),
+        f"exponent ~ Normal(mean={priors.exponent.mean:g}, sd={priors.exponent.sd:g})",
+        *(f"{name} ~ LogUniform({own.lower:g}, {own.upper:g})" for name, own in ranges.items()),
+    ]
+
+
+def _log_uniform(name: str, prior: LogUniform, dims: tuple[str, ...] | None) -> Any:
+    from belieflab.analysis.libraries import pm, pt
+
+    log_value = pm.Uniform(f"log_{name}", np.log(prior.lower), np.log(prior.upper), dims=dims)
+    return pm.Deterministic(name, pt.exp(log_value), dims=dims)
+
+
+def _drifting_logp(position: Any, action: Any, mu: Any, sigma: Any, *drift: Any) -> Any:
+    """Each action is log-normal around what the earlier ones predict."""
+    from belieflab.analysis.libraries import pm, pt
+
+    mean, variance = predict_noise((pt.log(action) - mu) / sigma, position, *drift)
+    return pm.logp(pm.LogNormal.dist(mu + sigma * mean, sigma * pt.sqrt(variance)), action)
+
+
+def _drifting_random(position: Any, mu: Any, sigma: Any, *drift: Any, rng: Any, size: Any) -> Any:
+    share, correlation = (np.broadcast_to(one, size or mu.shape) for one in drift)
+    return np.exp(mu + sigma * simulate_noise(position, share, correlation, rng))
+
+
+def _blocks(trials: pd.DataFrame) -> tuple[list[Block], list[Any]]:
+    """Return the series, and for each of their shots the label of its row in ``trials``."""
+    defaults: dict[str, Any] = {"participant": ""}
+    if "press_s" in trials:
+        defaults |= KEYBOARD_PHYSICS
+    absent = {name: value for name, value in defaults.items() if name not in trials}
+    by_task = shots_by_task(trials.assign(**absent))
+    if len(by_task) > 1:
+        raise UserError("A puck model takes one task. Select its trials by the column experiment.")
+    for task, shots in by_task.items():
+        if blocks := blocks_of(shots, task):
+            rows = shots.loc[shots["usable"], "row"]
+            return blocks, list(rows) if rows.is_unique else list(range(len(rows)))
+    raise UserError("There is no valid shot with a positive distance and action to model.")
+
+
+def _one_table(blocks: Sequence[Block]) -> pd.DataFrame:
+    return pd.concat(
+        pd.DataFrame(
+            block.about
+            | {
+                "puck": np.array(block.pucks)[block.puck_index],
+                "position": np.arange(len(block.action)),
+                "distance_m": block.distance_m,
+                "middle_m": block.middle_m,
+                "action_per_kg": block.action_per_kg,
+                "action": block.action,
+            }
+        )
+        for block in blocks
+    )
+
+
+def _coords(shots: pd.DataFrame) -> dict[str, list[str]]:
+    dims = [
+        dim for dim in ("participant", "condition", "phase", "puck") if shots[dim].nunique() > 1
+    ]
+    if "condition" in dims and shots.groupby("participant")["condition"].nunique().max() == 1:
+        dims.remove("condition")
+    return {dim: list(shots[dim].unique()) for dim in dims}

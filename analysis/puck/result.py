@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from belieflab.analysis.claims import Claim
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import practice_notes
-from belieflab.analysis.puck.behaviour import describe_shots
 from belieflab.analysis.puck.blocks import Block, blocks_of
 from belieflab.analysis.puck.checking.checks import PhaseChecks, check_phase
 from belieflab.analysis.puck.checking.voids import Voids, count_voids
-from belieflab.analysis.puck.fits import BlockFit, fit_blocks
+from belieflab.analysis.puck.claims import majority_probability, newtonian_claim, pooled_odds
+from belieflab.analysis.puck.descriptive.behaviour import describe_shots
+from belieflab.analysis.puck.descriptive.learning import ChangePoint, find_change_point
+from belieflab.analysis.puck.fits import BlockFit, fit_blocks, withheld_blocks
 from belieflab.analysis.puck.groups import (
     MassGroup,
     PhaseGroup,
@@ -20,8 +23,8 @@ from belieflab.analysis.puck.groups import (
     group_spans,
     phase_order,
 )
-from belieflab.analysis.puck.learning import ChangePoint, find_change_point
-from belieflab.analysis.puck.model import MODELS
+from belieflab.analysis.puck.model import describe_priors
+from belieflab.analysis.puck.rules import MODELS, RIVALS
 from belieflab.analysis.puck.shots import puck_trials, shots_by_task, unusable_notes
 from belieflab.analysis.puck.tasks import HAPTIC, ShootingTask
 from belieflab.analysis.results import (
@@ -69,20 +72,43 @@ class PuckResult(Result):
 def analyze_pucks(
     trials: pd.DataFrame, settings: AnalysisSettings | None = None, progress: Progress = no_progress
 ) -> PuckResult:
-    """Fit the Newtonian, linear and power models to each participant's phases, and compare them.
+    """Fit the four rules to each participant's phases, and judge whether people follow Newton.
 
-    ``trials`` needs ``participant``, ``distance_m`` and ``friction``; for the keyboard ``press_s``
-    and ``force_n``; and where ``experiment`` is puck-haptic, ``mass_kg`` and ``release_speed_m_s``.
-    It may have ``condition``, ``phase``, ``trial``, ``puck``, ``feedback``, ``error_m``,
-    ``gravity_m_s2`` and ``valid``. Where ``assumed_physics`` is true, the force or the friction is
-    a guess, and beliefs are not compared with ``mass_kg``.
+    Parameters
+    ----------
+    trials
+        Needs ``participant``, ``distance_m`` and ``friction``; for the keyboard ``press_s`` and
+        ``force_n``; and where ``experiment`` is puck-haptic, ``mass_kg`` and ``release_speed_m_s``.
+        It may have ``condition``, ``phase``, ``phase_number``, ``run``, ``trial``, ``onset_s``,
+        ``puck``, ``feedback``, ``error_m``, ``gravity_m_s2`` and ``valid``. Where
+        ``assumed_physics`` is true, the force or the friction is a guess, and beliefs are not
+        compared with ``mass_kg``.
+    settings
+        The analysis settings. By default, the defaults.
+    progress
+        Is told of the fits as they are made.
+
+    Returns
+    -------
+    PuckResult
+        With the tables, the claims and the posteriors, and in ``tasks`` what the figures show.
+
+    Examples
+    --------
+    >>> about = {"participant": "P01", "force_n": 3, "friction": 0.04}
+    >>> trials = pd.DataFrame(about | {"distance_m": [1, 2, 4] * 4})
+    >>> trials["press_s"] = 0.6 * trials.distance_m**0.5 * ([0.9, 1.1] * 6)
+    >>> analyze_pucks(trials).claims[0].verdict  # One person is no population.
+    'open'
     """
     settings = settings or load_analysis_settings()
     shots = shots_by_task(trials)
     blocks = [block for task, own in shots.items() for block in blocks_of(own, task)]
-    fits, unfitted, unconverged = fit_blocks(blocks, settings, progress)
+    fits, unfitted, unconverged = fitted = fit_blocks(blocks, settings, progress)
+    withheld = withheld_blocks(blocks, fitted, settings.puck)
     tasks = [_gather(task, own, blocks, fits, settings.sampling) for task, own in shots.items()]
     left_out = unfitted + [n for task, own in shots.items() for n in unusable_notes(own, task)]
+    left_out += [note for own in tasks for note in _order_notes(own)]
     left_out += practice_notes(puck_trials(trials))
 
     def rows(of: Callable[[TaskResult], Iterator[Row]]) -> Iterator[Row]:
@@ -95,6 +121,8 @@ def analyze_pucks(
         estimates=estimates_table(rows(_estimates)),
         comparisons=comparisons_table(rows(_comparisons)),
         statistics=statistics_table(rows(_statistics)),
+        claims=[claim for own in tasks for claim in _claims(own, withheld)],
+        priors=describe_priors(settings.puck, shots),
         posteriors=stack_by_model(_draws(fits)),
         left_out=left_out,
         unconverged=unconverged,
@@ -120,9 +148,28 @@ def _gather(
     }
     checks = {group.phase: check_phase(group, masses, sampling) for group in phases}
     voids = count_voids(attempts) if task == HAPTIC else None
-    return TaskResult(
-        task, shots, names, fits, masses, phases, group_spans(phases), checks, learning, voids
-    )
+    spans = group_spans(phases, shots["order_known"].all())
+    return TaskResult(task, shots, names, fits, masses, phases, spans, checks, learning, voids)
+
+
+def _order_notes(result: TaskResult) -> Iterator[str]:
+    if len(result.phase_names) > 1 and not result.shots["order_known"].all():
+        yield (
+            "No phase is compared with the next, as no column gives their order. A column "
+            "phase_number would."
+        )
+
+
+def _claims(result: TaskResult, withheld: Sequence[Block]) -> Iterator[Claim]:
+    groups = {group.phase: group for group in result.phases}
+    for phase in result.phase_names:
+        missing = {b.participant for b in withheld if (b.task, b.phase) == (result.task, phase)}
+        people = []
+        if group := groups.get(phase):
+            people = group.evidence
+            missing -= {fit.block.participant for fit in group.fits}
+        if people or missing:
+            yield newtonian_claim(people, len(missing), result.task, phase)
 
 
 def _estimates(result: TaskResult) -> Iterator[Row]:
@@ -146,13 +193,15 @@ def _estimates(result: TaskResult) -> Iterator[Row]:
 
 
 def _comparisons(result: TaskResult) -> Iterator[Row]:
-    models: Row = {"model_a": "newtonian", "model_b": "linear"}
-    for fit in result.fits:
-        if fit.log_bf is not None:
-            yield models | fit.block.about | {"log_bf": fit.log_bf}
-    for group in (*result.phases, *result.spans):
-        evidence = {"log_bf": sum(group.log_bfs), "pooled_odds": group.pooled_odds}
-        yield models | {"phase": group.phase} | evidence
+    for rival in RIVALS:
+        models: Row = {"model_a": "newtonian", "model_b": rival}
+        for fit in result.fits:
+            if fit.evidence:
+                yield models | fit.block.about | {"log_bf": fit.evidence.log_bf(rival)}
+        for group in (*result.phases, *result.spans):
+            log_bfs = group.log_bfs_over(rival)
+            evidence = {"log_bf": sum(log_bfs), "pooled_odds": pooled_odds(log_bfs)}
+            yield models | {"phase": group.phase} | evidence
 
 
 def _statistics(result: TaskResult) -> Iterator[Row]:
@@ -163,6 +212,12 @@ def _statistics(result: TaskResult) -> Iterator[Row]:
     for group in (*result.phases, *result.spans):
         linear = sum(log_bf < 0 for log_bf in group.log_bfs)
         yield statistic("people_favouring_linear", linear, phase=group.phase, n=len(group.people))
+        yield statistic(
+            "newtonian_majority_probability",
+            majority_probability(group.evidence),
+            phase=group.phase,
+            n=len(group.people),
+        )
     for checks in result.checks.values():
         yield from checks.statistics
     if (voids := result.voids) is not None:

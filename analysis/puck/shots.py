@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.practice import is_practice
+from belieflab.analysis.puck.order import in_order
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, ShootingTask
 from belieflab.analysis.selection import check_one_source, one_spelling
 from belieflab.configs.errors import UserError
@@ -26,10 +27,11 @@ def puck_trials(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def shots_by_task(trials: pd.DataFrame) -> dict[ShootingTask, pd.DataFrame]:
-    """Return each task's attempts.
+    """Return each task's attempts, sorted by person, phase and time.
 
     They gain the columns ``action``, in the task's unit; ``action_per_impulse``, which turns N s
-    into that unit; and ``usable``. Practice is left out.
+    into that unit; ``usable``; ``row``, their label in ``trials``; and ``order_known``.
+    Practice is left out.
     """
     trials = puck_trials(trials)
     check_one_source(trials)
@@ -58,7 +60,7 @@ def unusable_notes(shots: pd.DataFrame, task: ShootingTask) -> list[str]:
 
 
 def label_of(task: ShootingTask, participant: str, *parts: str) -> str:
-    return ", ".join(filter(None, (participant, task.name * (task == HAPTIC), *parts)))
+    return ", ".join(filter(None, (participant, task.name if task == HAPTIC else "", *parts)))
 
 
 def _tidy(trials: pd.DataFrame, task: ShootingTask) -> pd.DataFrame:
@@ -67,10 +69,10 @@ def _tidy(trials: pd.DataFrame, task: ShootingTask) -> pd.DataFrame:
         raise UserError(
             f"The puck analysis needs the columns {', '.join(missing)} for {task.experiment}."
         )
-    shots = trials.reset_index(drop=True).assign(
-        **{name: value for name, value in _DEFAULTS.items() if name not in trials}
-    )
-    shots = shots.assign(**{name: one_spelling(shots[name]) for name in (*_LABELS, "void_reason")})
+    absent = {name: value for name, value in _DEFAULTS.items() if name not in trials}
+    shots = trials.assign(row=trials.index.to_flat_index(), **absent).reset_index(drop=True)
+    shots = shots.assign(**{n: _spelled(shots[n]) for n in (*_LABELS, "void_reason")})
+    shots = in_order(shots.loc[~is_practice(shots)])
     numbers = shots[[*needed, "gravity_m_s2"]].astype(float)
     if task == HAPTIC:
         action, per_impulse = numbers["mass_kg"] * numbers["release_speed_m_s"], 1.0
@@ -84,10 +86,17 @@ def _tidy(trials: pd.DataFrame, task: ShootingTask) -> pd.DataFrame:
         feedback=shots["feedback"].astype("boolean").fillna(False).astype(bool),
         trial=shots["trial"].astype(float).fillna(order),
         error_m=shots["error_m"].astype(float),
+        mass_kg=shots["mass_kg"].astype(float),
+        assumed_physics=shots["assumed_physics"].eq(True),
     )
     shots["informed"] = _informed(shots) & (task == KEYBOARD)
     shots["usable"] &= ~shots["informed"]
-    return shots.loc[~is_practice(shots)]
+    return shots
+
+
+def _spelled(labels: pd.Series) -> pd.Series:
+    """Of two spellings take the same one, whichever row comes first."""
+    return one_spelling(labels.astype(object).fillna("").astype(str).sort_values(ascending=False))
 
 
 def _informed(shots: pd.DataFrame) -> pd.Series:
@@ -99,5 +108,7 @@ def _informed(shots: pd.DataFrame) -> pd.Series:
             passed: set[str] = set()
             for _, run in own.groupby("run"):
                 informed[run.index] = run["phase"].isin(passed) & ~run["feedback"]
-                passed.update(run["phase"].unique()[:-1])
+                phases = run["phase"].unique()
+                unordered = len(phases) > 1 and not run["order_known"].all()
+                passed.update(phases if unordered else phases[:-1])
     return informed

@@ -34,3 +34,7 @@ HAPTIC = ShootingTask(
     "puck-haptic", "haptic", "impulse", "impulses", "N s", ("mass_kg", "release_speed_m_s")
 )
 TASKS = {task.experiment: task for task in (KEYBOARD, HAPTIC)}
+
+# Those of the default protocol, for tables that do not say.
+KEYBOARD_PHYSICS = {"force_n": 3.0, "friction": 0.04}
+KEYBOARD_PHASES = ("prior", "feedback", "no-feedback", "collisions")

@@ -13,3 +13,15 @@ def shots(participant="a", count=40, mass_kg=2.0, exponent=0.5, noise=0.2, phase
     columns = {"participant": participant, "phase": phase, "force_n": 3.0, "friction": 0.04}
     pucks = np.resize(["x", "y"], count)
     return pd.DataFrame(columns | {"puck": pucks, "distance_m": distance_m, "press_s": press_s})
+
+
+def reordered(table):
+    """Yield the table shuffled, and sorted by the names of its phases, with new row labels."""
+    yield table.sample(frac=1, random_state=0, ignore_index=True)
+    yield table.sort_values(["phase", "participant"], ignore_index=True)
+
+
+def assert_same_result(first, second):
+    for name in ("estimates", "comparisons", "statistics"):
+        pd.testing.assert_frame_equal(getattr(first, name), getattr(second, name), check_exact=True)
+    assert (first.claims, first.left_out) == (second.claims, second.left_out)

@@ -14,8 +14,10 @@ from belieflab.analysis.collisions.model import mass_posterior
 from belieflab.analysis.collisions.report.text import collisions_section
 from belieflab.analysis.puck import analyze_pucks
 from belieflab.configs.analysis import Gamma
+from belieflab.configs.errors import UserError
 from belieflab.physics.collisions import collide
 from belieflab.records import load_collisions, load_trials
+from tests.analysis.simulated_shots import assert_same_result, reordered
 from tests.support.commands import phase_sizes, refusal, simulated
 
 
@@ -106,6 +108,22 @@ def test_a_simulated_cohort_shows_what_people_show(cohort):
         {"light-to-heavy": 2.5, "heavy-to-light": 1.5}, rel=0.08
     )
     assert watching.left_out == []
+    assert [(claim.verdict, claim.people) for claim in watching.claims] == [("supported", 8)]
+
+
+def test_the_order_of_rows_decides_nothing(cohort):
+    trials, collisions = (t[t.participant <= "sim02"] for t in cohort)
+    with caching(Path("cache")):
+        pucks, watching = analyze_pucks(trials), analyze_collisions(trials, collisions)
+        for tables in zip(reordered(trials), reordered(collisions), strict=True):
+            assert_same_result(analyze_pucks(tables[0]), pucks)
+            assert_same_result(analyze_collisions(*tables), watching)
+
+
+def test_phases_of_unknown_order_are_refused(cohort):
+    trials = cohort[0].drop(columns="onset_s").replace({"phase": {"prior": "naive"}})
+    with pytest.raises(UserError, match="order of sim01's phases"):
+        analyze_collisions(trials, cohort[1])
 
 
 def test_steps_without_their_prerequisite_are_skipped_with_the_reason(cohort):
@@ -127,13 +145,14 @@ def test_steps_without_their_prerequisite_are_skipped_with_the_reason(cohort):
     assert set(result.estimates.participant.dropna()) == {"sim02", "sim03", "sim04"}
     assert group_values(result).n["people_closer", ""] == 1
     words = " ".join(finding.headline for finding in collisions_section(result, True).findings)
-    assert "not clearly" in words
+    assert result.claims[0].verdict == "open"
     assert "not in these data" not in words
 
 
 def test_feedback_after_the_collisions_is_not_taken_for_prior_knowledge(cohort):
     trials, collisions = (t[t.participant == "sim01"] for t in cohort)
     late = pd.concat([trials[trials.phase == phase] for phase in ("collisions", "feedback")])
+    late.loc[late.phase == "feedback", "sitting"] = 2
     result = analyze_collisions(late, collisions)
     assert result.estimates.empty
     assert "from an earlier phase with feedback" in result.left_out[0]

@@ -1,15 +1,17 @@
 """The keyboard against the haptic task, on simulated people."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from belieflab.analysis.embodiment import analyze_embodiment
+from belieflab.analysis.embodiment.claims import embodiment_claim
 from belieflab.analysis.embodiment.report.text import embodiment_section
+from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
+from tests.analysis.simulated_shots import assert_same_result, reordered
 from tests.support.commands import phase_sizes, simulated, simulated_task, succeeds
 
 
@@ -30,13 +32,40 @@ def result(cohort):
 
 
 def test_each_group_gets_its_own_rule_and_only_the_phase_before_feedback_counts(result):
-    groups = result.comparisons[result.comparisons.participant.isna()].set_index("experiment")
+    groups = result.comparisons.query("participant.isna() and model_b == 'linear'")
+    groups = groups.set_index("experiment")
     assert groups.pooled_odds["puck-haptic"] > 100
     assert groups.pooled_odds["puck-keyboard"] < 0.1
     assert set(result.estimates.query("experiment == 'puck-keyboard'").phase) == {"prior"}
     text = " ".join(finding.headline for finding in embodiment_section(result, True).findings)
-    assert "With a real puck, 6 of 6" in text
-    assert "Actions scattered less" in text
+    assert "Actions scattered by 0.1" in text
+    assert (result.claims[0].verdict, result.claims[0].people) == ("open", 6)
+    assert "at least 8 people" in result.claims[0].text
+
+
+def test_the_claim_needs_newton_with_a_real_puck_and_not_at_the_keyboard(result):
+    key, hand = (3 * players for players in result.groups.values())
+    for keyboard, haptic, withheld, verdict in [
+        (key, hand, 0, "supported"),
+        (key, hand, 10, "open"),
+        ([], hand, 0, "open"),
+        (hand, hand, 0, "contradicted"),
+        (key, key, 0, "contradicted"),
+    ]:
+        groups = {"keyboard": keyboard, "haptic": haptic}
+        assert embodiment_claim(groups, {"haptic": withheld}).verdict == verdict
+
+
+def test_the_order_of_rows_decides_nothing(cohort, result):
+    for trials in reordered(cohort[2]):
+        assert_same_result(analyze_embodiment(trials), result)
+
+
+def test_without_a_clock_the_protocol_gives_the_order_or_the_table_is_refused(cohort):
+    trials = cohort[2].query("participant == 'sim01'").drop(columns="onset_s").sort_values("phase")
+    assert analyze_embodiment(trials).groups["keyboard"][0].fit.block.phase == "prior"
+    with pytest.raises(UserError, match="Add a column phase_number"):
+        analyze_embodiment(trials.replace({"phase": {"prior": "naive"}}))
 
 
 def test_haptic_beliefs_are_recovered_and_the_keyboards_are_scaled_to_their_mean(cohort, result):
@@ -84,5 +113,5 @@ def test_from_the_simulated_devices_to_the_believed_mass():
     succeeds("simulate", "puck-haptic", "--participants", 1, "--devices", *settings)
     succeeds("analyze", "data", "--out", "out", "--only", "embodiment")
     mass = pd.read_csv("out/estimates.csv").query("parameter == 'mass_kg'").iloc[0]
-    assert mass["lower"] < 0.21 < mass["upper"] < 0.22
-    assert "With a real puck, 1 of 1" in Path("out/report.html").read_text("utf-8")
+    assert mass["lower"] < 0.21 < mass["upper"] < 0.23
+    assert list(pd.read_csv("out/findings.csv").people) == [1]

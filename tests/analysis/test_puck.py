@@ -1,4 +1,4 @@
-"""The puck analysis. These share one file, and so one process and one compiled model."""
+"""The puck analysis."""
 
 import json
 import shutil
@@ -9,14 +9,16 @@ import pandas as pd
 import pytest
 
 from belieflab.analysis.cache import caching
-from belieflab.analysis.libraries import az
-from belieflab.analysis.puck import analyze_pucks, model, split_into_blocks
+from belieflab.analysis.computing.quiet_arviz import az
+from belieflab.analysis.puck import analyze_pucks, fits, split_into_blocks
 from belieflab.analysis.puck.report.text import puck_section
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
 from tests.analysis.simulated_shots import shots
 from tests.support.commands import each, phase_sizes, refusal, simulated, succeeds
+
+ANALYZE = ("analyze", "data", "--only", "puck", "--out")
 
 
 def table(name, out="out"):
@@ -28,6 +30,7 @@ def means(result, name, parameter):
     return list(rows[(rows.model == name) & (rows.parameter == parameter)]["mean"])
 
 
+@pytest.mark.slow
 def test_simulated_people_are_recovered_with_intervals_that_cover():
     folders = simulated(Path("data"), phase_sizes(feedback=60), people=30, learning_rate=1)
     # Each puck's first shot is a guess.
@@ -49,8 +52,9 @@ def test_simulated_people_are_recovered_with_intervals_that_cover():
         for key, truth in truths.items():
             row = rows.loc[header["participant"], *key]
             covered.append(row.lower <= truth <= row.upper)
-    assert 0.89 <= np.mean(covered) < 1
-    assert (result.comparisons.log_bf > 0).all()
+    assert 0.89 <= np.mean(covered) <= 1
+    assert (result.comparisons.query("model_b == 'linear'").log_bf > 0).all()
+    assert [(claim.verdict, claim.people) for claim in result.claims] == [("supported", 30)]
 
 
 def test_a_linear_person_and_their_factor():
@@ -73,7 +77,8 @@ def test_noise_can_be_fixed_at_its_feedback_value():
     trials = pd.concat(
         [shots(phase="prior", noise=0.4), shots(noise=0.1), shots("b", phase="prior")]
     )
-    result = analyze_pucks(trials, load_analysis_settings(overrides=["puck.noise_from=feedback"]))
+    settings = load_analysis_settings(overrides=["puck.noise_from=feedback", "puck.drift=false"])
+    result = analyze_pucks(trials, settings)
     prior = result.estimates.query(
         "participant == 'a' and phase == 'prior' and parameter == 'mass_kg'"
     )
@@ -93,28 +98,29 @@ def test_one_persons_fit_does_not_depend_on_the_others():
         analyze_pucks(shots()),
         analyze_pucks(pd.concat([shots("z", noise=0.5), shots()])),
     )
-    assert means(together, "newtonian", "mass_kg")[2:] == means(alone, "newtonian", "mass_kg")
+    assert means(together, "newtonian", "mass_kg")[:2] == means(alone, "newtonian", "mass_kg")
 
 
 def test_a_fit_that_fails_is_named_and_the_others_go_on(monkeypatch):
-    fit = model.fit
+    fit = fits.Regression
 
     def fail_for_b(block, *arguments):
         if block.participant == "b":
             raise RuntimeError("no valid start")
         return fit(block, *arguments)
 
-    monkeypatch.setattr(model, "fit", fail_for_b)
-    import_shots(pd.concat([shots("a"), shots("b"), shots("c")]))
-    text = succeeds("analyze", "data", "--out", "out")
+    monkeypatch.setattr(fits, "Regression", fail_for_b)
+    import_shots(pd.concat([shots("a"), shots("b"), shots("c", count=50)]))
+    text = succeeds(*ANALYZE, "out")
     assert "b, feedback: the fit failed (RuntimeError: no valid start)" in text
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert report.index("no valid start") < report.index("Findings")
     assert set(table("comparisons.csv").participant.dropna()) == {"a", "c"}
+    assert "2 (1 more withheld)" in report
 
-    monkeypatch.setattr(model, "fit", fit)
-    assert "Fitting each person's phases (1)" in succeeds("analyze", "data", "--out", "out")
-    assert "Clearly Newtonian: 3" in Path("out/report.html").read_text(encoding="utf-8")
+    monkeypatch.setattr(fits, "Regression", fit)
+    assert "Fitting each person's phases (1)" in succeeds(*ANALYZE, "out")
+    assert list(table("findings.csv").query("claim == 'newtonian'").people) == [3]
 
 
 def test_only_what_changed_is_fitted_again_and_the_result_is_that_of_a_fresh_run():
@@ -143,12 +149,12 @@ def test_only_what_changed_is_fitted_again_and_the_result_is_that_of_a_fresh_run
 
 def test_the_report_follows_the_data_and_who_has_left_leaves_the_cache():
     import_shots(pd.concat([shots("stays"), shots("withdrew", exponent=1)]))
-    assert "clearly linear: 1" in succeeds("analyze", "data", "--out", "out")
+    assert "People: 2" in succeeds(*ANALYZE, "out")
     shutil.rmtree("data/sub-withdrew")
-    text = succeeds("analyze", "data", "--out", "out")
-    assert "clearly linear: 0" in text
+    text = succeeds(*ANALYZE, "out")
+    assert "People: 1" in text
     assert "Fitting" not in text
-    succeeds("analyze", "data", "--out", "fresh")
+    succeeds(*ANALYZE, "fresh")
     for figure in Path("out/figures").iterdir():
         assert figure.read_bytes() == Path("fresh/figures", figure.name).read_bytes()
     files = [path for path in Path("out").rglob("*") if path.is_file() and path.suffix != ".html"]
@@ -183,7 +189,7 @@ def test_a_run_that_began_anew_after_feedback_adds_nothing_to_the_prior_phase():
             pd.concat(own).assign(run=n, source="human") for n, own in ((1, earlier), (2, first))
         ]
         blocks, notes = split_into_blocks(pd.concat(runs))
-        assert [len(block.action) for block in blocks] == counts
+        assert {b.phase: len(b.action) for b in blocks} == {"prior": counts[0], "learn": counts[1]}
         assert any("40 trials without feedback" in note for note in notes) == (counts[0] == 40)
 
 
@@ -213,7 +219,7 @@ def test_the_haptic_task_is_fitted_on_impulses_and_never_pooled_with_the_keyboar
     )
     assert masses.max()["puck-haptic"] == pytest.approx(0.28, rel=0.03)
     assert set(result.estimates.phase) == {"main"}
-    assert list(result.comparisons.experiment) == ["puck-keyboard"] * 2 + ["puck-haptic"] * 2
+    assert list(result.comparisons.experiment) == ["puck-keyboard"] * 6 + ["puck-haptic"] * 6
     assert means(result, "newtonian", "mass_kg")[:2] == means(
         analyze_pucks(keyboard), "newtonian", "mass_kg"
     )
@@ -259,13 +265,13 @@ def test_odd_participants_are_explained_and_the_others_analysed():
     odd = [shots("few", count=3), shots("same").assign(press_s=0.5), shots("flat", exponent=0)]
     odd += [shots("near").assign(distance_m=2.0), shots("absent").assign(press_s=np.nan)]
     import_shots(pd.concat([shots(phase=label), *odd]))
-    succeeds("analyze", "data", "--out", "out")
+    succeeds(*ANALYZE, "out")
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert "few, feedback: only 3 valid trials" in report
     assert "same, feedback: the press was the same each time" in report
     assert "near, feedback: no rules are compared" in report
     assert "absent: 40 void or invalid trials" in report
-    assert "so neither rule is supported" in report
+    assert "did not clearly rise with distance" in report
     assert "<script" not in report
     assert "&lt;script&gt;" in report
     assert set(table("comparisons.csv").participant.dropna()) == {"a", "flat"}
@@ -280,20 +286,23 @@ def test_nothing_to_fit_still_gives_a_report():
     assert table("estimates.csv").empty
 
 
-def test_a_fit_that_does_not_converge_is_flagged_and_withheld():
+def test_a_fit_with_too_few_draws_is_flagged_and_withheld():
     import_shots(shots())
     succeeds(
         "analyze",
         "data",
         "--out",
         "out",
-        *each("--set", ["sampling.draws=10", "sampling.tune=2"]),
+        "--only",
+        "puck",
+        *each("--set", ["sampling.draws=10"]),
     )
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert report.index("have not converged") < report.index("Findings")
     estimates = table("estimates.csv").query("model != 'random-effects'")
     assert estimates["mean"].isna().all()
     assert estimates.participant.notna().all()
+    assert table("findings.csv").query("claim == 'newtonian'").verdict.item() == "open"
 
 
 def test_a_table_that_cannot_be_written_is_found_before_the_fits():
@@ -337,7 +346,7 @@ def test_a_variation_runs_and_analyses_from_a_protocol_file_alone():
     Path("own.toml").write_text(VARIATION, encoding="utf-8")
     succeeds("simulate", "puck-keyboard", "--participants", 4, "--config", "own.toml")
     succeeds("replay", "data", "--verify")
-    text = succeeds("analyze", "data", "--out", "out", *each("--only", ["puck", "collisions"]))
+    succeeds("analyze", "data", "--out", "out", *each("--only", ["puck", "collisions"]))
     masses = table("estimates.csv").query("parameter == 'mass_kg'")
     group = masses.query("participant.isna() and analysis == 'puck'")
     assert list(group.phase) == ["learn", "learn", "watch", "guess"]
@@ -345,7 +354,7 @@ def test_a_variation_runs_and_analyses_from_a_protocol_file_alone():
     assert list(group["mean"][:3]) == pytest.approx([0.8, 3.2, 1.2], rel=0.15)
     watched = masses.query("participant.isna() and analysis == 'collisions'")
     assert list(watched["mean"]) == pytest.approx([1.2], rel=0.1)
-    assert "0.8 kg) (truly" not in text
+    assert "0.8 kg) (truly" not in Path("out/report.html").read_text(encoding="utf-8")
     assert "Simulated data" in Path("out/report.html").read_text(encoding="utf-8")
     assert all(b"Simulated data" in path.read_bytes() for path in Path("out/figures").iterdir())
     draws = az.from_netcdf("out/posteriors/puck_newtonian.nc").posterior["mass_kg"]

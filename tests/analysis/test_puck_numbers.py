@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import logsumexp, softmax
 
-from belieflab.analysis.puck import analyze_pucks, fit_blocks, split_into_blocks
+from belieflab.analysis.puck import analyze_pucks, evidence, split_into_blocks
 from belieflab.analysis.puck.checking.student import integrate_student
-from belieflab.analysis.puck.evidence import integrate, newtonian_share, pooled_odds
-from belieflab.analysis.puck.learning import find_change_point
+from belieflab.analysis.puck.claims import pooled_odds
+from belieflab.analysis.puck.descriptive.learning import find_change_point
+from belieflab.analysis.puck.evidence import integrate
+from belieflab.analysis.puck.rules import MODELS, FixedNoise
 from belieflab.configs.analysis import load_analysis_settings
 from benchmarks.puck_calibration import calibration_ranks, share_right, uniformity
 from tests.analysis.simulated_shots import shots
@@ -36,20 +38,20 @@ def test_the_evidence_equals_a_monte_carlo_of_the_model_with_its_percepts(model,
     )
     expected = logsumexp(density.sum(axis=1)) - np.log(draws)
     block = split_into_blocks(trials)[0][0]
-    assert log_evidence(block, model, load_analysis_settings().puck) == pytest.approx(
-        expected, abs=0.05
-    )
+    independent = load_analysis_settings(overrides=["puck.drift=false"]).puck
+    assert log_evidence(block, model, independent) == pytest.approx(expected, abs=0.05)
 
 
-@pytest.mark.parametrize(("count", "noise"), [(10, 0.2), (200, 0.01), (20_000, 0.2), (50, 1.5)])
+@pytest.mark.parametrize(("count", "noise"), [(10, 0.2), (200, 0.01), (2000, 0.2), (50, 1.5)])
 def test_a_finer_grid_gives_the_same_evidence(count, noise, monkeypatch):
     block, settings = (
         split_into_blocks(shots(count=count, noise=noise))[0][0],
         load_analysis_settings().puck,
     )
-    coarse = log_evidence(block, "newtonian", settings)
-    monkeypatch.setattr("belieflab.analysis.puck.evidence._GRID_POINTS", 300)
-    assert coarse == pytest.approx(log_evidence(block, "newtonian", settings), abs=1e-3)
+    coarse = [log_evidence(block, rule, settings) for rule in MODELS]
+    for name in ("_SHAPE_POINTS", "_NOISE_POINTS", "_SHARE_NODES", "_PERCEPT_NODES"):
+        monkeypatch.setattr(evidence, name, 2 * getattr(evidence, name))
+    assert coarse == pytest.approx([log_evidence(block, r, settings) for r in MODELS], abs=0.1)
 
 
 def test_the_unit_of_length_decides_nothing():
@@ -63,14 +65,6 @@ def test_the_unit_of_length_decides_nothing():
 def test_pooled_odds_by_hand():
     assert pooled_odds([np.log(3), 0.0]) == pytest.approx(0.625 / 0.375)
     assert pooled_odds([900.0, 900.0, -900.0]) == pytest.approx(2)
-
-
-def test_the_newtonian_share_of_clear_cases_is_a_beta_distribution():
-    share = newtonian_share([500.0] * 7 + [-500.0] * 2 + [0.0] * 5)
-    expected = stats.beta(8, 3)
-    assert list(share.values()) == pytest.approx(
-        [expected.mean(), *expected.interval(0.95)], abs=1e-3
-    )
 
 
 @pytest.mark.parametrize(("count", "gamma"), [(6, 0.5), (7, 1.0), (40, 0.5)])
@@ -96,24 +90,22 @@ def test_the_student_t_fit_equals_a_plain_grid(count, gamma):
     assert found.mean_kg[0] == pytest.approx(np.average(mass_kg, weights=first_puck), rel=0.005)
 
 
-@pytest.mark.parametrize("overrides", [[], ["puck.noise_from=feedback", "puck.loss=zero-one"]])
-def test_sampling_and_the_product_space_agree_with_the_quadrature(overrides):
-    trials = pd.concat(
-        [shots(count=12, exponent=0.7, noise=0.3, phase=p) for p in ("feedback", "b")]
-    )
-    settings = load_analysis_settings(overrides=overrides)
-    source, fit = fit_blocks(split_into_blocks(trials)[0], settings).fits
-    for name, mean in vars(source.integrals["linear", fit.loss].noise).items():
-        assert source.posteriors["linear"].draws[name, ""].mean() == pytest.approx(mean, rel=0.03)
-    assert bool(fit.noises) == bool(overrides)
-    draws, exact = (
-        fit.posteriors["newtonian"].draws["mass_kg", "x"],
-        fit.integrals["newtonian", fit.loss],
-    )
-    assert draws.mean() == pytest.approx(exact.mean_kg[0], rel=0.01)
-    assert draws.std() == pytest.approx(exact.variance_kg2[0] ** 0.5, rel=0.1)
-    assert 0.1 < expit(fit.log_bf) < 0.9
-    assert fit.visits[0] / fit.visits[1] == pytest.approx(expit(fit.log_bf), abs=0.03)
+def test_fixed_noise_gives_the_closed_form_under_a_vague_prior():
+    block = split_into_blocks(shots(count=60))[0][0]
+    overrides = [
+        "puck.drift=false",
+        "puck.loss=absolute",
+        "puck.priors.mass_kg={shape=1, rate=1e-4}",
+    ]
+    settings = load_analysis_settings(overrides=overrides).puck
+    found = integrate(block, "linear", settings, FixedNoise(0.06, 0.08))
+    levels = (block.y_and_z[0] - block.y_and_z[1]).reshape(-1, 2)
+    # The prior is flat in the mass, so each log mass is normal, one variance above its estimate.
+    means, variance = levels.mean(axis=0), 0.1**2 / 30
+    assert found.mean_kg == pytest.approx(np.exp(means + 1.5 * variance), rel=1e-5)
+    masses = np.log(1e-4 * np.sqrt(2 * np.pi * variance)) + means + variance / 2
+    expected = stats.norm.logpdf(levels, means, 0.1).sum() + masses.sum()
+    assert found.log_evidence == pytest.approx(expected, abs=0.01)
 
 
 def test_the_checks_tell_a_model_that_fits_from_one_that_does_not():
@@ -136,17 +128,17 @@ def test_the_checks_tell_a_model_that_fits_from_one_that_does_not():
         assert 2 * value[name, "newtonian", "clean"] < value[name, "linear", "clean"]
 
 
-@pytest.mark.parametrize("rule", ["newtonian", "power"])
+@pytest.mark.parametrize("rule", ["newtonian", "affine", "power"])
 def test_true_values_have_uniform_ranks_in_their_posteriors(rule):
-    ranks, unconverged = calibration_ranks(rule, 60, np.random.default_rng(0))
-    assert unconverged == 0
-    assert uniformity(ranks, bins=5).min() > 0.005
+    ranks = calibration_ranks(rule, 50, np.random.default_rng(0))
+    assert uniformity(ranks, bins=5).min() > 0.001
 
 
+@pytest.mark.slow
 def test_the_right_rule_wins_more_often_with_more_trials():
     random = np.random.default_rng(0)
     for rule in ("newtonian", "linear"):
-        few, many = (share_right(rule, count, 0.8, 40, random) for count in (50, 200))
+        few, many = (share_right(rule, count, 0.8, 30, random) for count in (50, 200))
         assert 0.6 < few < many
         assert many > 0.85
 

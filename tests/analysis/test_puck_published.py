@@ -1,13 +1,15 @@
-"""Chapter 4 of the thesis from its own trials. The tests share one run of the command."""
+"""Chapter 4 of the thesis from its own trials. The tests share one run, without drift."""
 
 import os
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from belieflab.analysis.puck import analyze_pucks
+from belieflab.analysis.puck import analyze_pucks, split_into_blocks
+from belieflab.analysis.puck.evidence import integrate
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.records import load_trials
 from tests.support.commands import each, succeeds
@@ -16,10 +18,11 @@ COLUMNS = (
     "participant=Subject condition=Condition phase=Phase trial=Trial puck=Puck mass_kg=Mass "
     "distance_m=DistToTarget press_s=PressTime slide_m=DistMoved"
 )
-ONLY = each("--only", ["puck", "collisions"])
+ONLY = [*each("--only", ["puck", "collisions"]), "--set", "puck.drift=false"]
 PHASES = ["prior", "feedback", "no-feedback", "collisions"]
 SPANS = ["from feedback on", "all phases"]
 CONDITIONS = ["light-to-heavy", "heavy-to-light"]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +57,10 @@ def test_mass_beliefs(study):
 
 
 def test_bayes_factors_and_exponents(study):
-    odds, log_bf = (of_groups(study, "comparisons", cell) for cell in ("pooled_odds", "log_bf"))
+    odds, log_bf = (
+        of_groups(study, "comparisons", cell, model_b="linear")
+        for cell in ("pooled_odds", "log_bf")
+    )
     found = [odds["feedback"], 1 / odds["prior"], *odds[SPANS]]
     assert found == pytest.approx([10.1, 1.96, 14.7, 4.3], rel=0.02)
     assert list(log_bf[PHASES]) == pytest.approx([-85, 842, 174, 163], abs=1)
@@ -62,25 +68,53 @@ def test_bayes_factors_and_exponents(study):
     assert list(exponents[PHASES]) == pytest.approx([0.93, 0.57, 0.67, 0.69], abs=0.006)
     linear = of_groups(study, "statistics", "value", statistic="people_favouring_linear", model="")
     assert linear["prior"] == 10
-    sampled = of_groups(
-        study, "statistics", "value", statistic="pooled_odds", model="product-space"
-    )
-    assert list(sampled) == pytest.approx(list(odds[PHASES]), rel=0.03)
+    affine = of_groups(study, "comparisons", "log_bf", model_b="affine")
+    assert list(affine[PHASES]) == pytest.approx([-110, 4, -96, -66], abs=2)
+
+
+def test_with_drift_the_data_do_not_single_out_the_square_root(study):
+    result = analyze_pucks(load_trials(study / "data"))
+    affine = result.comparisons.query("participant.isna() and model_b == 'affine'").log_bf
+    assert list(affine[:4]) == pytest.approx([-117, -4, -124, -91], abs=2)
+    drift = result.statistics.query("statistic == 'log_bf_drift_over_none'").value
+    assert list(drift) == pytest.approx([53, 61, 72, 128], abs=6)
+    assert [claim.verdict for claim in result.claims] == ["contradicted", "open"] * 2
+
+
+def test_only_with_drift_do_a_persons_two_halves_agree(study):
+    def rms_z(drift):
+        settings, scores = load_analysis_settings(overrides=[f"puck.drift={drift}"]).puck, []
+        for own in zip(*(split_into_blocks(half)[0] for half in halves), strict=True):
+            first, second = (integrate(block, "newtonian", settings) for block in own)
+            spread = np.sqrt(first.variance_kg2 + second.variance_kg2)
+            scores.append((first.mean_kg - second.mean_kg) / spread)
+        return np.sqrt(np.mean(np.square(scores)))
+
+    trials = load_trials(study / "data").query("phase == 'collisions'")
+    halves = trials[trials.trial <= 50], trials[trials.trial > 50]
+    assert 0.7 < rms_z("true") < 1.4
+    assert rms_z("false") > 2.5
 
 
 def test_each_person_against_the_reference(study, shared_data):
     who = ["participant", "phase"]
     reference = table(shared_data, "reference_pucks").set_index(who)
-    ours = table(study, "comparisons").set_index(who).loc[reference.index]
+    ours = (
+        table(study, "comparisons").query("model_b == 'linear'").set_index(who).loc[reference.index]
+    )
     assert ((ours.log_bf - reference.log_bf).abs() <= 0.5 + 0.03 * reference.log_bf.abs()).all()
     exponents = table(study, "estimates").query("parameter == 'exponent'").set_index(who)["mean"]
     assert list(exponents[reference.index]) == pytest.approx(list(reference.exponent), abs=0.04)
 
 
 def test_odds_with_the_noise_fixed(study):
-    settings = load_analysis_settings(overrides=["puck.noise_from=feedback"])
+    settings = load_analysis_settings(overrides=["puck.noise_from=feedback", "puck.drift=false"])
     comparisons = analyze_pucks(load_trials(study / "data"), settings).comparisons
-    odds = comparisons.query("participant.isna()").set_index("phase").pooled_odds
+    odds = (
+        comparisons.query("participant.isna() and model_b == 'linear'")
+        .set_index("phase")
+        .pooled_odds
+    )
     assert list(odds[SPANS]) == pytest.approx([5.4, 2.7], rel=0.05)
 
 
@@ -111,10 +145,10 @@ def test_residuals_under_each_loss(study):
 
 def test_the_report_states_the_findings_and_that_the_collisions_are_assumed(study):
     report = (study / "report.html").read_text(encoding="utf-8")
-    assert "In the prior phase, a linear rule describes most participants" in report
-    assert "In the feedback phase, Newtonian physics describes most participants" in report
-    assert "the quadratic loss puts mass beliefs nearest the truth" in report
-    assert "beliefs about FiveRings moved closer to its true mass" in report
+    findings = table(study, "findings").set_index(["claim", "phase"]).verdict
+    assert "supported" not in set(findings["newtonian"])
+    assert findings["transfer", "collisions"] == "supported"
+    assert "figure 28" in report
     assert "The collisions that people saw are not in these data" in report
 
 

@@ -72,7 +72,7 @@ def test_with_the_force_given_right_beliefs_are_right():
     import_as_format_1("--value", "force_n=6", "--value", "friction=0.04")
     terminal = succeeds("analyze", "--only", "puck")
     assert "assumed" not in terminal
-    assert "(truly 2)" in terminal
+    assert "(truly 2)" in results_text()
     masses = pd.read_csv("results/estimates.csv").query("parameter == 'mass_kg'")["mean"]
     assert list(masses) == pytest.approx([2, 2], rel=0.05)
 

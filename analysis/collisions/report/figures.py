@@ -53,7 +53,7 @@ def collision_drawings(
         yield ReportFigure(
             f"transfer_{number}",
             f"Beliefs about {about} before and after the collisions",
-            partial(_transfer, beliefs),
+            partial(plot_transfer, beliefs),
             "Each line or mark is one participant. Left: beliefs that transfer move toward the "
             "dashed true mass. Right: they lie on the diagonal if people learn as the ideal "
             "observer does.",
@@ -61,7 +61,7 @@ def collision_drawings(
     yield ReportFigure(
         f"variances_{number}",
         f"Learning by shooting, and about {about} by watching",
-        partial(_variances, *mean_variances(watchers)),
+        partial(plot_variances, *mean_variances(watchers)),
         "The posterior variance of a mass, as a mean over participants. Watching starts from the "
         "known pucks' beliefs, and so inherits their uncertainty.",
     )
@@ -69,15 +69,12 @@ def collision_drawings(
     if len(beliefs):
         caption += " The orange line is the new puck's true mass."
     for page, own in pages(watchers, _PEOPLE_PER_FIGURE):
-        rows = [
-            (one.participant, one.compared_kg, list(_densities((one, learned))))
-            for one, learned in own
-        ]
+        rows = posterior_densities(own)
         span = " to ".join(dict.fromkeys((rows[0][0], rows[-1][0])))
         yield ReportFigure(
             f"posteriors_{number}_{page}",
             f"Each participant's beliefs about {about}: {span}",
-            partial(_posteriors, rows),
+            partial(plot_posteriors, rows),
             caption,
             detail=True,
         )
@@ -88,6 +85,11 @@ def mean_variances(watchers: Sequence[Watcher]) -> tuple[dict[int, float], dict[
     watching = pd.DataFrame([learned.observation_kg2 for _, learned in watchers])
     shooting = pd.DataFrame([learned.interaction_kg2 for _, learned in watchers])
     return watching.mean().sort_index().to_dict(), shooting.mean().sort_index().to_dict()
+
+
+def posterior_densities(watchers: Sequence[Watcher]) -> list[tuple[str, float, list[_Density]]]:
+    """Return what `plot_posteriors` draws: each person's name, true mass and densities."""
+    return [(own[0].participant, own[0].compared_kg, list(_densities(own))) for own in watchers]
 
 
 def _densities(watcher: Watcher) -> Iterator[_Density]:
@@ -107,8 +109,9 @@ def _densities(watcher: Watcher) -> Iterator[_Density]:
         yield _Density(kind, (edges[1:] + edges[:-1]) / 2, height / height.max())
 
 
-def _transfer(beliefs: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(8.5, 3.9))
+def plot_transfer(beliefs: pd.DataFrame) -> Figure:
+    """Draw the table of ``mean_beliefs``: before against after, and against the ideal observer."""
+    figure = Figure(layout="constrained", figsize=(8.5, 3.9))
     change, agreement = figure.subplots(1, 2, sharey=True)
     agreement.axline((beliefs["observer"].mean(),) * 2, slope=1, color=GREY, linewidth=0.8)
     for (true_kg, own), colour, marker in zip(
@@ -128,8 +131,9 @@ def _transfer(beliefs: pd.DataFrame) -> Figure:
     return figure
 
 
-def _variances(watching: dict[int, float], shooting: dict[int, float]) -> Figure:
-    figure = Figure(figsize=(6.5, 3))
+def plot_variances(watching: dict[int, float], shooting: dict[int, float]) -> Figure:
+    """Draw the variances of ``mean_variances``, by the number of shots and of collisions."""
+    figure = Figure(layout="constrained", figsize=(6.5, 3))
     axes = figure.subplots()
     labels = [f"{count}\nshots" for count in shooting] + [
         f"{count}\ncollisions" for count in watching
@@ -143,8 +147,9 @@ def _variances(watching: dict[int, float], shooting: dict[int, float]) -> Figure
     return figure
 
 
-def _posteriors(rows: list[tuple[str, float, list[_Density]]]) -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 1.6 + 0.34 * len(rows)))
+def plot_posteriors(rows: list[tuple[str, float, list[_Density]]]) -> Figure:
+    """Draw each person's posteriors of the known pucks' and the new puck's mass."""
+    figure = Figure(layout="constrained", figsize=(WIDTH_IN, 1.6 + 0.34 * len(rows)))
     shots, observer = figure.subplots(1, 2, sharex=True, sharey=True)
     for place, (_, true_kg, densities) in enumerate(rows):
         for density in densities:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from math import isnan
 
-from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.collisions import CollisionResult
 from belieflab.analysis.collisions.report.figures import collision_drawings, mean_variances
 from belieflab.analysis.collisions.result import Watcher
@@ -48,29 +47,6 @@ def _transfer_findings(about: str, phase: str, puck: str, found: Statistics) -> 
     def value(name: str, cell: str = "value") -> float:
         return found(name, phase, item=puck, cell=cell)
 
-    before, after = value("mass_abs_error_before_kg"), value("mass_abs_error_after_kg")
-    if isnan(before):
-        text = (
-            "That needs fits of its shots without feedback both before and after them, and a force "
-            "and a friction that are known."
-        )
-        yield Headline(
-            f"Whether the collisions changed beliefs about {about} cannot be told.", text
-        )
-    else:
-        people, p = value("people_closer", "n"), value("transfer_f", "p")
-        way = "closer to" if after < before else "further from"
-        way = f"moved {way}" if p < LEVEL else f"were {way}, but not clearly {way},"
-        text = (
-            f"Their mean error went from {before:.2f} to {after:.2f} kg, and shrank for "
-            f"{value('people_closer'):.0f} of {people:.0f} participants"
-        )
-        text += (
-            "."
-            if isnan(p)
-            else f" (F(1, {people - 1:.0f}) = {value('transfer_f'):.2f}, {p_text(p)})."
-        )
-        yield Headline(f"After the collisions, beliefs about {about} {way} its true mass.", text)
     if not isnan(gap := value("gap_to_observation_kg")):
         r, p = value("r_observation"), value("r_observation", "p")
         yield Headline(
@@ -116,5 +92,7 @@ def _method(result: CollisionResult) -> list[str]:
         "as inferred from their presses with feedback. Its posterior comes from numerical "
         "integration.",
         "Beliefs before and after the collisions are those of the Newtonian model in the puck "
-        "analysis. F is that of a repeated-measures comparison of their absolute errors.",
+        "analysis, so they presume that rule. The claim is supported if people's absolute errors "
+        "shrink (a paired t-test), and if both the change of their log belief and the later log "
+        "belief rise with the true mass (Pearson's r). Each test is two-sided at 5%.",
     ]

@@ -14,7 +14,8 @@ from belieflab.analysis.embodiment.contrasts import MEASURES
 from belieflab.analysis.embodiment.players import PlayerFit
 from belieflab.analysis.embodiment.result import by_true_mass
 from belieflab.analysis.puck.report.figures import RULES
-from belieflab.analysis.puck.report.verdicts import CLEAR_LOG_BF
+from belieflab.analysis.puck.report.words import CLEAR_LOG_BF
+from belieflab.analysis.puck.rules import RIVALS
 from belieflab.analysis.report.style import (
     GREEN,
     GREY,
@@ -36,37 +37,37 @@ def embodiment_drawings(result: EmbodimentResult) -> list[ReportFigure]:
     figures = {
         "actions": (
             "Release speeds against distance",
-            _actions,
+            plot_actions,
             "Grey dots are shots, and lines the mean of the participants' fits. A press counts as "
             "0.9 N on 0.3 kg. Right: how much the shots at one distance scatter, over all people.",
         ),
         "noise": (
             "Noise under each rule",
-            _noise,
+            plot_noise,
             "Each mark is one participant. Below the diagonal, Newtonian physics needs less noise. "
             "The data fix only the total: the perceptual part mostly repeats its prior.",
         ),
         "beliefs": (
             "Mass beliefs",
-            _beliefs,
+            plot_beliefs,
             "Each mark is one participant. The keyboard's masses are scaled to the haptic group's "
             "mean, so only their spread says anything. Right beliefs lie on the diagonal.",
         ),
         "certainty": (
             "How well each belief is known",
-            _certainty,
+            plot_certainty,
             "The SD of each participant's posterior. Steadier actions make it smaller, and so do "
             "more trials.",
         ),
         "predictions": (
             "Predicted impulses, and Bayes factors",
-            _predictions,
+            plot_predictions,
             "The rule that follows the grey data more closely describes a group better. Right: "
             "each mark is one participant, and the grey band is unclear evidence.",
         ),
         "errors": (
             "Errors if each person's beliefs were true",
-            _errors,
+            plot_errors,
             "How far the shots would have missed in a world that follows each person's own fitted "
             "rule. The same noise misses by about twice as much in a Newtonian world, so even "
             "a Newtonian may lie above the diagonal. The Bayes factors are the test of the rules.",
@@ -79,11 +80,12 @@ def embodiment_drawings(result: EmbodimentResult) -> list[ReportFigure]:
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(min(WIDTH_IN, 1.5 + 3.1 * count), 3.4))
+    figure = Figure(layout="constrained", figsize=(min(WIDTH_IN, 1.5 + 3.1 * count), 3.4))
     return figure, list(figure.subplots(1, count, squeeze=False)[0])
 
 
-def _actions(groups: Groups) -> Figure:
+def plot_actions(groups: Groups) -> Figure:
+    """Draw release speeds against distance. Takes a result's ``groups``."""
     figure, panels = _panels(len(groups) + 1)
     for (name, players), axes in zip(groups.items(), panels, strict=False):
         distance_m = np.concatenate([player.fit.block.distance_m for player in players])
@@ -112,7 +114,8 @@ def _actions(groups: Groups) -> Figure:
     return figure
 
 
-def _noise(groups: Groups) -> Figure:
+def plot_noise(groups: Groups) -> Figure:
+    """Draw each person's noise under two rules. Takes a result's ``groups``."""
     figure, panels = _panels(3)
     titles = {
         "sigma_total": "Total noise",
@@ -125,7 +128,8 @@ def _noise(groups: Groups) -> Figure:
     return figure
 
 
-def _beliefs(groups: Groups) -> Figure:
+def plot_beliefs(groups: Groups) -> Figure:
+    """Draw the mass beliefs. Takes a result's ``groups``."""
     figure, (both, truth) = _panels(2)
     _by_rule(both, groups, lambda player, rule: float(player.scale[rule].mean()), diagonal=False)
     both.set(xlabel="Linear factor (kg/√m)", ylabel="Mass belief (kg)", title="Under each rule")
@@ -145,7 +149,8 @@ def _beliefs(groups: Groups) -> Figure:
     return figure
 
 
-def _certainty(groups: Groups) -> Figure:
+def plot_certainty(groups: Groups) -> Figure:
+    """Draw the SD of each belief's posterior. Takes a result's ``groups``."""
     figure, (axes,) = _panels(1)
     _by_rule(axes, groups, MEASURES["posterior_sd"], diagonal=False)
     axes.set(xlabel="SD of the linear factor (kg/√m)", ylabel="SD of the mass belief (kg)")
@@ -153,7 +158,8 @@ def _certainty(groups: Groups) -> Figure:
     return figure
 
 
-def _predictions(groups: Groups) -> Figure:
+def plot_predictions(groups: Groups) -> Figure:
+    """Draw predicted impulses and Bayes factors. Takes a result's ``groups``."""
     figure, panels = _panels(len(groups) + 1)
     for place, ((name, players), axes) in enumerate(zip(groups.items(), panels, strict=False)):
         impulses = np.concatenate([player.impulse_n_s for player in players])
@@ -173,15 +179,16 @@ def _predictions(groups: Groups) -> Figure:
         axes.set(title=name.capitalize(), xlabel="Impulse (N s)", ylabel="Density (per N s)")
         axes.set_ylim(0, 1.4 * axes.get_ylim()[1])
         axes.legend(loc="upper right", ncols=2, fontsize=7.5, columnspacing=1)
-        log_bfs = [player.log_bf for player in players]
+        log_bfs = [min(map(player.log_bf, RIVALS)) for player in players]
         _marks(panels[-1], name, place + np.linspace(-0.3, 0.3, len(players) + 2)[1:-1], log_bfs)
     panels[-1].axhspan(-CLEAR_LOG_BF, CLEAR_LOG_BF, color=GREY, alpha=0.3, linewidth=0)
     panels[-1].set_xticks(range(len(groups)), [name.capitalize() for name in groups])
-    panels[-1].set(xlim=(-0.6, len(groups) - 0.4), ylabel="Log Bayes factor, Newtonian over linear")
+    panels[-1].set(xlim=(-0.6, len(groups) - 0.4), ylabel="Log BF, Newtonian over the best rival")
     return figure
 
 
-def _errors(groups: Groups) -> Figure:
+def plot_errors(groups: Groups) -> Figure:
+    """Draw the errors that own beliefs would leave. Takes a result's ``groups``."""
     figure, panels = _panels(3)
     titles = {
         "mean_absolute_error_m": ("Mean absolute error", "m"),

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from math import isnan
 from statistics import fmean
 
-from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.embodiment import EmbodimentResult
 from belieflab.analysis.embodiment.contrasts import MIN_PEOPLE
 from belieflab.analysis.embodiment.report.figures import embodiment_drawings
 from belieflab.analysis.embodiment.result import by_true_mass
-from belieflab.analysis.puck.groups import PhaseGroup
-from belieflab.analysis.puck.report.verdicts import odds_text, tally
 from belieflab.analysis.report.section import (
     Headline,
     ReportTable,
@@ -27,6 +24,9 @@ _METHOD = [
     "before any feedback. Both groups are fitted with the model of the puck analysis. A press "
     "counts as the impulse 0.9 N × press, and the keyboard's friction is chosen so that both "
     "groups' mean mass beliefs match.",
+    "The claim is supported if a Newtonian majority is supported with the real puck and "
+    "contradicted at the keyboard, each by the rule of the puck analysis. The tasks differ in more "
+    "than touch, so it does not say why.",
     "Tests between the groups take them as different people: Mann-Whitney, and Brown-Forsythe for "
     "the spread of the masses. Tests between the rules are Wilcoxon's signed-rank test. No p-value "
     "is corrected for the number of tests. The tasks differ in their distances and numbers of "
@@ -47,24 +47,11 @@ def embodiment_section(result: EmbodimentResult, simulated: bool) -> Section:
         return Section(_TITLE, [nothing], method=_METHOD)
     look_up = Statistics(result.statistics)
     findings = [
-        *_rule_findings(result),
         _mass_finding(result),
         *_contrast_findings(result, look_up),
     ]
     plots = draw_all(embodiment_drawings(result), simulated)
     return Section(_TITLE, findings, plots, [_table(result, look_up)], _METHOD)
-
-
-def _rule_findings(result: EmbodimentResult) -> Iterator[Headline]:
-    for name, players in result.groups.items():
-        group = PhaseGroup(name, [[player.fit] for player in players], None)
-        newtonian, linear, unclear = tally(group)
-        how = "With a real puck" if name == "haptic" else "At the keyboard"
-        yield Headline(
-            f"{how}, {newtonian} of {len(players)} people clearly followed Newtonian physics.",
-            f"Clearly linear: {linear}; unclear: {unclear}. The pooled odds are "
-            f"{odds_text(group.pooled_odds)}.",
-        )
 
 
 def _mass_finding(result: EmbodimentResult) -> Headline:
@@ -84,7 +71,7 @@ def _contrast_findings(result: EmbodimentResult, look_up: Statistics) -> Iterato
         return
     contrasts = (
         (
-            "Mass beliefs differed {} between people",
+            "Mass beliefs differed between people",
             "mass_sd_kg",
             "",
             "brown_forsythe_mass",
@@ -92,7 +79,7 @@ def _contrast_findings(result: EmbodimentResult, look_up: Statistics) -> Iterato
             " kg",
         ),
         (
-            "Actions scattered {}",
+            "Actions scattered",
             "median_sigma_total",
             "power",
             "mann_whitney_sigma_total",
@@ -103,11 +90,10 @@ def _contrast_findings(result: EmbodimentResult, look_up: Statistics) -> Iterato
     for headline, name, model, test, label, unit in contrasts:
         keyboard, haptic = (look_up(name, "", model, item=group) for group in result.groups)
         p = look_up(test, "", model, cell="p")
-        way = "less" if haptic < keyboard else "more"
-        how = way if p < LEVEL else "not clearly more or less"
         yield Headline(
-            f"{headline.format(how)} with a real puck than at the keyboard.",
-            f"The {label} is {haptic:.3f}{unit} against {keyboard:.3f}{unit} ({p_text(p)}).",
+            f"{headline} by {haptic:.3f}{unit} with a real puck, and by {keyboard:.3f}{unit} at "
+            "the keyboard.",
+            f"That is the {label} ({p_text(p)}).",
         )
 
 

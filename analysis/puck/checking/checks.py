@@ -1,4 +1,4 @@
-"""Whether one phase's conclusions survive another loss, other noise and another method."""
+"""Whether one phase's conclusions survive another loss and other noise."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import expit
 
 from belieflab.analysis.puck.checking.predictive import (
     Residuals,
@@ -14,14 +13,12 @@ from belieflab.analysis.puck.checking.predictive import (
     predict_actions,
     residuals_by_loss,
 )
-from belieflab.analysis.puck.evidence import pooled_odds
-from belieflab.analysis.puck.fits import STUDENT, BlockFit
+from belieflab.analysis.puck.claims import pooled_odds
+from belieflab.analysis.puck.fits import NO_DRIFT, STUDENT, BlockFit
 from belieflab.analysis.puck.groups import MassGroup, PhaseGroup
-from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT
+from belieflab.analysis.puck.rules import EXPONENTS, LOSS_SHIFT
 from belieflab.analysis.results import Row, statistic
 from belieflab.configs.analysis import Sampling
-
-PRODUCT_SPACE = "product-space"
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ def check_phase(group: PhaseGroup, masses: Sequence[MassGroup], sampling: Sampli
     sampled = [fit for fit in group.fits if all(map(fit.converged, EXPONENTS))]
     predictions = {rule: predict_actions(sampled, rule, sampling) for rule in EXPONENTS if sampled}
     residuals = dict(residuals_by_loss(group.fits))
-    rows = [*_student(group), *_product_space(sampled), *_noise(sampled)]
+    rows = [*_student(group), *_drift(group), *_noise(sampled)]
     rows += _masses([own for own in masses if own.phase == group.phase])
     variances = np.concatenate([f.integrals["newtonian", f.loss].variance_kg2 for f in group.fits])
     rows.append(statistic("mass_variance_kg2", variances.mean(), model="newtonian"))
@@ -55,6 +52,7 @@ def check_phase(group: PhaseGroup, masses: Sequence[MassGroup], sampling: Sampli
 
 
 def _student(group: PhaseGroup) -> Iterator[Row]:
+    """Student-t noise does not drift here, so it is held against normal noise that does not."""
     for fit in group.fits:
         yield statistic("log_bf", fit.log_bf_under(STUDENT), model=STUDENT, **fit.block.about)
     log_bfs = group.log_bfs_under(STUDENT)
@@ -62,9 +60,9 @@ def _student(group: PhaseGroup) -> Iterator[Row]:
         "log_bf": sum(log_bfs),
         "pooled_odds": pooled_odds(log_bfs),
         "people_favouring_linear": sum(log_bf < 0 for log_bf in log_bfs),
-        "people_changing_sides": (np.sign(log_bfs) != np.sign(group.log_bfs)).sum(),
+        "people_changing_sides": (np.sign(log_bfs) != np.sign(group.log_bfs_under(NO_DRIFT))).sum(),
         "log_bf_over_normal": sum(
-            _either_rule(fit, STUDENT) - _either_rule(fit, fit.loss) for fit in group.fits
+            _either_rule(fit, STUDENT) - _either_rule(fit, NO_DRIFT) for fit in group.fits
         ),
     }
     for name, value in values.items():
@@ -75,18 +73,17 @@ def _either_rule(fit: BlockFit, variant: str) -> float:
     return np.logaddexp.reduce([fit.integrals[rule, variant].log_evidence for rule in EXPONENTS])
 
 
-def _product_space(fits: Sequence[BlockFit]) -> Iterator[Row]:
-    shares, gaps = [], []
-    for fit in fits:
-        if fit.visits:
-            shares.append(fit.visits[0] / fit.visits[1])
-            gaps.append(abs(shares[-1] - expit(fit.log_bf)))
-            about = fit.block.about | {"model": PRODUCT_SPACE, "n": fit.visits[1]}
-            yield statistic("newtonian_probability", shares[-1], **about)
-    if shares:
-        yield statistic("largest_gap", max(gaps), model=PRODUCT_SPACE, n=len(shares))
-        if 0 < (share := np.mean(shares)) < 1:  # Otherwise the odds are beyond what it resolves.
-            yield statistic("pooled_odds", share / (1 - share), model=PRODUCT_SPACE, n=len(shares))
+def _drift(group: PhaseGroup) -> Iterator[Row]:
+    fits = [
+        fit for fit in group.fits if ("drift_share", "") in fit.posteriors["newtonian"].summaries
+    ]
+    if fits:
+        with_drift, without = (
+            sum(fit.integrals["newtonian", variant].log_evidence for fit in fits)
+            for variant in (fits[0].loss, NO_DRIFT)
+        )
+        about = {"model": "newtonian", "n": len(group.people)}
+        yield statistic("log_bf_drift_over_none", with_drift - without, **about)
 
 
 def _noise(fits: Sequence[BlockFit]) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from scipy import stats
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck.fits import BlockFit
-from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT
+from belieflab.analysis.puck.rules import EXPONENTS, LOSS_SHIFT
 from belieflab.analysis.results import Row, statistic
 from belieflab.analysis.sampling import generator, interval
 from belieflab.configs.analysis import Sampling

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from belieflab.analysis.puck import TaskResult
-from belieflab.analysis.puck.behaviour import EDGE_TRIALS, THIRDS
-from belieflab.analysis.puck.learning import ChangePoint
-from belieflab.analysis.puck.report.verdicts import CLEAR_LOG_BF
+from belieflab.analysis.puck.descriptive.behaviour import EDGE_TRIALS, THIRDS
+from belieflab.analysis.puck.descriptive.learning import ChangePoint
+from belieflab.analysis.puck.report.words import CLEAR_LOG_BF
 from belieflab.analysis.report.section import Headline, ReportTable, Statistics, p_text, spelled
 from belieflab.analysis.report.style import (
     BLUE,
@@ -30,7 +30,7 @@ _LINES = ("-", "--", "-.", ":")
 
 def behaviour_findings(result: TaskResult, found: Statistics) -> Iterator[Headline]:
     errors = [
-        f"{error_m:.2f} m" + f" in {phase}" * bool(phase)
+        f"{error_m:.2f} m" + (f" in {phase}" if phase else "")
         for phase in result.phase_names
         if not isnan(error_m := found("mean_abs_error_m", phase))
     ]
@@ -95,7 +95,7 @@ def behaviour_drawings(result: TaskResult) -> Iterator[ReportFigure]:
         yield ReportFigure(
             f"learning_{number}",
             f"Learning in the {phase} phase" if phase else "Learning",
-            partial(_learning, change),
+            partial(plot_learning, change),
             "Left: the mean over participants, and the two levels that fit it best. Right: where "
             "the second level begins.",
         )
@@ -105,7 +105,7 @@ def behaviour_drawings(result: TaskResult) -> Iterator[ReportFigure]:
         "distributions",
         f"Distributions of {result.task.actions} and errors",
         partial(
-            _distributions,
+            plot_distributions,
             result.shots[["condition", "phase", *labels]],
             labels,
             result.phase_names,
@@ -116,21 +116,23 @@ def behaviour_drawings(result: TaskResult) -> Iterator[ReportFigure]:
 
 
 def _learning_finding(phase: str, change: ChangePoint) -> Headline:
-    where = f" in the {phase} phase" * bool(phase)
+    where = f" in the {phase} phase" if phase else ""
     if change.log_bf < CLEAR_LOG_BF:
         text = f"The log Bayes factor for a change of level is {change.log_bf:.1f}."
-        return Headline(f"The error showed no clear change{where}.", text)
+        return Headline(f"One level describes the error{where} about as well as two.", text)
     trial, before, after = change.summaries.values()
     way = "fell" if after["mean"] < before["mean"] else "rose"
     text = (
-        f"It went from {before['mean']:.2f} to {after['mean']:.2f} m. The 95% interval of that "
-        f"trial runs from {trial['lower']:.0f} to {trial['upper']:.0f}."
+        f"Described by two levels, it went from {before['mean']:.2f} to {after['mean']:.2f} m. The "
+        f"95% interval of that trial runs from {trial['lower']:.0f} to {trial['upper']:.0f}. The "
+        "change may have been gradual."
     )
-    return Headline(f"The error{where} {way} to a new level at trial {change.likeliest}.", text)
+    return Headline(f"The error{where} {way} at about trial {change.likeliest}.", text)
 
 
-def _learning(change: ChangePoint) -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 3))
+def plot_learning(change: ChangePoint) -> Figure:
+    """Draw one phase's learning curve, and where its level changes."""
+    figure = Figure(layout="constrained", figsize=(WIDTH_IN, 3))
     curve, where = figure.subplots(1, 2, width_ratios=(2.4, 1))
     trial, before, after = change.summaries.values()
     curve.plot(change.trials, change.errors_m, ".-", color=GREY, linewidth=0.7, mfc=INK, mew=0)
@@ -147,9 +149,14 @@ def _learning(change: ChangePoint) -> Figure:
     return figure
 
 
-def _distributions(shots: pd.DataFrame, labels: dict[str, str], phases: Sequence[str]) -> Figure:
+def plot_distributions(
+    shots: pd.DataFrame, labels: dict[str, str], phases: Sequence[str]
+) -> Figure:
+    """Draw a histogram for each phase of the columns that ``labels`` names."""
     conditions = dict(list(shots.groupby("condition")))
-    figure = Figure(figsize=(min(WIDTH_IN, 5.5 * len(labels)), 0.8 + 2 * len(conditions)))
+    figure = Figure(
+        layout="constrained", figsize=(min(WIDTH_IN, 5.5 * len(labels)), 0.8 + 2 * len(conditions))
+    )
     grid = figure.subplots(len(conditions), len(labels), squeeze=False, sharex="col")
     keys = {}
     for panels, (column, label) in zip(grid.T, labels.items(), strict=True):

@@ -6,17 +6,15 @@ from math import isnan
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.special import expit
 
-from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.puck import TaskResult
-from belieflab.analysis.puck.checking.checks import PRODUCT_SPACE, PhaseChecks, with_loss
+from belieflab.analysis.puck.checking.checks import PhaseChecks, with_loss
 from belieflab.analysis.puck.checking.predictive import OUTLIER_SDS
-from belieflab.analysis.puck.fits import STUDENT
+from belieflab.analysis.puck.fits import NO_DRIFT, STUDENT
 from belieflab.analysis.puck.groups import MassGroup
-from belieflab.analysis.puck.model import EXPONENTS, LOSS_SHIFT
 from belieflab.analysis.puck.report.figures import RULES, stacked
-from belieflab.analysis.puck.report.verdicts import conclusion, in_phase, odds_text, verdict
+from belieflab.analysis.puck.report.words import in_phase, odds_text
+from belieflab.analysis.puck.rules import EXPONENTS, LOSS_SHIFT
 from belieflab.analysis.puck.tasks import ShootingTask
 from belieflab.analysis.report.section import Headline, ReportTable, Statistics, spelled
 from belieflab.analysis.report.style import (
@@ -29,13 +27,11 @@ from belieflab.analysis.report.style import (
     ReportFigure,
 )
 
-# A chain of a few thousand steps should come this close to the exact probability.
-_LARGEST_GAP = 0.1
-
 
 def check_findings(result: TaskResult, found: Statistics) -> Iterator[Headline]:
     if not result.phases:
         return
+    yield from _drift_finding(result, found)
     yield _student_finding(result, found)
     for phase in _taught_phases(result):
         errors = {
@@ -44,42 +40,31 @@ def check_findings(result: TaskResult, found: Statistics) -> Iterator[Headline]:
         }
         if not any(map(isnan, errors.values())):
             listed = "; ".join(f"{loss} {error:.3f} kg" for loss, error in errors.items())
-            best = min(errors, key=errors.__getitem__)
-            rivals = (with_loss("newtonian", loss) for loss in errors if loss != best)
-            clear = all(found("mass_abs_error_kg", phase, one, cell="p") < LEVEL for one in rivals)
-            winner = f"the {best} loss puts" if clear else "no loss clearly puts"
             yield Headline(
-                f"{in_phase(phase)}, {winner} mass beliefs nearest the truth.",
-                f"Mean absolute errors: {listed}. The losses fit the {result.task.actions} equally "
-                "well and only rescale the masses, so this presumes that beliefs are right.",
+                f"{in_phase(phase)}, mass beliefs lie this far from the truth under each loss:",
+                f"{listed}. The losses fit the {result.task.actions} equally well and only rescale "
+                "the masses, so the data do not say which loss people have.",
             )
-    gaps = [found("largest_gap", phase, PRODUCT_SPACE) for phase in result.checks]
-    if (gap := np.nanmax([0, *gaps])) > _LARGEST_GAP:
-        text = f"For one person their probabilities differ by {gap:.2f}. Raise sampling.draws."
-        yield Headline("The product-space method and the exact Bayes factors disagree.", text)
 
 
 def check_tables(result: TaskResult, found: Statistics) -> Iterator[ReportTable]:
-    header = ["Phase", "Pooled odds", "By product space", "Largest gap", "With Student-t"]
-    header += ["Its summed log BF", "People changing sides", "Log BF, t over normal"]
+    header = ["Phase", "Log BF, drift over none", "Log BF, t over normal"]
+    header += ["With t: Newtonian over linear", "Its pooled odds", "People changing sides"]
     rows = [
         [
-            *(group.phase, odds_text(group.pooled_odds)),
-            odds_text(found("pooled_odds", group.phase, PRODUCT_SPACE)) or "not resolved",
-            spelled(found("largest_gap", group.phase, PRODUCT_SPACE), ".3f"),
-            odds_text(found("pooled_odds", group.phase, STUDENT)),
-            *(
-                spelled(found(name, group.phase, STUDENT), ".0f")
-                for name in ("log_bf", "people_changing_sides", "log_bf_over_normal")
-            ),
+            phase,
+            spelled(found("log_bf_drift_over_none", phase, "newtonian"), ".0f"),
+            *(spelled(found(n, phase, STUDENT), ".0f") for n in ("log_bf_over_normal", "log_bf")),
+            odds_text(found("pooled_odds", phase, STUDENT)),
+            spelled(found("people_changing_sides", phase, STUDENT), ".0f"),
         ]
-        for group in result.phases
+        for phase in result.checks
     ]
     note = (
-        "The gap is between a person's exact probability of being Newtonian and the product-space "
-        "chain's. That chain cannot resolve odds beyond its number of steps."
+        "Log Bayes factors are summed over people. Student-t noise has no drift, and is held "
+        "against normal noise without drift."
     )
-    yield ReportTable("Bayes factors by other routes", header, rows, note, detail=True)
+    yield ReportTable("Other kinds of noise", header, rows, note, detail=True)
 
     header = ["Phase", "Loss", "Mass error (kg)", "Rho, Newtonian", "Rho, linear"]
     rows = [
@@ -125,7 +110,7 @@ def check_drawings(result: TaskResult) -> Iterator[ReportFigure]:
     yield ReportFigure(
         "residuals",
         "Residuals against distance",
-        partial(_residuals, result.checks, task),
+        partial(plot_residuals, result.checks, task),
         "Means with their standard errors, for each rule under each loss. A rule that fits leaves "
         "no slope. The losses differ by design: the mean of a log-normal exceeds its median and "
         "mode.",
@@ -135,7 +120,7 @@ def check_drawings(result: TaskResult) -> Iterator[ReportFigure]:
         yield ReportFigure(
             "predictions",
             f"Predicted and actual {task.actions}",
-            partial(_predictions, predicted, task),
+            partial(plot_predictions, predicted, task),
             "The black line is the data. A rule that fits keeps it inside the band, which holds "
             "95% of what its fits predict.",
             detail=True,
@@ -145,20 +130,18 @@ def check_drawings(result: TaskResult) -> Iterator[ReportFigure]:
         yield ReportFigure(
             "losses",
             "Mass beliefs under each loss",
-            partial(_losses, masses),
+            partial(plot_losses, masses),
             "Each mark is one participant's belief, and the black line is the true mass.",
             detail=True,
         )
     fits = [fit for group in result.phases for fit in group.fits]
-    student = [(fit.log_bf_under(fit.loss), fit.log_bf_under(STUDENT)) for fit in fits]
-    visited = [(expit(fit.log_bf), fit.visits[0] / fit.visits[1]) for fit in fits if fit.visits]
+    student = [(fit.log_bf_under(NO_DRIFT), fit.log_bf_under(STUDENT)) for fit in fits]
     yield ReportFigure(
         "cross_checks",
-        "Each Bayes factor by other routes",
-        partial(_cross_checks, student, visited),
-        "Each dot is one participant's phase. Left: heavy tails change the favoured rule only in "
-        "the upper left and lower right quarters. Right: the two methods should meet on the "
-        "diagonal.",
+        "Newtonian over linear, with and without heavy tails",
+        partial(plot_heavy_tails, student),
+        "Each dot is one participant's phase. Heavy tails change the favoured rule only in the "
+        "upper left and lower right quarters.",
         detail=True,
     )
 
@@ -169,19 +152,29 @@ def _taught_phases(result: TaskResult) -> list[str]:
     return taught or list(result.checks)
 
 
+def _drift_finding(result: TaskResult, found: Statistics) -> Iterator[Headline]:
+    log_bf = sum(found("log_bf_drift_over_none", phase, "newtonian") for phase in result.checks)
+    if isnan(log_bf):
+        yield Headline(
+            "Shots were taken for independent.",
+            "If people drift, as real ones do, the intervals are too narrow. puck.drift=true "
+            "allows for that.",
+        )
+    else:
+        yield Headline(
+            "The intervals allow for a slow drift from shot to shot.",
+            f"The summed log Bayes factor for drift over none is {log_bf:z.0f}.",
+        )
+
+
 def _student_finding(result: TaskResult, found: Statistics) -> Headline:
-    changes = [
-        f"{in_phase(group.phase)}, {verdict(group, STUDENT)}."
-        for group in result.phases
-        if conclusion(group, STUDENT) != conclusion(group)
-    ]
     sides, gain = (
         sum(found(name, phase, STUDENT) for phase in result.checks)
         for name in ("people_changing_sides", "log_bf_over_normal")
     )
+    count = sum(len(group.people) for group in result.phases)
     text = (
-        f"{sides:.0f} of {sum(len(group.people) for group in result.phases)} Bayes factors change "
-        f"sides. Student-t noise fits {'better' if gain > 0 else 'worse'} than normal noise, by a "
+        f"Student-t noise fits {'better' if gain > 0 else 'worse'} than normal noise, by a "
         f"summed log Bayes factor of {abs(gain):.0f}."
     )
     shifts = [
@@ -189,13 +182,16 @@ def _student_finding(result: TaskResult, found: Statistics) -> Headline:
     ]
     if shifts:
         text += f" It moves mean mass beliefs by up to {max(shifts):.1%}, under the absolute loss."
-    if changes:
-        return Headline("Allowing for outliers changes a conclusion.", " ".join([*changes, text]))
-    return Headline("Allowing for outliers changes no conclusion about the rules.", text)
+    return Headline(
+        f"Allowing for outliers turns {sides:.0f} of {count} Bayes factors between the Newtonian "
+        "and the linear rule.",
+        text,
+    )
 
 
-def _residuals(checks: Mapping[str, PhaseChecks], task: ShootingTask) -> Figure:
-    figure = Figure(figsize=(min(WIDTH_IN, 2.5 + 3 * len(checks)), 4.6))
+def plot_residuals(checks: Mapping[str, PhaseChecks], task: ShootingTask) -> Figure:
+    """Draw the residuals against the distance, by phase, rule and loss."""
+    figure = Figure(layout="constrained", figsize=(min(WIDTH_IN, 2.5 + 3 * len(checks)), 4.6))
     grid = figure.subplots(2, len(checks), squeeze=False, sharex=True, sharey=True)
     for panels, (phase, own) in zip(grid.T, checks.items(), strict=True):
         panels[0].set_title(phase)
@@ -221,8 +217,9 @@ def _residuals(checks: Mapping[str, PhaseChecks], task: ShootingTask) -> Figure:
     return figure
 
 
-def _predictions(checks: Mapping[str, PhaseChecks], task: ShootingTask) -> Figure:
-    figure = Figure(figsize=(min(WIDTH_IN, 2.5 + 3 * len(checks)), 4.2))
+def plot_predictions(checks: Mapping[str, PhaseChecks], task: ShootingTask) -> Figure:
+    """Draw the distribution of the actions inside those that each rule predicts."""
+    figure = Figure(layout="constrained", figsize=(min(WIDTH_IN, 2.5 + 3 * len(checks)), 4.2))
     grid = figure.subplots(2, len(checks), squeeze=False, sharex="col", sharey=True)
     for panels, (phase, own) in zip(grid.T, checks.items(), strict=True):
         panels[0].set_title(phase)
@@ -238,8 +235,9 @@ def _predictions(checks: Mapping[str, PhaseChecks], task: ShootingTask) -> Figur
     return figure
 
 
-def _losses(masses: Sequence[MassGroup]) -> Figure:
-    figure = Figure(figsize=(min(WIDTH_IN, 4 + 1.3 * len(masses)), 3.4))
+def plot_losses(masses: Sequence[MassGroup]) -> Figure:
+    """Draw each person's mass beliefs under each loss."""
+    figure = Figure(layout="constrained", figsize=(min(WIDTH_IN, 4 + 1.3 * len(masses)), 3.4))
     axes = figure.subplots()
     for shift, loss, colour, marker in zip(
         (-0.25, 0, 0.25), LOSS_SHIFT, PALETTE, MARKERS, strict=False
@@ -255,14 +253,13 @@ def _losses(masses: Sequence[MassGroup]) -> Figure:
     return figure
 
 
-def _cross_checks(student: list[tuple[float, float]], visited: list[tuple[float, float]]) -> Figure:
-    figure = Figure(figsize=(8, 3.7))
-    tails, chain = figure.subplots(1, 2)
-    for axes, points in ((tails, student), (chain, visited)):
-        axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8)
-        axes.plot(*np.reshape(points, (-1, 2)).T, "o", color=BLUE, markersize=3.5, alpha=0.7)
-    tails.axhline(0, color=INK, linewidth=0.6)
-    tails.axvline(0, color=INK, linewidth=0.6)
-    tails.set(xlabel="Log Bayes factor, normal noise", ylabel="Log Bayes factor, Student-t noise")
-    chain.set(xlabel="Probability of Newtonian, exact", ylabel="The same by product space")
+def plot_heavy_tails(log_bfs: Sequence[tuple[float, float]]) -> Figure:
+    """Draw pairs of log Bayes factors, under normal and under Student-t noise."""
+    figure = Figure(layout="constrained", figsize=(4.5, 3.7))
+    axes = figure.subplots()
+    axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8)
+    axes.plot(*np.transpose(log_bfs), "o", color=BLUE, markersize=3.5, alpha=0.7)
+    axes.axhline(0, color=INK, linewidth=0.6)
+    axes.axvline(0, color=INK, linewidth=0.6)
+    axes.set(xlabel="Log Bayes factor, normal noise", ylabel="Log Bayes factor, Student-t noise")
     return figure

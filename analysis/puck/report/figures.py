@@ -8,18 +8,22 @@ from textwrap import fill
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from scipy.ndimage import gaussian_filter1d
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.puck import TaskResult
-from belieflab.analysis.puck.fits import BlockFit
-from belieflab.analysis.puck.groups import MassGroup, PhaseGroup
-from belieflab.analysis.puck.report.verdicts import CLEAR_LOG_BF
+from belieflab.analysis.puck.fits import BlockFit, RuleDraws
+from belieflab.analysis.puck.groups import MassGroup, PhaseGroup, phase_order
+from belieflab.analysis.puck.report.words import CLEAR_LOG_BF, in_phase
+from belieflab.analysis.puck.rules import EXPONENTS, RIVALS
 from belieflab.analysis.report.style import (
     BLUE,
+    GREEN,
     GREY,
     INK,
     VERMILION,
@@ -32,9 +36,11 @@ RULES: dict[str, tuple[str, str, Any]] = {
     "newtonian": ("Newtonian fit", BLUE, "-"),
     "linear": ("Linear fit", VERMILION, "--"),
 }
+_CURVES: dict[str, tuple[str, str, Any]] = RULES | {"affine": ("Affine fit", GREEN, ":")}
 _FEW_DOTS = 200
 _PEOPLE_PER_FIGURE = 8
 _MOST_DOTS = 1500
+_MOST_NAMES = 30
 _BINS = 8
 
 
@@ -43,10 +49,10 @@ def belief_drawings(result: TaskResult) -> Iterator[ReportFigure]:
     yield ReportFigure(
         task.actions,
         f"{task.actions.capitalize()} against distance",
-        partial(_actions, _without_draws(result.fits), result.phase_names, "condition"),
+        partial(plot_actions, _without_draws(result.fits), "condition"),
         "Grey dots are shots, black dots their means, and lines the mean of the participants' "
-        "fits. Means that bend with the solid line speak for Newtonian physics. The vertical "
-        f"axis leaves out the largest 0.5% of {task.actions}.",
+        "fits. Only a bend tells the square root from the affine rule's straight line. The "
+        f"vertical axis leaves out the largest 0.5% of {task.actions}.",
     )
     if result.masses:
         title = "Mass beliefs"
@@ -57,16 +63,33 @@ def belief_drawings(result: TaskResult) -> Iterator[ReportFigure]:
         if any(group.true_kg for group in result.masses):
             title += " against the true masses"
             caption += " Right beliefs lie on the orange line."
-        yield ReportFigure("masses", title, partial(_masses, result.masses), caption)
+        yield ReportFigure("masses", title, partial(plot_masses, result.masses), caption)
     if result.phases:
         groups = [replace(g, people=list(map(_without_draws, g.people))) for g in result.phases]
         yield ReportFigure(
             "bayes_factors",
-            "Bayes factors and exponents",
-            partial(_evidence, groups),
-            "Each dot is one participant. Left: above zero the data favour Newtonian physics, "
-            "and the grey band is unclear evidence. Right: the free exponent, with its 95% "
-            "interval.",
+            "Exponents and Bayes factors",
+            partial(plot_evidence, groups),
+            "Each dot is one participant. Left: the free exponent, with its 95% interval. Right: "
+            "above zero the square root beats all its rivals; the grey band is unclear evidence.",
+        )
+
+
+def noise_drawings(result: TaskResult) -> Iterator[ReportFigure]:
+    """As in the thesis, show the phase with feedback, or else the first."""
+    groups = sorted(result.phases, key=lambda group: not group.fits[0].block.feedback)
+    if groups and not groups[0].fits[0].noises:
+        fits = [
+            replace(fit, posteriors={rule: _noise_draws(fit, rule) for rule in EXPONENTS})
+            for fit in groups[0].fits
+        ]
+        yield ReportFigure(
+            "noise",
+            "Perceptual and motor noise under the Newtonian and the linear rule",
+            partial(plot_noise, fits),
+            f"{in_phase(groups[0].phase)}, after figure 28 of Neupärtl (2022). Left: each "
+            "participant's posterior, which mostly repeats the prior. Right: means with 95% "
+            "intervals. A rule that fits worse needs more motor noise.",
         )
 
 
@@ -78,7 +101,7 @@ def participant_drawings(result: TaskResult) -> Iterator[ReportFigure]:
         yield ReportFigure(
             f"participants_{page}",
             f"Each participant's {result.task.actions}: {span}",
-            partial(_actions, fits, result.phase_names, "participant"),
+            partial(plot_actions, fits, "participant"),
             "Shots and fits against distance, with one row for each participant.",
             detail=True,
         )
@@ -96,10 +119,39 @@ def _without_draws(fits: Sequence[BlockFit]) -> list[BlockFit]:
     ]
 
 
-def _actions(fits: Sequence[BlockFit], phases: list[str], rows_by: str) -> Figure:
+def _noise_draws(fit: BlockFit, rule: str) -> RuleDraws:
+    posterior = fit.posteriors[rule]
+    return replace(posterior, draws={("sigma_x", ""): posterior.draws["sigma_x", ""]})
+
+
+def plot_actions(fits: Sequence[BlockFit], rows_by: str = "condition") -> Figure:
+    """Draw the actions against the distance with the rules' fits, in a column for each phase.
+
+    Parameters
+    ----------
+    fits
+        The ``fits`` of one task.
+    rows_by
+        "condition" or "participant".
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from belieflab.analysis.puck import analyze_pucks
+    >>> shots = {"distance_m": [1, 2, 4] * 4, "press_s": [0.6, 0.9, 1.1, 0.5, 0.8, 1.3] * 2}
+    >>> trials = pd.DataFrame(shots).assign(participant="P01", force_n=3, friction=0.04)
+    >>> figure = plot_actions(analyze_pucks(trials).tasks[0].fits)
+    """
+    phases = phase_order(fit.block for fit in fits)
     rows = list(dict.fromkeys(getattr(fit.block, rows_by) for fit in fits))
     row_in = 2.3 if rows_by == "condition" else 1.35
-    figure = Figure(figsize=(min(WIDTH_IN, 2 + 3 * len(phases)), 0.9 + row_in * len(rows)))
+    figure = Figure(
+        layout="constrained", figsize=(min(WIDTH_IN, 2 + 3 * len(phases)), 0.9 + row_in * len(rows))
+    )
     grid = figure.subplots(len(rows), len(phases), squeeze=False)
     farthest_m = max(fit.block.distance_m.max() for fit in fits)
     largest = np.quantile(np.concatenate([fit.block.action for fit in fits]), 0.995)
@@ -116,8 +168,8 @@ def _actions(fits: Sequence[BlockFit], phases: list[str], rows_by: str) -> Figur
     figure.supxlabel("Distance to the target (m)")
     task = fits[0].block.task
     figure.supylabel(task.axis_label)
-    keys = [Line2D([], [], color=c, linestyle=s, label=name) for name, c, s in RULES.values()]
-    figure.legend(handles=keys, loc="outside upper left", ncols=2)
+    keys = [Line2D([], [], color=c, linestyle=s, label=name) for name, c, s in _CURVES.values()]
+    figure.legend(handles=keys, loc="outside upper left", ncols=3)
     return figure
 
 
@@ -130,10 +182,10 @@ def _draw_actions(axes: Axes, fits: Sequence[BlockFit]) -> None:
     )
     axes.plot(distance_m[shown], action[shown], ".", color=GREY, mew=0, **look)
     line_m = np.linspace(distance_m.min(), distance_m.max(), 40)
-    for model, (_, colour, style) in RULES.items():
+    for model, (_, colour, style) in _CURVES.items():
         own = [fit for fit in fits if fit.converged(model)]
         if own:
-            curves = [_intention(fit, model, line_m) for fit in own]
+            curves = [fit.intention(model, line_m) for fit in own]
             mean = np.average(curves, axis=0, weights=[len(fit.block.action) for fit in own])
             axes.plot(line_m, mean, style, color=colour, linewidth=1.8)
     bins = np.array_split(np.argsort(distance_m), min(_BINS, ceil(len(action) / 5)))
@@ -141,19 +193,29 @@ def _draw_actions(axes: Axes, fits: Sequence[BlockFit]) -> None:
     axes.plot(*zip(*means, strict=True), "o", color=INK, markersize=3.2)
 
 
-def _intention(fit: BlockFit, model: str, distance_m: Array) -> Array:
-    block, summaries = fit.block, fit.posteriors[model].summaries
-    parameter = "mass_kg" if model == "newtonian" else "factor"
-    mean = np.average([summaries[parameter, p]["mean"] for p in block.pucks], weights=block.counts)
-    if model == "linear":
-        return mean * distance_m
-    return mean * block.action_per_kg.mean() * np.sqrt(distance_m / block.middle_m)
+def plot_masses(masses: Sequence[MassGroup]) -> Figure:
+    """Draw each person's mass beliefs, their means and the true masses.
 
+    Parameters
+    ----------
+    masses
+        The ``masses`` of one task.
 
-def _masses(masses: Sequence[MassGroup]) -> Figure:
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from belieflab.analysis.puck import analyze_pucks
+    >>> shots = {"distance_m": [1, 2, 4] * 4, "press_s": [0.6, 0.9, 1.1, 0.5, 0.8, 1.3] * 2}
+    >>> trials = pd.DataFrame(shots).assign(participant="P01", force_n=3, friction=0.04)
+    >>> figure = plot_masses(analyze_pucks(trials).tasks[0].masses)
+    """
     phases = list(dict.fromkeys(group.phase for group in masses))
     by_phase = [[group for group in masses if group.phase == phase] for phase in phases]
-    figure = Figure(figsize=(min(WIDTH_IN, 5 + 0.7 * len(masses)), 4.2))
+    figure = Figure(layout="constrained", figsize=(min(WIDTH_IN, 5 + 0.7 * len(masses)), 4.2))
     widths = list(map(len, by_phase))
     panels = figure.subplots(1, len(phases), sharey=True, squeeze=False, width_ratios=widths)[0]
     for phase, groups, axes in zip(phases, by_phase, panels, strict=True):
@@ -178,16 +240,36 @@ def _masses(masses: Sequence[MassGroup]) -> Figure:
     return figure
 
 
-def _evidence(groups: Sequence[PhaseGroup]) -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 3.8))
-    evidence, exponents = figure.subplots(1, 2)
+def plot_evidence(groups: Sequence[PhaseGroup]) -> Figure:
+    """Draw each person's exponent, and their Bayes factor of Newton over the best rival.
+
+    Parameters
+    ----------
+    groups
+        The ``phases`` of one task.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from belieflab.analysis.puck import analyze_pucks
+    >>> shots = {"distance_m": [1, 2, 4] * 4, "press_s": [0.6, 0.9, 1.1, 0.5, 0.8, 1.3] * 2}
+    >>> trials = pd.DataFrame(shots).assign(participant="P01", force_n=3, friction=0.04)
+    >>> figure = plot_evidence(analyze_pucks(trials).tasks[0].phases)
+    """
+    figure = Figure(layout="constrained", figsize=(8, 3.6))
+    exponents, evidence = figure.subplots(1, 2)
     for place, group in enumerate(groups):
-        colours = [BLUE if log_bf > 0 else VERMILION for log_bf in group.log_bfs]
-        evidence.scatter(_spread(place, len(colours)), group.log_bfs, 16, colours, zorder=3)
+        log_bfs = np.min([group.log_bfs_over(rival) for rival in RIVALS], axis=0)
+        colours = [BLUE if log_bf > 0 else GREY for log_bf in log_bfs]
+        evidence.scatter(_spread(place, len(colours)), log_bfs, 16, colours, zorder=3)
         powers = (fit.converged("power") for fits in group.people for fit in fits)
         _draw_people(exponents, place, [p.summaries["exponent", ""] for p in powers if p], INK)
     evidence.axhspan(-CLEAR_LOG_BF, CLEAR_LOG_BF, color=GREY, alpha=0.3, linewidth=0)
-    evidence.set_ylabel("Log Bayes factor, Newtonian over linear")
+    evidence.set_ylabel("Log BF, Newtonian over the best rival")
     evidence.yaxis.set_major_locator(MaxNLocator(8))
     exponents.axhline(0.5, color=BLUE, label="Newtonian")
     exponents.axhline(1.0, color=VERMILION, linestyle="--", label="Linear")
@@ -196,6 +278,47 @@ def _evidence(groups: Sequence[PhaseGroup]) -> Figure:
     for axes in (evidence, exponents):
         axes.set_xticks(range(len(groups)), [group.phase for group in groups])
         axes.set(xlabel="Phase", xlim=(-0.6, len(groups) - 0.4))
+    return figure
+
+
+def plot_noise(fits: Sequence[BlockFit]) -> Figure:
+    """Draw the perceptual and the motor noise under the thesis's two rules, as in its figure 28.
+
+    Parameters
+    ----------
+    fits
+        The ``fits`` of one phase, whose noise was not fixed.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from belieflab.analysis.puck import analyze_pucks
+    >>> shots = {"distance_m": [1, 2, 4] * 4, "press_s": [0.6, 0.9, 1.1, 0.5, 0.8, 1.3] * 2}
+    >>> trials = pd.DataFrame(shots).assign(participant="P01", force_n=3, friction=0.04)
+    >>> figure = plot_noise(analyze_pucks(trials).tasks[0].phases[0].fits)
+    """
+    figure = Figure(layout="constrained", figsize=(WIDTH_IN, 3.3))
+    perceptual, motor = figure.subplots(1, 2, width_ratios=(1, 2))
+    for shift, (rule, (label, colour, style)) in zip((-0.15, 0.15), RULES.items(), strict=True):
+        draws = [fit.posteriors[rule].draws["sigma_x", ""] for fit in fits]
+        edges = np.linspace(0, np.quantile(draws, 0.999), 41)
+        for own in draws:
+            density = gaussian_filter1d(np.histogram(own, edges, density=True)[0], 1.2)
+            middles = (edges[1:] + edges[:-1]) / 2
+            perceptual.plot(middles, density, style, color=colour, linewidth=0.8, alpha=0.5)
+        people = pd.DataFrame([fit.posteriors[rule].summaries["sigma_action", ""] for fit in fits])
+        motor.vlines(people.index + shift, people["lower"], people["upper"], colour)
+        marker = "o" if rule == "newtonian" else "s"
+        motor.plot(people.index + shift, people["mean"], marker, color=colour, ms=4, label=label)
+    perceptual.set(xlabel="Perceptual noise σx (log units)", ylabel="Posterior density")
+    step, names = ceil(len(fits) / _MOST_NAMES), [fit.block.participant for fit in fits]
+    motor.set_xticks(range(0, len(fits), step), names[::step], rotation=90)
+    motor.set(xlabel="Participant", ylabel="Motor noise σt (log units)", ylim=(0, None))
+    figure.legend(loc="outside upper left", ncols=2)
     return figure
 
 

@@ -11,9 +11,8 @@ from belieflab.analysis.planning import (
     own_rows,
     recovery,
 )
-from belieflab.analysis.puck.model import EXPONENTS
-from belieflab.analysis.puck.report.verdicts import tally
 from belieflab.analysis.puck.result import PuckResult
+from belieflab.analysis.puck.rules import EXPONENTS, RIVALS
 
 _HALFWAY_EXPONENT = 0.75
 
@@ -39,7 +38,7 @@ def plan_pucks(result: PuckResult, person: PlannedPerson) -> PlanItems:
         elif (row["model"], parameter) == ("power", "sigma_action"):
             yield recovery(row, phase, observer[parameter])
     for group in (group for task in result.tasks for group in task.phases):
-        newtonian, linear, _ = tally(group)
+        newtonian = min(sum(group.log_bfs_over(rival)) for rival in RIVALS) > 0
         question = PlanQuestion(
             f"Which rule do most people follow in the {group.phase} phase?",
             *("Newtonian", "linear", "neither"),
@@ -49,7 +48,7 @@ def plan_pucks(result: PuckResult, person: PlannedPerson) -> PlanItems:
             weight * np.sign(_HALFWAY_EXPONENT - _exponent(kind, group.phase))
             for weight, kind in kinds
         )
-        yield PlanAnswer(question, float(truth), float(newtonian - linear))
+        yield PlanAnswer(question, float(truth), 1.0 if newtonian else -1.0)
 
 
 def believed_kg(observer: Traits, phase: str, puck: str) -> float:

@@ -4,17 +4,21 @@ from dataclasses import replace
 from statistics import median, stdev
 
 from belieflab.analysis.puck import PuckResult, TaskResult
-from belieflab.analysis.puck.groups import PhaseGroup
 from belieflab.analysis.puck.report.behaviour import (
     behaviour_drawings,
     behaviour_findings,
     behaviour_tables,
 )
 from belieflab.analysis.puck.report.checks import check_drawings, check_findings, check_tables
-from belieflab.analysis.puck.report.figures import belief_drawings, participant_drawings
-from belieflab.analysis.puck.report.verdicts import in_phase, is_flat, odds_text, tally, verdict
+from belieflab.analysis.puck.report.figures import (
+    belief_drawings,
+    noise_drawings,
+    participant_drawings,
+)
 from belieflab.analysis.puck.report.voids import void_drawings, void_findings
-from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, ShootingTask
+from belieflab.analysis.puck.report.words import in_phase, is_flat, odds_text
+from belieflab.analysis.puck.rules import RIVALS
+from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD
 from belieflab.analysis.report.section import (
     Headline,
     ReportTable,
@@ -33,12 +37,12 @@ _ACTIONS = {
 
 
 def puck_section(result: PuckResult, simulated: bool) -> Section:
-    title = "Puck sliding: Newtonian or linear?"
+    title = "Puck sliding: do people follow Newton?"
     findings, tables, drawings = [], [], []
     for own in result.tasks:
         experiment = result.statistics["experiment"] == own.task.experiment
         found = Statistics(result.statistics.loc[experiment])
-        prefix = f"{own.task.name.capitalize()} task. " * (len(result.tasks) > 1)
+        prefix = f"{own.task.name.capitalize()} task. " if len(result.tasks) > 1 else ""
         findings += [replace(one, headline=prefix + one.headline) for one in _findings(own, found)]
         tables += [
             replace(one, title=prefix + one.title) for one in _tables(own, found) if one.rows
@@ -55,7 +59,7 @@ def _findings(result: TaskResult, found: Statistics) -> list[Headline]:
         nothing = Headline("Nothing could be fitted.", "What was left out says why.")
         return [nothing, *behaviour_findings(result, found), *void_findings(result)]
     return [
-        *(_rule_finding(group, result.task) for group in result.phases),
+        *_exponent_finding(result),
         *_mass_findings(result),
         *behaviour_findings(result, found),
         *void_findings(result),
@@ -68,6 +72,7 @@ def _findings(result: TaskResult, found: Statistics) -> list[Headline]:
 def _drawings(result: TaskResult) -> list[ReportFigure]:
     parts = (
         belief_drawings,
+        noise_drawings,
         void_drawings,
         behaviour_drawings,
         check_drawings,
@@ -81,16 +86,15 @@ def _tables(result: TaskResult, found: Statistics) -> list[ReportTable]:
     return [*beliefs, *behaviour_tables(result, found), *check_tables(result, found)]
 
 
-def _rule_finding(group: PhaseGroup, task: ShootingTask) -> Headline:
-    newtonian, linear, unclear = tally(group)
-    text = f"Clearly Newtonian: {newtonian}; clearly linear: {linear}; unclear: {unclear}."
-    if group.exponent:
-        text += (
-            f" {task.actions.capitalize()} grew with distance to the power "
-            f"{group.exponent['mean']:.2f} "
-            "(Newtonian: 0.5, linear: 1)."
-        )
-    return Headline(f"{in_phase(group.phase)}, {verdict(group)}.", text)
+def _exponent_finding(result: TaskResult) -> list[Headline]:
+    exponents = [
+        f"{group.exponent['mean']:.2f}" + (f" in {group.phase}" if group.phase else "")
+        for group in result.phases
+        if group.exponent
+    ]
+    headline = f"{result.task.actions.capitalize()} grew with distance to this power, on average:"
+    text = f"{'; '.join(exponents)}. A square root has 0.5, and a line through the origin 1."
+    return [Headline(headline, text)] if exponents else []
 
 
 def _mass_findings(result: TaskResult) -> list[Headline]:
@@ -102,7 +106,7 @@ def _mass_findings(result: TaskResult) -> list[Headline]:
             f"{group.mean['mean']:.2f} kg for {group.looks or 'the puck'}"
             + _aside(
                 f"truly {group.true_kg:g}" if group.true_kg else "",
-                group.condition * (group.condition != group.looks),
+                group.condition if group.condition != group.looks else "",
             )
             for group in groups
         ]
@@ -133,44 +137,35 @@ def _noise_finding(result: TaskResult) -> list[Headline]:
 
 def _odd_finding(result: TaskResult) -> list[Headline]:
     headline = f"Some {result.task.actions} did not clearly rise with distance."
-    odd = [fit.block.label for fit in result.fits if is_flat([fit])]
+    odd = [fit.block.label for fit in result.fits if is_flat(fit)]
     text = (
         f"This holds for participant {'; '.join(odd)}. There may be too few trials, or the task "
-        "may have been misunderstood. Their Bayes factors say only which rule fits less badly."
+        "may have been misunderstood."
     )
     return [Headline(headline, text)] if odd else []
 
 
 def _rule_table(result: TaskResult) -> ReportTable:
-    header = [
-        "Phase",
-        "People",
-        "Favour Newtonian",
-        "Favour linear",
-        "Summed log BF",
-        "Pooled odds",
-    ]
+    header = ["Phase", "People", *(f"Log BF over {rival}" for rival in RIVALS), "Newtonian share"]
+    header += ["Mean exponent", "Pooled odds against linear"]
     rows = [
         [
             *(group.phase, str(len(group.people))),
-            str(sum(log_bf > 0 for log_bf in group.log_bfs)),
-            str(sum(log_bf < 0 for log_bf in group.log_bfs)),
-            f"{sum(group.log_bfs):.1f}",
-            odds_text(group.pooled_odds),
+            *(f"{sum(group.log_bfs_over(rival)):z.1f}" for rival in RIVALS),
             with_interval(group.newtonian_share),
             with_interval(group.exponent),
+            odds_text(group.pooled_odds),
         ]
         for group in (*result.phases, *result.spans)
     ]
     note = (
-        "Summed log BF assumes that everyone follows the same rule. Pooled odds turn the mean of "
-        "the participants' posterior probabilities into odds. The share is that of Newtonian "
-        "people in the population. A row for several phases supposes that each person keeps to one "
-        "rule in them. Brackets hold 95% intervals."
+        "Log Bayes factors are summed, which supposes that everyone follows one rule. The share is "
+        "that of Newtonian people in the population, among the four rules. The mean exponent is "
+        "that of these participants. Pooled odds are the thesis's measure: the mean of people's "
+        "posterior probabilities, as odds. A row for several phases supposes that each person "
+        "keeps to one rule in them. Brackets hold 95% intervals."
     )
-    return ReportTable(
-        "Newtonian over linear", [*header, "Newtonian share", "Mean exponent"], rows, note
-    )
+    return ReportTable("The Newtonian rule against its rivals", header, rows, note)
 
 
 def _mass_table(result: TaskResult) -> ReportTable:
@@ -196,20 +191,25 @@ def _method(result: PuckResult) -> list[str]:
     noise = "fitted in each phase"
     if settings.noise_from:
         noise = f"fixed at each person's value in the {settings.noise_from} phase"
+    drift = "Part of it drifts, as an AR(1) series." if settings.drift else "Shots are independent."
     return [
         "The model is that of Neupärtl (2022, section 4.3.2). A person sees the distance x with "
         "log-normal noise and intends an impulse of m √(2 μ g x) (Newtonian, with their belief m "
-        "about the mass), of k x (linear), or of k times a free power of x. The action is "
-        f"log-normal, with the intention as its {_LOSS_CENTRES[settings.loss]}. Noise is {noise}.",
+        "about the mass), of k x (linear), of k (x + c) (affine), or of k times a free power of x. "
+        f"The action is log-normal, with the intention as its {_LOSS_CENTRES[settings.loss]}. "
+        f"Noise is {noise}. {drift}",
         *(_ACTIONS[own.task] for own in result.tasks),
-        "Each participant's phase is fitted on its own with PyMC and nutpie. Bayes factors are "
-        "computed by numerical integration, with the same prior on the action at the middle "
-        "distance under both rules. 'Clearly' means a Bayes factor of 3 or more, from "
-        "actions that clearly rise with distance. The table counts every Bayes factor by its sign.",
-        "The check for outliers repeats the comparison with Student-t noise of "
-        f"{settings.student_nu:g} degrees of freedom on the log action. The product-space method "
-        "(Lodewyckx et al. 2011) repeats it by sampling. The learning curve is fitted with two "
-        "levels and one change point.",
+        "Each participant's phase is fitted on its own. Posteriors and Bayes factors come from "
+        "numerical integration, with the same prior on the action at the middle distance under all "
+        "four rules.",
+        "The claim is supported if Newtonian people are the population's majority with a "
+        "probability of 95%, from a uniform prior on the four rules' shares, and if people's "
+        "winsorised residuals share no linear, quadratic or cubic trend with log distance (t-tests "
+        "at 5%, with Bonferroni's correction). It is contradicted if that probability is under "
+        "5% and a rival leads by a summed log Bayes factor of 3.",
+        "The check for outliers sets the Newtonian against the linear rule with Student-t noise of "
+        f"{settings.student_nu:g} degrees of freedom on the log action. The learning curve is "
+        "fitted with two levels and one change point.",
     ]
 
 

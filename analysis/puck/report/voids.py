@@ -20,7 +20,7 @@ def void_drawings(result: TaskResult) -> Iterator[ReportFigure]:
         yield ReportFigure(
             "voids",
             "Void trials against distance",
-            partial(_voids, result.voids),
+            partial(plot_voids, result.voids),
             "The share of attempts that were void, with its 95% interval and its counts. If it "
             "rises toward short distances, slow pushes are missing from the fits.",
         )
@@ -40,8 +40,9 @@ def _void_finding(voids: Voids) -> Headline:
     return Headline(f"{headline}, more of them at {end} distances.", text)
 
 
-def _voids(voids: Voids) -> Figure:
-    figure = Figure(figsize=(5.5, 3))
+def plot_voids(voids: Voids) -> Figure:
+    """Draw the share of attempts that were void against the distance."""
+    figure = Figure(layout="constrained", figsize=(5.5, 3))
     axes, bins = figure.subplots(), voids.bins
     axes.vlines(bins["distance_m"], 100 * bins["lower"], 100 * bins["upper"], BLUE)
     axes.plot(

@@ -25,7 +25,8 @@ def describe_shots(shots: pd.DataFrame, phases: Sequence[str]) -> Iterator[Row]:
     for phase, own in by_phase.items():
         for row in (*_correlations(own), *_errors(own.dropna(subset="error_m"))):
             yield row | {"phase": phase}
-    for (first, before), (second, after) in pairwise(by_phase.items()):
+    steps = pairwise(by_phase.items()) if shots["order_known"].all() else ()
+    for (first, before), (second, after) in steps:
         about = {"phase": f"{first} against {second}"}
         for condition, earlier in before.groupby("condition", sort=True):
             for row in _shifts(earlier, after.loc[after["condition"] == condition]):

@@ -1,0 +1,1 @@
+"""What the shots show without a rule for the action."""
