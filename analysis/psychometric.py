@@ -4,18 +4,19 @@
 
 λ is the share of guesses. The floor is ½ where success means "correct", and 0 where it means one
 of two answers. The priors are flat in the centre and in the log width, over ranges that follow
-from the levels, and beta(1, ``lapse_prior``) in λ.
+from the levels, and beta(1, ``lapse_prior``) in λ, up to 0.4.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.special import ndtr, ndtri, xlogy
+from scipy.special import ndtr, ndtri
 
 from belieflab.analysis.grid import Array, zoomed_grid
 
+MAX_LAPSE = 0.4
 _POINTS = (48, 20, 14)
-_MAX_LAPSE = 0.4
 _TRIALS_AT_ONCE = 100
 
 
@@ -28,7 +29,7 @@ class Psychometric:
     width: Array
     lapse: Array
     gain: float
-    """How much higher the log likelihood is than if the level made no difference."""
+    """How much higher the log likelihood is than that of tossing a coin."""
 
     def level_at(self, probability: float) -> Array:
         attentive = (probability - self.lapse / 2) / (1 - self.lapse)
@@ -42,6 +43,32 @@ class Psychometric:
         return _probability(levels, self.floor, centre, width, lapse)
 
 
+def prior_limits(levels: Array) -> list[tuple[float, float]]:
+    """Return the ranges of the flat priors on the centre and on the log width."""
+    span = float(np.ptp(levels))
+    centres = (levels.min() - span / 2, levels.max() + span / 2)
+    return [centres, (np.log(span / 200), np.log(2 * span))]
+
+
+def log_density(
+    counts: tuple[Array, Array, Array],
+    floor: float,
+    lapse_prior: float,
+    centre: Array,
+    log_width: Array,
+    lapse: Array,
+) -> Array:
+    """Return the log posterior, given the levels and the successes and trials at each."""
+    levels, successes, totals = counts
+    parameters = (centre[..., None], np.exp(log_width)[..., None], lapse[..., None])
+    total = (lapse_prior - 1) * np.log1p(-lapse)
+    for start in range(0, len(levels), _TRIALS_AT_ONCE):
+        part = slice(start, start + _TRIALS_AT_ONCE)
+        p = _probability(levels[part], floor, *parameters)
+        total = total + np.log(p) @ successes[part] + np.log(1 - p) @ (totals - successes)[part]
+    return total
+
+
 def fit_psychometric(
     levels: Array,
     successes: Array,
@@ -52,26 +79,11 @@ def fit_psychometric(
     lapse_prior: float = 15.0,
 ) -> Psychometric:
     """Fit counts of successes at each level. For single trials the totals are ones."""
-
-    def log_likelihood(centre: Array, log_width: Array, lapse: Array) -> Array:
-        parameters = (centre[..., None], np.exp(log_width)[..., None], lapse[..., None])
-        total = np.zeros(())
-        for start in range(0, len(levels), _TRIALS_AT_ONCE):
-            part = slice(start, start + _TRIALS_AT_ONCE)
-            p = _probability(levels[part], floor, *parameters)
-            total = total + np.log(p) @ successes[part] + np.log1p(-p) @ (totals - successes)[part]
-        return total
-
-    def log_posterior(centre: Array, log_width: Array, lapse: Array) -> Array:
-        return log_likelihood(centre, log_width, lapse) + (lapse_prior - 1) * np.log1p(-lapse)
-
-    span = float(np.ptp(levels))
-    centres = (levels.min() - span / 2, levels.max() + span / 2)
-    limits = [centres, (np.log(span / 200), np.log(2 * span)), (1e-6, _MAX_LAPSE)]
-    draws = zoomed_grid(log_posterior, limits, _POINTS).draw(shape, random)
-    counts = np.array([successes.sum(), (totals - successes).sum()])
-    flat = xlogy(counts, counts / counts.sum()).sum()
-    gain = float(log_likelihood(*(np.asarray(np.median(values)) for values in draws)) - flat)
+    density = partial(log_density, (levels, successes, totals), floor)
+    limits = [*prior_limits(levels), (1e-6, MAX_LAPSE)]
+    draws = zoomed_grid(partial(density, lapse_prior), limits, _POINTS).draw(shape, random)
+    log_likelihood = density(1, *(np.asarray(np.median(values)) for values in draws))
+    gain = float(log_likelihood + totals.sum() * np.log(2))
     return Psychometric(floor, draws[0], np.exp(draws[1]), draws[2], gain)
 
 

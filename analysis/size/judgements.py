@@ -5,83 +5,135 @@ be log(believed / true size). Of two different balls, the one with the smaller l
 seems closer, so their point of subjective equality gives the difference of their b.
 """
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.psychometric import fit_psychometric
-from belieflab.analysis.sampling import interval
+from belieflab.analysis.psychometric import MAX_LAPSE, fit_psychometric, prior_limits
 from belieflab.analysis.size.person import MIN_GAIN, Judgements, Key, Pair, SizeParticipant
+from belieflab.analysis.size.settings import SizePriors
+from belieflab.configs.errors import UserError
 from belieflab.physics.optics import visual_angle
 
 THRESHOLD_CORRECT = 0.75
+SAME_OBJECT = "same-object trials"
+
+
+@dataclass(frozen=True)
+class CurveTrials:
+    """The trials of one psychometric function."""
+
+    levels: Array
+    successes: Array
+    floor: float
+
+
+def curves_of(trials: pd.DataFrame) -> dict[Pair | str, CurveTrials]:
+    """For like balls, success is being right. For a pair, it is calling the larger ball closer."""
+    curves: dict[Pair | str, CurveTrials] = {}
+    same = trials.loc[trials["left_object"] == trials["right_object"]]
+    left, right = (
+        visual_angle(same[f"{side}_size_m"], same[f"{side}_distance_m"]).to_numpy(float)
+        for side in ("left", "right")
+    )
+    correct = (left > right) == (same["choice"] == "left").to_numpy()
+    differ = left != right
+    curves[SAME_OBJECT] = CurveTrials(np.log(abs(left - right)[differ]), 1.0 * correct[differ], 0.5)
+    for pair, own in Pair.split(trials, "left", "right"):
+        larger_left = own["left_object"] == pair.larger
+        right_over_left = np.log(own["right_distance_m"] / own["left_distance_m"])
+        levels = np.where(larger_left, right_over_left, -right_over_left)
+        chose_larger = (larger_left == (own["choice"] == "left")).to_numpy(float)
+        curves[pair] = CurveTrials(levels, chose_larger, 0.0)
+    return curves
+
+
+def d2afc_model(trials: pd.DataFrame, priors: SizePriors) -> Any:
+    from belieflab.analysis.libraries import pm, pt
+
+    curves = {str(name): own for name, own in curves_of(trials).items() if len(set(own.levels)) > 1}
+    if not curves:
+        raise UserError("The model 'd2afc' needs trials at two or more differences in distance.")
+    which = np.repeat(range(len(curves)), [len(own.levels) for own in curves.values()])
+    level, success = np.hstack([[own.levels, own.successes] for own in curves.values()])
+    floor = np.array([own.floor for own in curves.values()])[which]
+    centres, log_widths = np.stack([prior_limits(own.levels) for own in curves.values()], axis=-1)
+    pairs = [name for name in curves if name != SAME_OBJECT]
+    with pm.Model(coords={"curve": list(curves), "trial": range(len(which))}) as model:
+        centre = pm.Uniform("centre", *centres, dims="curve")
+        width = pt.exp(pm.Uniform("log_width", *log_widths, dims="curve"))
+        lapse = pm.Truncated("lapse", pm.Beta.dist(1, priors.lapse), 0, MAX_LAPSE, dims="curve")
+
+        attentive = floor + (1 - floor) * pm.math.invprobit((level - centre[which]) / width[which])
+        p_success = lapse[which] / 2 + (1 - lapse[which]) * attentive
+        pm.Bernoulli("success", p_success, observed=success, dims="trial")
+
+        if SAME_OBJECT in curves:
+            seen = (THRESHOLD_CORRECT - 0.5) / (0.5 * (1 - lapse[0]))
+            pm.Deterministic("sigma_angle_rad", pt.exp(centre[0] + width[0] * pm.math.probit(seen)))
+        if pairs:
+            model.add_coord("pair", pairs)
+            pm.Deterministic("log_ratio_bias", centre[-len(pairs) :], dims="pair")
+    return model
 
 
 def estimate_from_judgements(person: SizeParticipant, trials: pd.DataFrame) -> None:
     if person.is_one_sided("d2afc", trials["choice"]):
         return
-    same = trials["left_object"] == trials["right_object"]
-    _estimate_noise(person, trials.loc[same])
-    for pair, own in Pair.split(trials.loc[~same], "left", "right"):
-        _estimate_equality(person, pair, own)
+    for name, curve in curves_of(trials).items():
+        about = f"d2afc, {name}"
+        if not person.has_enough(about, len(curve.levels)):
+            continue
+        judged = _fit(person, about, curve)
+        if isinstance(name, Pair):
+            person.comparisons[name] = judged
+        else:
+            person.discrimination = judged
+        if judged.fit is None:
+            continue
+        if isinstance(name, Pair):
+            key, draws = Key("d2afc", "log_ratio_bias", str(name)), judged.fit.centre
+            shown, what, spell = curve.levels, "bias", "{:.2f}".format
+        else:
+            key = Key("d2afc", "sigma_angle_rad")
+            draws = np.exp(judged.fit.level_at(THRESHOLD_CORRECT))
+            shown, what, spell = np.exp(curve.levels), "threshold", "{:.2g} rad".format
+        if (estimate := person.put_within(key, draws, shown)).is_bound:
+            text = f"the {what} is {estimate.bound_text(spell)}"
+            if isinstance(name, Pair):
+                text += ". One ball mostly seemed closer, at all the distances shown"
+            elif draws.mean() < shown.min():
+                text += f". Even the smallest step, {spell(shown.min())}, was mostly judged rightly"
+            else:
+                text += f". Even the largest step, {spell(shown.max())}, was often judged wrongly"
+            person.note(about, f"{text}, so only this bound can be given", no_estimate=True)
 
 
-def _estimate_noise(person: SizeParticipant, trials: pd.DataFrame) -> None:
-    about = "d2afc, same-object trials"
-    left, right = (
-        visual_angle(trials[f"{s}_size_m"], trials[f"{s}_distance_m"]) for s in ("left", "right")
-    )
-    differ = left != right
-    if not person.has_enough(about, trials.loc[differ]):
-        return
-    correct = ((left > right) == (trials["choice"] == "left"))[differ]
-    levels = np.log((left - right).abs()[differ].to_numpy())
-    person.discrimination = judged = _fit(person, about, levels, correct.to_numpy(float), floor=0.5)
-    if judged.fit:
-        threshold = judged.fit.level_at(THRESHOLD_CORRECT)
-        if _within_levels(person, about, threshold, levels):
-            person.put(Key("d2afc", "sigma_angle_rad"), np.exp(threshold))
-
-
-def _estimate_equality(person: SizeParticipant, pair: Pair, trials: pd.DataFrame) -> None:
-    about = f"d2afc, {pair}"
-    if not person.has_enough(about, trials):
-        return
-    larger_left = trials["left_object"] == pair.larger
-    right_over_left = np.log(trials["right_distance_m"] / trials["left_distance_m"])
-    levels = np.where(larger_left, right_over_left, -right_over_left)
-    chose_larger = (larger_left == (trials["choice"] == "left")).to_numpy(float)
-    person.comparisons[pair] = judged = _fit(person, about, levels, chose_larger, floor=0.0)
-    if judged.fit and _within_levels(person, about, judged.fit.centre, levels):
-        person.put(Key("d2afc", "log_ratio_bias", str(pair)), judged.fit.centre)
-
-
-def _fit(
-    person: SizeParticipant, about: str, levels: Array, successes: Array, floor: float
-) -> Judgements:
-    if np.ptp(levels) > 0:
-        random, prior = person.random(about), person.settings.size.priors.lapse
-        totals = np.ones_like(levels)
-        fit = fit_psychometric(levels, successes, totals, floor, random, person.draws_shape, prior)
+def _fit(person: SizeParticipant, about: str, curve: CurveTrials) -> Judgements:
+    levels, successes = curve.levels, curve.successes
+    if np.ptp(levels) < 1e-9:
+        reason = "all trials had the same difference in distance"
+    elif _is_reversed(curve):
+        reason = "the farther ball was chosen, as if the task or the keys were reversed"
+    else:
+        random, prior = person.random(about), person.settings.priors.lapse
+        totals, shape = np.ones_like(levels), person.draws_shape
+        fit = fit_psychometric(levels, successes, totals, curve.floor, random, shape, prior)
         if fit.gain >= MIN_GAIN:
             return Judgements(levels, successes, fit)
-    person.note(about, f"{_why_no_curve(levels, successes, floor)}, so nothing is estimated")
+        reason = "the answers are not clearly better than guesses"
+    person.give_up(about, reason)
     return Judgements(levels, successes, None)
 
 
-def _why_no_curve(levels: Array, successes: Array, floor: float) -> str:
-    share, margin = successes.mean(), 3 / np.sqrt(len(levels))
-    if floor == 0 and abs(share - 0.5) > 0.4:
-        return "one ball nearly always seemed closer: the bias lies beyond the distances shown"
-    agreeing = share if floor else np.mean((levels > np.median(levels)) == successes)
-    if agreeing < 0.5 - margin / 2:
-        return "the farther ball was chosen, as if the task or the keys were reversed"
-    return "the answers do not clearly change with the distances"
-
-
-def _within_levels(person: SizeParticipant, about: str, draws: Array, levels: Array) -> bool:
-    """Beyond the levels that were shown, an estimate would only repeat the prior."""
-    inside = bool(levels.min() <= interval(draws)["mean"] <= levels.max())
-    if not inside:
-        person.note(about, "the answers turn beyond the distances shown, so nothing is estimated")
-    return inside
+def _is_reversed(curve: CurveTrials) -> bool:
+    """Whether answers go against the distances, by three standard errors."""
+    count = len(curve.levels)
+    if curve.floor:
+        return bool(curve.successes.mean() < 0.5 - 1.5 / np.sqrt(count))
+    if np.ptp(curve.successes) == 0:
+        return False
+    return bool(np.corrcoef(curve.levels, curve.successes)[0, 1] < -3 / np.sqrt(count))

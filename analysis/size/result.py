@@ -4,36 +4,36 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import log
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from belieflab.analysis.computing.parallel import Failure, in_threads
+from belieflab.analysis.cache import Job, run_jobs
+from belieflab.analysis.computing.parallel import Failure
+from belieflab.analysis.grid import Array
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import is_practice
-from belieflab.analysis.results import (
-    Progress,
-    Result,
-    comparisons_table,
-    estimates_table,
-    no_progress,
-    statistics_table,
-)
-from belieflab.analysis.sampling import interval
+from belieflab.analysis.results import Progress, Result, Row, no_progress, statistic
+from belieflab.analysis.sampling import generator, interval
 from belieflab.analysis.selection import check_one_source
 from belieflab.analysis.size.adjustments import estimate_from_adjustments
 from belieflab.analysis.size.beliefs import estimate_beliefs
-from belieflab.analysis.size.consistency import TASK_OF_MODEL, Agreement, agreements
+from belieflab.analysis.size.claims import size_claims
+from belieflab.analysis.size.consistency import Agreement, agreements
 from belieflab.analysis.size.judgements import estimate_from_judgements
 from belieflab.analysis.size.network import estimate_believed_distances
-from belieflab.analysis.size.person import Key, SizeParticipant
+from belieflab.analysis.size.order import in_order
+from belieflab.analysis.size.person import TASK_OF_MODEL, Key, SizeEstimate, SizeParticipant, bound
+from belieflab.analysis.size.report.priors import size_priors
+from belieflab.analysis.size.settings import SizeSettings
 from belieflab.analysis.size.spans import SpanPair, estimate_spans, span_pairs, span_statistics
-from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
+from belieflab.configs.analysis import AnalysisSettings, Sampling, load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records.schema import PRACTICE
 
-_TASK_OF_MODEL = TASK_OF_MODEL | {"samples": "s2afc", "network": "moa", "span": "hand-span"}
 _AVERAGED = ("size_m", "sigma_angle_rad", "log_ratio_bias")
 _TRUE_SIZES = {"object": "true_size_m"} | {
     f"{role}_object": f"{role}_size_m" for role in ("fixed", "moved", "left", "right")
@@ -47,6 +47,11 @@ class SizeResult(Result):
     span_pairs: list[SpanPair]
     true_m: dict[str, float]
 
+    @property
+    def has_fit(self) -> bool:
+        """A bound counts too."""
+        return any(person.estimates for person in self.people)
+
 
 def analyze_sizes(
     trials: pd.DataFrame,
@@ -55,74 +60,124 @@ def analyze_sizes(
 ) -> SizeResult:
     """Estimate size beliefs and distance biases from whichever of the tasks each person has done.
 
-    ``trials`` is a table from ``load_trials``. Practice and invalid trials are left out.
+    Parameters
+    ----------
+    trials
+        A table from ``load_trials``, in any order. Practice and invalid trials are left out.
+    settings
+        The analysis settings.
+    progress
+        Passes on the people as they are fitted.
+
+    Returns
+    -------
+    SizeResult
+        With ``estimates``, ``statistics``, ``claims``, ``posteriors`` and ``left_out``.
+
+    Examples
+    --------
+    >>> spans = pd.DataFrame({"object": "tennis", "true_size_m": 0.066, "span_m": [0.06, 0.07]})
+    >>> about = {"participant": "P01", "experiment": "hand-span", "phase": "main", "valid": True}
+    >>> analyze_sizes(spans.assign(**about)).estimates["mean"].round(3).tolist()
+    [0.065]
     """
     settings = settings or load_analysis_settings()
     check_one_source(trials)
-    trials = trials.loc[trials["experiment"].isin(_TASK_OF_MODEL.values())]
-    everyone = list(trials["participant"].unique())
+    trials = trials.loc[trials["experiment"].isin(TASK_OF_MODEL.values())]
+    everyone = sorted(trials["participant"].unique())
     practice = is_practice(trials)
-    renamed = trials.loc[practice & (trials["phase"] != PRACTICE), "phase"].value_counts()
-    trials = trials.loc[~practice]
+    renamed = trials.loc[practice & (trials["phase"] != PRACTICE)].groupby("phase").size()
+    trials = trials.loc[~practice].drop(columns="path", errors="ignore")
     true_m = _true_sizes(trials)
-    objects = trials["object"].nunique() if "object" in trials else 0
     own = dict(list(trials.groupby("participant")))
-    calls = [
-        partial(
-            _analyse_person,
-            SizeParticipant(name, settings, true_m=true_m),
-            own.get(name, trials[:0]),
-            objects,
-        )
+    shared = (settings.size, settings.sampling, true_m)
+    jobs = [
+        Job(name, ("size",), partial(_fit_person, name, *shared, own.get(name, trials[:0])))
         for name in everyone
     ]
-    people = []
-    for person in progress(in_threads(calls), "Fitting each person's size beliefs", len(calls)):
-        if isinstance(person, Failure):
-            raise person.error
-        people.append(person)
-    found = agreements(people, settings.sampling.seed)
-    pairs = span_pairs(people)
-    tests = span_statistics(pairs, settings.sampling.seed)
+    fits = run_jobs(jobs, progress, "Fitting each person's size beliefs")
+    people, failed = [], []
+    for name, fitted in zip(everyone, fits, strict=True):
+        if isinstance(fitted, Failure):
+            failed.append(f"{name}, size tasks: {fitted}.")
+            fitted = {"tasks": sorted(own[name]["experiment"].unique())}
+        people.append(SizeParticipant(name, *shared, **fitted))
+
+    found, pairs = agreements(people), span_pairs(people)
+    population = _population_draws(found, settings.sampling)
+    statistics = [*span_statistics(pairs, settings.sampling.seed), *_statistics(people)]
+    draws = [
+        (key.model, {"participant": one.name, "item": key.item}, {key.parameter: estimate.draws})
+        for one in people
+        for key, estimate in one.estimates.items()
+        if estimate.draws is not None
+    ]
+    draws += [(key.model, {"item": key.item}, {key.parameter: d}) for key, d in population.items()]
+    rows = [*_rows(people), *(key._asdict() | interval(d) for key, d in population.items())]
     return SizeResult(
-        statistics=statistics_table({"analysis": "size"} | row for row in tests),
-        span_pairs=pairs,
-        estimates=estimates_table({"analysis": "size"} | row for row in _rows(people, found)),
-        comparisons=comparisons_table(()),
-        posteriors=stack_by_model(
-            (
-                key.model,
-                {"participant": person.name, "item": key.item},
-                {key.parameter: estimate.draws},
-            )
-            for person in people
-            for key, estimate in person.estimates.items()
-            if estimate.draws is not None
-        ),
+        estimates=pd.DataFrame({"analysis": "size"} | row for row in rows),
+        statistics=pd.DataFrame({"analysis": "size"} | row for row in statistics),
+        claims=size_claims(found),
+        posteriors=stack_by_model(draws),
+        priors=size_priors({row["model"] for row in rows}, settings.size.priors),
         left_out=[
-            f"The phase '{name}' is taken for practice: {n} trials." for name, n in renamed.items()
-        ]
-        + [note for person in people for note in person.notes],
-        unconverged=[line for person in people for line in person.unconverged],
+            *(
+                f"The phase '{name}' is taken for practice: {n} trials."
+                for name, n in renamed.items()
+            ),
+            *(note.text for person in people for note in person.notes),
+        ],
+        unconverged=failed,
         settings=settings,
         people=people,
         agreements=found,
+        span_pairs=pairs,
         true_m=true_m,
     )
 
 
-def _analyse_person(person: SizeParticipant, trials: pd.DataFrame, objects: int) -> SizeParticipant:
-    tasks = dict(list(trials.loc[trials["valid"]].groupby("experiment")))
+def log_biases(person: SizeParticipant) -> dict[Key, float]:
+    """Return what each task says of the person's objects or pairs. A bound counts at its value.
+
+    The report and ``plan`` both test the mean of these over people.
+    """
+    biases = {}
+    for key, estimate in person.estimates.items():
+        if key.parameter == "log_ratio_bias":
+            biases[key] = estimate.value
+        elif key.parameter == "size_m" and key.model != "samples" and key.item in person.true_m:
+            biases[key] = log(estimate.value / person.true_m[key.item])
+    return biases
+
+
+def _fit_person(
+    name: str,
+    settings: SizeSettings,
+    sampling: Sampling,
+    true_m: dict[str, float],
+    trials: pd.DataFrame,
+) -> dict[str, Any]:
+    """Return the fields of a ``SizeParticipant`` that were not given, for the cache."""
+    person = SizeParticipant(name, settings, sampling, true_m)
+    _analyse_person(person, trials)
+    given = ("name", "settings", "sampling", "true_m")
+    return {field: value for field, value in vars(person).items() if field not in given}
+
+
+def _analyse_person(person: SizeParticipant, trials: pd.DataFrame) -> None:
+    valid = trials.loc[trials["valid"]]
+    tasks = {str(task): in_order(own) for task, own in valid.groupby("experiment")}
+    person.tasks = list(tasks)
     if not tasks:
         person.note("all tasks", "there are no valid trials beyond the practice")
     for task, count in trials.loc[~trials["valid"]].groupby("experiment").size().items():
         person.note(task, f"{count} void or invalid trials")
     for task, own in tasks.items():
-        for column in ("phase", "condition"):
+        for column in own.columns.intersection(["phase", "condition"]):
             if len(labels := own[column].dropna().unique()) > 1:
                 person.note(task, f"the {column}s {', '.join(labels)} are pooled")
     if "s2afc" in tasks:
-        estimate_beliefs(person, tasks["s2afc"], objects)
+        estimate_beliefs(person, tasks["s2afc"])
     if "hand-span" in tasks:
         estimate_spans(person, tasks["hand-span"])
     if "d2afc" in tasks:
@@ -132,7 +187,6 @@ def _analyse_person(person: SizeParticipant, trials: pd.DataFrame, objects: int)
         estimate_believed_distances(person)
         if "s2afc" not in tasks:
             person.note("network", "believed distances need size beliefs from s2afc")
-    return person
 
 
 def _true_sizes(trials: pd.DataFrame) -> dict[str, float]:
@@ -142,7 +196,9 @@ def _true_sizes(trials: pd.DataFrame) -> dict[str, float]:
     for names, column in _TRUE_SIZES.items():
         columns = [names, column, "participant", "experiment"]
         shown = trials[columns].dropna().drop_duplicates() if names in trials else trials[:0]
-        for name, size_m, participant, task in shown.to_numpy():
+        for name, size_m, participant, task in sorted(
+            map(tuple, shown.to_numpy()), key=_by_session
+        ):
             first = first_seen.setdefault(name, f"{participant}'s {task}")
             if not np.isclose(sizes.setdefault(name, size_m), size_m):
                 raise UserError(
@@ -150,25 +206,67 @@ def _true_sizes(trials: pd.DataFrame) -> dict[str, float]:
                     f"{participant}'s {task}, so its biases cannot be compared. Correct the "
                     "table, or analyse those sessions apart."
                 )
-    return dict(sorted(sizes.items(), key=lambda entry: entry[1]))
+    return dict(sorted(sizes.items(), key=lambda entry: entry[::-1]))
 
 
-def _rows(
-    people: Sequence[SizeParticipant], found: Sequence[Agreement]
-) -> Iterator[dict[str, Any]]:
-    averaged: dict[Key, list[Any]] = defaultdict(list)
+def _by_session(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    return row[2:] + row[:2]
+
+
+def _population_draws(found: Sequence[Agreement], sampling: Sampling) -> dict[Key, Array]:
+    shape = (sampling.chains, sampling.draws)
+    return {
+        Key("consistency", parameter, one.item): draws
+        for one in found
+        for parameter, draws in one.draws(shape, generator(sampling, one.item)).items()
+    }
+
+
+def _rows(people: Sequence[SizeParticipant]) -> Iterator[Row]:
+    averaged: dict[Key, list[SizeEstimate]] = defaultdict(list)
     for person in people:
         for key, estimate in person.estimates.items():
             yield _about(key) | {"participant": person.name} | estimate.summary
-            if key.parameter in _AVERAGED and estimate.draws is not None:
-                averaged[key].append(estimate.draws)
-    for key, draws in averaged.items():
-        yield _about(key) | interval(np.mean(draws, axis=0))
-    for agreement in found:
-        item = " and ".join(TASK_OF_MODEL[model] for model in agreement.models)
-        for parameter, summary in agreement.summaries.items():
-            yield Key("consistency", parameter, item)._asdict() | summary
+            if key.parameter in _AVERAGED and key.model != "span":
+                averaged[key].append(estimate)
+    for key, estimates in averaged.items():
+        if summary := _group_mean(estimates):
+            yield _about(key) | summary
 
 
-def _about(key: Key) -> dict[str, Any]:
-    return key._asdict() | {"experiment": _TASK_OF_MODEL[key.model]}
+def _group_mean(estimates: Sequence[SizeEstimate]) -> dict[str, float] | None:
+    """If someone has only a bound, so has the mean. Without them it would leave out an extreme."""
+    values = (one.value if one.draws is None else one.draws for one in estimates)
+    draws = np.mean(np.broadcast_arrays(*values), axis=0)
+    bounds = [one.summary for one in estimates if one.is_bound]
+    if not bounds:
+        return interval(draws)
+    for end, share in (("lower", 0.05), ("upper", 0.95)):
+        if not any(np.isnan(one[end]) for one in bounds):
+            return bound(**{end: np.quantile(draws, share)}).summary
+    return None
+
+
+def _statistics(people: Sequence[SizeParticipant]) -> Iterator[Row]:
+    biases: dict[Key, list[float]] = defaultdict(list)
+    for person in people:
+        for key, value in log_biases(person).items():
+            biases[key].append(value)
+        for key, drift in person.drifts.items():
+            cells = {"participant": person.name, "p": drift.p, "n": drift.trials}
+            yield statistic("drift", drift.variance_ratio, **_labels(key), **cells)
+    for key, values in biases.items():
+        cells = {"n": len(values)}
+        if len(set(values)) > 1:
+            test = stats.ttest_1samp(values, 0)
+            lower, upper = test.confidence_interval()
+            cells |= {"lower": lower, "upper": upper, "p": test.pvalue}
+        yield statistic("mean_log_bias", np.mean(values), **_labels(key), **cells)
+
+
+def _labels(key: Key) -> Row:
+    return {"experiment": TASK_OF_MODEL[key.model], "model": key.model, "item": key.item}
+
+
+def _about(key: Key) -> Row:
+    return _labels(key) | {"parameter": key.parameter}

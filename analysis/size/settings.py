@@ -11,6 +11,7 @@ from belieflab.configs.settings import Count, Positive, Settings
 class SizePriors(Settings):
     log_bias_sd: Positive
     log_size_sigma: Normal
+    log_span_sigma: Normal
     lapse: Annotated[Positive, Field(ge=1)]
 
 

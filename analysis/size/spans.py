@@ -12,8 +12,11 @@ from scipy import stats
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.results import Row, statistic
-from belieflab.analysis.size.chains import fit_samples
+from belieflab.analysis.sampling import interval
+from belieflab.analysis.size.choices import expected_size_m
 from belieflab.analysis.size.consistency import MIN_PEOPLE
+from belieflab.analysis.size.lognormal import ObservedSizes
+from belieflab.analysis.size.order import drift_of, order_is_known
 from belieflab.analysis.size.person import HandPoses, Key, SizeEstimate, SizeParticipant
 
 MIN_POSES = 3
@@ -31,17 +34,33 @@ class SpanPair:
     frames_sigma: float
 
 
+def spans_by_object(trials: pd.DataFrame) -> dict[str, ObservedSizes]:
+    return {
+        str(name): ObservedSizes(
+            spans_m := own["span_m"].to_numpy(float), expected_size_m(own, spans_m)
+        )
+        for name, own in trials.groupby("object")
+    }
+
+
 def estimate_spans(person: SizeParticipant, trials: pd.DataFrame) -> None:
-    for name, own in trials.groupby("object"):
-        spans_m = own["span_m"].to_numpy(float)
+    """``trials`` are in order."""
+    priors = person.settings.priors
+    for name, spans in spans_by_object(trials).items():
+        own = trials.loc[trials["object"] == name]
         frames = own["frames_m"].dropna() if "frames_m" in own else ()
-        person.poses[str(name)] = HandPoses(spans_m, [np.array(one) for one in frames])
-        summary = {"mean": float(np.exp(np.log(spans_m).mean()))}
-        if len(spans_m) >= MIN_POSES:
-            # The interval of this posterior is sound, but from a few poses it has no mean.
-            draws, _ = fit_samples(spans_m, person.draws_shape, person.random("span", str(name)))
-            summary["lower"], summary["upper"] = np.quantile(draws, [0.025, 0.975])
-        person.estimates[Key("span", "size_m", str(name))] = SizeEstimate(summary, None)
+        person.poses[name] = HandPoses(spans.sizes_m, [np.array(one) for one in frames])
+        summary, draws = {"mean": float(np.exp(np.log(spans.sizes_m).mean()))}, None
+        if len(spans.sizes_m) >= MIN_POSES:  # With fewer, an interval would repeat the prior.
+            random, shape = person.random("span", name), person.draws_shape
+            draws = spans.fit(priors.log_bias_sd, priors.log_span_sigma, shape, random)[0]
+            summary = interval(draws) | summary
+        person.estimates[Key("span", "size_m", name)] = SizeEstimate(summary, draws)
+    if order_is_known(trials):
+        logs = np.log(trials["span_m"])
+        by_object = logs.groupby(trials["object"])
+        residuals = (logs - by_object.transform("mean")).loc[by_object.transform("size") > 1]
+        person.put_drift("span", "", drift_of(residuals.to_numpy()))
 
 
 def span_pairs(people: Sequence[SizeParticipant]) -> list[SpanPair]:

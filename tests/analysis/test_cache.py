@@ -5,7 +5,6 @@ import subprocess
 import sys
 from functools import partial
 from importlib.resources import files
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from belieflab.analysis.computing.packing import fingerprint, unpack
 from belieflab.analysis.report.section import Plot
 from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.size import analyze_sizes
+from belieflab.analysis.size.beliefs import estimate_beliefs
 from belieflab.records import load_trials
 from tests.support.commands import simulated_task
 
@@ -151,18 +151,19 @@ def test_nothing_is_kept_unless_asked():
 def test_a_size_fit_that_fails_is_withheld_and_one_that_works_is_kept(calls, monkeypatch):
     note, count = calls.append, calls.count
 
-    def sample(data, names, *_):
-        note(names)
-        if count(names) == 1:
+    def estimate(person, trials):
+        note(person.name)
+        if count(person.name) == 1:
             raise RuntimeError("no valid start")
-        keys = [("lapse", ""), *product(("size_m", "size_sigma"), names)]
-        return Posterior(dict.fromkeys(keys, np.full((4, 750), 0.1)), {}, None)
+        estimate_beliefs(person, trials)
 
-    monkeypatch.setattr("belieflab.analysis.size.choices._sample", sample)
+    monkeypatch.setattr("belieflab.analysis.size.result.estimate_beliefs", estimate)
     simulated_task("s2afc", "data")
     trials = load_trials("data")
     failed = analyze_sizes(trials)
     assert "the fit failed (RuntimeError: no valid start)" in failed.unconverged[0]
-    assert failed.estimates.query("model == 'choices'")["mean"].isna().all()
-    assert [analyze_sizes(trials).unconverged for _ in range(2)] == [[], []]
+    assert failed.estimates.empty
+    fresh, kept = analyze_sizes(trials), analyze_sizes(trials)
+    assert fresh.unconverged == kept.unconverged == []
+    assert fresh.estimates.equals(kept.estimates)
     assert len(calls) == 2

@@ -1,7 +1,9 @@
-"""The size analysis's figures of the whole group."""
+"""The size analysis's figures. docs/size-model.md has an example that draws them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from math import ceil, isnan
+from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,62 +19,91 @@ from belieflab.analysis.report.style import (
     WIDTH_IN,
     ReportFigure,
 )
-from belieflab.analysis.size import SizeResult
-from belieflab.analysis.size.person import Key, SizeParticipant
-from belieflab.analysis.size.report.person import discrimination_figure, person_drawings
-from belieflab.analysis.size.report.spans import span_drawing
+from belieflab.analysis.size.person import TASK_NAMES, Key, SizeParticipant
+from belieflab.analysis.size.report.person import (
+    PERSON_CAPTION,
+    discrimination_figure,
+    person_figure,
+    rows_of_panels,
+)
+from belieflab.analysis.size.report.spans import span_figure
+from belieflab.analysis.size.result import SizeResult
+from belieflab.configs.errors import UserError, suggest
 
-TASK_NAMES = {"choices": "S-2AFC", "moa": "MoA", "d2afc": "D-2AFC"}
+BIAS_MODELS = ("choices", "moa", "d2afc")
 _NAMED_PEOPLE = 30
+ItemT = TypeVar("ItemT")
 
 
 def size_drawings(result: SizeResult) -> Iterator[ReportFigure]:
     people = result.people
-    if objects := _items(people, "size_m"):
+    if _believed_objects(result):
         yield ReportFigure(
             "beliefs",
             "Size beliefs",
-            partial(_beliefs, result, sorted(objects, key=lambda name: result.true_m.get(name, 0))),
+            partial(plot_beliefs, result),
             "Dots are the medians of each person's belief, with 95% intervals. The pale bar "
-            "holds 95% of the belief itself. A right belief lies on the black line.",
+            "holds 95% of the belief itself. A right belief lies on the black line. "
+            "An arrowhead is a bound, beyond which the belief lies.",
         )
     if result.span_pairs:
-        yield span_drawing(result.span_pairs)
-    if pairs := _items(people, "log_ratio_bias"):
+        caption = "Each mark is one person's object. Agreement lies on the diagonal."
+        if not all(isnan(pair.frames_sigma) for pair in result.span_pairs):
+            caption += " Right: frames show how still the hands were, not how sure a belief is."
+        yield ReportFigure(
+            "spans", "Hand span against S-2AFC", partial(plot_spans, result), caption
+        )
+    if _items(people, BIAS_MODELS, "log_ratio_bias"):
         yield ReportFigure(
             "biases",
             "Biases in size ratios, by task",
-            partial(_biases, people, pairs),
+            partial(plot_biases, result),
             "To the right, the first ball is believed too large beside the second. If one "
-            "belief drives all tasks, a person's marks lie together.",
+            "belief drives all tasks, a person's marks lie together. An arrowhead is a bound.",
         )
-    if result.agreements:
+    if any(agreement.pairs for agreement in result.agreements):
         yield ReportFigure(
             "consistency",
             "Consistency across tasks",
-            partial(_consistency, result),
+            partial(plot_consistency, result),
             "Each mark is one person's bias for one pair. Agreement lies on the diagonal.",
         )
-    if any(key.model == "network" for person in people for key in person.estimates):
+    if _slope_points(people):
         yield ReportFigure(
             "slopes",
             "MoA in true and in believed distances",
-            partial(_slopes, people),
+            partial(plot_slopes, result),
             "Each mark is one person's pair with one of its balls moved. If size beliefs "
             "explain the errors, the marks lie on the flat line; if not, on the diagonal.",
         )
-    if judged := [p.discrimination for p in people if p.discrimination]:
+    if any(person.discrimination for person in people):
         yield ReportFigure(
             "psychometric",
             "Telling visual angles apart",
-            partial(discrimination_figure, judged),
+            partial(plot_discrimination, result),
             "Trials with two balls of one kind. Each curve is one person, and crosses the "
             "dotted line at their threshold. Dots pool all trials.",
         )
-    yield from person_drawings(people)
+    for number, name in enumerate((one.name for one in people if rows_of_panels(one)), 1):
+        draw = partial(plot_participant, result, name)
+        yield ReportFigure(
+            f"participant_{number}", f"Participant {name}", draw, PERSON_CAPTION, detail=number > 1
+        )
 
 
-def _beliefs(result: SizeResult, objects: list[str]) -> Figure:
+def plot_beliefs(result: SizeResult) -> Figure:
+    """Draw each person's belief about each object's size, from S-2AFC.
+
+    Parameters
+    ----------
+    result
+        From ``analyze_sizes``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    objects = _needed(_believed_objects(result), "a belief from s2afc")
     figure, panels = _rows_of_people(result.people, objects, "Believed diameter (cm)")
     for name, axes in zip(objects, panels, strict=True):
         for row, person in enumerate(result.people):
@@ -90,24 +121,51 @@ def _beliefs(result: SizeResult, objects: list[str]) -> Figure:
     return figure
 
 
-def _biases(people: list[SizeParticipant], pairs: list[str]) -> Figure:
+def plot_biases(result: SizeResult) -> Figure:
+    """Draw each person's bias for each pair of objects, in each task.
+
+    Parameters
+    ----------
+    result
+        From ``analyze_sizes``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    people = result.people
+    pairs = _needed(_items(people, BIAS_MODELS, "log_ratio_bias"), "a bias of a pair of objects")
     figure, panels = _rows_of_people(people, pairs, "Log of believed over true size ratio")
     for pair, axes in zip(pairs, panels, strict=True):
         axes.axvline(0, color=INK, linewidth=1)
-        for style, (model, task) in enumerate(TASK_NAMES.items()):
-            _marks(
-                axes, people, Key(model, "log_ratio_bias", pair), style, task, 0.22 * (style - 1)
-            )
+        for style, model in enumerate(BIAS_MODELS):
+            key, shift = Key(model, "log_ratio_bias", pair), 0.22 * (style - 1)
+            _marks(axes, people, key, style, TASK_NAMES[model], shift)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper left", ncols=3)
     return figure
 
 
-def _consistency(result: SizeResult) -> Figure:
-    count = len(result.agreements)
-    figure = Figure(figsize=(min(WIDTH_IN, 2.3 + 2.4 * count), 3.6))
-    pairs = _items(result.people, "log_ratio_bias")
+def plot_consistency(result: SizeResult) -> Figure:
+    """Draw the biases in one task against those in another.
+
+    Parameters
+    ----------
+    result
+        From ``analyze_sizes``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    found = _needed([one for one in result.agreements if one.pairs], "biases in two tasks")
+    columns = 2 if len(found) == 4 else len(found)
+    rows = ceil(len(found) / columns)
+    figure = Figure(
+        layout="constrained", figsize=(min(WIDTH_IN, 2.3 + 2.4 * columns), 0.7 + 2.9 * rows)
+    )
+    pairs = sorted({pair for agreement in found for pair in agreement.pairs})
     for agreement, axes in zip(
-        result.agreements, figure.subplots(1, count, squeeze=False)[0], strict=True
+        found, figure.subplots(rows, columns, squeeze=False).flat, strict=True
     ):
         for style, pair in enumerate(pairs):
             own = agreement.points[:, np.array(agreement.pairs) == pair]
@@ -121,14 +179,20 @@ def _consistency(result: SizeResult) -> Figure:
     return figure
 
 
-def _slopes(people: list[SizeParticipant]) -> Figure:
-    points = [
-        (person.estimates[key._replace(model="moa")].summary["mean"], estimate.summary["mean"])
-        for person in people
-        for key, estimate in person.estimates.items()
-        if key[:2] == ("network", "slope")
-    ]
-    figure = Figure(figsize=(5.5, 3.6))
+def plot_slopes(result: SizeResult) -> Figure:
+    """Draw MoA's slopes in believed distances against those in true distances.
+
+    Parameters
+    ----------
+    result
+        From ``analyze_sizes``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    points = _needed(_slope_points(result.people), "estimates from both s2afc and moa")
+    figure = Figure(layout="constrained", figsize=(5.5, 3.6))
     axes = figure.subplots()
     axes.axhline(1, color=VERMILION, linewidth=1)
     axes.axline((1, 1), slope=1, color=GREY, linewidth=1)
@@ -138,10 +202,83 @@ def _slopes(people: list[SizeParticipant]) -> Figure:
     return figure
 
 
+def plot_spans(result: SizeResult) -> Figure:
+    """Draw the hand spans against the beliefs from S-2AFC.
+
+    Parameters
+    ----------
+    result
+        From ``analyze_sizes``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    return span_figure(_needed(result.span_pairs, "a hand span and a belief from s2afc"))
+
+
+def plot_discrimination(result: SizeResult) -> Figure:
+    """Draw the psychometric functions for two balls of one kind in D-2AFC.
+
+    Parameters
+    ----------
+    result
+        From ``analyze_sizes``.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    judged = [person.discrimination for person in result.people if person.discrimination]
+    return discrimination_figure(_needed(judged, "same-object trials of d2afc"))
+
+
+def plot_participant(result: SizeResult, participant: str) -> Figure:
+    """Draw one person's chains, beliefs, adjustments and judgements.
+
+    Parameters
+    ----------
+    result
+        From ``analyze_sizes``.
+    participant
+        Their ID.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    people = {person.name: person for person in result.people}
+    if participant not in people:
+        raise UserError(f"There is no participant '{participant}'. {suggest(participant, people)}")
+    return person_figure(_needed(rows_of_panels(people[participant]), "s2afc, moa or d2afc"))
+
+
+def _needed(items: list[ItemT], what: str) -> list[ItemT]:
+    if not items:
+        raise UserError(f"This figure needs {what}. See the result's left_out.")
+    return items
+
+
+def _believed_objects(result: SizeResult) -> list[str]:
+    names = _items(result.people, ["choices"], "size_m")
+    return sorted(names, key=lambda name: result.true_m.get(name, 0))
+
+
+def _slope_points(people: list[SizeParticipant]) -> list[tuple[float, float]]:
+    return [
+        (person.estimates[key._replace(model="moa")].value, estimate.value)
+        for person in people
+        for key, estimate in person.estimates.items()
+        if key[:2] == ("network", "slope")
+    ]
+
+
 def _rows_of_people(
     people: list[SizeParticipant], titles: list[str], label: str
 ) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(WIDTH_IN, 1.5 + 0.36 * min(len(people), _NAMED_PEOPLE)))
+    figure = Figure(
+        layout="constrained", figsize=(WIDTH_IN, 1.5 + 0.36 * min(len(people), _NAMED_PEOPLE))
+    )
     panels = list(figure.subplots(1, len(titles), sharey=True, squeeze=False)[0])
     for title, axes in zip(titles, panels, strict=True):
         axes.set(title=title, ylim=(len(people) - 0.4, -0.6))
@@ -167,8 +304,14 @@ def _marks(
     )
     axes.hlines(list(own), lower, upper, PALETTE[style], linewidth=1.2)
     axes.plot(mean, list(own), MARKERS[style], color=PALETTE[style], markersize=3.5, label=label)
+    for row, person in enumerate(people):
+        if (estimate := person.estimates.get(key)) and estimate.is_bound:
+            arrowhead = "<" if isnan(estimate.summary["lower"]) else ">"
+            axes.plot(
+                scale * estimate.value, row + shift, arrowhead, color=PALETTE[style], mfc="none"
+            )
 
 
-def _items(people: list[SizeParticipant], parameter: str) -> list[str]:
-    keys = (key for person in people for key in person.estimates if person.summary(key))
+def _items(people: list[SizeParticipant], models: Sequence[str], parameter: str) -> list[str]:
+    keys = (key for person in people for key in person.estimates if key.model in models)
     return sorted({key.item for key in keys if key.parameter == parameter})

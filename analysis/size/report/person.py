@@ -1,6 +1,6 @@
 """One participant's size tasks in one figure: a row for each kind of panel."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil
 from typing import Any
@@ -20,13 +20,12 @@ from belieflab.analysis.report.style import (
     PALETTE,
     VERMILION,
     WIDTH_IN,
-    ReportFigure,
 )
 from belieflab.analysis.size.chains import settled_states
 from belieflab.analysis.size.judgements import THRESHOLD_CORRECT
 from belieflab.analysis.size.person import Judgements, Key, Pair, SizeParticipant
 
-_CAPTION = (
+PERSON_CAPTION = (
     "As far as the data go: the chains, with the end of burn-in dotted and the true size in black; "
     "the belief over the states after burn-in; MoA, where right answers lie on the diagonal, in "
     "true and then in believed distances; and D-2AFC, where an unbiased curve passes ½ at 0."
@@ -36,14 +35,7 @@ _BINS = 9
 Panel = Callable[[Axes], None]
 
 
-def person_drawings(people: Sequence[SizeParticipant]) -> Iterator[ReportFigure]:
-    shown = ((person.name, rows) for person in people if (rows := _rows_of_panels(person)))
-    for number, (name, rows) in enumerate(shown, 1):
-        title, draw = f"Participant {name}", partial(_person, rows)
-        yield ReportFigure(f"participant_{number}", title, draw, _CAPTION, detail=number > 1)
-
-
-def _rows_of_panels(person: SizeParticipant) -> list[list[Panel]]:
+def rows_of_panels(person: SizeParticipant) -> list[list[Panel]]:
     adjusted = person.adjustments.items()
     kinds: list[list[Panel]] = [
         [
@@ -65,8 +57,8 @@ def _rows_of_panels(person: SizeParticipant) -> list[list[Panel]]:
     ]
 
 
-def _person(rows: list[list[Panel]]) -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 0.3 + 2.2 * len(rows)))
+def person_figure(rows: list[list[Panel]]) -> Figure:
+    figure = Figure(layout="constrained", figsize=(WIDTH_IN, 0.3 + 2.2 * len(rows)))
     cells = figure.add_gridspec(len(rows), _COLUMNS)
     for row, panels in enumerate(rows):
         for column, draw in enumerate(panels):
@@ -75,7 +67,7 @@ def _person(rows: list[list[Panel]]) -> Figure:
 
 
 def discrimination_figure(people: Sequence[Judgements]) -> Figure:
-    figure = Figure(figsize=(5.5, 3.2))
+    figure = Figure(layout="constrained", figsize=(5.5, 3.2))
     axes = figure.subplots()
     levels = np.concatenate([judged.levels for judged in people])
     line = np.linspace(levels.min(), levels.max(), 120)

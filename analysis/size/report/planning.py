@@ -10,7 +10,7 @@ from belieflab.analysis.planning import (
     own_rows,
     recovery,
 )
-from belieflab.analysis.size.result import SizeResult
+from belieflab.analysis.size.result import SizeResult, log_biases
 
 
 def plan_sizes(result: SizeResult, person: PlannedPerson) -> PlanItems:
@@ -24,24 +24,24 @@ def plan_sizes(result: SizeResult, person: PlannedPerson) -> PlanItems:
         }
         for believed in (observer["size_m"], usual["size_m"])
     )
+    pairs = {f"{a}/{b}": (a, b) for a in own for b in own}
     for row in own_rows(result):
         parameter, item = row["parameter"], row["item"]
         if row["model"] in ("samples", "network"):
             continue
         if parameter in ("size_m", "size_sigma"):
             yield recovery(row, item, observer[parameter][item])
-        if parameter == "size_m":
-            question = PlanQuestion(
-                f"How large is '{item}' believed to be?", "too large", "too small", "as it is"
-            )
-            yield PlanAnswer(question, typical[item], log(row["mean"] / result.true_m[item]))
         elif parameter == "sigma_angle_rad":
             yield recovery(row, "", observer[parameter])
         elif parameter == "log_ratio_bias":
-            larger, smaller = next((a, b) for a in own for b in own if f"{a}/{b}" == item)
+            larger, smaller = pairs[item]
             yield recovery(row, item, own[larger] - own[smaller])
-            question = PlanQuestion(
-                f"How large is '{larger}' believed to be, beside '{smaller}'?",
-                *("too large", "too small", "as it is"),
-            )
-            yield PlanAnswer(question, typical[larger] - typical[smaller], row["mean"])
+    for one in result.people:
+        for key, score in log_biases(one).items():
+            if key.parameter == "size_m":
+                text, truth = f"How large is '{key.item}' believed to be?", typical[key.item]
+            else:
+                larger, smaller = pairs[key.item]
+                text = f"How large is '{larger}' believed to be, beside '{smaller}'?"
+                truth = typical[larger] - typical[smaller]
+            yield PlanAnswer(PlanQuestion(text, "too large", "too small", "as it is"), truth, score)

@@ -1,7 +1,6 @@
 """The hand span in the report: the counterpart of the thesis's figure 17."""
 
 from collections.abc import Iterator
-from functools import partial
 from math import isnan
 from statistics import fmean
 
@@ -10,9 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from belieflab.analysis.report.section import Headline, ReportTable, Statistics, with_interval
-from belieflab.analysis.report.style import GREY, MARKERS, PALETTE, ReportFigure
+from belieflab.analysis.report.style import GREY, MARKERS, PALETTE
 from belieflab.analysis.size import SizeResult
-from belieflab.analysis.size.consistency import MIN_PEOPLE
 from belieflab.analysis.size.person import Key
 from belieflab.analysis.size.spans import MIN_POSES, SpanPair
 
@@ -34,22 +32,13 @@ def span_findings(result: SizeResult) -> Iterator[Headline]:
         )
         return
     look_up = Statistics(result.statistics)
-    ratio, r = (
-        {
-            end: look_up(name, "", "span", cell=end.replace("mean", "value"))
-            for end in ("mean", "lower", "upper")
-        }
-        for name in ("span_over_belief", "r_span_belief")
-    )
-    if isnan(r["mean"]):
-        text = f"A test of that needs {MIN_PEOPLE} people with both."
-        yield Headline(f"Hand spans were {ratio['mean']:.2f} times the beliefs from S-2AFC.", text)
-        return
-    verdict = "went with" if r["lower"] > 0 else "did not clearly go with"
+    ratio = {
+        end: look_up("span_over_belief", "", "span", cell=end.replace("mean", "value"))
+        for end in ("mean", "lower", "upper")
+    }
+    times = f"{ratio['mean']:.2f}" if isnan(ratio["lower"]) else with_interval(ratio)
     yield Headline(
-        f"People's hand spans {verdict} their beliefs from S-2AFC.",
-        f"Within objects the correlation is {with_interval(r)}. A span was {with_interval(ratio)} "
-        f"times the belief. The mean span was {spans}.",
+        f"Hand spans were {times} times the beliefs from S-2AFC.", f"The mean span was {spans}."
     )
 
 
@@ -61,25 +50,17 @@ def span_table(result: SizeResult) -> ReportTable:
             text = with_interval(span, 100) if "lower" in span else f"{100 * span['mean']:.2f}"
             belief = with_interval(person.summary(Key("choices", "size_m", name)), 100)
             rows.append([person.name, name, str(len(poses.spans_m)), text, belief])
-    header = ["Participant", "Object", "HandPoses", "Hand span (cm)", "From S-2AFC (cm)"]
+    header = ["Participant", "Object", "Poses", "Hand span (cm)", "From S-2AFC (cm)"]
     note = f"An interval needs {MIN_POSES} poses. The frames of one pose are one measurement."
     return ReportTable("Hand spans", header, rows, note)
 
 
-def span_drawing(pairs: list[SpanPair]) -> ReportFigure:
+def span_figure(pairs: list[SpanPair]) -> Figure:
     """A simulation without devices, and an imported table, have no frames to show."""
     framed = [pair for pair in pairs if not isnan(pair.frames_sigma)]
-    caption = "Each mark is one person's object. Agreement lies on the diagonal."
-    if framed:
-        caption += " Right: frames show how still the hands were, not how sure a belief is."
-    return ReportFigure(
-        "spans", "Hand span against S-2AFC", partial(_spans, pairs, framed), caption
-    )
-
-
-def _spans(pairs: list[SpanPair], framed: list[SpanPair]) -> Figure:
-    figure = Figure(figsize=(4.2 + 3.4 * bool(framed), 3.6))
-    sizes, *rest = figure.subplots(1, 1 + bool(framed), squeeze=False)[0]
+    columns = 2 if framed else 1
+    figure = Figure(layout="constrained", figsize=(0.8 + 3.4 * columns, 3.6))
+    sizes, *rest = figure.subplots(1, columns, squeeze=False)[0]
     _marks(sizes, [(p.object, 100 * p.belief_m, 100 * p.span_m) for p in pairs])
     sizes.set(xlabel="Belief from S-2AFC (cm)", ylabel="Hand span (cm)")
     sizes.legend(handletextpad=0)

@@ -1,28 +1,31 @@
 """The size analysis in words and tables."""
 
-from collections.abc import Iterator
-from math import exp
+from collections.abc import Callable, Iterator
+from math import exp, isnan
 from statistics import median
 
-from belieflab.analysis.report.section import Headline, ReportTable, Section, with_interval
+from belieflab.analysis.report.section import Headline, ReportTable, Section, p_text, with_interval
 from belieflab.analysis.report.style import draw_one
 from belieflab.analysis.size import SizeResult
-from belieflab.analysis.size.consistency import MIN_PEOPLE
-from belieflab.analysis.size.person import Key
-from belieflab.analysis.size.report.figures import TASK_NAMES, size_drawings
+from belieflab.analysis.size.person import TASK_NAMES, Key, SizeEstimate
+from belieflab.analysis.size.report.figures import BIAS_MODELS, size_drawings
 from belieflab.analysis.size.report.spans import span_findings, span_table
 
 _NOTES_SHOWN = 6
-_NO_BIAS = 0.03
 _METHOD = [
     "The tasks are those of Neupärtl (2022, chapter 3). A size belief is log-normal. The 'choices' "
-    "model takes each S-2AFC choice as a step of Barker's sampler, with lapses, and is fitted with "
-    "PyMC and nutpie. The thesis's 'samples' estimator takes the states after burn-in as "
-    "independent. They are not, so its intervals are too narrow, and it enters no conclusion.",
+    "model takes each S-2AFC choice as a step of Barker's sampler, with lapses. The thesis's "
+    "'samples' estimator takes the states after burn-in as independent. They are not, so its "
+    "intervals are too narrow, and it enters no conclusion.",
     "The bias of a pair is the log of the believed size ratio over the true one, larger ball over "
     "smaller. D-2AFC gives it as the point of subjective equality, and MoA as the log ratio of the "
     "two distances. Perceptual noise is the difference in visual angle that is judged rightly 75% "
-    "of the time. These posteriors, and the distance network's, are computed on grids.",
+    "of the time. An estimate beyond the stimuli is given only as a bound.",
+    "Two tasks agree if people's own biases in them are correlated in the population, given each "
+    "person's uncertainty, and still are without the person who favours that most. Beliefs explain "
+    "MoA's errors if those two tasks agree, and people do not just repeat their first setting.",
+    "Each model is a PyMC model, from belieflab.analysis.size.build_model. Its posterior is "
+    "computed on a grid, so there is no chain that could fail to converge.",
 ]
 
 
@@ -31,12 +34,18 @@ def size_section(result: SizeResult, simulated: bool) -> Section:
         *_belief_findings(result),
         *span_findings(result),
         *_bias_findings(result),
-        *_agreement_findings(result),
         *_network_finding(result),
         *_noise_finding(result),
+        *_drift_finding(result),
         *_gap_finding(result),
     ]
-    tables = [_belief_table(result), span_table(result), _bias_table(result), _slope_table(result)]
+    tables = [
+        _belief_table(result),
+        span_table(result),
+        _bias_table(result),
+        _slope_table(result),
+        _mean_table(result),
+    ]
     return Section(
         "Size beliefs and distance",
         findings or [Headline("Nothing could be estimated.", "What was left out says why.")],
@@ -49,77 +58,91 @@ def size_section(result: SizeResult, simulated: bool) -> Section:
 
 def _belief_findings(result: SizeResult) -> Iterator[Headline]:
     for name, own in _by_item(result, "choices", "size_m").items():
-        sizes_cm = [100 * summary["mean"] for summary in own]
-        headline = f"The believed diameter of '{name}' was {sum(sizes_cm) / len(own):.1f} cm"
-        text = f"Beliefs ran from {min(sizes_cm):.1f} to {max(sizes_cm):.1f} cm. " * (len(own) > 1)
-        headline += " on average" * (len(own) > 1)
+        own.sort(key=lambda estimate: estimate.value)
+        least, most = (_spelled(estimate, _centimetres) for estimate in (own[0], own[-1]))
+        beliefs = f"was {least}" if least == most else f"ran from {least} to {most}"
+        headline, text = f"The believed diameter of '{name}' {beliefs}", f"People: {len(own)}."
         if true_m := result.true_m.get(name):
             headline += f"; it is {100 * true_m:g} cm"
-            over, under = (
-                sum(s["lower"] > true_m for s in own),
-                sum(s["upper"] < true_m for s in own),
-            )
-            text += f"Clearly too large: {over} of {len(own)}; clearly too small: {under}."
+            over = sum(estimate.summary["lower"] > true_m for estimate in own)
+            under = sum(estimate.summary["upper"] < true_m for estimate in own)
+            text = f"Clearly too large: {over} of {len(own)}; clearly too small: {under}."
         yield Headline(f"{headline}.", text)
 
 
 def _bias_findings(result: SizeResult) -> Iterator[Headline]:
     for model in ("moa", "d2afc"):
-        if own := [s for pair in _by_item(result, model, "log_ratio_bias").values() for s in pair]:
-            clear = sum(s["lower"] > 0 or s["upper"] < 0 for s in own)
+        if own := [e for pair in _by_item(result, model, "log_ratio_bias").values() for e in pair]:
+            clear = sum(e.summary["lower"] > 0 or e.summary["upper"] < 0 for e in own)
+            typical = exp(median(abs(estimate.value) for estimate in own)) - 1
+            text = f"Over all people's pairs of objects, {clear} of {len(own)} had a clear bias."
+            at_least = ""
+            if bounds := sum(estimate.is_bound for estimate in own):
+                at_least = "at least "
+                text += f" Pairs with only a bound: {bounds}."
             tried = (p.adjustments if model == "moa" else p.comparisons for p in result.people)
-            lost = sum(map(len, tried)) - len(own)
-            typical = exp(median(abs(s["mean"]) for s in own)) - 1
+            if lost := sum(map(len, tried)) - len(own):
+                text += f" Further pairs without an estimate: {lost}."
             yield Headline(
                 f"In {TASK_NAMES[model]}, two balls that seemed equally far typically differed by "
-                f"{typical:.0%} in distance.",
-                f"Over all people's pairs of objects, {clear} of {len(own)} had a clear bias."
-                + f" Pairs without an estimate, whose bias may be larger: {lost}." * bool(lost),
+                f"{at_least}{typical:.0%} in distance.",
+                text,
             )
-
-
-def _agreement_findings(result: SizeResult) -> Iterator[Headline]:
-    for agreement in result.agreements:
-        tasks = " and ".join(TASK_NAMES[model] for model in agreement.models)
-        gap = abs(agreement.points[0] - agreement.points[1]).mean()
-        text = f"Their biases were {gap:.2f} log units apart on average."
-        if correlation := agreement.summaries.get("correlation"):
-            verdict = (
-                "found biases that agree" if correlation["lower"] > 0 else "did not clearly agree"
-            )
-            yield Headline(
-                f"{tasks} {verdict}.", f"The correlation is {with_interval(correlation)}. {text}"
-            )
-        else:
-            yield Headline(f"A correlation of {tasks} needs {MIN_PEOPLE} people with both.", text)
 
 
 def _network_finding(result: SizeResult) -> Iterator[Headline]:
     if slopes := [(data, model) for *_, data, model in _slopes(result) if model]:
-        before, after = (median(abs(pair[i]["mean"] - 1) for pair in slopes) for i in (0, 1))
-        share = "most" if after < before / 2 else "some" if after < before else "none"
-        headline = f"People's own size beliefs explain {share} of their errors in MoA."
+        before, after = (median(abs(pair[i].value - 1) for pair in slopes) for i in (0, 1))
         yield Headline(
-            "MoA shows hardly any bias to explain." if before < _NO_BIAS else headline,
-            f"Slopes typically lie {before:.2f} from 1 in true distances, and {after:.2f} in the "
-            "distances that each person believed.",
+            f"MoA's slopes typically lay {before:.2f} from 1 in true distances, and {after:.2f} in "
+            "the distances that each person believed.",
+            "A slope of 1 means that the two balls were equally far.",
         )
 
 
 def _noise_finding(result: SizeResult) -> Iterator[Headline]:
     for own in _by_item(result, "d2afc", "sigma_angle_rad").values():
-        typical = median(summary["mean"] for summary in own)
+        own.sort(key=lambda estimate: estimate.value)
+        least, most = (_spelled(one, "{:.2g} rad".format) for one in (own[0], own[-1]))
+        thresholds = f"was {least}" if least == most else f"ran from {least} to {most}"
         yield Headline(
-            f"Visual angles were typically told apart at {typical:.4f} rad.",
-            "That is the difference at which 75% of the answers were right.",
+            f"The threshold for telling visual angles apart {thresholds}.",
+            f"That is the difference at which 75% of the answers are right. People: {len(own)}.",
         )
 
 
+def _drift_finding(result: SizeResult) -> Iterator[Headline]:
+    for model in ("moa", "span"):
+        tested = [d for p in result.people for key, d in p.drifts.items() if key.model == model]
+        if clear := [drift.variance_ratio for drift in tested if drift.is_clear]:
+            yield Headline(
+                f"In {TASK_NAMES[model]}, {len(clear)} of {len(tested)} series of answers drifted.",
+                f"Their intervals should be about {median(clear) ** 0.5:.1f} times as wide. In the "
+                "claims, drift counts as disagreement between the tasks.",
+            )
+
+
 def _gap_finding(result: SizeResult) -> Iterator[Headline]:
-    gaps = [note for note in result.left_out if note.endswith(" is estimated.")]
-    if gaps and any(person.estimates for person in result.people):
-        more = " More are under 'What was left out'." * (len(gaps) > _NOTES_SHOWN)
-        yield Headline("Some answers gave no estimate.", " ".join(gaps[:_NOTES_SHOWN]) + more)
+    gaps = [note.text for person in result.people for note in person.notes if note.no_estimate]
+    if gaps and result.has_fit:
+        text = " ".join(gaps[:_NOTES_SHOWN])
+        if len(gaps) > _NOTES_SHOWN:
+            text += " More are under 'What was left out'."
+        yield Headline("Some answers gave only a bound, or no estimate.", text)
+
+
+def _centimetres(size_m: float) -> str:
+    return f"{100 * size_m:.3g} cm"
+
+
+def _spelled(estimate: SizeEstimate, spell: Callable[[float], str]) -> str:
+    return estimate.bound_text(spell) if estimate.is_bound else spell(estimate.value)
+
+
+def _cell(estimate: SizeEstimate | None, scale: float = 1.0) -> str:
+    if estimate and estimate.is_bound:
+        return estimate.bound_text(lambda value: f"{scale * value:z.2f}")
+    return with_interval(estimate.summary if estimate else None, scale)
 
 
 def _belief_table(result: SizeResult) -> ReportTable:
@@ -127,13 +150,13 @@ def _belief_table(result: SizeResult) -> ReportTable:
     for person in result.people:
         for name, runs in person.chains.items():
             keys = [Key(model, "size_m", name) for model in ("choices", "samples")]
-            sizes = [person.summary(key) for key in keys]
+            sizes = [person.estimates.get(key) for key in keys]
             width = person.summary(Key("choices", "size_sigma", name))
             rows.append(
                 [
                     *(person.name, name),
                     ", ".join("never" if run.burn_in is None else str(run.burn_in) for run in runs),
-                    *(with_interval(size, 100) for size in sizes),
+                    *(_cell(size, 100) for size in sizes),
                     with_interval(width),
                 ]
             )
@@ -153,45 +176,53 @@ def _bias_table(result: SizeResult) -> ReportTable:
         [
             person.name,
             pair,
-            *(with_interval(person.summary(Key(m, "log_ratio_bias", pair))) for m in TASK_NAMES),
+            *(_cell(person.estimates.get(Key(m, "log_ratio_bias", pair))) for m in BIAS_MODELS),
         ]
         for person in result.people
         for pair in sorted({k.item for k in person.estimates if k.parameter == "log_ratio_bias"})
     ]
     note = "Above 0, the first ball is believed too large beside the second."
     return ReportTable(
-        "Biases in size ratios", ["Participant", "Pair", *TASK_NAMES.values()], rows, note
+        "Biases in size ratios",
+        ["Participant", "Pair", *(TASK_NAMES[model] for model in BIAS_MODELS)],
+        rows,
+        note,
     )
 
 
 def _slope_table(result: SizeResult) -> ReportTable:
-    rows = [
-        [*who, with_interval(data), with_interval(model)] for *who, data, model in _slopes(result)
-    ]
+    rows = [[*who, _cell(data), _cell(model)] for *who, data, model in _slopes(result)]
     header = ["Participant", "Pair", "In true distances", "In believed distances"]
     return ReportTable(
         "Slopes in MoA", header, rows, "The fixed ball's distance over the moved ball's."
     )
 
 
-def _slopes(
-    result: SizeResult,
-) -> Iterator[tuple[str, str, dict[str, float], dict[str, float] | None]]:
+def _mean_table(result: SizeResult) -> ReportTable:
+    rows = []
+    for row in result.statistics.query("statistic == 'mean_log_bias' and n > 1").to_dict("records"):
+        if not isnan(row["p"]):
+            mean = with_interval(row | {"mean": row["value"]})
+            rows.append(
+                [TASK_NAMES[row["model"]], row["item"], f"{row['n']:g}", mean, p_text(row["p"])]
+            )
+    header = ["Task", "Object or pair", "People", "Log of believed over true", "t-test"]
+    note = "Brackets hold 95% t intervals over people. Someone with a bound counts at that bound."
+    return ReportTable("The population's mean biases", header, rows, note)
+
+
+def _slopes(result: SizeResult) -> Iterator[tuple[str, str, SizeEstimate, SizeEstimate | None]]:
     for person in result.people:
         for key, estimate in person.estimates.items():
             if key[:2] == ("moa", "slope"):
-                yield (
-                    person.name,
-                    key.item,
-                    estimate.summary,
-                    person.summary(key._replace(model="network")),
-                )
+                believed = person.estimates.get(key._replace(model="network"))
+                yield person.name, key.item, estimate, believed
 
 
-def _by_item(result: SizeResult, model: str, parameter: str) -> dict[str, list[dict[str, float]]]:
-    found: dict[str, list[dict[str, float]]] = {}
+def _by_item(result: SizeResult, model: str, parameter: str) -> dict[str, list[SizeEstimate]]:
+    found: dict[str, list[SizeEstimate]] = {}
     for person in result.people:
-        for key in person.estimates:
-            if key[:2] == (model, parameter) and (summary := person.summary(key)):
-                found.setdefault(key.item, []).append(summary)
+        for key, estimate in person.estimates.items():
+            if key[:2] == (model, parameter):
+                found.setdefault(key.item, []).append(estimate)
     return found
