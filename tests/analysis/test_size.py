@@ -1,5 +1,3 @@
-"""The size analysis. These share one file, and so one process and one compiled model."""
-
 import json
 import os
 from pathlib import Path
@@ -9,11 +7,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from belieflab.analysis.planning import PlanAnswer, PlannedPerson
 from belieflab.analysis.psychometric import fit_psychometric
 from belieflab.analysis.size import analyze_sizes
+from belieflab.analysis.size.report.planning import plan_sizes
 from belieflab.configs.errors import UserError
 from belieflab.observers.chains import burn_in
 from belieflab.records import load_trials
+from belieflab.study.planning.power import conclude
 from tests.support.commands import refusal, simulated_task, succeeds
 
 TASKS = ("s2afc", "moa", "d2afc")
@@ -42,6 +43,7 @@ def test_the_psychometric_fit_agrees_with_psignifit(shared_data):
     assert np.quantile(threshold, [0.025, 0.975]) == pytest.approx([0.004251, 0.004932], rel=0.02)
 
 
+@pytest.mark.slow
 def test_beliefs_are_recovered_and_the_thesis_intervals_are_too_narrow():
     folders = simulated_task("s2afc", "data", people=12)
     truths = {
@@ -89,6 +91,7 @@ def test_balls_left_at_a_limit_do_not_shrink_the_bias():
     assert found["baseball/tennis"] == pytest.approx(np.log(1.6), abs=0.035)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("consistent", [True, False])
 def test_the_network_and_the_correlations_tell_one_belief_from_two(consistent):
     for task in TASKS:
@@ -101,6 +104,12 @@ def test_the_network_and_the_correlations_tell_one_belief_from_two(consistent):
     agreement = result.estimates.query("parameter == 'correlation'").set_index("item")
     assert (agreement.lower["s2afc and moa"] > 0.8) == consistent
     assert agreement["mean"]["moa and d2afc"] > 0.9
+    verdicts = {(claim.name, claim.item): claim.verdict for claim in result.claims}
+    assert (verdicts["beliefs-explain-moa", ""] == "supported") == consistent
+    assert verdicts["tasks-agree", "moa and d2afc"] == "supported"
+    draws = result.posteriors["choices"]["size_m"].sel(participant="sim02", item="soccer")
+    own = rows(result, "choices", "size_m").query("participant == 'sim02' and item == 'soccer'")
+    assert float(draws.mean()) == pytest.approx(own["mean"].item())
 
 
 def analysed(ends=succeeds):
@@ -126,11 +135,115 @@ def test_a_person_who_guesses_gets_no_number():
     assert result.unconverged == []
 
 
-def test_a_bias_beyond_the_distances_shown_gets_no_number():
-    simulated_task("d2afc", "data", size_m=TRUE_M | {"soccer": 0.8})
-    assert list(rows(analyze_sizes(load_trials("data")), "d2afc", "log_ratio_bias")["item"]) == [
-        "baseball/tennis"
-    ]
+@pytest.mark.parametrize("soccer_m", [0.8, 0.06])
+def test_a_bias_beyond_the_distances_shown_is_a_bound_that_holds(soccer_m):
+    simulated_task("d2afc", "data", size_m=TRUE_M | {"soccer": soccer_m})
+    found = rows(analyze_sizes(load_trials("data")), "d2afc", "log_ratio_bias").set_index("item")
+    assert list(found["mean"].dropna().index) == ["baseball/tennis"]
+    bound = found.loc["soccer/tennis", "lower" if soccer_m > 0.22 else "upper"]
+    assert 0.3 < bound / np.log(soccer_m / 0.22) < 1
+
+
+def adjustments(log_ratio, range_m=(0.4, 5)):
+    """Return one pair's trials, given the log ratio by trial and by whether soccer is moved."""
+    random, number = np.random.default_rng(0), np.arange(160)
+    moved = random.permutation(number % 2 == 0)
+    fixed_m = random.uniform(0.7, 2, 160)
+    final_m = fixed_m * np.exp(log_ratio(number, moved) + random.normal(0, 0.1, 160))
+    columns = {"fixed_distance_m": fixed_m, "final_distance_m": final_m.clip(*range_m)}
+    for role, is_soccer in (("moved", moved), ("fixed", ~moved)):
+        columns[f"{role}_object"] = np.where(is_soccer, "soccer", "tennis")
+        columns[f"{role}_size_m"] = np.where(is_soccer, 0.22, 0.066)
+    about = {"participant": "P", "experiment": "moa", "phase": "main", "valid": True}
+    return pd.DataFrame(columns).assign(trial=number, **about)
+
+
+def test_balls_always_left_at_the_limits_give_a_bound_or_a_true_reason():
+    beyond = analyze_sizes(adjustments(lambda _, soccer: np.where(soccer, -1.8, 1.8), (0.6, 2.2)))
+    assert beyond.estimates["mean"].isna().all()
+    assert 1 < rows(beyond, "moa", "log_ratio_bias")["lower"].item() < 1.8
+    assert "left at a limit in 160 of 160 trials" in beyond.left_out[0]
+
+    pushed = analyze_sizes(adjustments(lambda *_: 3.0))
+    assert pushed.estimates.empty
+    assert "whichever ball was moved, it was mostly left at the far limit" in pushed.left_out[0]
+
+
+@pytest.mark.parametrize("change", [0, 0.3])
+def test_drift_is_named(change):
+    result = analyze_sizes(
+        adjustments(lambda n, soccer: np.where(soccer, -1, 1) * change * n / 160)
+    )
+    assert any("drifted" in note for note in result.left_out) == (change > 0)
+    assert (result.statistics.query("statistic == 'drift'")["p"].item() < 0.001) == (change > 0)
+
+
+def imported(case, task):
+    succeeds("import", Path(__file__).with_name("size_cases") / case, "--as", task)
+    return analysed()
+
+
+def test_a_belief_over_the_largest_ball_is_a_bound():
+    report, estimates = imported("ceiling.csv", "s2afc")
+    sizes = estimates.query("parameter == 'size_m'")
+    assert "P1, s2afc, ball: the belief is over 40 cm" in report
+    assert sizes["mean"].isna().all()
+    assert sizes["upper"].isna().all()
+    assert sizes["lower"].tolist() == pytest.approx([0.4] * 4)
+
+
+def test_a_belief_under_the_smallest_ball_is_a_bound():
+    shown_m = np.random.default_rng(0).uniform(0.1, 0.11, (2, 80))
+    shown_m[0, 0] = 0.1
+    trials = pd.DataFrame({"current_m": shown_m[0], "proposal_m": shown_m[1]})
+    trials.assign(participant="P", object="ball", chosen_m=shown_m.min(axis=0)).to_csv("floor.csv")
+    succeeds("import", "floor.csv", "--as", "s2afc")
+    result = analyze_sizes(load_trials("data"))
+    assert rows(result, "choices", "size_m")["mean"].isna().all()
+    assert "the belief is under 10 cm" in result.left_out[-1]
+
+
+def test_a_preference_for_the_smaller_ball_is_not_called_guessing():
+    report, estimates = imported("chains.csv", "s2afc")
+    assert "the smaller ball was taken in 32 of 40 trials" in report
+    assert "like guesses" not in report
+    assert estimates.query("parameter == 'size_m'")["mean"].isna().all()
+
+
+def test_someone_who_is_always_right_has_a_threshold_under_the_smallest_step():
+    report, estimates = imported("separated_d2afc.csv", "d2afc")
+    own = estimates.query("participant == 'perfect' and parameter == 'sigma_angle_rad'").iloc[0]
+    assert np.isnan(own["mean"])
+    assert own["upper"] == pytest.approx(2 * (np.arcsin(0.033) - np.arcsin(0.033 / 1.105)))
+    assert "perfect, d2afc, same-object trials: the threshold is under 0.0063 rad" in report
+
+
+def test_no_result_depends_on_the_order_of_rows():
+    for task in TASKS:
+        simulated_task(task, "data", people=2)
+    simulated_task("hand-span", "data", ["rounds=3"], 2)
+    trials = load_trials("data")
+    expected = analyze_sizes(trials)
+    for other in (trials.sample(frac=1, random_state=0), trials.sort_values(["chosen_m", "rt_s"])):
+        result = analyze_sizes(other)
+        assert result.estimates.equals(expected.estimates)
+        assert result.statistics.equals(expected.statistics)
+        assert (result.claims, result.left_out) == (expected.claims, expected.left_out)
+
+
+def test_plan_scores_what_the_report_tests():
+    simulated_task("moa", "data", people=4, bias={"soccer": 1.4}, sigma_bias=0.05)
+    result = analyze_sizes(load_trials("data"))
+    truth = {"size_m": TRUE_M}
+    planned = plan_sizes(result, PlannedPerson("moa", truth, {}, lambda _: truth))
+    answers = [one for one in planned if isinstance(one, PlanAnswer)]
+    tests = result.statistics.query("statistic == 'mean_log_bias'").set_index("item")
+    for pair, row in tests.iterrows():
+        own = [one for one in answers if all(name in one.question.text for name in pair.split("/"))]
+        scores = [one.score for one in own]
+        assert np.mean(scores) == pytest.approx(row["value"])
+        assert conclude(own[0].question, scores) == int(row["lower"] > 0) - int(row["upper"] < 0)
+    assert tests["lower"]["soccer/tennis"] > 0
 
 
 def test_chains_that_never_cross_and_half_finished_sessions():
@@ -163,10 +276,12 @@ def test_phases_of_the_study_itself_are_kept_in_their_order():
     trials = load_trials("data").query("phase == 'main'")
     late = trials.trial > 675
     split = trials.assign(
-        phase=np.where(late, "post-training", "pre-training"), trial=trials.trial - 675 * late
+        phase=np.where(late, "post-training", "pre-training"),
+        trial=trials.trial - 675 * late,
+        onset_s=np.nan,
     )
     whole, halves = analyze_sizes(trials), analyze_sizes(split)
-    assert halves.estimates.equals(whole.estimates)
+    pd.testing.assert_frame_equal(halves.estimates, whole.estimates)
     assert halves.left_out == ["sim01, s2afc: the phases pre-training, post-training are pooled."]
 
 

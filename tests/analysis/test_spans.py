@@ -48,4 +48,5 @@ def test_one_pose_has_no_interval_however_many_frames_and_several_poses_cover():
     simulated_task("hand-span", "many", ["rounds=3"], 40, size_m=TRUE_M)
     rows = analyze_sizes(load_trials("many")).estimates
     covered = (rows.lower < rows["item"].map(TRUE_M)) & (rows["item"].map(TRUE_M) < rows.upper)
-    assert 0.88 < covered.mean() < 1
+    assert 0.88 < covered.mean() <= 1
+    assert (rows.upper / rows.lower).median() < 1.2
