@@ -34,7 +34,7 @@ class ObservedSizes:
         self, bias_sd: float, width: Normal, shape: tuple[int, ...], random: np.random.Generator
     ) -> Array:
         """Draw the median and the width."""
-        ends = np.log([np.median(self.sizes_m), self.expected_m])
+        ends = np.log([float(np.median(self.sizes_m)), self.expected_m])
         limits = [
             (ends.min() - 2 * bias_sd, ends.max() + 2 * bias_sd),
             (width.mean - _PRIOR_SDS * width.sd, width.mean + _PRIOR_SDS * width.sd),

@@ -171,9 +171,9 @@ class SizeParticipant:
         nearer one if that is needed for it to hold with a probability of 95%.
         """
         if draws.mean() > shown.max():
-            self.estimates[key] = bound(lower=min(shown.max(), np.quantile(draws, 0.05)))
+            self.estimates[key] = bound(lower=min(shown.max(), float(np.quantile(draws, 0.05))))
         elif draws.mean() < shown.min():
-            self.estimates[key] = bound(upper=max(shown.min(), np.quantile(draws, 0.95)))
+            self.estimates[key] = bound(upper=max(shown.min(), float(np.quantile(draws, 0.95))))
         else:
             self.put(key, draws)
         return self.estimates[key]

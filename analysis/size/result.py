@@ -243,7 +243,7 @@ def _group_mean(estimates: Sequence[SizeEstimate]) -> dict[str, float] | None:
         return interval(draws)
     for end, share in (("lower", 0.05), ("upper", 0.95)):
         if not any(np.isnan(one[end]) for one in bounds):
-            return bound(**{end: np.quantile(draws, share)}).summary
+            return bound(**{end: float(np.quantile(draws, share))}).summary
     return None
 
 

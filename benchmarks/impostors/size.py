@@ -1,12 +1,12 @@
 """How often the size claims are supported by simulated people of whom they are false, or true.
 
-The sessions have the thesis's lengths. Fitting S-2AFC and D-2AFC is most of the work, so these are
-simulated once for a pool of people. Each study draws its people from the pool, and gives them a new
-MoA session, in which they behave as their kind does.
+The sessions have the thesis's lengths. Fitting them is most of the work, so each is fitted once,
+for a pool of people from which every study draws its own. Where MoA has nothing to do with a
+person's other tasks, each study also deals out the pool's MoA sessions anew.
 """
 
 from collections.abc import Callable
-from copy import copy
+from dataclasses import replace
 from functools import cache, partial
 from itertools import combinations, permutations
 
@@ -18,15 +18,17 @@ from belieflab.analysis.size.claims import beliefs_explain_moa, tasks_agree
 from belieflab.analysis.size.consistency import agreement_of
 from belieflab.analysis.size.person import SizeParticipant
 from belieflab.analysis.size.result import analyze_sizes
+from belieflab.configs.analysis import load_analysis_settings
 from benchmarks.impostors.tally import PeopleKind, tally
 
-PEOPLE, POOL, UNUSUAL = 16, 160, 10
+PEOPLE, POOL, UNUSUAL = 16, 120, 10
 NAMES = np.array(["tennis", "baseball", "soccer"])
 TRUE_M = np.array([0.066, 0.0745, 0.22])
 # Log biases like those of Neupärtl (2022, section 3.4.1 and table 1): shared, and people's own.
 SHARED, SPREAD = np.array([0.05, 0.18, 0.01]), 0.15
 BELIEF_WIDTH, SETTING_NOISE = 0.09, 0.13
 BELIEFS_WITH_D2AFC = 0.5
+SETTINGS = load_analysis_settings()
 Aims = Callable[[int, np.random.Generator], np.ndarray]
 """Gives a person of the pool their mean log(final / fixed distance), by fixed and moved ball."""
 
@@ -90,32 +92,41 @@ def fitted(person: int) -> SizeParticipant:
     return analyze_sizes(trials.assign(**about)).people[0]
 
 
+@cache
+def fitted_moa(aims: Aims, person: int, drift: float) -> SizeParticipant:
+    random = np.random.default_rng([3, person])
+    fixed, moved = random.permutation([*permutations(range(3), 2)] * 80).T
+    errors, trial = aims(person, random)[fixed, moved], np.arange(len(fixed))
+    noise = random.normal(0, SETTING_NOISE, len(fixed))
+    if aims is sticking:
+        _, first, pair = np.unique(fixed + moved, return_index=True, return_inverse=True)
+        side = np.sign(fixed - moved)
+        noise += np.where(trial == first[pair], 0, side * (side * noise)[first][pair])
+    wandering = random.normal(0, drift, (len(fixed), 3)).cumsum(axis=0)
+    errors += wandering[trial, fixed] - wandering[trial, moved]
+    fixed_m = random.uniform(0.7, 2, len(fixed))
+    final_m = np.clip(fixed_m * np.exp(errors + noise), 0.4, 5)
+    columns = {"trial": trial, "fixed_distance_m": fixed_m, "final_distance_m": final_m}
+    columns |= balls("fixed", fixed) | balls("moved", moved)
+    adjuster = SizeParticipant(str(person), SETTINGS.size, SETTINGS.sampling)
+    estimate_from_adjustments(adjuster, pd.DataFrame(columns))
+    return adjuster
+
+
 def study(
     aims: Aims,
     random: np.random.Generator,
     people: int = PEOPLE,
     unusual: int = 0,
     drift: float = 0,
+    deal_anew: bool = False,
 ) -> pd.DataFrame:
-    chosen = [*random.choice(POOL, people - unusual, replace=False)]
-    chosen += [*POOL + random.choice(UNUSUAL, unusual, replace=False)]
-    sessions = []
-    for person in chosen:
-        fixed, moved = random.permutation([*permutations(range(3), 2)] * 80).T
-        errors = aims(person, random)[fixed, moved]
-        noise = random.normal(0, SETTING_NOISE, len(fixed))
-        if aims is sticking:
-            _, first, pair = np.unique(fixed + moved, return_index=True, return_inverse=True)
-            side = np.sign(fixed - moved)
-            noise += side * (side * noise)[first][pair] * (np.arange(len(noise)) != first[pair])
-        wandering = random.normal(0, drift, (len(fixed), 3)).cumsum(axis=0)
-        errors += wandering[range(len(fixed)), fixed] - wandering[range(len(fixed)), moved]
-        fixed_m = random.uniform(0.7, 2, len(fixed))
-        final_m = np.clip(fixed_m * np.exp(errors + noise), 0.4, 5)
-        columns = {"participant": person, "trial": range(len(fixed)), "fixed_distance_m": fixed_m}
-        columns |= {"final_distance_m": final_m} | balls("fixed", fixed) | balls("moved", moved)
-        sessions.append(pd.DataFrame(columns))
-    return pd.concat(sessions)
+    """Return a row for each person of the pool who takes part, and whose MoA session they get."""
+    chosen = random.choice(POOL, people - unusual, replace=False)
+    sessions = random.choice(POOL, len(chosen), replace=False) if deal_anew else chosen
+    rare = POOL + random.choice(UNUSUAL, unusual, replace=False)
+    table = pd.DataFrame({"person": [*chosen, *rare], "session": [*sessions, *rare]})
+    return table.assign(aims=[aims] * people, drift=drift)
 
 
 def of_biases(z_scores: np.ndarray) -> np.ndarray:
@@ -150,7 +161,7 @@ def own_ratio(person: int, random: np.random.Generator) -> np.ndarray:
 
 
 def sticking(person: int, random: np.random.Generator) -> np.ndarray:
-    """The first setting of a pair comes from the beliefs, and `study` then repeats it."""
+    """The first setting of a pair comes from the beliefs, and `fitted_moa` then repeats it."""
     return of_biases(own_biases(person)[0])
 
 
@@ -160,42 +171,42 @@ def one_agrees(person: int, random: np.random.Generator) -> np.ndarray:
     return of_biases(random.normal(0, 0.4, 3))
 
 
-VERDICTS: dict[bytes, tuple[str, str]] = {}
+def people_of(table: pd.DataFrame) -> list[SizeParticipant]:
+    people = []
+    for row in table.itertuples():
+        person, moa = fitted(row.person), fitted_moa(row.aims, row.session, row.drift)
+        estimates, tasks = person.estimates | moa.estimates, [*person.tasks, "moa"]
+        people.append(
+            replace(person, estimates=estimates, tasks=tasks, first_settings=moa.first_settings)
+        )
+    return people
 
 
-def verdicts(trials: pd.DataFrame) -> tuple[str, str]:
-    """Both claims are judged on the same studies, which are fitted once."""
-    if (key := trials["final_distance_m"].to_numpy()[:8].tobytes()) not in VERDICTS:
-        people = []
-        for number, own in trials.groupby("participant"):
-            person = copy(fitted(number))
-            for name in ("estimates", "adjustments", "first_settings", "notes", "drifts"):
-                setattr(person, name, copy(getattr(person, name)))
-            person.tasks = [*person.tasks, "moa"]
-            estimate_from_adjustments(person, own)
-            people.append(person)
-        beliefs, tasks = (agreement_of(people, m) for m in (("choices", "moa"), ("moa", "d2afc")))
-        explain = beliefs_explain_moa(beliefs, tasks_agree(beliefs))
-        VERDICTS[key] = explain.verdict, tasks_agree(tasks).verdict
-    return VERDICTS[key]
+def explain_verdict(table: pd.DataFrame) -> str:
+    agreement = agreement_of(people_of(table), ("choices", "moa"))
+    return beliefs_explain_moa(agreement, tasks_agree(agreement)).verdict
+
+
+def agree_verdict(table: pd.DataFrame) -> str:
+    return tasks_agree(agreement_of(people_of(table), ("moa", "d2afc"))).verdict
+
+
+def impostor(name: str, aims: Aims, **options: float) -> PeopleKind:
+    return PeopleKind(name, False, partial(study, aims, deal_anew=True, **options))
 
 
 THESIS = related(with_beliefs=0.65, with_d2afc=0.88)
 KINDS = [
     PeopleKind("the thesis's correlations", True, partial(study, THESIS)),
-    PeopleKind("the same, 5 people", True, partial(study, THESIS, people=5)),
-    PeopleKind(
-        "unrelated, with heavy tails and drift", False, partial(study, unrelated, drift=0.005)
-    ),
-    PeopleKind("unrelated, 5 people", False, partial(study, unrelated, people=5)),
-    PeopleKind("a shared ratio of angles for each pair", False, partial(study, shared_ratio)),
-    PeopleKind("an own ratio of angles for all pairs", False, partial(study, own_ratio)),
-    PeopleKind(
-        "unrelated, but for one extreme person", False, partial(study, one_agrees, unusual=1)
-    ),
+    impostor("unrelated, with heavy tails and drift", unrelated, drift=0.005),
+    impostor("a shared ratio of angles for each pair", shared_ratio),
+    impostor("an own ratio of angles for all pairs", own_ratio),
+    impostor("unrelated, but for one extreme person", one_agrees, unusual=1),
+    PeopleKind("5 people with the thesis's correlations", True, partial(study, THESIS, people=5)),
+    impostor("5 unrelated people", unrelated, people=5, drift=0.005),
 ]
 STICKING = PeopleKind("sticking to the first choice", False, partial(study, sticking))
 
 if __name__ == "__main__":
-    tally("beliefs-explain-moa", [*KINDS, STICKING], lambda trials: verdicts(trials)[0])
-    tally("tasks-agree", KINDS, lambda trials: verdicts(trials)[1])
+    tally("beliefs-explain-moa", [*KINDS, STICKING], explain_verdict)
+    tally("tasks-agree", KINDS, agree_verdict)

@@ -276,12 +276,11 @@ def test_phases_of_the_study_itself_are_kept_in_their_order():
     trials = load_trials("data").query("phase == 'main'")
     late = trials.trial > 675
     split = trials.assign(
-        phase=np.where(late, "post-training", "pre-training"),
-        trial=trials.trial - 675 * late,
-        onset_s=np.nan,
+        phase=np.where(late, "post-training", "pre-training"), trial=trials.trial - 675 * late
     )
     whole, halves = analyze_sizes(trials), analyze_sizes(split)
-    pd.testing.assert_frame_equal(halves.estimates, whole.estimates)
+    for result in (halves, analyze_sizes(split.assign(onset_s=np.nan))):
+        pd.testing.assert_frame_equal(result.estimates, whole.estimates)
     assert halves.left_out == ["sim01, s2afc: the phases pre-training, post-training are pooled."]
 
 

@@ -15,14 +15,15 @@ TRUE_M = {"soccer": 0.22, "baseball": 0.0745, "tennis": 0.066}
 
 
 def people_with(biases, error_sd=0.02, first_rank=0.5, extra=0.0):
-    """``biases`` are by person, task and object. ``extra`` is added to each pair in MoA."""
+    """``biases`` are by person, task and object. ``extra`` is added to soccer/tennis in MoA."""
     settings, people = load_analysis_settings(), []
     for number, own in enumerate(biases):
         person = SizeParticipant(f"P{number}", settings.size, settings.sampling, TRUE_M)
         person.tasks, person.first_settings = ["s2afc", "moa"], [FirstSetting(first_rank, 79)] * 3
         for model, task, added in zip(("choices", "moa"), own, (0, extra), strict=True):
             for (a, first), (b, second) in combinations(zip(TRUE_M, task, strict=True), 2):
-                draws = person.random(model, a, b).normal(first - second + added, error_sd, 400)
+                bias = first - second + (added if (a, b) == ("soccer", "tennis") else 0)
+                draws = person.random(model, a, b).normal(bias, error_sd, 400)
                 person.put(Key(model, "log_ratio_bias", str(Pair(a, b))), draws)
         people.append(person)
     return people
@@ -50,7 +51,9 @@ def test_uncertain_estimates_decide_nothing():
 
 
 def test_what_everyone_shares_is_no_agreement():
-    assert "supported" not in verdicts(people_with(correlated(0) / 3 + [0, 0.4, -0.2]))
+    own = correlated(0, 6) / 3
+    unrelated = np.vstack([own, own * [[1], [-1]]])
+    assert "supported" not in verdicts(people_with(unrelated + np.array([0, 0.4, -0.2])))
 
 
 def test_one_person_does_not_carry_a_claim():
@@ -66,7 +69,7 @@ def test_sticking_to_the_first_setting_is_agreement_but_no_explanation():
 
 
 def test_biases_that_no_sizes_could_produce_fail_the_check():
-    claims = size_claims(agreements(people_with(correlated(0.9), extra=0.6)))
+    claims = size_claims(agreements(people_with(correlated(0.9), extra=0.8)))
     assert [(claim.verdict, claim.check_passed) for claim in claims] == [("open", False)] * 2
 
 
@@ -81,5 +84,5 @@ def test_people_without_an_estimate_can_leave_a_claim_open(missing, verdict):
 
 @pytest.mark.slow
 def test_sticking_is_found_in_the_trials():
-    trials = impostors.study(impostors.sticking, np.random.default_rng(0), people=10)
-    assert impostors.verdicts(trials)[0] == "contradicted"
+    trials = impostors.study(impostors.sticking, np.random.default_rng(0), people=8)
+    assert impostors.explain_verdict(trials) == "contradicted"
