@@ -95,7 +95,10 @@ def analyze_sizes(
         Job(name, ("size",), partial(_fit_person, name, *shared, own.get(name, trials[:0])))
         for name in everyone
     ]
-    fits = run_jobs(jobs, progress, "Fitting each person's size beliefs")
+    if trials["experiment"].eq("hand-span").all():  # These are too quick to be worth a cache.
+        fits: list[Any] = [job.call() for job in jobs]
+    else:
+        fits = run_jobs(jobs, progress, "Fitting each person's size beliefs")
     people, failed = [], []
     for name, fitted in zip(everyone, fits, strict=True):
         if isinstance(fitted, Failure):
