@@ -205,8 +205,10 @@ KINDS = [
     PeopleKind("5 people with the thesis's correlations", True, partial(study, THESIS, people=5)),
     impostor("5 unrelated people", unrelated, people=5, drift=0.005),
 ]
+# The thesis's table 1 gives this, once the mean bias of each pair is taken out.
+WEAKER = PeopleKind("a correlation of 0.53", True, partial(study, related(0.53, 0.88)))
 STICKING = PeopleKind("sticking to the first choice", False, partial(study, sticking))
 
 if __name__ == "__main__":
-    tally("beliefs-explain-moa", [*KINDS, STICKING], explain_verdict)
+    tally("beliefs-explain-moa", [*KINDS, STICKING, WEAKER], explain_verdict)
     tally("tasks-agree", KINDS, agree_verdict)
