@@ -1,6 +1,5 @@
 """Which sessions go into an analysis, and what a reader must know about them."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ import pandas as pd
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.words import counted
 from belieflab.records.columns import ColumnRole
-from belieflab.records.kinds import stored_values
+from belieflab.records.kinds import protocol_key
 from belieflab.records.loading import trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled
@@ -166,6 +165,8 @@ def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
         if len(set(map(design_of, real))) > 1 and experiment not in named:
             counts = Counter(map(_version, real))
             found = ", ".join(f"'{name}' in {count} sessions" for name, count in counts.items())
+            if len(set(map(design_of, real))) > len(counts):
+                found += ", with settings or code that differ under one name ('status' says how)"
             raise UserError(
                 f"The {experiment} sessions have different protocols: version {found}. Choose "
                 "with --version NAME. All sessions of the versions that you name are pooled."
@@ -176,7 +177,7 @@ def _choose_versions(selection: Selection, wanted: Sequence[str]) -> None:
 
 def _session_cautions(session: Session) -> list[str]:
     notes = [f"{damage}. The whole lines were used." for damage in session.damage]
-    notes += session.overrides
+    notes += session.overrides + session.code_changes
     if not session.finished:
         valid = sum(trial.valid for trial in session.trials)
         notes.append(f"{session.label} is unfinished, with {valid} valid trials so far.")
@@ -198,11 +199,11 @@ def _version(session: Session) -> str:
 
 
 def design_of(session: Session) -> str:
-    """Return a key that is equal for equal protocols.
+    """Return a key that is equal for equal protocols. A lab's own task's code is part of one.
 
     An imported table's protocol is only what we assumed, so its name alone counts.
     """
     header = session.header
     if header.imported:
         return _version(session)
-    return json.dumps(stored_values(header.protocol), sort_keys=True)
+    return protocol_key(header)

@@ -10,7 +10,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from belieflab.cli.console import progress, say, warn
-from belieflab.cli.options import Config, Overrides, Pilots, Simulated, SkipDamaged, Versions
+from belieflab.cli.options import (
+    Config,
+    DataAsOption,
+    Overrides,
+    Pilots,
+    Simulated,
+    SkipDamaged,
+    Versions,
+    one_folder,
+)
 from belieflab.cli.reports import Scheduler, say_opening
 from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted
@@ -42,6 +51,7 @@ def analyze(
     figures: Annotated[
         FigureFormat, Option(help="pdf: write each figure as a PDF too, beside its SVG.")
     ] = FigureFormat.SVG,
+    data_option: DataAsOption = None,
 ) -> None:
     """Fit the models, and write the report, the tables and the figures."""
     # The libraries create millions of long-lived objects. Garbage collection over them, during
@@ -57,6 +67,7 @@ def analyze(
     from belieflab.study.folder import Study
     from belieflab.study.outputs import part_name, using_outputs
 
+    data = one_folder(data, data_option)
     study = Study.of(data)
     settings = read_analysis_settings(study.file("analysis.toml", config), overrides or ())
     for unread in settings.unread_tables():

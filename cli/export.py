@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from belieflab.cli.console import progress, say, warn
-from belieflab.cli.options import Pilots, Simulated, SkipDamaged, Versions
+from belieflab.cli.options import DataAsOption, Pilots, Simulated, SkipDamaged, Versions, one_folder
 from belieflab.configs.words import counted
 
 
@@ -17,6 +17,7 @@ def export(
     simulated: Simulated = False,
     version: Versions = None,
     skip_damaged: SkipDamaged = False,
+    data_option: DataAsOption = None,
 ) -> None:
     """Write a BIDS data set to share, and one tidy table for R, JASP and Excel."""
     from belieflab.analysis.selection import check_versions_exist, select
@@ -28,6 +29,7 @@ def export(
     from belieflab.study.outputs import using_outputs, whole_data_folder
     from belieflab.study.writing_up.exporting import export_selection
 
+    data = one_folder(data, data_option)
     data = Study.of(data).data(data)
     with using_outputs(data, say):
         sessions = read_sessions(data, skip_damaged)

@@ -25,7 +25,8 @@ def init(
     say("\nPut your screen's size and refresh rate into rig.toml, and read the protocol.")
     say("What participants read is in texts/; choose their language in texts/language.toml.")
     say("If each person does several tasks, put their order into study.toml. Then:")
-    say(f"  cd {quoted(folder)}")
+    if folder.resolve() != Path.cwd().resolve():
+        say(f"  cd {quoted(folder)}")
     say(f"  belieflab run {example} --participant me --pilot")
     say(f"  belieflab run {example} --participant P01")
     say("  belieflab status")

@@ -20,6 +20,9 @@ Data = Annotated[
     Path | None,
     Option("--data", metavar="DIR", help="The data folder. Default: the study's, or ./data."),
 ]
+DataAsOption = Annotated[
+    Path | None, Option("--data", metavar="DIR", help="The same as the argument DATA.")
+]
 Config = Annotated[
     Path | None,
     Option("--config", metavar="FILE", help="A TOML file of settings, over the defaults."),
@@ -46,6 +49,13 @@ Versions = Annotated[
 SkipDamaged = Annotated[
     bool, Option("--skip-damaged", help="Use the whole lines of a damaged log.")
 ]
+
+
+def one_folder(argument: Path | None, option: Path | None) -> Path | None:
+    """Return the data folder, whether it was given as the argument or with ``--data``."""
+    if argument and option and argument != option:
+        raise UserError(f"Two data folders are named, {argument} and {option}. Give one.")
+    return argument or option
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:

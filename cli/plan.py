@@ -35,6 +35,7 @@ def plan(
     from belieflab.configs.analysis import read_analysis_settings
     from belieflab.configs.loader import apply_pairs
     from belieflab.study.folder import Study
+    from belieflab.study.headers import remarks_on
 
     try:
         sizes = [int(size) for size in participants.replace(",", " ").split() or [""]]
@@ -44,7 +45,7 @@ def plan(
         ) from None
     study = Study.of(None)
     protocol = study.protocol(experiment, config, overrides or ())
-    for remark in protocol.remarks():
+    for remark in remarks_on(protocol):
         warn(remark)
     traits = apply_pairs({}, observer or (), "--observer")
     settings = read_analysis_settings(study.file("analysis.toml"))

@@ -6,11 +6,13 @@ from typing import Annotated
 from typer import Argument
 
 from belieflab.cli.console import say, warn
+from belieflab.cli.options import DataAsOption, one_folder
 from belieflab.configs.errors import UserError
 
 
 def quality(
     data: Annotated[Path | None, Argument(help="A session or a data folder.")] = None,
+    data_option: DataAsOption = None,
 ) -> None:
     """Make each session's one-page quality report again from its log."""
     from belieflab.records.session import read_session, session_folders
@@ -18,6 +20,7 @@ def quality(
     from belieflab.study.folder import Study
     from belieflab.study.monitoring.report import write_report
 
+    data = one_folder(data, data_option)
     failed = 0
     for folder in session_folders(Study.of(data).data(data)):
         try:

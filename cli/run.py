@@ -50,6 +50,7 @@ def run(
     from belieflab.session.finding import experiment_type
     from belieflab.study.booking import book_new, book_resumed, choose_rig, earlier_sessions
     from belieflab.study.folder import Study
+    from belieflab.study.headers import remarks_on
     from belieflab.study.language import change_since_last, texts_for, texts_to_resume
 
     study = Study.of(data)
@@ -66,7 +67,7 @@ def run(
             warn("A resumed session keeps the protocol, condition and seed that it began with.")
     else:
         protocol = study.protocol(experiment, config, overrides or ())
-        for remark in protocol.remarks():
+        for remark in remarks_on(protocol):
             warn(remark)
         texts = texts_for(study.root, experiment, language)
         kind: Source = "pilot" if pilot else "human"
@@ -157,7 +158,10 @@ def _run_sitting(booking: "Booking", rig: "Rig", instructions: bool, resume_comm
     if stop and not names.holds_records(booking.folder):
         raise UserError(f"The session did not begin, because {stop_reason(stop)}.")
     session = read_session(booking.folder)
-    saved = f"{sum(trial.valid for trial in session.trials)} trials are saved in {booking.folder}"
+    valid = sum(trial.valid for trial in session.trials)
+    saved = f"{counted(valid, 'trial is', 'trials are')} saved in {booking.folder}"
+    if session.sittings and session.sittings[-1].checks.get("no_sound"):
+        warn("There is no sound output, so this pilot was silent. A real session needs one.")
     if table_is_due(booking.folder):
         warn(
             f"{names.TABLE} could not be written. The log is whole, and 'belieflab tables' or "

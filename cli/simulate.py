@@ -29,11 +29,12 @@ def simulate(
     from belieflab.session.finding import experiment_type
     from belieflab.study import simulation
     from belieflab.study.folder import Study
+    from belieflab.study.headers import remarks_on
 
     study = Study.of(data)
     implied = experiment_type(experiment).settings_for_devices if devices else ()
     protocol = study.protocol(experiment, config, [*implied, *(overrides or ())])
-    for remark in protocol.remarks():
+    for remark in remarks_on(protocol):
         warn(remark)
     traits = apply_pairs({}, observer or (), "--observer")
     sessions = simulation.simulate(

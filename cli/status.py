@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from belieflab.cli.console import quoted, say, say_table
+from belieflab.cli.options import DataAsOption, one_folder
 from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted
 
@@ -19,11 +20,13 @@ _HEADER = ("Participant", "Run", "Date", "Condition", "Protocol", "Valid", "Void
 
 def status(
     data: Annotated[Path | None, Argument(help="A data folder. Default: the study's.")] = None,
+    data_option: DataAsOption = None,
 ) -> None:
     """Show who has done what, what is unfinished, and whether a protocol changed."""
     from belieflab.study.folder import Study
     from belieflab.study.managing.status import read_status
 
+    data = one_folder(data, data_option)
     study = Study.of(data)
     found = read_status(study, study.data(data))
     say(f"Sessions in {study.data(data)}: {len(found.sessions) or 'none yet'}")

@@ -5,7 +5,18 @@ from difflib import get_close_matches
 
 
 class UserError(ValueError):
-    """A problem that the user can correct. Its message gives the cause and the remedy."""
+    """A problem that the user can correct. Its message gives the cause and the remedy.
+
+    Parameters
+    ----------
+    message
+        The cause, and then the remedy. It is shown without a traceback.
+
+    Examples
+    --------
+    >>> str(UserError("The screen is too slow. Use one with 120 Hz."))
+    'The screen is too slow. Use one with 120 Hz.'
+    """
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ names runs no code. Only what a command needs is imported, and never anything fr
 """
 
 import importlib
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ from belieflab.configs.errors import UserError, suggest
 BaseT = TypeVar("BaseT")
 _WHOLE_PACKAGE = "all"
 """An entry point of this name offers every task folder, or analysis folder, of its package."""
+_UNTYPED = ("model-field-overridden", "model-field-missing-annotation")
+"""Pydantic's codes for a setting or a column without a type."""
 _study_root: Path | None = None
 
 
@@ -149,6 +152,11 @@ def place_of_mistake(error: BaseException, anywhere: bool = False) -> str | None
 def _describe_error(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
+    if getattr(error, "code", None) in _UNTYPED and (name := re.search(r"['`](\w+)", str(error))):
+        return (
+            f"'{name[1]}' in this class needs its type. Write it as in '{name[1]}: int = 80', with "
+            "int, float, str or bool."
+        )
     return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
 
 

@@ -45,6 +45,23 @@ class Language(Settings):
 
 
 class CheckQuestion(Settings):
+    """A multiple-choice question that shows whether the instructions were understood.
+
+    Parameters
+    ----------
+    question
+        What is asked.
+    right
+        The right answer.
+    wrong
+        One or two wrong answers.
+
+    Examples
+    --------
+    >>> CheckQuestion(question="When do you press?", right="At the disc", wrong=["Now"]).answers
+    ('At the disc', 'Now')
+    """
+
     question: Words
     right: Words
     wrong: Annotated[tuple[Words, ...], BeforeValidator(as_list), Field(min_length=1, max_length=2)]

@@ -1,7 +1,11 @@
 """Sounds through Psychtoolbox's PortAudio, which can start them at a given time."""
 
+import io
+import os
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +23,14 @@ class Speaker:
 
     def __init__(self) -> None:
         try:
-            from psychtoolbox import GetSecs, audio  # type: ignore[import-untyped]
+            with _without_messages():
+                from psychtoolbox import GetSecs, audio  # type: ignore[import-untyped]
 
-            audio.verbosity(0)
-            self._stream = audio.Stream(mode=_MIXING_PLAYBACK, latency_class=_LOW_LATENCY, freq=[])
-            self._stream.start(repetitions=0)
+                audio.verbosity(0)
+                self._stream = audio.Stream(
+                    mode=_MIXING_PLAYBACK, latency_class=_LOW_LATENCY, freq=[]
+                )
+                self._stream.start(repetitions=0)
         except Exception as error:  # Psychtoolbox raises plain exceptions.
             raise UserError(
                 "This task plays sounds, and no sound output could be opened. Plug in speakers or "
@@ -56,3 +63,35 @@ class Speaker:
         for track in self._tracks.values():
             track.close()
         self._stream.close()
+
+
+class SilentSpeaker(Speaker):
+    """Plays nothing, for a pilot on a computer without a sound output."""
+
+    def __init__(self) -> None:
+        self._tracks = OrderedDict()
+
+    def load(self, key: Hashable, samples: Callable[[int], NDArray[np.float32]]) -> None:
+        pass
+
+    def play(self, key: Hashable, delay_s: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+@contextmanager
+def _without_messages() -> Iterator[None]:
+    """Drop what Psychtoolbox and the sound drivers print, from Python and from C."""
+    saved = {number: os.dup(number) for number in (1, 2)}
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            for number in saved:
+                os.dup2(nowhere.fileno(), number)
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        for number, copy in saved.items():
+            os.dup2(copy, number)
+            os.close(copy)

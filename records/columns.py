@@ -59,22 +59,74 @@ def column(meaning: str, **limits: Any) -> Any:
 
 
 def target(meaning: str, **limits: Any) -> Any:
-    """Declare the column with the magnitude that was to be produced. See `column`."""
+    """Declare the column with the magnitude that was to be produced.
+
+    Parameters
+    ----------
+    meaning, **limits
+        As for `column`.
+
+    Examples
+    --------
+    >>> class Columns(BaseModel):
+    ...     interval_s: float = target("From the first flash to the second.")
+    >>> column_roles(Columns)
+    {'target': 'interval_s'}
+    """
     return column(meaning, json_schema_extra={"role": "target"}, **limits)
 
 
 def response(meaning: str, **limits: Any) -> Any:
-    """Declare the column with the magnitude that was produced, in the target's unit."""
+    """Declare the column with the magnitude that was produced, in the target's unit.
+
+    Parameters
+    ----------
+    meaning, **limits
+        As for `column`.
+
+    Examples
+    --------
+    >>> class Columns(BaseModel):
+    ...     produced_s: float = response("From the second flash to the press.")
+    >>> column_roles(Columns)
+    {'response': 'produced_s'}
+    """
     return column(meaning, json_schema_extra={"role": "response"}, **limits)
 
 
 def level(meaning: str, **limits: Any) -> Any:
-    """Declare the column with the strength of the stimulus that was judged. See `column`."""
+    """Declare the column with the strength of the stimulus that was judged.
+
+    Parameters
+    ----------
+    meaning, **limits
+        As for `column`.
+
+    Examples
+    --------
+    >>> class Columns(BaseModel):
+    ...     contrast: float = level("Of the test grating.")
+    >>> column_roles(Columns)
+    {'level': 'contrast'}
+    """
     return column(meaning, json_schema_extra={"role": "level"}, **limits)
 
 
 def choice(meaning: str, **limits: Any) -> Any:
-    """Declare the column with the alternative that was chosen. See `column`."""
+    """Declare the column with the alternative that was chosen.
+
+    Parameters
+    ----------
+    meaning, **limits
+        As for `column`.
+
+    Examples
+    --------
+    >>> class Columns(BaseModel):
+    ...     said_faster: bool = choice("Whether the test seemed faster.")
+    >>> column_roles(Columns)
+    {'choice': 'said_faster'}
+    """
     return column(meaning, json_schema_extra={"role": "choice"}, **limits)
 
 

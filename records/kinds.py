@@ -1,20 +1,22 @@
 """What the records need to know of a task, and finding a task by its name."""
 
 import inspect
+import json
 from abc import ABC
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import validate
+from belieflab.configs.loader import first_difference, validate
 from belieflab.configs.plugins import Plugins
 from belieflab.configs.task_files import TASK_NAME
 from belieflab.records.schema import (
     PASSIVE_COLUMNS,
     TRIAL_COLUMNS,
+    Header,
     PassiveTable,
     PassiveTrial,
     TaskDescription,
@@ -117,6 +119,29 @@ def stored_values(protocol: dict[str, Any]) -> dict[str, Any]:
         with suppress(UserError):
             return validate(task.protocol_type, protocol, "the protocol").model_dump(mode="json")
     return protocol
+
+
+def changed_code(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    """List the files whose code differs. A file that has only moved is unchanged."""
+    if not then or sorted(then.values()) == sorted(now.values()):
+        return []
+    return [name for name in {**then, **now} if then.get(name) != now.get(name)]
+
+
+def protocol_difference(
+    earlier: Header, protocol: dict[str, Any], code: Mapping[str, str]
+) -> str | None:
+    """Describe one thing in which settings and code differ from those of an earlier session."""
+    if change := first_difference(stored_values(earlier.protocol), protocol):
+        return change
+    changed = changed_code(earlier.task.code if earlier.task else {}, code)
+    return f"the task's code in {', '.join(changed)} is different" if changed else None
+
+
+def protocol_key(header: Header) -> str:
+    """Return a text that is equal for sessions with equal settings and equal code."""
+    code = sorted(header.task.code.values()) if header.task else []
+    return json.dumps([stored_values(header.protocol), code], sort_keys=True)
 
 
 @cache

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from belieflab.records.columns import Column
+from belieflab.records.mouse_paths import PATH_COLUMNS, path_rows
 from belieflab.records.notes import Notes, notes_for
 from belieflab.records.schema import (
     PASSIVE_COLUMNS,
@@ -87,6 +88,37 @@ def load_collisions(
     ['sim01', 'collisions']
     """
     return passive_frame(_read(path, skip_damaged, excluded), "collision")
+
+
+def load_paths(
+    path: str | Path, skip_damaged: bool = False, excluded: bool = False
+) -> "pd.DataFrame":
+    """Read the mouse's samples from the logs of a lab's own tasks. No task's code is run.
+
+    Parameters
+    ----------
+    path, skip_damaged, excluded
+        As for `load_trials`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each sample: the attempt as in `load_trials`, its ``step`` (from 1) and
+        ``step_onset_s``, the ``time_s`` since then, and ``x`` and ``y`` in ``position_unit``.
+        Simulated and imported trials have no samples.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from belieflab.study.folder import Study
+    >>> from belieflab.study.simulation import simulate
+    >>> protocol = Study(None).protocol("puck-keyboard", None, [])
+    >>> folders = list(simulate(protocol, [{}], Path("data")))  # One simulated person.
+    >>> list(load_paths("data").columns[-4:])
+    ['time_s', 'x', 'y', 'position_unit']
+    """
+    sessions = _read(path, skip_damaged, excluded)
+    return typed_frame((row for one in sessions for row in path_rows(one)), [PATH_COLUMNS])
 
 
 def trials_frame(sessions: Sequence[Session]) -> "pd.DataFrame":

@@ -87,6 +87,10 @@ class TaskDescription(Record):
     label_settings: tuple[str, ...] = ()
     sources: dict[str, str] = {}
     """The SHA-256 of each source file of a lab's own task, by the file's name."""
+    code: dict[str, str] = {}
+    """The same without comments, docstrings, layout and ``simulate``: a part of the protocol."""
+    position_unit: str | None = None
+    """Of the mouse's positions in the steps of a lab's own task."""
 
     @property
     def roles(self) -> dict[ColumnRole, str]:
@@ -168,6 +172,11 @@ class Sitting(Event):
     @property
     def language(self) -> str | None:
         return self.texts["language"] if self.texts else None
+
+    @property
+    def changed_task(self) -> dict[str, dict[str, str]] | None:
+        """The task's ``code`` and ``sources``, if its code is not what the session began with."""
+        return self.checks.get("changed_task")
 
 
 class CheckAnswer(Event):
@@ -259,7 +268,24 @@ class _TrialIdentity(Event):
 
 
 class Trial(Response, _TrialIdentity):
-    """One attempt at one trial. An experiment's own trial adds stimulus, response and outcome."""
+    """One attempt at one trial. A task's ``Columns`` add its stimulus, response and outcome.
+
+    Attributes
+    ----------
+    phase, trial, attempt
+        Where it stands in the session. Trials and attempts count from 1.
+    valid, void_reason
+        Whether it counts, and if not, why.
+    onset_s, rt_s, dropped_frames
+        When the stimulus appeared, how soon the response began, and the refreshes that were missed.
+
+    Examples
+    --------
+    >>> class Columns(Trial):
+    ...     side: str = column("Where the picture was.")
+    >>> {"side", "rt_s"} <= set(Columns.model_fields)
+    True
+    """
 
     event = "trial"
 

@@ -50,6 +50,16 @@ class Session:
         allocation = self.header.allocation
         return [f"{self.label}: {what}." for what in (allocation.overrides if allocation else ())]
 
+    @property
+    def code_changes(self) -> list[str]:
+        """The sittings that went on with other code than the session began with."""
+        return [
+            f"{self.label} went on with changed code of the task in sitting {one.sitting}. Its "
+            f"folder '{names.SOURCE}' has each version."
+            for one in self.sittings
+            if one.changed_task
+        ]
+
     @cached_property
     def task(self) -> TaskDescription:
         """The columns and all else that is known of the task without its code."""

@@ -24,7 +24,7 @@ from belieflab.configs.texts import Texts, shipped_texts
 from belieflab.records.kinds import TaskKind
 from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
-from belieflab.records.schema import Header, PassiveTrial, Record, Response, Trial
+from belieflab.records.schema import Header, PassiveTrial, Record, Response, TaskDescription, Trial
 from belieflab.session.checks.calibration_part import CalibrationPart
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.pages.wording import Wording
@@ -32,6 +32,7 @@ from belieflab.session.quality.checks import QualityChecks
 from belieflab.session.scenes.scene import BLACK, Clip, Placed, Scene
 from belieflab.session.scenes.world import World
 from belieflab.session.setup import Needs
+from belieflab.session.source_copies import code_checksums, source_checksums
 
 if TYPE_CHECKING:
     from belieflab.session.simulated_responder import SimulatedDeviceUser
@@ -134,6 +135,19 @@ class ExperimentProfile(TaskKind, ABC, Generic[ProtocolT]):
     def method_text(self) -> str:
         """Return the procedure in words, with the numbers of the protocol."""
         return ""
+
+    def session_description(self) -> TaskDescription:
+        """Return all that a session with this protocol stores of its task."""
+        own = {
+            "procedure": self.method_text() or None,
+            "sources": source_checksums(type(self)),
+            "code": code_checksums(type(self)),
+        }
+        return self.description().model_copy(update=own)
+
+    def remarks(self) -> list[str]:
+        """Return warnings about a procedure that is allowed, but probably not intended."""
+        return []
 
     def read_files_from(self, folder: Path) -> None:
         """Take pictures and sounds from the copies that a session's folder holds."""

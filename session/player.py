@@ -32,7 +32,7 @@ class ReplayPlayer:
     def scene(self) -> Scene:
         state = "paused" if self.paused else f"× {self.speed:g}"
         status = TextFigure(f"{state} · {KEYS_HELP}", 0.018, GREY, backing=BLACK)
-        return self.clips[self.index].scene_at(self.time_s).plus(status, y=0.452)
+        return self.clips[self.index].scene_at(self.time_s).plus(status, y=-0.48)
 
     def tick(self, elapsed_s: float) -> list[Cue]:
         """Let time pass, and return the sounds that begin in it."""

@@ -12,11 +12,13 @@ from belieflab.records.motion.recording import Recording
 from belieflab.records.schema import PassiveTrial, Trial
 from belieflab.records.session import Session
 from belieflab.session.finding import experiment_of, is_only_imported
+from belieflab.session.frontends.lettering import height_of
 from belieflab.session.runner import AnyExperiment, own_record
 from belieflab.session.scenes.scene import BLACK, GREY, Clip, Scene, TextFigure
-from belieflab.session.source_copies import noting_changed_source
+from belieflab.session.source_copies import copies_of_other_code, noting_changed_source
 
 HEADSET_HALF_WIDTH_TAN = 1.2
+_CAPTION_TOP = 0.495
 
 
 def session_clips(
@@ -51,11 +53,20 @@ def session_clips(
     rigs = {sitting.sitting: sitting.rig for sitting in session.sittings}
     recordings = {n: Recording(session.folder, n, rigs.get(n or 0)) for n in (None, *rigs)}
     sittings = (event.sitting if event.sitting in rigs else None for event in events)
+    cautions = {n: _caution(experiments[n], session, n) for n in experiments}
     with noting_changed_source(type(experiments[None]), session.header):
         return [
-            _clip(experiments[n], own_record(experiments[n], event), recordings[n])
+            _clip(experiments[n], own_record(experiments[n], event), recordings[n], cautions[n])
             for event, n in zip(events, sittings, strict=True)
         ]
+
+
+def _caution(experiment: AnyExperiment, session: Session, sitting: int | None) -> str:
+    """Return a caption's further line, if a sitting ran with other code than there is now."""
+    if not (copies := copies_of_other_code(type(experiment), session, sitting)):
+        return ""
+    files = ", ".join(copy.relative_to(session.folder).as_posix() for copy in copies)
+    return f"\nThe code has changed, so this may not be what was seen. What ran: {files}"
 
 
 def _half_tangents(rig: dict[str, Any] | None) -> tuple[float, float]:
@@ -72,7 +83,9 @@ def _pilot_half_tangents() -> tuple[float, float]:
     return load_rig().windowed().screen.half_tangents()
 
 
-def _clip(experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Recording) -> Clip:
+def _clip(
+    experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Recording, caution: str
+) -> Clip:
     if isinstance(event, PassiveTrial):
         clip, what = experiment.passive_trial_clip(event), f"{event.event} {event.number}"
     else:
@@ -82,14 +95,15 @@ def _clip(experiment: AnyExperiment, event: Trial | PassiveTrial, recording: Rec
         what += experiment.describe(event) if event.valid else f"void: {event.void_reason}"
     header = experiment.header
     who = header.participant + ("" if header.source == "human" else f" ({header.source})")
-    caption = TextFigure(f"{who} · {event.phase or ''} {what}", 0.022, backing=BLACK)
+    caption = TextFigure(f"{who} · {event.phase or ''} {what}{caution}", 0.022, backing=BLACK)
+    caption_y = _CAPTION_TOP - height_of(caption) / 2
     across, up = _half_tangents(recording.rig_values)
 
     def scene_at(time_s: float) -> Scene:
         scene = replace(clip.scene_at(time_s), half_width_tan=across, half_height_tan=up)
         if experiment.protocol.display == "vr":
             scene = _as_worn(scene, experiment, recording, event.onset_s, time_s)
-        return scene.plus(caption, y=0.48)
+        return scene.plus(caption, y=caption_y)
 
     return Clip(clip.duration_s, scene_at, clip.sounds)
 

@@ -10,7 +10,15 @@ from typing import Any, Protocol
 from pydantic import ValidationError
 
 from belieflab.configs.errors import UserError
-from belieflab.records.schema import End, Event, Header, PassiveTrial, Response, Trial
+from belieflab.records.schema import (
+    TRIAL_COLUMNS,
+    End,
+    Event,
+    Header,
+    PassiveTrial,
+    Response,
+    Trial,
+)
 from belieflab.records.table import same_value
 from belieflab.records.writer import Recorder
 from belieflab.session.experiment import Experiment, FailedAttempt, Instructions, PlannedTrial
@@ -174,7 +182,10 @@ def check_same_columns(experiment: AnyExperiment, stored: Header) -> None:
     if stored.task is None:
         return
     then, now = (
-        {name: (one.type, one.optional) for name, one in (t.passive_columns | t.columns).items()}
+        {
+            name: (one.type, one.optional)
+            for name, one in (TRIAL_COLUMNS | t.passive_columns | t.columns).items()
+        }
         for t in (stored.task, experiment.description())
     )
     if changed := [name for name in then | now if then.get(name) != now.get(name)]:

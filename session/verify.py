@@ -11,11 +11,12 @@ from belieflab.records.table import table_difference, table_is_due
 from belieflab.records.writer import remake_table_if_due
 from belieflab.session.finding import experiment_of
 from belieflab.session.runner import Mismatch, Runner
+from belieflab.session.source_copies import changed_code_remark
 
 
 def verify(folder: Path, notes: Notes | None = None) -> str:
     """Return what was checked, or raise an error that names the first difference."""
-    session = read_session(folder)
+    session, remark = read_session(folder), None
     if session.header.imported:
         found = "imported trials are whole (there is no seed to check them against)"
     elif session.header.experiment not in TASKS.names():
@@ -23,9 +24,11 @@ def verify(folder: Path, notes: Notes | None = None) -> str:
     else:
         found = "trials agree with the protocol and the seed"
         try:
-            runner = Runner(experiment_of(session.header), session.presented)
+            experiment = experiment_of(session.header)
+            runner = Runner(experiment, session.presented)
         except Mismatch as error:
             raise UserError(f"{folder / names.LOG} differs. {error}") from error
+        remark = changed_code_remark(type(experiment), session)
         if session.finished and not runner.done:
             raise UserError(f"{folder / names.LOG} is marked finished before {runner.next_step}.")
     remade = remake_table_if_due(folder)
@@ -39,6 +42,8 @@ def verify(folder: Path, notes: Notes | None = None) -> str:
     table = "was behind the log and has been made again" if remade else "agrees with the log"
     state = "" if session.finished else " The session is unfinished."
     state += _corrections(session, notes or Notes())
+    if remark:
+        state += f" {remark}"
     source = " (simulated)" if session.header.source == "simulated" else ""
     return f"{session.label}{source}: {len(session.trials)} {found}; {names.TABLE} {table}.{state}"
 

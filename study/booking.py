@@ -17,6 +17,8 @@ from belieflab.records.notes import Notes, read_notes
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import Header, Source
 from belieflab.records.session import Session, read_session
+from belieflab.session.finding import experiment_type
+from belieflab.session.source_copies import code_changed_since
 from belieflab.study import allocation
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header, read_headers, same_version
@@ -52,6 +54,11 @@ def book_resumed(session: Session, texts: Texts, warn: Callable[[str], None]) ->
     if copies := survey(session.folder).conflict_copies:
         raise UserError(describe_conflict_copy(copies[0]))
     _point_out_exclusions(header, _readable_notes(data, warn), warn)
+    if changed := code_changed_since(experiment_type(header.experiment), header):
+        warn(
+            f"The task's code has changed since this session began ({', '.join(changed)}). If it "
+            "goes on, that is logged, and reports say so."
+        )
     return Booking(session.folder, header, False, texts)
 
 

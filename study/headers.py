@@ -6,16 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Cell, Protocol
 from belieflab.configs.texts import Texts
 from belieflab.records import provenance
-from belieflab.records.kinds import stored_values
+from belieflab.records.kinds import protocol_difference
 from belieflab.records.schema import Header, Source, TaskDescription
 from belieflab.records.session import readable_headers
 from belieflab.session.finding import experiment_of, experiment_type
 from belieflab.session.runner import AnyExperiment
-from belieflab.session.source_copies import source_checksums
+from belieflab.session.source_copies import code_checksums
 
 
 def read_headers(data: Path, experiment: str) -> tuple[list[Header], list[str]]:
@@ -32,16 +31,21 @@ def new_header(
 ) -> Header:
     """Return a header with all that lets the session be read without its task."""
     header = _bare_header(protocol, participant, run, source, seed, cell)
-    task = _description(experiment_type(protocol.experiment), json.dumps(header.protocol))
+    task, _ = _rehearsed(experiment_type(protocol.experiment), json.dumps(header.protocol))
     return header.model_copy(update={"task": task})
 
 
+def remarks_on(protocol: Protocol) -> list[str]:
+    """Return warnings about settings and steps that are allowed, but probably not intended."""
+    values = json.dumps(protocol.model_dump(mode="json"))
+    return protocol.remarks() + _rehearsed(experiment_type(protocol.experiment), values)[1]
+
+
 @lru_cache(maxsize=16)
-def _description(task: type[AnyExperiment], protocol_json: str) -> TaskDescription:
-    """Return the task's description. It is cached, since making it may run through every trial."""
+def _rehearsed(task: type[AnyExperiment], protocol_json: str) -> tuple[TaskDescription, list[str]]:
+    """Return the task's description and remarks. They are cached, as they may take every trial."""
     experiment = trial_experiment(task.protocol_type.model_validate(json.loads(protocol_json)))
-    own = {"procedure": experiment.method_text() or None, "sources": source_checksums(task)}
-    return task.description().model_copy(update=own)
+    return experiment.session_description(), experiment.remarks()
 
 
 def _bare_header(
@@ -74,10 +78,9 @@ def same_version(protocol: Protocol, headers: Sequence[Header], source: Source) 
         and not header.imported
         and header.protocol.get("version") == protocol.version
     ]
+    code = code_checksums(experiment_type(protocol.experiment))
     for header in peers if source != "pilot" else ():
-        if change := first_difference(
-            stored_values(header.protocol), protocol.model_dump(mode="json")
-        ):
+        if change := protocol_difference(header, protocol.model_dump(mode="json"), code):
             raise UserError(
                 f"The protocol has changed since {header.participant}'s session: {change}. Undo "
                 f"the change, or give the protocol a version name other than '{protocol.version}'."

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Rig
+from belieflab.hardware.speaker import SilentSpeaker
 from belieflab.records import names
 from belieflab.records.folder.locks import claim
 from belieflab.records.folder.rig_checks import saved_check
@@ -22,7 +24,13 @@ from belieflab.session.runner import AnyExperiment, Mismatch, Runner, check_same
 from belieflab.session.scenes.scene import Clip
 from belieflab.session.setup import LocalDevices, Needs, open_frame_loop
 from belieflab.session.sitting import record_sitting
-from belieflab.session.source_copies import noting_changed_source, store_sources
+from belieflab.session.source_copies import (
+    code_changed_since,
+    code_checksums,
+    noting_changed_source,
+    source_checksums,
+    store_sources,
+)
 from belieflab.session.streaming import streaming
 from belieflab.study.booking import Booking
 from belieflab.study.monitoring.terminal import Terminal
@@ -82,13 +90,21 @@ def sit(
         raise UserError(f"{folder} cannot be resumed. {error} Use --new-run.") from error
     texts = experiment.texts
     greeting = texts("ready", participant=header.participant)
+    needs, noted = needs_of(experiment, rig), _changed_task(experiment)
     if header.source == "pilot":
         greeting += " (pilot)"
+        if needs.sound:
+            try:
+                speaker = local_devices.speaker()
+            except UserError:
+                speaker, noted["no_sound"] = SilentSpeaker(), True
+                greeting += "\n\nThere is no sound output, so this pilot is silent."
+            local_devices = replace(local_devices, speaker=lambda: speaker)
     if not booking.new:
         greeting += f"\n\n{texts('ready_again')}"
-    with open_frame_loop(rig, needs_of(experiment, rig), local_devices, greeting) as checked:
+    with open_frame_loop(rig, needs, local_devices, greeting) as checked:
         loop, rig_values = checked.loop, rig.model_dump(mode="json")
-        checks = checked.checks | _align(experiment, loop) | {"free_mb": free_mb}
+        checks = checked.checks | _align(experiment, loop) | {"free_mb": free_mb} | noted
         if (full := saved_check(names.data_folder(folder), header.experiment, rig)) is not None:
             checks["full_check"] = full
         if booking.new:
@@ -111,6 +127,13 @@ def sit(
         loop.log, loop.realign = lambda _: None, None
         with suppress(Interrupted, Stopped):
             loop.play(Clip.still(loop.wording.page("end", ""), _END_PAGE_S))
+
+
+def _changed_task(experiment: AnyExperiment) -> dict[str, Any]:
+    """Return what a sitting logs if its code is not what the session began with."""
+    if not code_changed_since(task := type(experiment), experiment.header):
+        return {}
+    return {"changed_task": {"code": code_checksums(task), "sources": source_checksums(task)}}
 
 
 def _align(experiment: AnyExperiment, loop: FrameLoop) -> dict[str, Any]:

@@ -62,20 +62,24 @@ class InterceptionTiming(
                         "break", "rest_title", "rest", done=trial, total=total
                     )
 
-    def trial(self, stimulus: TimingStimulus, screen_was_dark: bool) -> Procedure:
+    def trial(self, stimulus: TimingStimulus, screen_was_dark: bool, frame_s: float) -> Procedure:
         """The stripes drift and vanish. A press marks when they would have reached the ring."""
         timing, screens = self.protocol.timing, Screens(self.protocol, stimulus)
         if screen_was_dark:
             yield LeadIn(screens.blank, timing.adaptation_s)
         yield LeadIn(screens.fixation, timing.fixation_s)
         drift = yield WaitForKey(screens.drifting, timeout_s=timing.motion_s, allow_miss=True)
-        if not drift.missed:
+        if drift.missed:
+            press = vanished = yield WaitForKey(screens.waiting)
+        elif drift.end_s - drift.onset_s >= timing.motion_s - frame_s / 2:
+            # A press in the last frame lets the stripes vanish on time. Its response_s is negative.
+            press, vanished = drift, (yield Show(screens.waiting, frame_s))
+        else:
             return {}  # Without a response time, the attempt is judged to be too early.
-        press = yield WaitForKey(screens.waiting)
         return {
             "rt_s": press.down_s - drift.onset_s,
-            "response_s": press.rt_s,
-            "shown_s": press.onset_s - drift.onset_s,
+            "response_s": press.down_s - vanished.onset_s,
+            "shown_s": vanished.onset_s - drift.onset_s,
         }
 
     def feedback(self, trial: TimingTrial) -> Iterator[Show]:

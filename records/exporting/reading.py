@@ -53,7 +53,7 @@ def load_export(path: str | Path) -> "pd.DataFrame":
         cells = _read_cells(table)
         experiment = next(iter(cells.values()), {}).get("experiment", "")
         if experiment and table.name.split("_")[1] != f"task-{task_label(experiment)}":
-            continue  # These are passive trials.
+            continue  # These are passive trials, or mouse paths.
         tables.append(columns := _columns_of(table, experiment, list(cells.values())))
         record = record_type(columns)
         for line, row in cells.items():

@@ -61,6 +61,7 @@ def shareable_details(session: Session) -> dict[str, Any]:
                 | {name: (sitting.rig or {}).get(name) for name in _RIG_SETTINGS}
                 | {name: sitting.checks.get(name) for name in ("refresh_hz", "refresh_waived")}
                 | {"language": sitting.language}
+                | {"code_changed": True if sitting.changed_task else None}
             )
             for sitting in session.sittings
         ],

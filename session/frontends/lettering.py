@@ -19,6 +19,11 @@ def lines_of(text: TextFigure) -> tuple[str, ...]:
     return tuple(line for part in text.text.split("\n") for line in _wrap(part, font, width_px))
 
 
+def height_of(text: TextFigure) -> float:
+    """Return the height of all its lines, in screen heights."""
+    return len(lines_of(text)) * text.height * (1 + _LINE_GAP)
+
+
 def too_wide(text: TextFigure) -> str | None:
     """Return a word that no line can hold."""
     font = _font(round(text.height * _LAYOUT_PX))

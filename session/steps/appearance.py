@@ -70,6 +70,11 @@ class Appearance:
         return [rim, stimuli.Disc(radius, ink, at=position)]
 
 
+def may_change(step: TrialStep) -> bool:
+    """Tell whether a function decides what each frame of a step shows."""
+    return any(map(callable, _flattened(step.scene)))
+
+
 def _flattened(scene: Any) -> Iterator[Any]:
     if isinstance(scene, list | tuple):
         for part in scene:

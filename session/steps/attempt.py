@@ -27,6 +27,8 @@ class Attempt:
     void: Void | None = None
     ended: bool = False
     """Whether the procedure returned or was voided."""
+    is_outcome: bool = False
+    """Whether these are the steps that follow a valid trial."""
 
     def times(self) -> dict[str, float | None]:
         """Return the usual ``onset_s`` and ``rt_s``: the first step's and the last response's."""

@@ -8,10 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.plugins import place_of_mistake
+
+_MAX_LISTED_NAMES = 30
 
 
 class TaskError(UserError):
@@ -64,7 +66,8 @@ def own_code(file: Path) -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         frame = next((f for f in reversed(frames) if Path(f.filename) == file), None)
         place = place_of_mistake(error) or (f"{file}, line {frame.lineno}" if frame else str(file))
-        raise TaskError(f"{place}: {_in_words(error).rstrip('.')}.") from error
+        words = _in_words(error)
+        raise TaskError(f"{place}: {words}{'' if words.endswith(('.', '?')) else '.'}") from error
 
 
 def call_by_name(function: Callable[..., Any], offered: Mapping[str, Any]) -> Any:
@@ -96,4 +99,14 @@ def _in_words(error: Exception) -> str:
         return f"{error.title}, {name}: {first['msg']}, but got {first['input']!r:.60}"
     if type(error) in (ValueError, UserError):
         return str(error)
+    if isinstance(error, AttributeError) and error.name and (known := _attributes_of(error.obj)):
+        hint = suggest(error.name, known)
+        if len(known) <= _MAX_LISTED_NAMES or hint.endswith("?"):
+            return f"AttributeError: {error}. {hint}"
     return f"{type(error).__name__}: {error}"
+
+
+def _attributes_of(value: Any) -> list[str]:
+    if isinstance(value, BaseModel):
+        return list(type(value).model_fields)
+    return [name for name in dir(value) if not name.startswith("_")]

@@ -24,6 +24,7 @@ from belieflab.session.steps.presenter import Presenter
 from belieflab.session.steps.results import MadeUpAnswer
 
 _MAX_REHEARSED_OPTIONS = 10
+_ANSWER_IN_DEGREES = MadeUpAnswer(position=(4.0, 2.0))
 # What a sound procedure may raise when it is given an answer that nobody would give.
 _BY_ODD_ANSWERS = (ArithmeticError, AssertionError, LookupError, ValueError)
 
@@ -41,7 +42,8 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 
     trial: Callable[..., Procedure]
     """Yields the steps. It can ask for the ``stimulus``, for any of its columns, and for
-    ``screen_was_dark``: whether the last frame was black, as a page of text is."""
+    ``screen_was_dark``: whether the last frame was black, as a page of text is. ``frame_s`` is the
+    length of a frame, or 0 where there is no screen."""
 
     def feedback(self, trial: TrialT) -> Any:
         """Yield or return the `Show` steps that follow a valid trial."""
@@ -54,7 +56,10 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
     def collect(self, stimulus: StimulusT, loop: FrameLoop) -> ResponseT:
         presenter = self.prepared_presenter(stimulus, loop)
         attempt = self.go_through_trial(
-            stimulus, presenter.present, screen_was_dark=loop.window.background == BLACK
+            stimulus,
+            presenter.present,
+            screen_was_dark=loop.window.background == BLACK,
+            frame_s=loop.frame_s,
         )
         void = {"void_reason": attempt.void.reason if attempt.void else None}
         return self.response_type.model_validate(attempt.times() | void | attempt.columns)
@@ -72,7 +77,7 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 
     def offered_values(self, stimulus: Record) -> dict[str, Any]:
         """Return what ``trial`` can ask for by name."""
-        return dict(stimulus) | {"stimulus": stimulus, "screen_was_dark": False}
+        return dict(stimulus) | {"stimulus": stimulus, "screen_was_dark": False, "frame_s": 0.0}
 
     def go_through_trial(
         self, stimulus: Record, source: ResultSource, into: Attempt | None = None, **offered: Any
@@ -86,7 +91,8 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 
     def go_through_outcome(self, trial: TrialT, source: ResultSource) -> Attempt:
         """Go through what follows a valid trial."""
-        return Attempt().go_through(self.outcome_steps(trial), source, self.source_file())
+        attempt = Attempt(is_outcome=True)
+        return attempt.go_through(self.outcome_steps(trial), source, self.source_file())
 
     def outcome_steps(self, trial: TrialT) -> Procedure:
         steps = self.feedback(trial) or ()
@@ -101,7 +107,7 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
 
     def rehearsals(self, stimulus: Record) -> Iterator[tuple[MadeUpAnswer, Attempt]]:
         """Go through the trial with each key or target that it offers, and with a miss."""
-        answers = [MadeUpAnswer()]
+        answers = [_ANSWER_IN_DEGREES if self.units == "deg" else MadeUpAnswer()]
         for answer in answers:
             attempt = Attempt()
             try:
@@ -111,7 +117,8 @@ class StepwiseExperiment(Experiment[ProtocolT, StimulusT, ResponseT, TrialT]):
                     raise
             if len(answers) == 1:
                 most = max((step.option_count for step in attempt.steps), default=1)
-                answers += map(MadeUpAnswer, range(1, min(most, _MAX_REHEARSED_OPTIONS)))
+                options = range(1, min(most, _MAX_REHEARSED_OPTIONS))
+                answers += [replace(answer, option=option) for option in options]
                 if any(step.allow_miss for step in attempt.steps):
                     answers.append(replace(answer, missed=True))
             yield answer, attempt

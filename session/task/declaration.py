@@ -28,10 +28,12 @@ from belieflab.session.task.records import (
 from belieflab.session.task.settings import (
     TAKEN_IN,
     TaskProtocol,
+    check_counts_apply,
     commented_defaults,
     given_values,
     protocol_type_of,
 )
+from belieflab.session.task.slips import check_member_names
 
 Translated = str | Mapping[str, str]
 """Words for every language, or words by the code of their language."""
@@ -65,6 +67,7 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         place = f"In the task {cls.__name__}"
+        check_member_names(cls, place)
         if not (issubclass(cls.Settings, TaskProtocol) and issubclass(cls.Columns, Trial)):
             raise TaskError(
                 f"{place}, write 'class Settings(Protocol)' and 'class Columns(Trial)'."
@@ -96,6 +99,7 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
         sources = [str(path or cls.source_file()), *(["--set"] if overrides else [])]
         values = given_values(cls.protocol_type, path, overrides)
         protocol = validate(cls.protocol_type, values, " with ".join(sources))
+        check_counts_apply(protocol)
         values = protocol.model_dump(mode="json", exclude=set(TAKEN_IN))
         if protocol.conditions_file:
             sheet = cls.source_file().parent / protocol.conditions_file.replace("\\", "/")
@@ -127,6 +131,9 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
 
     def store_files(self, folder: Path) -> None:
         self._files.store(folder)
+
+    def check_file(self, name: str) -> None:
+        self._files.check(name)
 
     def read_file(self, name: str) -> bytes:
         return self._files.read(name)

@@ -5,9 +5,11 @@ from typing import Any
 
 from belieflab.configs.words import counted, listed
 from belieflab.session.scenes.sounds import Sound, Tone
-from belieflab.session.steps.appearance import Appearance
+from belieflab.session.steps.appearance import Appearance, may_change
 from belieflab.session.steps.attempt import Attempt
 from belieflab.session.task.settings import TaskProtocol
+
+Rehearsals = Sequence[tuple[Attempt, Appearance]]
 
 _NOUNS = {"Text": "text", "Dots": "a cloud of dots", "PsychoPyStimulus": "a PsychoPy stimulus"}
 _ORDERS = {
@@ -45,22 +47,44 @@ def session_in_words(settings: TaskProtocol, phases: Mapping[str, int], conditio
     return " ".join(sentences)
 
 
-def trial_in_words(attempts: Sequence[tuple[Attempt, Appearance]]) -> str:
-    """Describe the steps, if all trials have the same ones. Times that vary are given as ranges."""
-    courses = {tuple(map(type, attempt.steps)) for attempt, _ in attempts}
-    if len(courses) != 1 or not 0 < len(course := courses.pop()) <= _MAX_DESCRIBED_STEPS:
+def trial_in_words(rehearsals: Rehearsals) -> str:
+    """Describe the steps, if all trials have the same ones whatever the answer."""
+    valid = [(one, looks) for one, looks in rehearsals if one.ended and one.void is None]
+    trials = [(one, looks) for one, looks in valid if not one.is_outcome]
+    courses = {tuple(map(type, attempt.steps)) for attempt, _ in trials}
+    if len(courses) != 1 or not 0 < (count := len(courses.pop())) <= _MAX_DESCRIBED_STEPS:
         return ""
+    return f"Each trial presented {_steps_in_words(trials, count)}."
+
+
+def feedback_in_words(rehearsals: Rehearsals, phases: Mapping[str, bool]) -> str:
+    """Give an example, since a rehearsal cannot know all the feedback that people's answers get."""
+    if not any(phases.values()):
+        return ""
+    text = "Feedback could follow a valid trial"
+    if not all(phases.values()):
+        text += " in " + listed(f"the phase '{name}'" for name in phases if phases[name])
+    for attempt, appearance in rehearsals:
+        count = len(attempt.steps) - 1  # The last is the gap between trials.
+        if attempt.is_outcome and 0 < count <= _MAX_DESCRIBED_STEPS:
+            return f"{text}, such as {_steps_in_words([(attempt, appearance)], count)}."
+    return f"{text}."
+
+
+def _steps_in_words(attempts: Rehearsals, count: int) -> str:
+    """Times that vary are given as ranges."""
     parts = []
-    for index in range(len(course)):
-        step = attempts[0][0].steps[index]
+    for index, step in enumerate(attempts[0][0].steps[:count]):
         seen = {_seen(attempt, appearance, index) for attempt, appearance in attempts}
         what = " or ".join(sorted(seen))
+        if any(may_change(attempt.steps[index]) for attempt, _ in attempts):
+            what = f"a changing display (at first {what})"
         time = _range(attempt.steps[index].limit_s for attempt, _ in attempts)
         if step.waits:
             parts.append(f"{what} until {step.in_words()}" + (f" (at most {time})" if time else ""))
         else:
             parts.append(f"{what} for {time}")
-    return f"Each trial presented {'; then '.join(parts)}."
+    return "; then ".join(parts)
 
 
 def _seen(attempt: Attempt, appearance: Appearance, index: int) -> str:

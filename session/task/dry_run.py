@@ -11,18 +11,20 @@ from belieflab.session.frontends.canvas.sprites import open_picture
 from belieflab.session.frontends.field_view import curve_of
 from belieflab.session.frontends.lettering import missing_letter
 from belieflab.session.scenes.scene import Scene
-from belieflab.session.scenes.sounds import Cue
+from belieflab.session.scenes.sounds import Cue, Sound
 from belieflab.session.scenes.stimuli import Grating, Picture, PsychoPyStimulus, Stimulus, Text
 from belieflab.session.steps.appearance import Appearance
 from belieflab.session.steps.attempt import Attempt, not_repeatable
 from belieflab.session.steps.key_steps import ANY_KEY
 from belieflab.session.steps.presenter import key_name
+from belieflab.session.task.slips import check_yields
 
 if TYPE_CHECKING:
     from belieflab.session.task.task import Task
 
 _REPEATED_TRIALS = 5
 _MIN_PX_PER_CYCLE = 4
+_LONG_SHOW_S, _LONG_LIMIT_S = 30, 300
 _ANY_RATE_HZ = 48_000
 
 
@@ -34,10 +36,12 @@ class DryRun:
         self.stimuli: set[Stimulus] = set()
         self.sounds: set[Cue] = set()
         self.keys: set[str] = set()
-        self.first_attempts: list[tuple[Attempt, Appearance]] = []
+        self.attempts: list[tuple[Attempt, Appearance]] = []
+        """The rehearsals of the trials, and of what follows them."""
         self.psychopy_scenes: dict[object, Scene] = {}
         """One for each kind of PsychoPy stimulus, which can be tried only in the window."""
         self._on_mean_grey = False
+        check_yields(type(task))
         outline = task.outline()
         if outline != task.outline():
             raise not_repeatable(task.name, "its stimuli differ from one time to the next")
@@ -45,6 +49,23 @@ class DryRun:
             course = self._rehearse(planned, keep=True)
             if number < _REPEATED_TRIALS and course != self._rehearse(planned, keep=False):
                 raise not_repeatable(task.name, "its steps differ from one time to the next")
+        used = [*self.stimuli, *(cue.sound for cue in self.sounds)]
+        for file in sorted({one.file for one in used if isinstance(one, Picture | Sound)}):
+            task.check_file(file)
+
+    def remarks(self) -> list[str]:
+        """Point out a time that looks like milliseconds."""
+        long = [
+            step
+            for attempt, _ in self.attempts
+            for step in attempt.steps
+            if (step.limit_s or 0.0) > (_LONG_LIMIT_S if step.waits else _LONG_SHOW_S)
+        ]
+        return [
+            f"A {type(step).__name__} step of {self._task.name} is given {step.limit_s:g} s. Times "
+            f"are in seconds: for {step.limit_s:g} ms, write {(step.limit_s or 0.0) / 1000:g}."
+            for step in long[:1]
+        ]
 
     @property
     def named_keys(self) -> frozenset[str]:
@@ -85,9 +106,9 @@ class DryRun:
         """Return all that must be the same each time."""
         task, course = self._task, list[object]()
         appearance = task.appearance_of(planned.stimulus)
-        for index, attempt in enumerate(task.expected_attempts(planned.stimulus)):
-            if keep and index == 0:
-                self.first_attempts.append((attempt, appearance))
+        for attempt in task.expected_attempts(planned.stimulus):
+            if keep:
+                self.attempts.append((attempt, appearance))
             course += [attempt.columns, *self._look_at(attempt, appearance)]
         return course
 

@@ -23,15 +23,22 @@ class TaskFiles:
         self._task_folder, self._checksums = task_folder, checksums
         self.session_folder: Path | None = None
 
+    def check(self, name: str) -> None:
+        """Refuse a name that is not one of the session's files."""
+        if (name := _spelled(name)) in self._checksums:
+            return
+        if (path := self._task_folder / name).is_file():
+            raise UserError(
+                f"{name} is not among the files that are stored with the session. List it in "
+                f'the task, as in files = ["{PurePosixPath(name).with_stem("*")}"].'
+            )
+        beside = (one for one in path.parent.glob("*") if one.suffix.lower() in _PICTURES + _SOUNDS)
+        known = {*self._checksums, *(str(PurePosixPath(name).parent / one.name) for one in beside)}
+        hint = suggest(name, sorted(known)) if 0 < len(known) < 200 else ""
+        raise UserError(f"There is no file {name} in {self._task_folder}. {hint}".rstrip())
+
     def read(self, name: str) -> bytes:
-        if (name := _spelled(name)) not in self._checksums:
-            if (self._task_folder / name).is_file():
-                raise UserError(
-                    f"{name} is not among the files that are stored with the session. List it in "
-                    f'the task, as in files = ["{PurePosixPath(name).with_stem("*")}"].'
-                )
-            hint = suggest(name, list(self._checksums)) if 0 < len(self._checksums) < 200 else ""
-            raise UserError(f"There is no file {name} in {self._task_folder}. {hint}".rstrip())
+        self.check(name := _spelled(name))
         copies = [self._copy(self.session_folder, name)] if self.session_folder else []
         for path in (*copies, self._task_folder / name):
             if path.is_file() and path.stat().st_size <= FILE_LIMIT_MB * MEGABYTE:

@@ -9,9 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic.v1.utils import deep_update
 from pydantic_core import to_jsonable_python
 
+from belieflab.configs.errors import UserError
 from belieflab.configs.loader import apply_pairs, read_toml
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.settings import Name, NonNegative, Settings, Whole, check_phase_names
+from belieflab.configs.words import listed
 
 MAX_TRIALS = 10_000
 USUAL_TRIALS = 40
@@ -67,7 +69,7 @@ class TaskProtocol(Protocol):
     phases
         A tuple of `Phase`, in place of the one called "main".
     version
-        Must change when a setting changes after the first participant.
+        Must change when a setting or the task's code changes after the first participant.
 
     Examples
     --------
@@ -84,7 +86,7 @@ class TaskProtocol(Protocol):
     label_settings = ("order",)
 
     version: Name = "1"
-    """Give it a new name whenever you change a setting after the first participant."""
+    """Give it a new name whenever a setting or the code changes after the first participant."""
     display: Literal["screen"] = "screen"
     trials: TrialCount | None = None
     """How many trials count. Without it 40, or each condition as often as repeats says."""
@@ -120,6 +122,18 @@ class TaskProtocol(Protocol):
         practice = ["practice"] if self.practice_trials else []
         check_phase_names([*practice, *(phase.name for phase in self.phases)])
         return self
+
+
+def check_counts_apply(protocol: TaskProtocol) -> None:
+    """Refuse a change of ``trials`` or ``repeats`` that would change nothing."""
+    fields = type(protocol).model_fields
+    changed = [n for n in ("trials", "repeats") if getattr(protocol, n) != fields[n].default]
+    if changed and protocol.phases and all(one.trials is not None for one in protocol.phases):
+        settings = listed(f"phases.{phase.name}.trials" for phase in protocol.phases)
+        raise UserError(
+            f"'{changed[0]}' would change nothing, since each phase of {protocol.experiment} has "
+            f"its own number of trials. Set {settings} instead."
+        )
 
 
 def protocol_type_of(settings: type[TaskProtocol], name: str) -> type[TaskProtocol]:

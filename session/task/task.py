@@ -10,7 +10,7 @@ from belieflab.configs.rig import Rig
 from belieflab.records.columns import column_roles
 from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
-from belieflab.records.schema import Record, Response, Trial
+from belieflab.records.schema import TRIAL_COLUMNS, Record, Response, TaskDescription, Trial
 from belieflab.session.experiment import (
     FailedAttempt,
     Observer,
@@ -51,6 +51,15 @@ from belieflab.session.task.simulation import TaskObserver, TaskRandom
 
 CODE_FAILED = "the task's code failed"
 _ONE_FRAME_S = 0.001
+_USUAL_MEANINGS = {
+    "onset_s": "When the trial's first step began, from the start of the sitting.",
+    "rt_s": "From the onset of the step that took the trial's last response to the start of that "
+    "response.",
+}
+_OWN_MEANINGS = {
+    "onset_s": "The trial's onset as the task's own code gives it, from the start of the sitting.",
+    "rt_s": "The response time as the task's own code gives it.",
+}
 
 
 class Task(ScheduledTask):
@@ -96,12 +105,31 @@ class Task(ScheduledTask):
     def method_text(self) -> str:
         """Return the procedure in words, from the docstring, the steps and the settings."""
         counts = {phase.name: phase.trials or 0 for phase in self._phases}
+        has_feedback = type(self).feedback is not Task.feedback
+        with_feedback = {phase.name: has_feedback and phase.feedback for phase in self._phases}
         parts = (
             " ".join(self._summary().split()),
-            describing.trial_in_words(self._dry_run.first_attempts),
+            describing.trial_in_words(self._dry_run.attempts),
+            describing.feedback_in_words(self._dry_run.attempts, with_feedback),
             describing.session_in_words(self.settings, counts, len(self._conditions)),
         )
         return " ".join(filter(None, parts))
+
+    def session_description(self) -> TaskDescription:
+        """Add the unit of positions, and what ``onset_s`` and ``rt_s`` mean in this task."""
+        described = super().session_description()
+        returned = {name for attempt, _ in self._dry_run.attempts for name in attempt.columns}
+        times = {
+            name: TRIAL_COLUMNS[name].model_copy(
+                update={"meaning": (_OWN_MEANINGS if name in returned else _USUAL_MEANINGS)[name]}
+            )
+            for name in RETURNABLE
+        }
+        own = {"columns": times | described.columns, "position_unit": self.units}
+        return described.model_copy(update=own)
+
+    def remarks(self) -> list[str]:
+        return self._dry_run.remarks()
 
     def check_rig(self, rig: Rig) -> None:
         """Refuse a rig or a mistake before anyone sits down. To add checks, call this one first."""

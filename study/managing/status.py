@@ -4,17 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import first_difference
 from belieflab.configs.task_files import task_names
 from belieflab.records import identity, names
 from belieflab.records.folder.survey import Survey, survey
 from belieflab.records.folder.withdrawals import read_withdrawals
-from belieflab.records.kinds import stored_values
+from belieflab.records.kinds import protocol_difference, protocol_key, stored_values
 from belieflab.records.notes import Notes, check_exclusions, read_notes
+from belieflab.records.schema import Header
 from belieflab.records.session import Session, must_not_count, read_session, readable_headers
+from belieflab.session.finding import experiment_type
+from belieflab.session.source_copies import code_checksums
 from belieflab.study.folder import Study
 from belieflab.study.order import tasks_left
 
@@ -97,6 +98,7 @@ def read_status(study: Study, path: Path) -> StudyStatus:
     except UserError as error:
         problems.append(str(error))
     changes = protocol_changes(sessions)
+    changes += [line for session in _recorded(sessions) for line in session.code_changes]
     for experiment, last in {s.header.experiment: s for s in _recorded(sessions)}.items():
         try:
             changes += _unnamed_change(study, experiment, last)
@@ -108,36 +110,40 @@ def read_status(study: Study, path: Path) -> StudyStatus:
 
 def protocol_changes(sessions: Sequence[Session]) -> list[str]:
     """Say with whose session each new protocol came into use, and one thing that it changed."""
-    seen: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    seen: dict[str, dict[str, Header]] = defaultdict(dict)
     changes = []
     for session in _recorded(sessions):
         header = session.header
-        earlier, protocol = seen[header.experiment], _values(session)
-        if protocol in earlier:
+        earlier, key = seen[header.experiment], protocol_key(header)
+        if key in earlier:
             continue
         if earlier:
-            version = protocol["version"]
-            old = next((one for one in earlier if one["version"] == version), earlier[-1])
-            how = f"from version '{old['version']}' to '{version}'"
-            if old["version"] == version:
+            version, olds = header.protocol["version"], list(earlier.values())
+            old = next((one for one in olds if one.protocol["version"] == version), olds[-1])
+            how = f"from version '{old.protocol['version']}' to '{version}'"
+            if old.protocol["version"] == version:
                 how = f"although its version is still '{version}'"
-            what = first_difference(old | {"version": version}, protocol) or "only the name is new"
+            settings = stored_values(header.protocol) | {"version": old.protocol["version"]}
+            what = protocol_difference(old, settings, session.task.code) or "only the name is new"
             changes.append(
                 f"The {header.experiment} protocol changed with {header.participant}'s session of "
                 f"{header.created[:10]}, {how}: {what}."
             )
-        earlier.append(protocol)
+        earlier[key] = header
     return changes
 
 
 def _unnamed_change(study: Study, experiment: str, last: Session) -> list[str]:
-    if study.file(f"protocols/{experiment}.toml") is None or experiment not in task_names():
+    file = f"protocols/{experiment}.toml"
+    if not (study.file(file) or last.task.code) or experiment not in task_names():
         return []
-    old, new = _values(last), study.protocol(experiment, None, ()).model_dump(mode="json")
-    if old["version"] != new["version"] or not (change := first_difference(old, new)):
+    new = study.protocol(experiment, None, ()).model_dump(mode="json")
+    change = protocol_difference(last.header, new, code_checksums(experiment_type(experiment)))
+    if last.header.protocol["version"] != new["version"] or not change:
         return []
+    what = f"The protocol of {experiment}" if last.task.code else file
     return [
-        f"protocols/{experiment}.toml differs from {last.header.participant}'s session: {change}. "
+        f"{what} differs from {last.header.participant}'s session: {change}. "
         "'run' refuses it until that is undone, or its version has a new name."
     ]
 
@@ -145,7 +151,3 @@ def _unnamed_change(study: Study, experiment: str, last: Session) -> list[str]:
 def _recorded(sessions: Sequence[Session]) -> list[Session]:
     people = (session for session in sessions if session.header.source == "human")
     return sorted(people, key=lambda session: session.header.created)
-
-
-def _values(session: Session) -> dict[str, Any]:
-    return stored_values(session.header.protocol)

@@ -12,7 +12,7 @@ from belieflab.analysis.results import Progress
 from belieflab.analysis.selection import Selection, design_of
 from belieflab.configs.errors import UserError
 from belieflab.records.columns import Column
-from belieflab.records.exporting.behaviour import behaviour_files
+from belieflab.records.exporting.behaviour import behaviour_files, paths_label
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
 from belieflab.records.exporting.motion import missing_streams, motion_files
 from belieflab.records.exporting.shareable import shareable_rows
@@ -24,6 +24,7 @@ from belieflab.records.exporting.spelling import (
     tsv_bytes,
 )
 from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
+from belieflab.records.mouse_paths import has_paths
 from belieflab.records.output_folder import File, describe
 from belieflab.records.session import Session, respelled
 from belieflab.study.outputs import remember_output
@@ -97,7 +98,10 @@ def _check_labels(sessions: Sequence[Session]) -> None:
     owners: dict[str, str] = {}
     for session in sessions:
         name, passive = session.header.experiment, session.task.passive
-        for label in (task_label(name), *([passive.label] if passive else [])):
+        labels = [task_label(name), *([passive.label] if passive else [])]
+        if has_paths(session):
+            labels.append(paths_label(name))
+        for label in labels:
             if owners.setdefault(label, name) != name:
                 raise UserError(
                     f"{owners[label]} and {name} would both be task-{label} in BIDS. Export them "
@@ -157,7 +161,14 @@ def _files(
         for session, _ in numbered
         if (table := session.task.passive)
     )
-    yield README, (opening + _README.format(tasks=tasks, passive="".join(passive))).encode("utf-8")
+    paths = dict.fromkeys(
+        f'\n\nThe task "{paths_label(name)}" has a row for each sample of the mouse in {name}.'
+        for name in (session.header.experiment for session, _ in numbered if has_paths(session))
+    )
+    yield (
+        README,
+        (opening + _README.format(tasks=tasks, passive="".join(passive | paths))).encode("utf-8"),
+    )
     columns = {
         "participant": {"Description": "The ID in the tables, which may have other characters."},
         "simulated": {"Description": "Whether the participant is a model, not a person."},

@@ -195,8 +195,7 @@ def test_a_miss_can_be_kept_and_the_procedure_can_void(monkeypatch):
 
 def test_a_resumed_session_goes_on_and_a_changed_result_is_found(task):
     assert (
-        "1 trials are saved"
-        in Participant(pressing(("space", 0.5), ("escape", 0.2))).run(task).text
+        "1 trial is saved" in Participant(pressing(("space", 0.5), ("escape", 0.2))).run(task).text
     )
     assert "Finished" in Participant(pressing()).run(task, "--resume").text
     assert [(t.trial, t.sitting) for t in trials_of(task) if t.valid] == [(1, 1), (2, 2), (3, 2)]

@@ -164,4 +164,5 @@ def test_a_computer_without_sound_is_refused_before_the_first_trial(desktop, tas
         status, output = sitting.finish()
     assert status == 1
     assert "no sound output could be opened" in output
+    assert "PTB-" not in output
     assert not folder_of(task).exists()

@@ -122,7 +122,7 @@ class Participant:
             partial(ScriptedKeyboard, self),
             self._watch,
             lambda window: self,
-            lambda: self,
+            self.open_speaker,
         )
         hold = partial(running.hold_sitting, local_devices=devices)
         with (
@@ -131,6 +131,9 @@ class Participant:
             mock.patch("belieflab.cli.run._report_quality", return_value=""),
         ):
             return belieflab("run", task.name, "--participant", "P1", "--rig", "rig.toml", *options)
+
+    def open_speaker(self):
+        return self
 
     def now(self):
         return self.refreshes / self.rate_hz

@@ -142,6 +142,15 @@ def test_early_late_and_paused_attempts_are_repeated_and_a_quit_resumes(tmp_path
     assert min(part.index("g") for part in kinds.split("p") if "g" in part) >= 3.6 * 60
 
 
+def test_a_press_in_the_last_frame_has_a_negative_response_time(tmp_path):
+    plan = [("space", -2 / 60), ("space", -1 / 60), *[("space", 1)] * 8]
+    sooner, last = Seat(60, plan).sit(book(tmp_path)).iloc[:2].itertuples()
+    assert np.isnan([sooner.response_s, sooner.shown_s]).all()
+    assert (last.response_s, last.shown_s, last.rt_s) == pytest.approx((-1 / 60, 1, 59 / 60))
+    assert not last.valid
+    succeeds("replay", tmp_path, "--verify")
+
+
 def test_the_default_session_is_the_papers(tmp_path):
     (folder,) = simulated_task(TASK, tmp_path, lapse=0)
     trials = load_trials(folder).query("valid")
