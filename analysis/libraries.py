@@ -11,11 +11,10 @@ logging.getLogger("pytensor.configdefaults").addFilter(lambda record: "g++" not 
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
     import nutpie
-    import pyarrow  # type: ignore[import-untyped]
     import pymc as pm
     import pytensor
     import pytensor.tensor as pt
     from pymc.blocking import RaveledVars
     from pymc.step_methods.arraystep import ArrayStep
 
-__all__ = ["ArrayStep", "RaveledVars", "az", "nutpie", "pm", "pt", "pyarrow", "pytensor"]
+__all__ = ["ArrayStep", "RaveledVars", "az", "nutpie", "pm", "pt", "pytensor"]

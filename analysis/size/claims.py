@@ -43,14 +43,14 @@ def tasks_agree(agreement: Agreement) -> Claim:
         text = f"A test needs {MIN_PEOPLE} people with a pair of objects in {first} and {second}."
     else:
         verdict, text = _judge(agreement, agreement.posterior)
-        text = f"Between {first} and {second}, {text}"
+        text = f"{first} with {second}: {text}"
         fits = agreement.unexplained <= MOST_UNEXPLAINED
         check = (
-            "If each object has one believed size, the biases of the pairs add up. The part of "
-            f"them that does not is {agreement.unexplained:.0%}, and may be {MOST_UNEXPLAINED:.0%}."
+            f"{agreement.unexplained:.0%} of the pairs' biases fit no sizes of the objects; "
+            f"up to {MOST_UNEXPLAINED:.0%} passes."
         )
-        if len(agreement.objects) < 3:
-            check = "With two objects it cannot be checked that the biases of pairs add up."
+        if "span" in agreement.models or len(agreement.objects) < 3:
+            check = "Not checked: that needs three objects, and a task that compares pairs of them."
         if not fits:
             text += " But the biases of the pairs do not add up, as those of sizes would."
     return Claim(
@@ -93,7 +93,7 @@ def beliefs_explain_moa(agreement: Agreement, agree: Claim) -> Claim:
 
 def _judge(agreement: Agreement, posterior: Grid) -> tuple[Verdict, str]:
     lower, upper = correlation_interval(posterior)
-    text = f"the correlation of people's biases lies between {lower:z.2f} and {upper:z.2f}."
+    text = f"a correlation of {lower:z.2f} to {upper:z.2f}."
     people, verdict = agreement.contrasts, _verdict_of(posterior)
     if verdict == "open":
         return "open", f"{text} More people would decide it."
