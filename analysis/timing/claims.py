@@ -119,8 +119,7 @@ def contrast_claims(people: Sequence[TimingParticipant]) -> Iterator[Claim]:
             len(every) - withheld,
             " ".join(filter(None, sentences)),
             rivals=wording.rivals,
-            check=f"The observer follows the {wording.checked} of "
-            f"{sum(one.fits_well for one in every)} of {len(every)} participants.",
+            check=_check([one for one in people if one.name in own], model),
             withheld=withheld,
             experiment=EXPERIMENTS[model],
             figure=f"effects_{model}",
@@ -138,6 +137,19 @@ def _widths_grow(people: Sequence[ContrastEvidence]) -> bool:
 
 def _most_are_fitted(people: Sequence[ContrastEvidence]) -> bool:
     return 2 * sum(one.fits_well for one in people) > len(people)
+
+
+def _check(people: Sequence[TimingParticipant], model: str) -> str:
+    misfits = [misfit for one in people if model in one.fits and (misfit := one.misfit(model))]
+    if not misfits:
+        return "No fit could be checked."
+    largest = max(misfit.excess for misfit in misfits)
+    return (
+        f"The observer follows the {_WORDING[model].checked} of "
+        f"{sum(misfit.is_small for misfit in misfits)} of {len(people)} participants. Beyond "
+        f"sampling noise it misses them by at most {largest:.1%}, where "
+        f"{misfits[0].tolerance:.0%} is allowed."
+    )
 
 
 def _size(people: Sequence[ContrastEvidence], wording: _Wording) -> str:

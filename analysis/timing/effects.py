@@ -76,11 +76,16 @@ def usable_presses(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         other = own["distance_deg"] != (usual_deg := own["distance_deg"].mode()[0])
         notes.append(f"{other.sum()} presses at another distance than {usual_deg:g}°.")
         own = own.loc[~other]
+    own = own.reset_index(drop=True)
+    own["order"] = own.groupby(["participant", *_IN_TIME], dropna=False).ngroup()
     for name, theirs in own.groupby("participant"):
         if reason := _why_no_timing(theirs):
             notes.append(f"{name}, all presses: {reason}.")
             own = own.loc[own["participant"] != name]
-    own = own.assign(order=own.groupby(["participant", *_IN_TIME], dropna=False).ngroup())
+        elif _is_sorted_by_response(theirs):
+            notes.append(f"{name}: the trials are numbered by response, so drift is not checked.")
+            own.loc[theirs.index, "order"] = 0
+    own = own.copy()
     own[CELL] = own[CELL].astype(float).round(4)  # 10 * 0.01 and 0.1 are one contrast.
     keys, log_s = [own[name] for name in ("participant", *CELL)], np.log(own["response_s"])
     off = (log_s - log_s.groupby(keys).transform("median")).abs()
@@ -143,6 +148,14 @@ def _why_no_timing(presses: pd.DataFrame) -> str | None:
         if line.slope + 3 * line.stderr < _LEAST_SLOPE:
             return "the responses do not follow the speed"
     return None
+
+
+def _is_sorted_by_response(presses: pd.DataFrame) -> bool:
+    """An import numbers trials by their rows, which says nothing of time if those were sorted."""
+    if not presses["order"].is_unique:
+        return False
+    steps = presses.sort_values("order").groupby(CELL)["response_s"].diff().dropna()
+    return len(steps) >= _FEWEST_TO_JUDGE and not steps.min() < 0 < steps.max()
 
 
 def _within(value: float, reach: float) -> Row:

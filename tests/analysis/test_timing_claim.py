@@ -103,6 +103,16 @@ def test_drift_is_found_and_said():
     assert "1 of 2 participants drift" in timing_section(result, True).findings[0].headline
 
 
+def test_trials_that_were_numbered_after_sorting_by_response_are_no_trend():
+    trials = study("presses: true", people=1)
+    [in_time], _ = read_people(trials, SETTINGS)
+    [by_response], notes = read_people(trials.assign(trial=trials.response_s.rank()), SETTINGS)
+    expected = in_time.effects["presses"]["delay"]
+    assert by_response.effects["presses"]["delay"] == pytest.approx(expected, abs=0.005)
+    assert drift(by_response.presses) is None
+    assert any("drift is not checked" in note for note in notes)
+
+
 def test_nothing_depends_on_the_order_of_rows():
     trials = pd.concat([study(f"{kind}: true", 2) for kind in ("presses", "comparisons")])
 

@@ -9,6 +9,7 @@ from belieflab.analysis.report.section import Headline, ReportTable, Section, p_
 from belieflab.analysis.report.style import draw_all
 from belieflab.analysis.results import Row
 from belieflab.analysis.timing import TimingResult
+from belieflab.analysis.timing.claims import FEWEST_PEOPLE
 from belieflab.analysis.timing.effects import WILD_SDS
 from belieflab.analysis.timing.figures import MODEL_NAMES, timing_figures
 from belieflab.analysis.timing.following import MISFIT_LEVEL, PRESS_TOLERANCE, SHARE_TOLERANCE
@@ -136,7 +137,9 @@ def _effect_tables(result: TimingResult, found: _Found) -> Iterator[ReportTable]
     columns = {"Presses": ""} | {name: model for model, name in MODEL_NAMES.items()}
     effects = {n: found("contrast_effect", pair_name(*pairs[0]), m) for n, m in columns.items()}
     effects = {name: own for name, own in effects.items() if own}
-    names = [person.name for person in result.people] + [""]
+    names = [person.name for person in result.people]
+    if sum(not person.cells.empty for person in result.people) >= FEWEST_PEOPLE:
+        names.append("")
     yield ReportTable(
         "The delay at contrast {:g} against {:g}, over all speeds".format(*pairs[0]),
         ["Participant", *effects],
