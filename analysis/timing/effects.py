@@ -62,7 +62,8 @@ def contrast_effect(trials: pd.DataFrame) -> pd.DataFrame:
 def usable_presses(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Return the valid presses after training, with wild ones marked, and what was left out.
 
-    They are sorted by person and stimulus. Their ``order`` is that in time.
+    They are sorted by person and stimulus. Their ``order`` is that in time, and ``clipped_s`` has
+    the wild ones moved to the limit.
     """
     columns = ["participant", *CELL, "distance_deg", "response_s", *_IN_TIME, "condition"]
     own = trials.loc[trials["experiment"] == TASK]
@@ -88,9 +89,12 @@ def usable_presses(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     own = own.copy()
     own[CELL] = own[CELL].astype(float).round(4)  # 10 * 0.01 and 0.1 are one contrast.
     keys, log_s = [own[name] for name in ("participant", *CELL)], np.log(own["response_s"])
-    off = (log_s - log_s.groupby(keys).transform("median")).abs()
+    median = log_s.groupby(keys).transform("median")
+    off = (log_s - median).abs()
     spread = (off.groupby(keys).transform("median") / stats.norm.ppf(0.75)).clip(_LEAST_LOG_SD)
-    return own.assign(wild=off > WILD_SDS * spread), notes
+    reach = WILD_SDS * spread
+    clipped_s = np.exp(log_s.clip(median - reach, median + reach))
+    return own.assign(wild=off > reach, clipped_s=clipped_s), notes
 
 
 def cell_moments(presses: pd.DataFrame, random: np.random.Generator | None = None) -> pd.DataFrame:

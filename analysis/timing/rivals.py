@@ -40,14 +40,22 @@ def press_effects(presses: pd.DataFrame) -> dict[str, Effect]:
         log press = curve(speed) + trend × order + faintness × (proportional + constant / press)
 
     A misjudged speed delays a press in proportion, and a slower reaction by a constant time. More
-    noise does not raise a mean of logs, and lapses delay the soonest presses most. An effect that
-    the design confounds is left out.
+    noise does not raise a mean of logs. Lapses can pass for a proportional delay: those at any time
+    if wild presses are left out, and very late ones if they are clipped. So the smaller of those
+    two estimates counts. An effect that the design confounds is left out.
     """
-    presses = presses.loc[~presses["wild"]]
-    if presses["contrast"].nunique() < 2:
+    tame = presses.loc[~presses["wild"]]
+    if tame["contrast"].nunique() < 2:
         return {}
+    effects, with_wild = _regress_presses(tame), _regress_presses(presses)
+    if PROPORTIONAL_DELAY in effects.keys() & with_wild.keys():
+        effects[PROPORTIONAL_DELAY] = min(own[PROPORTIONAL_DELAY] for own in (effects, with_wild))
+    return effects
+
+
+def _regress_presses(presses: pd.DataFrame) -> dict[str, Effect]:
     log_s, log_speed, log_contrast = np.log(
-        presses[["response_s", "speed_deg_s", "contrast"]].to_numpy(float).T
+        presses[["clipped_s", "speed_deg_s", "contrast"]].to_numpy(float).T
     )
     faintness = (log_contrast.mean() - log_contrast) / np.ptp(log_contrast)
     curve = np.vander(log_speed, 3)
