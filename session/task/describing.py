@@ -78,7 +78,7 @@ def _steps_in_words(attempts: Rehearsals, count: int) -> str:
         seen = {_seen(attempt, appearance, index) for attempt, appearance in attempts}
         what = " or ".join(sorted(seen))
         if any(may_change(attempt.steps[index]) for attempt, _ in attempts):
-            what = f"a changing display (at first {what})"
+            what = f"a display that could change (at first {what})"
         time = _range(attempt.steps[index].limit_s for attempt, _ in attempts)
         if step.waits:
             parts.append(f"{what} until {step.in_words()}" + (f" (at most {time})" if time else ""))

@@ -159,6 +159,7 @@ def _course(sessions: Sequence[Session]) -> Iterator[str]:
         (sum(not session.finished for session in sessions), "stayed unfinished"),
         (sum(len(session.sittings) > 1 for session in sessions), "took more than one sitting"),
         (sum(map(_skipped_instructions, sessions)), "had a sitting without instructions"),
+        (sum(bool(one.code_changes) for one in sessions), "went on after a change of the code"),
     ):
         if count:
             yield f"{count} of {counted(len(sessions), 'session')} {what}."

@@ -11,6 +11,7 @@ from belieflab.session.frontends.lettering import height_of
 from belieflab.session.replay import session_clips
 from belieflab.session.source_copies import code_checksums
 from belieflab.session.task import Disc
+from belieflab.study.writing_up.methods import methods_paragraphs
 from tests.support.commands import refusal, succeeds
 from tests.support.own_tasks import IMPORT, Participant, folder_of, write_file, write_task
 
@@ -107,6 +108,8 @@ def test_a_resumption_with_other_code_is_logged_and_a_replay_names_what_ran(edit
     assert "Finished" in told
     for command in ("status", "export --out bids"):
         assert "changed code of the task in sitting 2" in succeeds(*command.split())
+    ((_, methods),) = methods_paragraphs([read_session(folder_of(task))], [])
+    assert "1 of 1 session went on after a change of the code." in methods
     copies = folder_of(task).glob("source/_sizes.*")
     old = next(copy for copy in copies if b"0.1" in copy.read_bytes())
     assert f"The code that ran is in {old}." in succeeds("replay", "data", "--verify")

@@ -129,7 +129,7 @@ def test_the_paths_of_pointing_are_loaded_and_exported_without_the_task():
 
 def test_the_methods_text_has_the_feedback_and_claims_no_still_picture():
     text = trial_experiment(experiment_type("picture-choice").load_protocol()).method_text()
-    assert "a changing display (at first 2 pictures) until one of 2 keys was pressed" in text
+    assert "a display that could change (at first 2 pictures) until one of 2 keys" in text
     assert "Feedback could follow a valid trial, such as a cross and a tone for 0.3 s." in text
     text = trial_experiment(experiment_type("pointing").load_protocol()).method_text()
     assert "such as a disc and a cross for 0.6 s." in text
