@@ -1,4 +1,4 @@
-"""MkDocs hooks that bring the README, the changelog and the licence into the site."""
+"""MkDocs hooks that bring the README, the changelog, the licence and the examples into the site."""
 
 import re
 from pathlib import Path
@@ -30,10 +30,14 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     for name, text in pages.items():
         content = text.replace("](docs/", "](").replace("](LICENSE)", "](licence.md)")
         files.append(File.generated(config, name, content=content))
+    for path in sorted(ROOT.glob("examples/**/*.py")):
+        name = path.relative_to(ROOT).as_posix()
+        files.append(File.generated(config, name, abs_src_path=str(path)))
 
 
 def on_page_markdown(markdown: str, **_: object) -> str:
-    """Point links to the README, which lies above the docs, at the site's first page."""
+    """Point links to files that lie above the docs at their copies in the site."""
+    markdown = markdown.replace("../examples/", "examples/")
     return markdown.replace("../README.md", "index.md").replace("../CHANGELOG.md", "CHANGELOG.md")
 
 

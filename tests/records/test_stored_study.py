@@ -67,7 +67,7 @@ def test_it_analyses_with_its_own_settings_over_its_old_results():
         return dict(own.set_index(["participant", "item"])["mean"])
 
     before = masses()
-    succeeds("analyze", "--only", "puck")
+    succeeds("analyze", "--only", "puck", "--set", "puck.drift=false")  # As it was fitted then.
     assert len(before) == 4
     assert masses() == pytest.approx(before, rel=0.05)
 
