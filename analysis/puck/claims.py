@@ -17,7 +17,7 @@ from belieflab.analysis.puck.tasks import ShootingTask
 
 FEWEST_PEOPLE = 8
 """Fewer, however clearly Newtonian, do not make a majority 95% probable."""
-_TRENDS = ("slope", "curve", "step")
+_TRENDS = ("a slope", "a curve", "an S shape")
 """What the residuals show if they follow log distance to the first, second or third power."""
 _TRIMMINGS, _TRIM_AT = 4, 3.0
 """Residuals are winsorised at this many median absolute deviations, or about 2 SDs."""
@@ -94,10 +94,10 @@ def newtonian_claim(
     if not people:
         return claim("open", 0, "Nobody's fit can be used. The list of withheld fits says why.")
     verdict, share = newtonian_verdict(people, withheld), newtonian_share(people)
-    log_bfs = ", ".join(f"{rival} {_summed(people, rival):z.0f}" for rival in RIVALS)
+    rival = min(RIVALS, key=partial(_summed, people))
     text = (
-        f"Newtonian: {share['mean']:.0%} of the population [{share['lower']:.0%}, "
-        f"{share['upper']:.0%}]. Summed log Bayes factor over {log_bfs}."
+        f"Newtonian: {share['mean']:.0%} of people [{share['lower']:.0%}, {share['upper']:.0%}]. "
+        f"Log BF over the best rival, {rival}: {_summed(people, rival):z.0f}."
     )
     if verdict == "open":
         text += " " + _what_would_decide(people, withheld)
@@ -161,7 +161,7 @@ def _trend_p_values(people: Sequence[RuleEvidence], rule: str) -> dict[str, floa
     tested = {
         name: own[np.isfinite(own)]
         for name, own in zip(_TRENDS, values.T, strict=True)
-        if np.isfinite(own).sum() > 2 and (name != "slope" or rule in MODELS[:2])
+        if np.isfinite(own).sum() > 2 and (name != "a slope" or rule in MODELS[:2])
     }
     return {
         name: min(1.0, len(tested) * stats.ttest_1samp(own, 0).pvalue)
@@ -175,7 +175,7 @@ def _misfit(people: Sequence[RuleEvidence], rule: str) -> list[str]:
 
 def _shows_shape(people: Sequence[RuleEvidence]) -> bool:
     """Any rising curve passes through two distances."""
-    return "curve" in _trend_p_values(people, "newtonian")
+    return "a curve" in _trend_p_values(people, "newtonian")
 
 
 def _has_majority(people: Sequence[RuleEvidence]) -> bool:
@@ -195,9 +195,7 @@ def _check_text(people: Sequence[RuleEvidence], rule: str) -> str:
         return f"Whether the best rule, {rule}, fits needs three people and three distances."
     p = f"(smallest corrected p = {min(p_values.values()):.2g})"
     if trends := _misfit(people, rule):
-        return (
-            f"Even the best rule, {rule}, leaves a {' and a '.join(trends)} in its residuals {p}."
-        )
+        return f"Even the best rule, {rule}, leaves {' and '.join(trends)} in its residuals {p}."
     return f"The best rule, {rule}, leaves no trend with distance in its residuals {p}."
 
 
@@ -213,8 +211,4 @@ def _what_would_decide(people: Sequence[RuleEvidence], withheld: int) -> str:
             "The square root beats its rivals but does not fit. Targets over a wider range of "
             "distances would show which curve does."
         )
-    nearest = min(RIVALS, key=partial(_summed, people))
-    return (
-        "More people, or targets over a wider range of distances, would tell the square root from "
-        f"the {nearest} rule."
-    )
+    return "More people or a wider range of distances would decide."

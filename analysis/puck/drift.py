@@ -43,31 +43,3 @@ def whiten(columns: Array, share: Array, correlation: Array) -> tuple[Array, Arr
         predicted = correlation[:, None] * (predicted + gain[:, None] * errors[shot])
         uncertainty = kept * gain * white + renewed
     return (errors / np.sqrt(variances)[..., None]).swapaxes(0, 1), np.log(variances).sum(axis=0)
-
-
-def predict_noise(noise: Any, position: Any, share: Any, correlation: Any) -> tuple[Any, Any]:
-    """Return the mean and the variance of each shot's noise, given the earlier shots'.
-
-    This is the filter of `whiten` in PyTensor. It has no loop over shots, which would be slow to
-    compile and very slow to evaluate for each draw.
-    """
-    from belieflab.analysis.libraries import pt
-
-    # The variance starts at 1 and obeys v' = a - b² / v, which has a closed form.
-    white = 1 - share
-    a, b = 1 + correlation**2 * (white - share), correlation * white
-    root = pt.sqrt(a**2 - 4 * b**2)
-    settled, other = (a + root) / 2, (a - root) / 2
-    left = (1 - settled) / (1 - other) * pt.exp(position * pt.log(other / settled))
-    variance = (settled - other * left) / (1 - left)
-
-    def earlier(values: Any, lag: int) -> Any:
-        """Return each shot's value of ``lag`` shots before, or 0 before its series began."""
-        return values[np.maximum(np.arange(len(position)) - lag, 0)] * (position >= lag)
-
-    # The mean obeys m' = carried m + gain noise. Each pass doubles the number of shots summed.
-    carried = earlier(b / variance, 1)
-    mean = earlier(correlation * (1 - white / variance) * noise, 1)
-    for lag in 2 ** np.arange(int(position.max()).bit_length()):
-        mean, carried = mean + carried * earlier(mean, lag), carried * earlier(carried, lag)
-    return mean, variance

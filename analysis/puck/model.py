@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.puck.blocks import Block, blocks_of
-from belieflab.analysis.puck.drift import predict_noise, simulate_noise
+from belieflab.analysis.puck.drift import simulate_noise
 from belieflab.analysis.puck.rules import EXPONENTS, LOSS_SHIFT, MODELS
 from belieflab.analysis.puck.settings import LogUniform, PuckSettings
 from belieflab.analysis.puck.shots import shots_by_task
@@ -63,6 +63,7 @@ def build_model(
     ['mass_kg', 'sigma_x', 'sigma_action', 'log_drift_share', 'log_drift_shots']
     """
     from belieflab.analysis.libraries import pm, pt
+    from belieflab.analysis.puck.pointwise import drifting_logp
 
     if model not in MODELS:
         raise UserError(f"There is no puck model '{model}'. {suggest(model, MODELS)}")
@@ -110,7 +111,7 @@ def build_model(
             pm.CustomDist(
                 name,
                 *pt.broadcast_arrays(mu, sigma, per_shot(share), per_shot(correlation)),
-                logp=partial(_drifting_logp, position),
+                logp=partial(drifting_logp, position),
                 random=partial(_drifting_random, position),
                 **observed,
             )
@@ -139,14 +140,6 @@ def _log_uniform(name: str, prior: LogUniform, dims: tuple[str, ...] | None) -> 
 
     log_value = pm.Uniform(f"log_{name}", np.log(prior.lower), np.log(prior.upper), dims=dims)
     return pm.Deterministic(name, pt.exp(log_value), dims=dims)
-
-
-def _drifting_logp(position: Any, action: Any, mu: Any, sigma: Any, *drift: Any) -> Any:
-    """Each action is log-normal around what the earlier ones predict."""
-    from belieflab.analysis.libraries import pm, pt
-
-    mean, variance = predict_noise((pt.log(action) - mu) / sigma, position, *drift)
-    return pm.logp(pm.LogNormal.dist(mu + sigma * mean, sigma * pt.sqrt(variance)), action)
 
 
 def _drifting_random(position: Any, mu: Any, sigma: Any, *drift: Any, rng: Any, size: Any) -> Any:

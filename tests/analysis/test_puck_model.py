@@ -9,6 +9,7 @@ from scipy.special import logit, logsumexp, softmax
 from belieflab.analysis.libraries import pm, pt, pytensor
 from belieflab.analysis.puck import build_model, fit_blocks, split_into_blocks
 from belieflab.analysis.puck.model import describe_priors
+from belieflab.analysis.puck.pointwise import Recurrence
 from belieflab.analysis.puck.rules import MODELS, factor_per_action
 from belieflab.analysis.puck.tasks import KEYBOARD, KEYBOARD_PHASES, KEYBOARD_PHYSICS
 from belieflab.configs.analysis import load_analysis_settings
@@ -120,6 +121,13 @@ def test_each_shots_likelihood_is_that_given_the_earlier_ones_of_its_series():
         ]
         expected += list(np.diff(joint, prepend=0) - log_press)
     assert found == pytest.approx(expected)
+
+
+def test_the_gradient_of_the_filters_recurrence_equals_finite_differences():
+    random = np.random.default_rng(0)
+    pytensor.gradient.verify_grad(
+        Recurrence(), list(random.normal(size=(2, 6))), rng=random, mode=PLAIN
+    )
 
 
 @pytest.mark.parametrize("drift", [True, False])

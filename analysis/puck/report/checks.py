@@ -181,7 +181,7 @@ def _student_finding(result: TaskResult, found: Statistics) -> Headline:
         abs(g.variants[STUDENT].mean() / g.variants["absolute"].mean() - 1) for g in result.masses
     ]
     if shifts:
-        text += f" It moves mean mass beliefs by up to {max(shifts):.1%}, under the absolute loss."
+        text += f" Its mean mass beliefs are within {max(shifts):.1%} of the absolute loss's."
     return Headline(
         f"Allowing for outliers turns {sides:.0f} of {count} Bayes factors between the Newtonian "
         "and the linear rule.",

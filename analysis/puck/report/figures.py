@@ -70,7 +70,7 @@ def belief_drawings(result: TaskResult) -> Iterator[ReportFigure]:
             "bayes_factors",
             "Exponents and Bayes factors",
             partial(plot_evidence, groups),
-            "Each dot is one participant. Left: the free exponent, with its 95% interval. Right: "
+            "Each dot is one participant. Top: the free exponent, with its 95% interval. Bottom: "
             "above zero the square root beats all its rivals; the grey band is unclear evidence.",
         )
 
@@ -260,8 +260,8 @@ def plot_evidence(groups: Sequence[PhaseGroup]) -> Figure:
     >>> trials = pd.DataFrame(shots).assign(participant="P01", force_n=3, friction=0.04)
     >>> figure = plot_evidence(analyze_pucks(trials).tasks[0].phases)
     """
-    figure = Figure(layout="constrained", figsize=(8, 3.6))
-    exponents, evidence = figure.subplots(1, 2)
+    figure = Figure(layout="constrained", figsize=(5.5, 5.6))
+    exponents, evidence = figure.subplots(2)
     for place, group in enumerate(groups):
         log_bfs = np.min([group.log_bfs_over(rival) for rival in RIVALS], axis=0)
         colours = [BLUE if log_bf > 0 else GREY for log_bf in log_bfs]
@@ -269,7 +269,7 @@ def plot_evidence(groups: Sequence[PhaseGroup]) -> Figure:
         powers = (fit.converged("power") for fits in group.people for fit in fits)
         _draw_people(exponents, place, [p.summaries["exponent", ""] for p in powers if p], INK)
     evidence.axhspan(-CLEAR_LOG_BF, CLEAR_LOG_BF, color=GREY, alpha=0.3, linewidth=0)
-    evidence.set_ylabel("Log BF, Newtonian over the best rival")
+    evidence.set_ylabel("Log Bayes factor, Newtonian\nover the best rival")
     evidence.yaxis.set_major_locator(MaxNLocator(8))
     exponents.axhline(0.5, color=BLUE, label="Newtonian")
     exponents.axhline(1.0, color=VERMILION, linestyle="--", label="Linear")
@@ -277,7 +277,8 @@ def plot_evidence(groups: Sequence[PhaseGroup]) -> Figure:
     exponents.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
     for axes in (evidence, exponents):
         axes.set_xticks(range(len(groups)), [group.phase for group in groups])
-        axes.set(xlabel="Phase", xlim=(-0.6, len(groups) - 0.4))
+        axes.set_xlim(-0.6, len(groups) - 0.4)
+    evidence.set_xlabel("Phase")
     return figure
 
 
