@@ -69,7 +69,16 @@ def analyze_collisions(
     Returns
     -------
     CollisionResult
-        With the tables and the claim ``transfer``. docs/collisions-model.md has an example.
+        With the tables and the claim ``transfer``.
+
+    Examples
+    --------
+    >>> import subprocess, sys
+    >>> from belieflab.records import load_collisions, load_trials
+    >>> command = "-m belieflab.cli simulate puck-keyboard --participants 1"
+    >>> _ = subprocess.run([sys.executable, *command.split()], check=True, capture_output=True)
+    >>> analyze_collisions(load_trials("data"), load_collisions("data")).claims[0].people
+    1
     """
     settings = settings or load_analysis_settings()
     if (shots := shots_by_task(trials).get(KEYBOARD)) is None:

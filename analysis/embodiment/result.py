@@ -57,7 +57,14 @@ def analyze_embodiment(
     Returns
     -------
     EmbodimentResult
-        With the tables and the claim ``embodiment``. docs/puck-haptic.md has an example.
+        With the tables and the claim ``embodiment``.
+
+    Examples
+    --------
+    >>> about = {"participant": "P01", "experiment": "puck-haptic", "mass_kg": 0.3, "friction": 0.2}
+    >>> pushes = {"distance_m": [0.5, 1, 2] * 4, "release_speed_m_s": [1.3, 2, 3, 1.5, 2, 2.6] * 2}
+    >>> list(analyze_embodiment(pd.DataFrame(about | pushes)).groups)
+    ['haptic']
     """
     settings = settings or load_analysis_settings()
     blocks, left_out = _naive_blocks(trials)

@@ -35,7 +35,7 @@ def drifting_logp(
     return pm.logp(pm.LogNormal.dist(mu + sigma * mean, sigma * pt.sqrt(variance)), action)
 
 
-@numba.njit
+@numba.njit  # type: ignore[untyped-decorator]
 def _recur(carried: Any, added: Any) -> Any:
     values = np.zeros(len(added))
     for index in range(len(added) - 1):

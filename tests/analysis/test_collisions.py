@@ -82,6 +82,7 @@ def group_values(result):
     return rows.set_index(["statistic", "model"]).sort_index()
 
 
+@pytest.mark.slow
 def test_a_simulated_cohort_shows_what_people_show(cohort):
     with caching(Path("cache")):
         pucks, watching = analyze_pucks(cohort[0]).tasks[0], analyze_collisions(*cohort)

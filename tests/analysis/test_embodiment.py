@@ -101,6 +101,7 @@ def test_keyboard_data_that_began_with_feedback_are_left_out_with_the_reason(coh
     assert len(embodiment_section(result, True).plots) == 6
 
 
+@pytest.mark.slow
 def test_from_the_simulated_devices_to_the_believed_mass():
     settings = [
         "--set",

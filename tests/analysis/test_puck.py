@@ -101,6 +101,7 @@ def test_one_persons_fit_does_not_depend_on_the_others():
     assert means(together, "newtonian", "mass_kg")[:2] == means(alone, "newtonian", "mass_kg")
 
 
+@pytest.mark.slow
 def test_a_fit_that_fails_is_named_and_the_others_go_on(monkeypatch):
     fit = fits.Regression
 
@@ -147,6 +148,7 @@ def test_only_what_changed_is_fitted_again_and_the_result_is_that_of_a_fresh_run
     assert analysed(first.assign(friction=0.05), "sampling.seed=1", "puck.loss=absolute") == 1
 
 
+@pytest.mark.slow
 def test_the_report_follows_the_data_and_who_has_left_leaves_the_cache():
     import_shots(pd.concat([shots("stays"), shots("withdrew", exponent=1)]))
     assert "People: 2" in succeeds(*ANALYZE, "out")
@@ -342,6 +344,7 @@ feedback = false
 """
 
 
+@pytest.mark.slow
 def test_a_variation_runs_and_analyses_from_a_protocol_file_alone():
     Path("own.toml").write_text(VARIATION, encoding="utf-8")
     succeeds("simulate", "puck-keyboard", "--participants", 4, "--config", "own.toml")
