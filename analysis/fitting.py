@@ -19,7 +19,7 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.records.random_stream import RandomStream
 
 _PROBLEM = "convergence_problem"
-_THINNINGS = (1, 2, 3, 5, 8, 16)  # Metropolis steps for each draw, in each attempt.
+_THINNINGS = (1, 1, 2, 3, 5, 8, 16)  # Metropolis steps for each draw, in each attempt.
 _Runs = Iterator[tuple[xr.Dataset, xr.Dataset]]
 """The draws and the sampler's statistics of ever longer attempts."""
 
@@ -266,6 +266,7 @@ class _CompiledModel:
         """One call serves all draws. PyMC's own function makes a call for each, and is compiled
         anew for each person, which takes longer than the sampling."""
         from belieflab.analysis.libraries import pm, pt, pytensor
+        from belieflab.analysis.tempering.numpy_mode import NUMPY_MODE
 
         model, graph = self.model, pytensor.graph
         scored = model.observed_RVs if pointwise else []
@@ -273,7 +274,13 @@ class _CompiledModel:
         values = {one: one.type() for one in model.free_RVs}
         values |= {one: model.rvs_to_values[one] for one in model.observed_RVs}
         terms = pm.logprob.conditional_logp(values, warn_rvs=False)
-        derived = graph.clone_replace(model.deterministics, values, rebuild_strict=False)
+        # PyMC wraps each in a view, which would be vectorised by a loop over the draws.
+        view = pytensor.compile.ops.ViewOp
+        bare = [
+            one.owner.inputs[0] if one.owner and isinstance(one.owner.op, view) else one
+            for one in model.deterministics
+        ]
+        derived = graph.clone_replace(bare, values, rebuild_strict=False)
         per_draw = [*derived, *(terms[values[one]] for one in scored)]
         draws = {
             values[one]: pt.tensor(dtype=one.dtype, shape=(None, *one.type.shape))
@@ -289,7 +296,7 @@ class _CompiledModel:
             [*draws.values(), *containers.values()],
             [*batched[: len(derived)], *observed, *batched[len(derived) :]],
             givens=containers,
-            mode="FAST_COMPILE",
+            mode=NUMPY_MODE,
             on_unused_input="ignore",
         )
         groups = (model.deterministics, model.observed_RVs, scored)
@@ -338,9 +345,12 @@ def _has_gradient(model: Any) -> bool:
 
 
 def _dataset(draws: dict[str, Any]) -> xr.Dataset:
-    from belieflab.analysis.libraries import az
-
-    return az.dict_to_dataset(draws)
+    return xr.Dataset(
+        {
+            name: (("chain", "draw", *(f"{name}_{n}" for n in range(own.ndim - 2))), own)
+            for name, own in draws.items()
+        }
+    )
 
 
 def _diagnose(posterior: xr.Dataset, statistics: Any) -> str | None:

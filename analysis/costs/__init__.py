@@ -1,6 +1,50 @@
-"""Why people undershoot: noise, and the costs of errors and effort (Neupärtl 2022, ch. 5 and 6)."""
+"""Why people undershoot: noise, and the costs of errors and effort (Neupärtl 2022, ch. 5 and 6).
+
+The models and the figures are imported when they are first used, as their libraries load slowly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from belieflab.analysis.costs.aims import optimal_aim, simulate_responses, weber_fraction
 from belieflab.analysis.costs.result import CostResult, analyze_costs
 
-__all__ = ["CostResult", "analyze_costs", "optimal_aim", "simulate_responses", "weber_fraction"]
+if TYPE_CHECKING:
+    from belieflab.analysis.costs.distribution import aimed_response
+    from belieflab.analysis.costs.model import build_model
+    from belieflab.analysis.costs.report.figures import (
+        plot_conditions,
+        plot_cost_map,
+        plot_evidence,
+        plot_weber_fractions,
+    )
+    from belieflab.analysis.costs.report.people import plot_cost_curves, plot_responses
+
+_NAMES = {
+    "distribution": ("aimed_response",),
+    "model": ("build_model",),
+    "report.figures": ("plot_conditions", "plot_cost_map", "plot_evidence", "plot_weber_fractions"),
+    "report.people": ("plot_cost_curves", "plot_responses"),
+}
+__all__ = [
+    "CostResult",
+    "aimed_response",
+    "analyze_costs",
+    "build_model",
+    "optimal_aim",
+    "plot_conditions",
+    "plot_cost_curves",
+    "plot_cost_map",
+    "plot_evidence",
+    "plot_responses",
+    "plot_weber_fractions",
+    "simulate_responses",
+    "weber_fraction",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _NAMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
-from belieflab.analysis.costs.fit import AVERAGED
+from belieflab.analysis.costs.fit import REPORTED
 from belieflab.analysis.costs.result import CostResult, analyze_costs
 from belieflab.analysis.costs.series import PUCKS, has_series
 from belieflab.analysis.costs.settings import CostSettings
@@ -35,5 +35,5 @@ class CostAnalysis(Analysis):
         return experiment != PUCKS  # Its simulated people have no costs, and the fits are slow.
 
     def plan(self, result: CostResult, person: PlannedPerson) -> PlanItems:
-        rows = (row for row in own_rows(result) if row["model"] in AVERAGED.values())
+        rows = (row for row in own_rows(result) if row["model"] in REPORTED.values())
         return (recovery_by_name(row, self.name, person) for row in rows)

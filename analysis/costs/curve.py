@@ -12,7 +12,7 @@ falling branch meets the level, and a level above the whole branch has no aim.
 """
 
 from collections.abc import Callable
-from math import exp, expm1, log, nan, sqrt
+from math import exp, expm1, inf, log, nan, sqrt
 from typing import Any, TypeVar
 
 import numpy as np
@@ -57,20 +57,28 @@ def compiled(function: FunctionT) -> FunctionT:
 
 
 @compiled
-def falling_branch(alpha: float, s: float) -> Array:
-    """Return rows of u, G and dG/du, from just past G's zero leftward for as long as G rises."""
+def falling_branch(alpha: float, s: float, highest: float = inf) -> Array:
+    """Return rows of u, G and dG/du, from just past G's zero leftward for as long as G rises.
+
+    It ends early once G is above the highest level that will be looked up.
+    """
     integrand = -np.sign(_NODES) * np.abs(np.expm1(s * _NODES)) ** (alpha - 1)
     branch, count = np.empty((len(_PLACES) + _FAR_POINTS, 3)), 0
-    for row in range(len(_PLACES)):
-        value = slope = 0.0
-        for node in range(len(_NODES)):
-            value += _VALUES[row, node] * integrand[node]
-            slope += _SLOPES[row, node] * integrand[node]
-        count *= value > 0  # Of the points that are not yet above zero, only the last is kept.
+    first, past = 0, len(_PLACES) - 1
+    while past - first > 1:  # Bisection for the last row at which G is not above zero.
+        middle = (first + past) // 2
+        if _dot(_VALUES[middle], integrand) > 0:
+            past = middle
+        else:
+            first = middle
+    for row in range(first, len(_PLACES)):
+        value, slope = _dot(_VALUES[row], integrand), _dot(_SLOPES[row], integrand)
         branch[count] = _PLACES[row] * s, value, slope / s
         count += 1
         if value > 0 and slope >= 0:
             _end_at_the_peak(branch[count - 2 : count])
+            return branch[:count]
+        if value > highest:
             return branch[:count]
     # Further out the integrand is smooth, and a small s needs longer steps.
     u = _PLACES[-1] * s
@@ -83,15 +91,31 @@ def falling_branch(alpha: float, s: float) -> Array:
             value, slope = value + term, slope + term * (alpha - 1) * (rest - 1) / rest
         branch[count] = u, value, slope
         count += 1
+        if value > highest:
+            break
     return branch[:count]
+
+
+@compiled
+def _dot(weights: Array, values: Array) -> float:
+    total = 0.0
+    for node in range(len(values)):
+        total += weights[node] * values[node]
+    return total
+
+
+@compiled
+def level_of(mu_p: float, alpha: float, odds: float, sigma_p: float) -> float:
+    """Return the level at which G gives the aim. ``odds`` is (1 - β) / β."""
+    return odds / alpha * exp((1 - alpha) * mu_p - ((1 - alpha) * sigma_p) ** 2 / 2)
 
 
 @compiled
 def log_aim(
     branch: Array, mu_p: float, alpha: float, odds: float, sigma_p: float, sigma_a: float
 ) -> float:
-    """Return the log of the best action's mode, or NaN. ``odds`` is (1 - β) / β."""
-    level = odds / alpha * exp((1 - alpha) * mu_p - ((1 - alpha) * sigma_p) ** 2 / 2)
+    """Return the log of the best action's mode, or NaN."""
+    level = level_of(mu_p, alpha, odds, sigma_p)
     low, high = 0, len(branch) - 1
     if not level < branch[high, 1]:
         return nan

@@ -3,36 +3,38 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from belieflab.analysis.costs.aims import weber_fraction
 from belieflab.analysis.costs.series import Series
 from belieflab.analysis.costs.settings import CostSettings
 from belieflab.analysis.grid import Array
-from belieflab.analysis.sampling import Posterior
 
-MODELS = ("thesis", "actor")
-AVERAGED = {model: f"{model}_averaged" for model in MODELS}
+COST_MODELS = ("thesis", "actor")
+MODELS = (*COST_MODELS, "gain")
+AVERAGED = {model: f"{model}_averaged" for model in COST_MODELS}
+REPORTED = AVERAGED | {"gain": "gain"}
+"""The rows of ``estimates.csv`` from which the report shows each model."""
 OTHER_SIGMA_P = "thesis_other_sigma_p"
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 @dataclass(frozen=True)
 class Variant:
-    actor: bool
-    effort: bool
-    sigma_p: float | None
-    """None if it is inferred."""
+    model: str
+    effort: bool = False
+    sigma_p: float | None = None
+    """None if it is integrated out."""
 
 
 def variants(settings: CostSettings) -> dict[str, Variant]:
-    """Return the two models, each without effort too, and the check on the perceptual noise."""
-    sigma_p = None if settings.infer_sigma_p else settings.sigma_p
-    found = {OTHER_SIGMA_P: Variant(False, True, settings.other_sigma_p)}
-    for model in MODELS:
-        found[model] = Variant(model == "actor", True, sigma_p)
-        found[f"{model}_no_effort"] = Variant(model == "actor", False, sigma_p)
-    return found
+    """Return the models by name. An assumed perceptual noise is checked against another value."""
+    sigma_p, found = settings.assumed_sigma_p, {}
+    for model in COST_MODELS:
+        found[model] = Variant(model, True, sigma_p)
+        found[f"{model}_no_effort"] = Variant(model, False, sigma_p)
+    if sigma_p is not None:
+        found[OTHER_SIGMA_P] = Variant("thesis", True, settings.other_sigma_p)
+    return found | {"gain": Variant("gain")}
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,11 @@ class FitChecks:
 
 @dataclass(frozen=True)
 class ModelFit:
-    posterior: Posterior
-    """On the study's scale."""
+    draws: dict[str, Array]
+    """By parameter, in the table's unit."""
+    summaries: dict[str, dict[str, float]]
+    problem: str | None
+    """Why the fit has not converged."""
     log_evidence: float
     checks: FitChecks | None
 
@@ -59,50 +64,45 @@ class SeriesFit:
     models: dict[str, ModelFit]
     """Only those that converged."""
     draws: dict[str, dict[str, Array]]
-    """By model and parameter, in the table's unit."""
+    """By model and parameter, with the averages over effort and no effort."""
 
-    def averaged(self, model: str) -> dict[str, Array]:
-        """Return a model's draws with the question of effort left open, if both fits converged."""
-        return self.draws.get(AVERAGED[model], {})
+    def reported(self, model: str) -> dict[str, Array]:
+        """Return a model's draws with the question of effort left open, if its fits converged."""
+        return self.draws.get(REPORTED[model], {})
 
-    def predicted(self, model: str) -> Array:
+    def checks(self, model: str) -> FitChecks:
         checks = self.models[model].checks
         assert checks
-        return self.series.scale * np.exp(checks.predicted)
+        return checks
+
+    def predicted(self, model: str) -> Array:
+        return self.series.scale * np.exp(self.checks(model).predicted)
 
     def log_bf(self, these: tuple[str, ...], those: tuple[str, ...]) -> float:
-        """Weigh one set of models against another of the same size. NaN if a fit is missing."""
+        """Weigh one set of models against another, at even odds. NaN if a fit is missing."""
         if not self.models.keys() >= {*these, *those}:
             return np.nan
-        one, other = ([self.models[name].log_evidence for name in own] for own in (these, those))
-        return float(np.logaddexp.reduce(one) - np.logaddexp.reduce(other))
+        one, other = (
+            np.logaddexp.reduce([self.models[name].log_evidence for name in own]) - np.log(len(own))
+            for own in (these, those)
+        )
+        return float(one - other)
 
     @property
     def log_bf_effort(self) -> float:
         """Either model may be the true one: else a pull to the middle would pass for effort."""
-        return self.log_bf(MODELS, tuple(f"{model}_no_effort" for model in MODELS))
+        return self.log_bf(COST_MODELS, tuple(f"{model}_no_effort" for model in COST_MODELS))
 
     @property
-    def actor_gain(self) -> tuple[float, float]:
-        """How much better the actor predicts left-out trials, in log units, and the SE of that."""
-        thesis, actor = (self.models[m].checks if m in self.models else None for m in MODELS)
-        if thesis is None or actor is None:
+    def log_bf_effort_over_gain(self) -> float:
+        return self.log_bf(COST_MODELS, ("gain",))
+
+    def lead(self, model: str, other: str) -> tuple[float, float]:
+        """How much better a model predicts left-out trials, in log units, and the SE of that."""
+        if not self.models.keys() >= {model, other}:
             return np.nan, np.nan
-        gains = actor.elpd - thesis.elpd
-        return float(gains.sum()), float(gains.std(ddof=1) * np.sqrt(len(gains)))
-
-
-def in_table_units(posterior: Posterior, variant: Variant, scale: float) -> dict[str, Array]:
-    """Errors grow as the unit to the power α, and effort as the unit, so β depends on it."""
-    draws = {name: values for (name, _), values in posterior.draws.items()}
-    if variant.effort:
-        draws["beta_scaled"] = draws["beta"]
-        draws["beta"] = expit(
-            logit(draws["beta"], dtype=float) + (1 - draws["alpha"]) * np.log(scale)
-        )
-    if variant.actor:
-        draws["prior_median"] = scale * draws["prior_median"]
-    return draws | {"weber_fraction": weber_fraction(draws["sigma_a"])}
+        leads = self.checks(model).elpd - self.checks(other).elpd
+        return float(leads.sum()), float(leads.std(ddof=1) * np.sqrt(len(leads)))
 
 
 def average(

@@ -1,23 +1,20 @@
-"""The density of log responses, for many sets of parameters at once.
+"""The density of an aimed response, for many sets of parameters at once.
 
-    thesis:  μp = log target + σp²
-    actor:   measurement ~ Normal(log target, σp), and with a prior Normal(log m0, σ0) the percept
-             has μp = w · measurement + (1 - w) log m0 and the width σp √w,   w = σ0² / (σ0² + σp²)
-    both:    log response ~ Normal(log aim + σa², σa), or with probability λ a lapse
+    belief:        log-normal, with μp ~ Normal(belief_mean, belief_jitter) and the SD belief_width
+    log response ~ Normal(log aim(μp) + σa², σa), or with the probability λ a lapse
 
-Where there is no aim, only the lapse density remains. A row of parameters follows ``COLUMNS``, and
-a σ0 of 0 stands for the thesis's model.
+Where there is no aim, only the lapse density remains. A row of parameters is α, β, σa,
+belief_width, belief_jitter and λ.
 """
 
-from math import exp, isnan, log, pi, sqrt
+from math import exp, isnan, pi, sqrt
 
 import numpy as np
 from scipy.special import softmax
 
-from belieflab.analysis.costs.curve import compiled, falling_branch, log_aim
+from belieflab.analysis.costs.curve import compiled, falling_branch, level_of, log_aim
 from belieflab.analysis.grid import Array
 
-COLUMNS = ("alpha", "beta", "sigma_p", "sigma_a", "lapse", "prior_median", "prior_sigma")
 LAPSE_DEGREES = 3
 _KNOTS = 49
 _STRAIGHT = 0.01
@@ -26,69 +23,82 @@ _EVEN = np.linspace(-4, 4, 33)
 _MANY = np.array([_EVEN, softmax(-(_EVEN**2) / 2)])
 
 
-def lapse_density(log_response: Array) -> Array:
-    """A lapse ignores the target: Student's t around the typical one, a factor of e wide."""
-    return 2 / (pi * sqrt(LAPSE_DEGREES)) / (1 + log_response**2 / LAPSE_DEGREES) ** 2
+@compiled
+def median_log_responses(rows: Array, belief_means: Array) -> Array:
+    """Return the median log response, or NaN, for each row of α, β, σa and belief_width."""
+    result = np.empty(belief_means.shape)
+    for r in range(len(rows)):
+        alpha, beta, sigma_a, width = rows[r, 0], rows[r, 1], rows[r, 2], rows[r, 3]
+        branch, odds = (
+            _branch(rows[r], belief_means[r].min(), belief_means[r].max()),
+            (1 - beta) / beta,
+        )
+        for i, mu_p in enumerate(belief_means[r]):
+            result[r, i] = log_aim(branch, mu_p, alpha, odds, width, sigma_a) + sigma_a**2
+    return result
 
 
 @compiled
-def percept(row: Array) -> tuple[float, float, float]:
-    """Return a, w and the percept's width, where μp = a + w · measurement."""
-    sigma_p, prior_median, prior_sigma = row[2], row[5], row[6]
-    if prior_sigma == 0:
-        return sigma_p**2, 1.0, sigma_p
-    weight = prior_sigma**2 / (prior_sigma**2 + sigma_p**2)
-    return (1 - weight) * log(prior_median), weight, sigma_p * sqrt(weight)
+def densities(rows: Array, belief_means: Array, log_responses: Array) -> Array:
+    """Return each trial's density for each row. A row outside the parameters' ranges has none."""
+    result = np.zeros(belief_means.shape)
+    for r in range(len(rows)):
+        if np.isfinite(rows[r].sum() + belief_means[r].sum()) and rows[r, :4].min() > 0:
+            for i, density in enumerate(_densities(rows[r], belief_means[r], log_responses[r])):
+                result[r, i] = density
+    return result
 
 
 @compiled
-def centres(row: Array, measurements: Array) -> Array:
-    """Return the mean log response to each measurement, or NaN."""
-    offset, weight, width = percept(row)
-    branch, odds = falling_branch(row[0], sqrt(width**2 + row[3] ** 2)), (1 - row[1]) / row[1]
-    aims = [log_aim(branch, offset + weight * m, row[0], odds, width, row[3]) for m in measurements]
-    return np.array(aims) + row[3] ** 2
+def _branch(row: Array, lowest_mean: float, highest_mean: float) -> Array:
+    """Return as much of the curve of aims as beliefs in this range need."""
+    alpha, beta, sigma_a, width = row[0], row[1], row[2], row[3]
+    mu_p = lowest_mean - 0.01 if alpha > 1 else highest_mean + 0.01
+    highest = level_of(mu_p, alpha, (1 - beta) / beta, width)
+    return falling_branch(alpha, sqrt(width**2 + sigma_a**2), highest)
 
 
 @compiled
-def densities(row: Array, log_target: Array, log_response: Array, lapses: Array) -> Array:
-    alpha, beta, sigma_p, sigma_a, lapse = row[0], row[1], row[2], row[3], row[4]
-    (offset, weight, width), odds = percept(row), (1 - beta) / beta
-    branch = falling_branch(alpha, sqrt(width**2 + sigma_a**2))
-    blur = sigma_p if row[6] > 0 else 0.0
+def _densities(row: Array, belief_mean: Array, log_response: Array) -> Array:
+    alpha, beta, sigma_a, width, jitter, lapse = row[0], row[1], row[2], row[3], row[4], row[5]
+    odds = (1 - beta) / beta
+    branch = _branch(row, belief_mean.min() - 8 * jitter, belief_mean.max() + 8 * jitter)
+    # A lapse ignores the target: Student's t around the typical one, a factor of e wide.
+    lapses = 2 / (pi * sqrt(LAPSE_DEGREES)) / (1 + log_response**2 / LAPSE_DEGREES) ** 2
 
     # Most aims lie on straight pieces between a few knots, so a trial costs hardly anything.
-    low = log_target.min() - 4 * blur - 1e-6
-    step = (log_target.max() + 4 * blur + 1e-6 - low) / (_KNOTS - 1)
+    low = belief_mean.min() - 4 * jitter - 1e-6
+    step = (belief_mean.max() + 4 * jitter + 1e-6 - low) / (_KNOTS - 1)
     knots, straight = np.empty(_KNOTS), np.zeros(_KNOTS, np.bool_)
     for k in range(_KNOTS):
-        knots[k] = log_aim(branch, offset + weight * (low + k * step), alpha, odds, width, sigma_a)
+        knots[k] = log_aim(branch, low + k * step, alpha, odds, width, sigma_a)
     for k in range(_KNOTS - 1):
         j = min(max(k, 1), _KNOTS - 3)
         bends = abs(knots[j - 1] - 2 * knots[j] + knots[j + 1]) + abs(
             knots[j] - 2 * knots[j + 1] + knots[j + 2]
         )
-        straight[k] = bends < _STRAIGHT * sigma_a
+        no_aim = isnan(knots[k]) and isnan(knots[k + 1])
+        straight[k] = no_aim or bends < _STRAIGHT * (sigma_a + 10 * jitter)
 
-    def centre(measurement: float) -> float:
-        place = (measurement - low) / step
+    def centre(mu_p: float) -> float:
+        place = (mu_p - low) / step
         k = int(place) if 0 <= place < _KNOTS - 1 else _KNOTS - 1
         if straight[k]:
             aim = knots[k] + (place - k) * (knots[k + 1] - knots[k])
         else:
-            aim = log_aim(branch, offset + weight * measurement, alpha, odds, width, sigma_a)
+            aim = log_aim(branch, mu_p, alpha, odds, width, sigma_a)
         return aim + sigma_a**2
 
-    result, height = np.empty(len(log_target)), 1 / (sigma_a * sqrt(2 * pi))
-    for i in range(len(log_target)):
-        x, y = log_target[i], log_response[i]
+    result, height = np.empty(len(belief_mean)), 1 / (sigma_a * sqrt(2 * pi))
+    for i in range(len(belief_mean)):
+        x, y = belief_mean[i], log_response[i]
         miss = y - centre(x)
-        if blur == 0:
+        if jitter == 0:
             aimed = lapses[i] if isnan(miss) else height * exp(-((miss / sigma_a) ** 2) / 2)
         else:
-            # The nodes go where the measurement lies given this response. On a straight piece that
+            # The nodes go where the belief lies given this response. On a straight piece that
             # is exact, however small the motor noise.
-            below, above = centre(x - 3 * blur), centre(x + 3 * blur)
+            below, above = centre(x - 3 * jitter), centre(x + 3 * jitter)
             reach, bend = (above - below) / 6, above + below - 2 * (y - miss)
             spread = sigma_a**2 + reach**2
             shift, scale, rule = reach * miss / spread, sigma_a / sqrt(spread), _FEW
@@ -99,25 +109,10 @@ def densities(row: Array, log_target: Array, log_response: Array, lapses: Array)
             aimed = 0.0
             for node in range(rule.shape[1]):
                 noise, share = shift + scale * rule[0, node], scale * rule[1, node]
-                miss, tilt = y - centre(x + blur * noise), rule[0, node] ** 2 - noise**2
+                miss, tilt = y - centre(x + jitter * noise), rule[0, node] ** 2 - noise**2
                 if isnan(miss):
                     aimed += share * exp(tilt / 2) * lapses[i]
                 else:
                     aimed += share * height * exp((tilt - (miss / sigma_a) ** 2) / 2)
         result[i] = lapse * lapses[i] + (1 - lapse) * aimed
     return result
-
-
-@compiled
-def log_likelihoods(rows: Array, log_target: Array, log_response: Array, lapses: Array) -> Array:
-    """Return each row's log likelihood. A row that is not finite has none."""
-    totals = np.full(len(rows), -np.inf)
-    for r in range(len(rows)):
-        if np.isfinite(rows[r]).all() and rows[r, :5].min() > 0:
-            total, product = 0.0, 1.0
-            for density in densities(rows[r], log_target, log_response, lapses):
-                product *= density  # A logarithm for each trial would cost more than all the rest.
-                if not 1e-100 < product < 1e100:
-                    total, product = total + log(product), 1.0
-            totals[r] = -np.inf if isnan(total + product) else total + log(product)
-    return totals

@@ -8,20 +8,22 @@ from typing import Any
 import pandas as pd
 
 from belieflab.analysis.cache import Job, run_jobs
+from belieflab.analysis.claims import Claim
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.costs.describing import (
     plain_statistics,
     series_comparisons,
     series_statistics,
 )
+from belieflab.analysis.costs.effort import effort_claims
 from belieflab.analysis.costs.fit import (
     AVERAGED,
+    COST_MODELS,
     MODELS,
     QUANTILES,
     ModelFit,
     SeriesFit,
     average,
-    in_table_units,
     variants,
 )
 from belieflab.analysis.costs.groups import by_level, group_comparisons, group_rows, paired_rows
@@ -43,13 +45,14 @@ from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 
 _FEWEST_DESCRIBED = 3
 _ABOUT = {"analysis": "costs"}
-# A parameter that follows from others shares the diagnostics of its source.
-_SOURCES = {"beta_scaled": "beta", "weber_fraction": "sigma_a"}
 
 
 @dataclass(frozen=True)
 class CostResult(Result):
     fits: list[SeriesFit]
+    """One for each series with enough trials. The functions that draw figures take these."""
+    too_short: list[Series]
+    """Series that have only plain statistics."""
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -67,10 +70,28 @@ class CostResult(Result):
 def analyze_costs(
     trials: pd.DataFrame, settings: AnalysisSettings | None = None, progress: Progress = no_progress
 ) -> CostResult:
-    """Fit the ``thesis`` and ``actor`` models to each participant's conditions.
+    """Fit the ``thesis``, ``actor`` and ``gain`` models to each participant's conditions.
 
-    ``trials`` is a table from ``load_trials``, or any with the columns ``target`` and ``response``,
-    in one positive unit, and perhaps ``participant`` and ``condition``.
+    Parameters
+    ----------
+    trials
+        A table from ``load_trials``, or any with the columns ``target`` and ``response``, in one
+        positive unit, and perhaps ``participant``, ``condition`` and ``trial``.
+    settings
+        From ``load_analysis_settings``.
+    progress
+        Passes the fits on as they finish, to show how far they are.
+
+    Returns
+    -------
+    CostResult
+        A `Result`, which also has ``predictions`` and ``fits``.
+
+    Examples
+    --------
+    >>> result = analyze_costs(pd.DataFrame({"target": [1, 2, 4], "response": [0.9, 1.7, 3.8]}))
+    >>> result.left_out
+    ['all: only 3 valid trials, of the 20 needed.']
     """
     settings = settings or load_analysis_settings()
     series, left_out = split_into_series(trials, settings.costs.min_trials)
@@ -83,10 +104,13 @@ def analyze_costs(
     comparisons = [row for fit in fits for row in series_comparisons(fit)]
     statistics = [row for fit in fits for row in series_statistics(fit, settings.costs.priors)]
     fitted = {(fit.series.experiment, fit.series.label) for fit in fits}
-    for one in split_into_series(trials, _FEWEST_DESCRIBED)[0]:
-        if (one.experiment, one.label) not in fitted:
-            statistics += plain_statistics(one)
+    described = split_into_series(trials, _FEWEST_DESCRIBED)[0]
+    too_short = [one for one in described if (one.experiment, one.label) not in fitted]
+    statistics += [row for one in too_short for row in plain_statistics(one)]
+    claims: list[Claim] = []
     for own in experiments:
+        name = own[0].series.experiment
+        claims += effort_claims(own, [one for one in too_short if one.experiment == name])
         for level in by_level(own).values():
             estimates += group_rows(level)
         comparisons += group_comparisons(own)
@@ -105,7 +129,9 @@ def analyze_costs(
         left_out=left_out,
         unconverged=unconverged,
         settings=settings,
+        claims=claims,
         fits=fits,
+        too_short=too_short,
     )
 
 
@@ -115,11 +141,14 @@ def _fit_all(
     """Return the fits, the rows of the estimates that are withheld, and the reasons."""
     models, jobs = variants(settings.costs), []
     for one in series:
-        logs = one.logs(one.target), one.logs(one.response)
+        data = {
+            "scale": one.scale,
+            "log_target": one.logs(one.target),
+            "observed": one.logs(one.response),
+        }
         for name, variant in models.items():
             key = ("costs", one.experiment, one.condition, one.phase, one.item, one.level, name)
-            shown = one.logs(one.shown) if name in MODELS else None
-            given = (variant, logs, shown, settings.costs.priors, settings.sampling)
+            given = (variant, data, name in MODELS, settings.costs.priors, settings.sampling)
             jobs.append(Job(one.participant, key, partial(_fit, *given, (one.participant, *key))))
     results = iter(run_jobs(jobs, progress, "Fitting the costs"))
     fits, withheld, problems = [], [], []
@@ -128,11 +157,11 @@ def _fit_all(
         for name in models:
             if isinstance(result := next(results), Failure):
                 problems.append(f"{one.label}, {name}: {result}.")
-            elif result.posterior.problem is not None:
-                problems.append(f"{one.label}, {name}: {result.posterior.problem}.")
+            elif result.problem is not None:
+                problems.append(f"{one.label}, {name}: {result.problem}.")
                 withheld += [
                     one.about | {"model": name, "parameter": parameter} | summary | WITHHELD
-                    for (parameter, _), summary in result.posterior.summaries.items()
+                    for parameter, summary in result.summaries.items()
                 ]
             else:
                 good[name] = result
@@ -141,9 +170,8 @@ def _fit_all(
 
 
 def _together(series: Series, good: dict[str, ModelFit], settings: AnalysisSettings) -> SeriesFit:
-    models = variants(settings.costs)
-    draws = {n: in_table_units(own.posterior, models[n], series.scale) for n, own in good.items()}
-    for model in MODELS:
+    draws = {name: own.draws for name, own in good.items()}
+    for model in COST_MODELS:
         if {model, plain := f"{model}_no_effort"} <= good.keys():
             log_bf = good[model].log_evidence - good[plain].log_evidence
             random = generator(settings.sampling, series.label, AVERAGED[model])
@@ -161,8 +189,7 @@ def _estimates(fit: SeriesFit, settings: CostSettings) -> Iterator[Row]:
     for model, own in fit.draws.items():
         about, sampled = fit.series.about | {"model": model}, fit.models.get(model)
         for parameter, draws in own.items():
-            source = (_SOURCES.get(parameter, parameter), "")
-            diagnostics = sampled.posterior.summaries[source] if sampled else {}
-            yield about | {"parameter": parameter} | diagnostics | interval(draws)
+            summary = sampled.summaries[parameter] if sampled else interval(draws)
+            yield about | {"parameter": parameter} | summary
         if sampled and (fixed := variants(settings)[model].sigma_p) is not None:
             yield about | {"parameter": "sigma_p"} | dict.fromkeys(WITHHELD, fixed)

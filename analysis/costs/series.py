@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.stats import median_abs_deviation
 
 from belieflab.analysis.grid import Array
@@ -16,8 +17,9 @@ from belieflab.configs.errors import UserError
 PRODUCTION, PUCKS = "production", "puck-keyboard"
 _ROLES, _PUCK_COLUMNS = ("target", "response"), ("distance_m", "slide_m")
 _LABELS = ("participant", "condition", "phase", "puck")
+_ORDER = ("run", "phase", "trial")
 _MAX_RESPONSE_RATIO, _MAX_TARGET_RATIO = 8, 30
-_SHOWN_TARGETS = 15
+SHOWN_TARGETS = 15
 _WILD_SDS, _LEAST_WILD = 5, np.log(1.5)
 
 
@@ -34,6 +36,8 @@ class Series:
     response: Array
     scale: float
     """The experiment's typical target, which all its series share."""
+    in_order: bool
+    """Whether the trials are in the order in which they were run. If not, they go by size."""
 
     @property
     def label(self) -> str:
@@ -47,7 +51,7 @@ class Series:
     @property
     def shown(self) -> Array:
         """The targets for which responses are predicted."""
-        return np.geomspace(self.target.min(), self.target.max(), _SHOWN_TARGETS)
+        return np.geomspace(self.target.min(), self.target.max(), SHOWN_TARGETS)
 
     @cached_property
     def usual(self) -> tuple[Array, Array]:
@@ -65,8 +69,17 @@ class Series:
         return self.target[kept], self.response[kept]
 
     def logs(self, values: Array) -> Array:
-        """Rounding makes them, and so every draw, the same in seconds and in milliseconds."""
-        return np.log(values / self.scale).round(8) + 0.0
+        return scaled_logs(values, self.scale)
+
+
+def typical_target(target: ArrayLike) -> float:
+    """With two digits, a new participant seldom changes the scale, and with it every fit."""
+    return float(f"{np.quantile(np.asarray(target), 0.5, method='lower'):.2g}")
+
+
+def scaled_logs(values: Array, scale: float) -> Array:
+    """Rounding makes them, and so every draw, the same in seconds and in milliseconds."""
+    return np.log(values / scale).round(8) + 0.0
 
 
 def has_series(trials: pd.DataFrame) -> bool:
@@ -81,14 +94,15 @@ def split_into_series(trials: pd.DataFrame, min_trials: int) -> tuple[list[Serie
         notes += remarks
         if table.empty:
             continue
-        # With two digits, a new participant seldom changes the scale, and with it every fit.
-        scale = float(f"{np.quantile(table['target'], 0.5, method='lower'):.2g}")
+        scale = typical_target(table["target"])
         table = table.assign(level=_levels(table, experiment))
-        for (who, condition, phase, puck, level), own in table.groupby(
-            [*_LABELS, "level"], sort=False
-        ):
+        for (who, condition, phase, puck, level), own in table.groupby([*_LABELS, "level"]):
             target, response = own["target"].to_numpy(), own["response"].to_numpy()
-            one = Series(experiment, who, condition, phase, puck, level, target, response, scale)
+            labels, in_order = (
+                (experiment, who, condition, phase, puck, level),
+                own["numbered"].all(),
+            )
+            one = Series(*labels, target, response, scale, bool(in_order))
             if reason := _why_not(one, min_trials):
                 notes.append(f"{one.label}: {reason}.")
             else:
@@ -126,6 +140,8 @@ def _usable(trials: pd.DataFrame, experiment: str) -> tuple[pd.DataFrame, list[s
     for ours, theirs in zip(_ROLES, _PUCK_COLUMNS if experiment == PUCKS else _ROLES, strict=True):
         table[ours] = pd.to_numeric(trials[theirs], errors="coerce").astype(float)
     table["mass_kg"] = trials["mass_kg"].astype(float) if "mass_kg" in trials else np.nan
+    order = trials.reindex(columns=_ORDER).assign(phase=labels["phase"])
+    table["numbered"] = order["trial"].notna()
     numbers = table[["target", "response"]]
     if experiment not in (PRODUCTION, PUCKS) and not (table["target"] > 0).all():
         return table.iloc[:0], [f"{experiment}: its targets are not all positive magnitudes."]
@@ -135,9 +151,11 @@ def _usable(trials: pd.DataFrame, experiment: str) -> tuple[pd.DataFrame, list[s
     notes = [
         f"{who}: {count} {kind} trials."
         for kind, unused in (("void or invalid", ~valid & ~practice), ("practice", practice))
-        for who, count in table.loc[unused, "participant"].value_counts(sort=False).items()
+        for who, count in table.loc[unused, "participant"].value_counts().sort_index().items()
     ]
-    table = table.loc[valid & ~practice]
+    table = table.loc[
+        order.join(numbers).loc[valid & ~practice].sort_values([*_ORDER, *_ROLES]).index
+    ]
     if experiment == PRODUCTION:
         if (table.groupby(["participant", "condition"])["phase"].nunique() > 1).any():
             notes.append(

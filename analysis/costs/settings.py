@@ -1,11 +1,14 @@
 """The settings of the costs analysis. ``defaults.toml`` explains each."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from belieflab.configs.analysis import Beta, Normal
 from belieflab.configs.settings import Count, Positive, Range, Settings
+
+_THESIS_SIGMA_P = 0.05
+_SigmaP = Annotated[Positive, Field(ge=0.005, le=1)]
 
 
 def _check_alphas(ends: tuple[float, float]) -> tuple[float, float]:
@@ -23,11 +26,20 @@ class CostPriors(Settings):
     lapse: Annotated[Positive, Field(ge=1)]
     log_prior_shift: Normal
     log_prior_sigma: Normal
+    log_gain: Normal
+    slope: Normal
 
 
 class CostSettings(Settings):
     min_trials: Annotated[Count, Field(ge=5)]
-    sigma_p: Annotated[Positive, Field(ge=0.005, le=1)]
-    infer_sigma_p: bool
-    other_sigma_p: Annotated[Positive, Field(ge=0.005, le=1)]
+    sigma_p: _SigmaP | Literal["unknown"]
+    infer_sigma_p: bool | Literal["if unknown"]
+    other_sigma_p: _SigmaP
     priors: CostPriors
+
+    @property
+    def assumed_sigma_p(self) -> float | None:
+        """The perceptual noise that the fits take as given, or None if it is integrated out."""
+        if self.sigma_p == "unknown":
+            return None if self.infer_sigma_p else _THESIS_SIGMA_P
+        return None if self.infer_sigma_p is True else self.sigma_p

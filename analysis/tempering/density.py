@@ -9,7 +9,10 @@ import numpy as np
 from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import pm, pt, pytensor
 from belieflab.analysis.sampling import COMPILING
+from belieflab.analysis.tempering.numpy_mode import NUMPY_MODE
 
+MEMBERS = 512
+"""How many points are drawn from the prior."""
 _AT_ONCE = 512  # Each point holds a number for every trial, at every step of the graph.
 
 
@@ -35,7 +38,7 @@ class CompiledDensity:
                 [*batches.values(), *containers.values()],
                 graph.vectorize_graph(outputs, batches),
                 givens=containers,
-                mode="FAST_COMPILE",
+                mode=NUMPY_MODE,
                 on_unused_input="ignore",
             )
 
@@ -58,33 +61,35 @@ class CompiledDensity:
             ),
         }
         self._dtypes = [value.dtype for value in values]
-        self._shared, self._model = shared, model
+        self._shared = shared
+        # Priors that depend on no others are drawn in one call, which is far quicker.
+        parents = graph.ancestors([one for own in free for one in own.owner.inputs])
+        self._one_by_one = bool(set(free).intersection(parents))
+        if not self._one_by_one:
+            resize = pm.distributions.shape_utils.change_dist_size
+            free = [resize(one, (MEMBERS,), expand=True) for one in free]
+        self._draw = pm.compile([], free, mode="FAST_COMPILE")
+        self._generators = pm.pytensorf.find_rng_nodes(free)
 
     def draw_prior(
-        self, data: Mapping[str, Any], count: int, random: np.random.Generator
+        self, data: Mapping[str, Any], random: np.random.Generator
     ) -> tuple[Array, list[tuple[int, ...]]]:
         """Return points from the prior, and the shape of each variable in them."""
-        with COMPILING:
+        with COMPILING, pytensor.config.change_flags(cxx=""):
             for name, variable in self._shared.items():
                 variable.set_value(data[name])
-            drawn = self._draw(count, int(random.integers(2**31)))
+            pm.pytensorf.reseed_rngs(self._generators, int(random.integers(2**31)))
+            if self._one_by_one:
+                each = zip(*(self._draw() for _ in range(MEMBERS)), strict=True)
+                drawn = [np.stack(own) for own in each]
+            else:
+                drawn = self._draw()
         parts = self._call("unconstrain", drawn, data)
         columns = [
-            (part + random.uniform(-0.5, 0.5, part.shape) if whole else part).reshape(count, -1)
+            (part + random.uniform(-0.5, 0.5, part.shape) if whole else part).reshape(MEMBERS, -1)
             for part, whole in zip(parts, self.is_whole, strict=True)
         ]
         return np.hstack(columns), [part.shape[1:] for part in parts]
-
-    def _draw(self, count: int, seed: int) -> list[Array]:
-        """Priors that depend on no others are drawn in one call, which is far quicker."""
-        free = self._model.free_RVs
-        parents = pytensor.graph.ancestors([one for own in free for one in own.owner.inputs])
-        with pytensor.config.change_flags(cxx=""):
-            if set(free).intersection(parents):
-                return pm.draw(free, count, random_seed=seed, mode="FAST_COMPILE")
-            resize = pm.distributions.shape_utils.change_dist_size
-            wide = [resize(one, (count,), expand=True) for one in free]
-            return pm.draw(wide, random_seed=seed, mode="FAST_COMPILE")
 
     def evaluate(
         self, points: Array, shapes: list[tuple[int, ...]], data: Mapping[str, Any]

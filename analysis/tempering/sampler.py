@@ -14,14 +14,14 @@ from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.tempering.density import CompiledDensity
+from belieflab.analysis.tempering.density import MEMBERS, CompiledDensity
 from belieflab.analysis.tempering.proposal import Proposal
 from belieflab.configs.errors import UserError
 
-_MEMBERS = 512
 _KEPT_SHARE = 0.3  # Each rise of the likelihood's power keeps this effective share of the members.
 _MOVED_SHARE, _MOST_MOVES = 0.6, 10
-_SETTLING_MOVES, _HEAVIEST = 3, 16
+_SETTLING_MOVES, _EXPLORING_MOVES = 3, 5
+_HEAVIEST, _ADDED_SHARE = 12, 0.3
 _FEW_PARTS, _PARTS, _MOST_FITTED = 3, 8, 6000
 
 
@@ -36,8 +36,8 @@ class TemperedSampler:
         self, density: CompiledDensity, data: Mapping[str, Any], random: np.random.Generator
     ) -> None:
         self._density, self._data, self._random, self._power = density, data, random, 0.0
-        points, self._shapes = density.draw_prior(data, _MEMBERS, random)
-        self._set_members(points)
+        self._points, self._shapes = density.draw_prior(data, random)
+        self._prior, self._likelihood = self._evaluate(self._points)
         if not np.isfinite(self._likelihood).any():
             raise UserError(
                 "The data are impossible under every draw from the prior. Check them for gaps, and "
@@ -46,10 +46,10 @@ class TemperedSampler:
         while self._power < 1:
             self._raise_power()
             self._cloud = self._mix(Proposal(self._points, _FEW_PARTS, random))
-        self._proposal = Proposal(self._cloud, _FEW_PARTS, random)
-        self._cloud = np.vstack(
-            [self._move(self._proposal, n == 1) for n in range(_SETTLING_MOVES)]
-        )
+        rough = Proposal(self._cloud, _FEW_PARTS, random)
+        self._cloud = np.vstack([self._move(rough, n == 1) for n in range(_SETTLING_MOVES)])
+        self._proposal = Proposal(self._cloud, _PARTS, random)
+        self._additions: list[Proposal] = []
         self._underrated: Array | None = None
 
     def run_chains(self, chains: int, draws: int, thin: int) -> tuple[dict[str, Array], Array]:
@@ -61,11 +61,12 @@ class TemperedSampler:
         random, steps = self._random, draws * thin
         if self._underrated is not None:
             self._explore(self._underrated)
-        fitted = random.permutation(self._cloud)[:_MOST_FITTED]
-        self._proposal = Proposal(fitted, _PARTS, random)
-        starts = self._points[random.choice(_MEMBERS, chains, replace=False)]
-        points = np.vstack([self._proposal.draw(chains * steps, random), starts])
-        weights = np.add(*self._evaluate(points)) - self._proposal.log_density(points)
+            self._proposal = Proposal(
+                random.permutation(self._cloud)[:_MOST_FITTED], _PARTS, random
+            )
+        starts = self._points[random.choice(MEMBERS, chains, replace=False)]
+        points, log_densities = self._propose(chains * steps, starts)
+        weights = np.add(*self._evaluate(points)) - log_densities
         own, chances = weights.tolist(), np.log(random.random(chains * steps)).tolist()
         visited = []
         for chain in range(chains):
@@ -81,12 +82,25 @@ class TemperedSampler:
         values = self._density.constrain(kept, self._shapes, self._data)
         return {n: v.reshape(chains, draws, *v.shape[1:]) for n, v in values.items()}, evidence
 
+    def _propose(self, count: int, starts: Array) -> tuple[Array, Array]:
+        """Return proposed points followed by the starts, and the proposals' log density at each."""
+        proposals = [self._proposal, *self._additions]
+        shares = np.full(len(proposals), _ADDED_SHARE / max(len(self._additions), 1))
+        shares[0] = 1 - shares[1:].sum()
+        counts = self._random.multinomial(count, shares)
+        drawn = [one.draw(n, self._random) for one, n in zip(proposals, counts, strict=True)]
+        points = np.vstack([self._random.permutation(np.vstack(drawn)), starts])
+        densities = [one.log_density(points) for one in proposals]
+        return points, logsumexp(densities, axis=0, b=shares[:, None])
+
     def _explore(self, starts: Array) -> None:
-        """Add the surroundings of some points to the cloud."""
+        """Add a proposal for the surroundings of some points."""
         members = self._points, self._prior, self._likelihood
-        self._set_members(starts[self._random.integers(len(starts), size=_MEMBERS)])
-        seen = [self._move(self._proposal, local=True) for _ in range(2 * _SETTLING_MOVES)]
-        self._cloud = np.vstack([self._cloud, *seen[_SETTLING_MOVES:]])
+        chosen = self._random.integers(len(starts), size=MEMBERS)
+        self._points = starts[chosen]
+        self._prior, self._likelihood = (own[chosen] for own in self._evaluate(starts))
+        seen = [self._move(self._proposal, local=True) for _ in range(_EXPLORING_MOVES)]
+        self._additions.append(Proposal(np.vstack(seen[-2:]), _PARTS, self._random))
         self._points, self._prior, self._likelihood = members
 
     def _raise_power(self) -> None:
@@ -102,7 +116,7 @@ class TemperedSampler:
         else:
             step = np.exp(brentq(spare_share, -700, np.log(rest), xtol=0.01))
             self._power += step
-        marks = (np.arange(_MEMBERS) + self._random.random()) / _MEMBERS
+        marks = (np.arange(MEMBERS) + self._random.random()) / MEMBERS
         chosen = np.searchsorted(softmax(step * self._likelihood).cumsum()[:-1], marks)
         self._points = self._points[chosen]
         self._prior, self._likelihood = self._prior[chosen], self._likelihood[chosen]
@@ -119,22 +133,18 @@ class TemperedSampler:
     def _move(self, proposal: Proposal, local: bool) -> Array:
         """Take one Metropolis step with every member."""
         if local:
-            proposed, gain = proposal.step_from(self._points, self._random), np.zeros(_MEMBERS)
+            proposed, gain = proposal.step_from(self._points, self._random), np.zeros(MEMBERS)
         else:
-            proposed = proposal.draw(_MEMBERS, self._random)
+            proposed = proposal.draw(MEMBERS, self._random)
             gain = proposal.log_density(self._points) - proposal.log_density(proposed)
         prior, likelihood = self._evaluate(proposed)
         with np.errstate(invalid="ignore"):
             gain += prior - self._prior + self._power * (likelihood - self._likelihood)
-        taken = np.log(self._random.random(_MEMBERS)) < gain
+        taken = np.log(self._random.random(MEMBERS)) < gain
         self._points = np.where(taken[:, None], proposed, self._points)
         self._prior = np.where(taken, prior, self._prior)
         self._likelihood = np.where(taken, likelihood, self._likelihood)
         return self._points
-
-    def _set_members(self, points: Array) -> None:
-        self._points = points
-        self._prior, self._likelihood = self._evaluate(points)
 
     def _evaluate(self, points: Array) -> tuple[Array, Array]:
         return self._density.evaluate(points, self._shapes, self._data)

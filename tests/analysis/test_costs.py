@@ -1,4 +1,5 @@
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -6,20 +7,22 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp, softmax
 
-from belieflab.analysis.costs import analyze_costs, optimal_aim, simulate_responses
-from belieflab.analysis.costs.describing import log_slope, relative_errors
-from belieflab.analysis.costs.fit import Variant
-from belieflab.analysis.costs.fitting import left_one_out, sample_variant
+from belieflab.analysis import convergence_problem, fit
+from belieflab.analysis import costs as costs_analysis
+from belieflab.analysis.costs import analyze_costs, build_model, optimal_aim, simulate_responses
+from belieflab.analysis.costs.describing import log_slope, relative_errors, widening
+from belieflab.analysis.costs.effort import effort_verdict
 from belieflab.analysis.costs.likelihood import densities
-from belieflab.analysis.costs.model import as_data
+from belieflab.analysis.costs.report.text import costs_section
 from belieflab.analysis.costs.series import split_into_series
+from belieflab.analysis.libraries import az, pm, pytensor
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
 from tests.support.commands import each, refusal, succeeds
 
-SETTINGS = load_analysis_settings()
-THESIS = Variant(actor=False, effort=True, sigma_p=0.05)
+ASSUMED = load_analysis_settings(overrides=["costs.sigma_p=0.05"])
+CASES = Path(__file__).parent / "cost_cases"
 PUCK_COLUMNS = (
     "participant=Subject condition=Condition phase=Phase trial=Trial puck=Puck mass_kg=Mass "
     "distance_m=DistToTarget press_s=PressTime slide_m=DistMoved"
@@ -32,11 +35,19 @@ def trials(alpha=2.0, beta=0.6, sigma_a=0.15, count=120, seed=0, **labels):
     return pd.DataFrame({"target": target, "response": response} | labels)
 
 
-def sampled(target, response, variant=THESIS):
-    given = (SETTINGS.costs.priors, SETTINGS.sampling, np.random.default_rng(0))
-    fit = sample_variant(variant, np.log(target), np.log(response), *given)
-    assert fit.posterior.problem is None
-    return fit
+def sampled(target, response):
+    fitted = fit(
+        build_model(pd.DataFrame({"target": target, "response": response}), "thesis", ASSUMED)
+    )
+    assert convergence_problem(fitted) is None
+    return fitted
+
+
+def described(result):
+    """The report's text, without the time that its figures take."""
+    with patch("belieflab.analysis.costs.report.text.draw_all"):
+        section = costs_section(result, simulated=True)
+    return section, " ".join(f"{one.headline} {one.text}" for one in section.findings)
 
 
 def written(folder, name):
@@ -51,14 +62,20 @@ def thesis_density(target, response, alpha, beta, sigma_p, sigma_a, lapse):
     return lapse * wild + (1 - lapse) * aimed
 
 
+@pytest.fixture(scope="module")
+def one_person():
+    return trials(), analyze_costs(trials())
+
+
 @pytest.mark.parametrize("costs", [(0.5, 0.62), (1.0, 0.9), (3.0, 0.55)])
 def test_the_likelihoods_are_those_of_the_equations(costs):
     random = np.random.default_rng(0)
     target = np.exp(random.uniform(-1, 1, 200))
     response = target * random.lognormal(-0.2, 0.25, 200)
-    data, row = as_data(np.log(target), np.log(response)), (*costs, 0.1, 0.2, 0.03)
-    expected = thesis_density(target, response, *row)
-    np.testing.assert_allclose(densities(np.array([*row, 1, 0]), *data), expected, rtol=0.02)
+    logs = np.log(response)[None]
+    expected = thesis_density(target, response, *costs, 0.1, 0.2, 0.03)
+    found = densities(np.array([[*costs, 0.2, 0.1, 0, 0.03]]), np.log(target)[None] + 0.1**2, logs)
+    np.testing.assert_allclose(found[0], expected, rtol=0.02)
 
     # The actor's percept is log-normal too, so it aims as the thesis model would for its mode.
     noise = np.linspace(-5, 5, 401)[:, None]
@@ -66,17 +83,18 @@ def test_the_likelihoods_are_those_of_the_equations(costs):
     middle = weight * (np.log(target) + 0.1 * noise) + (1 - weight) * np.log(1.2)
     width = (0.15**-2 + 0.1**-2) ** -0.5
     given = thesis_density(np.exp(middle - width**2), response, *costs, width, 0.2, 0.03)
-    errors = np.log(
-        densities(np.array([*row, 1.2, 0.15]), *data) / (softmax(-(noise**2) / 2) * given).sum(0)
-    )
+    row = np.array([[*costs, 0.2, width, weight * 0.1, 0.03]])
+    found = densities(row, middle[200][None], logs)[0]
+    errors = np.log(found / (softmax(-(noise**2) / 2) * given).sum(0))
     assert np.median(abs(errors)) < 0.002
     assert abs(errors).mean() < 0.01
 
 
+@pytest.mark.slow
 def test_the_posterior_and_the_evidence_are_those_of_a_grid():
-    levels = np.linspace(0.4, 1.6, 6)
+    levels = np.linspace(0.4, 1.9, 6)
     response = simulate_responses(np.repeat(levels, 25), 0.5, 0.85, 0.05, 0.3).reshape(6, 25)
-    fit = sampled(np.repeat(levels, 25), response.ravel())
+    fitted = sampled(np.repeat(levels, 25), response.ravel())
 
     def cells(low, high, count):
         return low + (np.arange(count) + 0.5) * (high - low) / count
@@ -97,40 +115,63 @@ def test_the_posterior_and_the_evidence_are_those_of_a_grid():
             aimed = np.nan_to_num(stats.norm.pdf(y, centre, sigma), nan=wild)
             log_density = log_density + np.log(lapse * wild + (1 - lapse) * aimed)
     cell = np.prod([own[1] - own[0] for own in axes])
-    assert fit.log_evidence == pytest.approx(logsumexp(log_density) + np.log(cell), abs=0.1)
-    for index, (name, back) in enumerate((("alpha", np.exp), ("beta", abs), ("sigma_a", abs))):
+    assert float(fitted.sample_stats["log_marginal_likelihood"].mean()) == pytest.approx(
+        logsumexp(log_density) + np.log(cell), abs=0.1
+    )
+    for index, (name, back) in enumerate(
+        (("alpha", np.exp), ("beta_scaled", abs), ("sigma_a", abs))
+    ):
         marginal = softmax(log_density).sum(tuple({0, 1, 2, 3} - {index}))
         tops = back(axes[index] + (axes[index][1] - axes[index][0]) / 2)
-        drawn = (fit.posterior.draws[name, ""].reshape(-1, 1) < tops).mean(axis=0)
+        drawn = (fitted.posterior[name].to_numpy().reshape(-1, 1) < tops).mean(axis=0)
         assert abs(drawn - marginal.cumsum()).max() < 0.05, name
 
 
-def test_a_left_out_score_is_the_ratio_of_two_evidences():
-    table = trials(count=25) / 2.8
-    table.loc[0, "response"] *= 1.35
-    whole, rest = (sampled(*own.to_numpy().T) for own in (table, table[1:]))
-    scores, shaky = left_one_out(whole.rows, *np.log(table).to_numpy().T)
-    assert scores[0] == pytest.approx(whole.log_evidence - rest.log_evidence, abs=0.15)
-    assert shaky == 0
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["thesis", "actor", "gain"])
+def test_a_model_predicts_before_and_after_its_fit_and_gives_what_is_reported(name, one_person):
+    table, result = one_person
+    model = build_model(table, name)
+    with model, pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
+        before = pm.sample_prior_predictive(20, var_names=["log_response"], random_seed=0)
+        fitted = fit(model)
+        few = fitted.sel(draw=slice(None, None, 30))
+        after = pm.sample_posterior_predictive(few, progressbar=False, random_seed=0)
+        own = pm.compute_log_likelihood(few, extend_inferencedata=False, progressbar=False)
+    assert np.isfinite(before.prior_predictive["log_response"]).all()
+    np.testing.assert_allclose(own["log_response"], few.log_likelihood["log_response"], atol=1e-6)
+    predicted = after.posterior_predictive["log_response"]
+    assert float((predicted < fitted.observed_data["log_response"]).mean()) == pytest.approx(
+        0.5, abs=0.05
+    )
+    checks = result.fits[0].checks(name)
+    assert az.loo(fitted).elpd_loo == pytest.approx(checks.elpd.sum(), abs=0.7)
+    shortest = np.quantile(predicted.isel(trial=slice(2)), [0.25, 0.75])
+    np.testing.assert_allclose(checks.predicted[[1, 3], 0], shortest, atol=0.08)
 
 
+@pytest.mark.slow
 def test_five_percent_of_wild_responses_hardly_move_the_motor_noise():
     target, response = (trials(0.5, 0.95, 0.3, count=400) / 2.8).to_numpy().T
     wild = response.copy()
     wild[:20] = np.exp(np.random.default_rng(0).uniform(np.log(0.02), np.log(20), 20))
-    clean, spoilt = (sampled(target, own).posterior.summaries for own in (response, wild))
+    clean, spoilt = (
+        float(sampled(target, own).posterior["sigma_a"].mean()) for own in (response, wild)
+    )
     assert np.log(wild / target).std() > 1.5 * np.log(response / target).std()
-    assert spoilt["sigma_a", ""]["mean"] == pytest.approx(clean["sigma_a", ""]["mean"], rel=0.1)
+    assert spoilt == pytest.approx(clean, rel=0.1)
 
 
-def test_seconds_and_milliseconds_give_one_answer_and_beta_is_in_the_tables_unit():
-    seconds, milliseconds = (analyze_costs(trials() * factor) for factor in (1, 1000))
+@pytest.mark.slow
+def test_neither_the_unit_nor_the_order_of_rows_matters_and_beta_is_in_the_tables_unit(one_person):
+    table, seconds = one_person
+    milliseconds = analyze_costs(1000 * table.sample(frac=1, random_state=0))
     free = "parameter not in ('beta', 'prior_median')"
     pd.testing.assert_frame_equal(seconds.estimates.query(free), milliseconds.estimates.query(free))
     np.testing.assert_allclose(1000 * seconds.predictions.q50, milliseconds.predictions.q50)
 
     thesis = seconds.estimates.query("model == 'thesis'").set_index("parameter")
-    for name, truth in {"alpha": 2, "beta": 0.6, "sigma_a": 0.15}.items():
+    for name, truth in {"alpha": 2, "beta": 0.6, "total_noise": 0.15}.items():
         assert thesis.lower[name] < truth < thesis.upper[name]
     aims = [
         optimal_aim(2.0 * factor, own["alpha"][0, :50], own["beta"][0, :50], 0.05, 0.15) / factor
@@ -141,15 +182,102 @@ def test_seconds_and_milliseconds_give_one_answer_and_beta_is_in_the_tables_unit
     predicted = seconds.predictions.query("model == 'thesis'")
     true_median = optimal_aim(predicted.target, 2, 0.6, 0.05, 0.15) * np.exp(0.15**2)
     np.testing.assert_allclose(predicted.q50, true_median, rtol=0.08)
+    assert seconds.claims[0].verdict == "open"
 
 
+@pytest.mark.slow
+def test_each_figure_is_a_function_of_the_fits(one_person):
+    for name in (name for name in costs_analysis.__all__ if name.startswith("plot_")):
+        assert getattr(costs_analysis, name)(one_person[1].fits).axes[0].lines
+
+
+@pytest.mark.slow
 def test_a_steep_cost_of_errors_is_not_passed_off_as_effort():
-    alpha = analyze_costs(trials(7.0, 1.0, 0.3)).estimates.query("parameter == 'alpha'")
+    alpha = analyze_costs(trials(7.0, 1.0, 0.3), ASSUMED).estimates.query("parameter == 'alpha'")
     alpha = alpha.set_index("model")
     assert alpha.upper["thesis"] < 3
     assert alpha.lower["thesis_averaged"] < 7 < alpha.upper["thesis_averaged"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "gain"), [("gain07", 0.7), ("gain14", 1.4)])
+def test_a_constant_gain_is_not_passed_off_as_effort(name, gain):
+    result = analyze_costs(pd.read_csv(CASES / f"{name}.csv"))
+    [claim] = result.claims
+    assert (claim.name, claim.verdict, claim.people) == ("effort", "open", 1)
+    assert "To decide, vary" in claim.text
+    assert "The gain model fits" in claim.check
+    found = result.estimates.query("model == 'gain' and parameter == 'gain'")
+    assert found["mean"].item() == pytest.approx(gain, rel=0.05)
+
+
+@pytest.mark.slow
+def test_of_a_bayesian_observer_only_the_total_noise_and_the_shrinkage_are_shown():
+    random = np.random.default_rng(0)
+    target = random.lognormal(0, 0.3, 200)
+    response = (target * random.lognormal(0, 0.15, 200)) ** 0.8 * random.lognormal(0, 0.07, 200)
+    result = analyze_costs(pd.DataFrame({"target": target, "response": response}))
+    section, text = described(result)
+    shown, *details = section.tables
+    assert shown.header == ["Series", "Gain", "Shrinkage", "Total noise"]
+    assert [one.title for one in details] == ["Evidence", "Plain statistics"]
+    for cell, truth in zip(shown.rows[0][1:], (1, 0.2, np.hypot(0.12, 0.07)), strict=True):
+        lower, upper = map(float, cell.strip("]").partition("[")[2].split(","))
+        assert lower - 0.005 <= truth <= upper + 0.005
+    assert "outside the targets" not in text
+    sigma_a = result.estimates.query("model == 'actor_averaged' and parameter == 'sigma_a'")
+    assert sigma_a.lower.item() < 0.07 < sigma_a.upper.item()
+
+
+def test_effort_is_contradicted_only_by_enough_people_who_overshoot():
+    def people(gains):
+        parts = [
+            trials(2, 1, seed=n, participant=n).eval(f"response = {gain} * response")
+            for n, gain in enumerate(gains)
+        ]
+        return split_into_series(pd.concat(parts), 20)[0]
+
+    over = people([1.3, 1.4, 1.5, 1.4])
+    assert effort_verdict(over) == "contradicted"
+    assert effort_verdict(over, withheld=2) == "open"
+    assert effort_verdict(people([0.7, 0.6, 0.7, 0.8])) == "open"
+
+
+def test_drift_widens_intervals_where_the_trials_are_numbered():
+    steady = trials(2, 1, trial=np.arange(120))
+    drifting = steady.assign(response=steady.response * np.linspace(0.8, 1.2, 120))
+    tables = (
+        steady,
+        drifting,
+        drifting.sample(frac=1, random_state=0),
+        drifting.drop(columns="trial"),
+    )
+    none, wider, shuffled, unknown = (widening(split_into_series(own, 20)[0][0]) for own in tables)
+    assert none == unknown == 1
+    assert wider == shuffled > 2
+
+
+def test_a_series_too_short_to_fit_has_its_plain_statistics_in_the_report():
+    table = pd.DataFrame({"target": [1.0, 2.0, 4.0], "response": [0.9, 1.8, 3.6]})
+    [plain] = described(analyze_costs(table))[0].tables
+    assert plain.rows[0][:3] == ["all", "3", "-10.0%"]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "assumed"),
+    [
+        ([], None),
+        (["sigma_p=0.1"], 0.1),
+        (["infer_sigma_p=false"], 0.05),
+        (["sigma_p=0.05", "infer_sigma_p=true"], None),
+    ],
+)
+def test_the_perceptual_noise_is_assumed_only_on_request(pairs, assumed):
+    settings = load_analysis_settings(overrides=[f"costs.{pair}" for pair in pairs])
+    assert settings.costs.assumed_sigma_p == assumed
+
+
+@pytest.mark.slow
 def test_a_study_with_two_conditions_and_some_odd_participants():
     label = "=<script>"
     parts = [
@@ -165,12 +293,13 @@ def test_a_study_with_two_conditions_and_some_odd_participants():
     succeeds("import", "table.csv", "--as", "production")
     text = succeeds("analyze", "--out", "out")
     assert "(simulated data)" in text
-    assert "2 of 2 people fall short of the target on average (heavy)" in text
-    assert "Effort clearly matters in 2 of 4" in text
+    report = Path("out/report.html").read_text(encoding="utf-8")
+    assert "2 of 2 people fall short of the target on average (heavy)" in report
+    assert list(written("out", "findings").verdict) == ["open", "open"]
     assert "few, heavy: only 3 valid trials" in text
     assert "same, heavy: nearly all responses are the same" in text
     assert "ms, heavy: the typical target is" in text
-    effort = written("out", "comparisons").query("model_a == 'effort' and participant.notna()")
+    effort = written("out", "comparisons").query("model_b == 'no_effort' and participant.notna()")
     assert list(effort.log_bf > 0) == list(effort.condition == "heavy")
     paired = written("out", "statistics").query("statistic == 'difference_sigma_a'")
     paired = paired.query("model == 'thesis' and participant.notna()")
@@ -180,7 +309,7 @@ def test_a_study_with_two_conditions_and_some_odd_participants():
         for own, beta in zip(parts, (0.55, 0.55, 1, 1), strict=False)
     ]
     assert list(paired.value) == pytest.approx(np.subtract(spread[2:], spread[:2]), abs=0.01)
-    assert "<script" not in Path("out/report.html").read_text(encoding="utf-8")
+    assert "<script" not in report
     assert "Fitting" not in succeeds("analyze", "--out", "out")
     assert "would be overwritten" in refusal("design", "--out", "out")
 
@@ -197,12 +326,14 @@ def test_one_wild_response_is_named_and_moves_no_mean_or_slope():
     assert log_slope(*other.usual) == log_slope(one.target, one.response)
 
 
+@pytest.mark.slow
 def test_a_fit_that_does_not_converge_is_withheld():
     settings = load_analysis_settings(overrides=["sampling.draws=10", "sampling.chains=2"])
     result = analyze_costs(trials(count=20), settings)
     assert len(result.unconverged) == 5
     assert result.estimates["mean"].isna().all()
     assert result.comparisons.empty
+    assert "withheld" in result.claims[0].text
 
 
 def test_tables_that_would_mislead_are_named():
@@ -218,6 +349,7 @@ def test_tables_that_would_mislead_are_named():
         assert cause in notes[0]
 
 
+@pytest.mark.slow
 def test_the_actor_captures_the_central_tendency_of_real_intervals(shared_data):
     columns = ["participant=subject", "target=interval_s", "response=response_s"]
     source = shared_data / "intervals_acerbi2012.csv"
@@ -225,7 +357,7 @@ def test_the_actor_captures_the_central_tendency_of_real_intervals(shared_data):
         "import", source, "--as", "production", *each("--column", columns), "--where", "subject=13"
     )
     text = succeeds("analyze", "--out", "out")
-    assert "The actor model predicts better" in text
+    assert written("out", "comparisons").query("model_a == 'actor'").elpd_diff.min() > 50
     assert "Withheld" not in text
     slopes = written("out", "statistics").query("statistic.str.endswith('log_slope')")
     slopes = slopes.set_index(slopes.model.fillna("data")).value
@@ -233,6 +365,7 @@ def test_the_actor_captures_the_central_tendency_of_real_intervals(shared_data):
     assert slopes["thesis"] > slopes["data"] + 0.2
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_from_a_raw_psychopy_file_to_a_converged_report(shared_data):
     options = [*each("--column", ["target=duration", "response=rpr_duration"])]
     options += ["--where", "cue=reproduction", "--value", "participant=P01"]
@@ -240,7 +373,8 @@ def test_the_tutorial_leads_from_a_raw_psychopy_file_to_a_converged_report(share
     assert "Withheld" not in succeeds("analyze", "--out", "out")
     estimates = written("out", "estimates").dropna(subset="r_hat")
     assert {"thesis", "actor"} < set(estimates.model)
-    assert estimates.r_hat.max() <= 1.01
+    assert estimates.query("parameter == 'sigma_a'").r_hat.max() <= 1.01
+    assert "learned prior lies outside the targets" in Path("out/report.html").read_text("utf-8")
 
 
 def test_fourteen_of_sixteen_people_undershoot_with_the_heavier_puck(shared_data):

@@ -122,7 +122,7 @@ def _responses(settings: DesignSettings, trials: pd.DataFrame) -> Figure:
         below.plot(targets, median, color=BLUE)
         below.axline((middle, middle), slope=1, color=GREY, linestyle="--", linewidth=0.9)
         above.set_xlabel("Action")
-        below.set_xlabel("CostPosterior")
+        below.set_xlabel("Target")
     curves[0].set(ylabel="Cost, over its highest", ylim=(0, 1.05))
     responses[0].set_ylabel("Response")
     return figure

@@ -7,18 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 from scipy.ndimage import gaussian_filter
 
 from belieflab.analysis.costs.aims import cost, weber_fraction
-from belieflab.analysis.costs.describing import narrowing, relative_errors
+from belieflab.analysis.costs.describing import identified, relative_errors
 from belieflab.analysis.costs.fit import SeriesFit
-from belieflab.analysis.costs.settings import CostPriors
 from belieflab.analysis.grid import Array
 from belieflab.analysis.report.style import (
-    BLUE,
     GREY,
     INK,
     MARKERS,
@@ -27,67 +24,173 @@ from belieflab.analysis.report.style import (
     ReportFigure,
 )
 
-SYMBOLS = {"alpha": "α", "beta": "β", "sigma_a": "σa", "sigma_p": "σp"}
-SYMBOLS |= {"prior_median": "the learned median", "prior_sigma": "the learned width"}
-PINNED = 0.5
-"""A parameter is pinned down if the data take at least this share off its prior's SD."""
 _BINS = 48
+_ALPHA_TICKS = (0.1, 0.25, 0.5, 1, 2, 4, 8)
 
 
-def cost_drawings(
-    name: str, lead: str, fits: Sequence[SeriesFit], model: str, priors: CostPriors
+def plot_conditions(fits: Sequence[SeriesFit], model: str = "gain") -> Figure:
+    """Draw each series' mean error, shrinkage and total noise, by condition.
+
+    Parameters
+    ----------
+    fits
+        The ``fits`` of what `analyze_costs` returned, or some of them.
+    model
+        "gain", "thesis" or "actor".
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = plot_conditions(analyze_costs(trials).fits)  # doctest: +SKIP
+    """
+    return _conditions(_people(fits, model))
+
+
+def plot_evidence(fits: Sequence[SeriesFit]) -> Figure:
+    """Draw each series' Bayes factors for effort, over no effort and over a plain gain.
+
+    Parameters
+    ----------
+    fits
+        The ``fits`` of what `analyze_costs` returned, or some of them.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = plot_evidence(analyze_costs(trials).fits)  # doctest: +SKIP
+    """
+    return _evidence(_log_bfs(fits))
+
+
+def plot_weber_fractions(fits: Sequence[SeriesFit], model: str = "gain") -> Figure:
+    """Draw the Weber fraction that each series' total noise amounts to.
+
+    Parameters
+    ----------
+    fits
+        The ``fits`` of what `analyze_costs` returned, or some of them.
+    model
+        "gain", "thesis" or "actor".
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = plot_weber_fractions(analyze_costs(trials).fits)  # doctest: +SKIP
+    """
+    return _weber(_people(fits, model))
+
+
+def plot_cost_map(fits: Sequence[SeriesFit], model: str = "thesis") -> Figure:
+    """Draw each series' α and β, if a model is true, and the typical cost of every action.
+
+    Parameters
+    ----------
+    fits
+        The ``fits`` of what `analyze_costs` returned, or some of them.
+    model
+        "thesis" or "actor".
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> figure = plot_cost_map(analyze_costs(trials).fits)  # doctest: +SKIP
+    """
+    return _map(_people(fits, model), *_pooled_costs(fits, model))
+
+
+def group_drawings(
+    name: str, lead: str, fits: Sequence[SeriesFit], model: str
 ) -> Iterator[ReportFigure]:
-    people = pd.DataFrame(
-        {
-            **{"participant": fit.series.participant, "level": fit.series.level or "All trials"},
-            **{parameter: draws.mean() for parameter, draws in fit.averaged(model).items()},
-            "alpha": np.median(fit.averaged(model)["alpha"]),  # Its mean can lie between two modes.
-            "error": 100 * relative_errors(fit.series).mean(),
-            **dict(zip(("gain", "gain_se"), fit.actor_gain, strict=True)),
-            "log_bf": fit.log_bf_effort,
-        }
-        for fit in fits
-    )
-    pooled = [
-        np.concatenate([fit.draws[model][p].ravel() for fit in fits])
-        for p in ("alpha", "beta_scaled")
-    ]
-    edges = (
-        np.geomspace(*priors.alpha_range, _BINS),
-        np.linspace(np.quantile(pooled[1], 0.002), 1, _BINS),
-    )
-    density = gaussian_filter(np.histogram2d(pooled[0], pooled[1], edges)[0], 1.0)
-    yield ReportFigure(
-        f"{name}_map",
-        f"{lead}The α-β map under {model}",
-        partial(_map, people, edges, density),
-        "Left: each series' median α and mean β, and in grey the pooled posteriors with effort. "
-        "Errors hurt more steeply to the right, and effort weighs more toward the bottom. Right: "
-        "the cost of every action for every target, at the typical α and β.",
-    )
-    yield ReportFigure(
-        f"{name}_conditions",
-        f"{lead}Undershoots, noise and costs by condition",
-        partial(_conditions, people),
-        f"Each dot is a series, with its estimate under {model}, and lines join one "
-        "person's. Errors under zero are undershoots. Bars mark the means.",
-    )
+    people = _people(fits, model)
+    if len(fits) > 1:
+        yield ReportFigure(
+            f"{name}_conditions",
+            f"{lead}Errors, shrinkage and noise by condition",
+            partial(_conditions, people),
+            f"Each dot is a series, with its estimate under {model}, and lines join one person's. "
+            "Errors under zero are undershoots, and a shrinkage over zero is a pull to the middle "
+            "of the targets. Bars mark the means.",
+        )
+    if len(log_bfs := _log_bfs(fits)):
+        yield ReportFigure(
+            f"{name}_evidence",
+            f"{lead}Effort against its rivals",
+            partial(_evidence, log_bfs),
+            "Each dot is a series. Only those to the right of one grey band and above the other "
+            "clearly favour effort over both rivals. Inside a band, the Bayes factor is under 10.",
+            detail=True,
+        )
     yield ReportFigure(
         f"{name}_weber",
         f"{lead}Weber fractions",
         partial(_weber, people),
         "The relative step that log-normal noise lets one tell apart, at three rates of correct "
-        "answers. The dots put each series' motor noise on the 75% curve.",
+        "answers. The dots put each series' total noise on the 75% curve. That of the motor noise "
+        "alone is no larger.",
+        detail=True,
     )
-    shares = pd.DataFrame(narrowing(fit, model, priors) for fit in fits)
-    yield ReportFigure(
-        f"{name}_evidence",
-        f"{lead}What the data can tell",
-        partial(_evidence, people, shares),
-        "Left: series above zero are better predicted by the actor (bars: ± 2 SE). Middle: above "
-        "the band effort clearly matters, and below it clearly not. Right: how much the data "
-        f"narrowed each prior of {model}. Left of the dashed line an estimate leans on its prior.",
+
+
+def map_drawing(name: str, lead: str, fits: Sequence[SeriesFit], model: str) -> ReportFigure:
+    return ReportFigure(
+        f"{name}_map",
+        f"{lead}The α-β map, if {model} is true",
+        partial(_map, _people(fits, model), *_pooled_costs(fits, model)),
+        "Left: each series' median α and β, and in grey the pooled posteriors with effort. "
+        "Errors hurt more steeply to the right, and effort weighs more toward the bottom. Right: "
+        "the cost of every action for every target, at the typical α and β.",
+        detail=True,
     )
+
+
+def _people(fits: Sequence[SeriesFit], model: str) -> pd.DataFrame:
+    """Return each series' medians. A mean can lie between two modes."""
+    return pd.DataFrame(
+        {parameter: np.median(draws) for parameter, draws in identified(fit, model).items()}
+        | {
+            name: np.median(fit.reported(model).get(name, np.nan))
+            for name in ("alpha", "beta_scaled")
+        }
+        | _labels(fit)
+        | {"error": 100 * relative_errors(fit.series).mean()}
+        for fit in fits
+        if fit.reported(model)
+    )
+
+
+def _log_bfs(fits: Sequence[SeriesFit]) -> pd.DataFrame:
+    return pd.DataFrame(
+        _labels(fit) | {"over_none": fit.log_bf_effort, "over_gain": fit.log_bf_effort_over_gain}
+        for fit in fits
+    ).dropna()
+
+
+def _labels(fit: SeriesFit) -> dict[str, Any]:
+    return {"participant": fit.series.participant, "level": fit.series.level or "All trials"}
+
+
+def _pooled_costs(fits: Sequence[SeriesFit], model: str) -> tuple[tuple[Array, Array], Array]:
+    alpha, beta = (
+        np.concatenate([fit.draws[model][name].ravel() for fit in fits if model in fit.draws])
+        for name in ("alpha", "beta_scaled")
+    )
+    edges = (
+        np.geomspace(min(alpha.min(), _ALPHA_TICKS[0]), max(alpha.max(), _ALPHA_TICKS[-1]), _BINS),
+        np.linspace(np.quantile(beta, 0.002), 1, _BINS),
+    )
+    return edges, gaussian_filter(np.histogram2d(alpha, beta, edges)[0], 1.0)
 
 
 def _by_level(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
@@ -100,15 +203,8 @@ def _by_level(people: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, An
         )  # Or _x would hide.
 
 
-def _alpha_axis(axes: Axes, which: str) -> None:
-    axis = getattr(axes, f"{which}axis")
-    axes.set(**{f"{which}scale": "log"})
-    axis.set_ticks([0.1, 0.25, 0.5, 1, 2, 4, 8], ["0.1", "0.25", "0.5", "1", "2", "4", "8"])
-    axis.set_minor_formatter(NullFormatter())
-
-
 def _map(people: pd.DataFrame, edges: tuple[Array, Array], density: Array) -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 4.1))
+    figure = Figure(figsize=(WIDTH_IN, 4.1), layout="constrained")
     plane, surface = figure.subplots(1, 2)
     middles = [(own[1:] + own[:-1]) / 2 for own in edges]
     levels = density.max() * np.array([0.05, 0.15, 0.3, 0.5, 0.75, 1])
@@ -117,7 +213,9 @@ def _map(people: pd.DataFrame, edges: tuple[Array, Array], density: Array) -> Fi
     )
     for own, look in _by_level(people):
         plane.plot(own["alpha"], own["beta_scaled"], markersize=5, clip_on=False, **look)
-    _alpha_axis(plane, "x")
+    plane.set_xscale("log")
+    plane.set_xticks(_ALPHA_TICKS, [f"{tick:g}" for tick in _ALPHA_TICKS])
+    plane.xaxis.set_minor_formatter(NullFormatter())
     plane.set(xlabel="α, the exponent of errors", ylabel="β, the weight of errors against effort")
     plane.set(xlim=edges[0][[0, -1]], ylim=edges[1][[0, -1]])
     grid, typical = np.linspace(0.25, 2, 90), people[["alpha", "beta_scaled"]].median()
@@ -129,13 +227,13 @@ def _map(people: pd.DataFrame, edges: tuple[Array, Array], density: Array) -> Fi
 
 
 def _conditions(people: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 3.4))
+    figure = Figure(figsize=(WIDTH_IN, 3.4), layout="constrained")
     names = {
         "error": "Mean error (% of the target)",
-        "sigma_a": "σa",
-        "alpha": "α",
-        "beta_scaled": "β",
+        "shrinkage": "Shrinkage (1 − log slope)",
+        "total_noise": "Total noise (log units)",
     }
+    names = {name: label for name, label in names.items() if name in people}
     panels = figure.subplots(1, len(names))
     for axes, (name, label) in zip(panels, names.items(), strict=True):
         wide = people.pivot_table(name, "level", "participant", dropna=False)
@@ -145,39 +243,34 @@ def _conditions(people: pd.DataFrame) -> Figure:
             axes.hlines(own[name].mean(), place - 0.25, place + 0.25, INK)
         axes.set_xticks(range(len(wide)), wide.index, rotation=25, ha="right")
         axes.set(ylabel=label, xlim=(-0.6, len(wide) - 0.4))
-    panels[0].axhline(0, color=GREY, linestyle="--", linewidth=0.9)
+    for axes in panels[:-1]:
+        axes.axhline(0, color=GREY, linestyle="--", linewidth=0.9)
     return figure
 
 
 def _weber(people: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(6.5, 3.4))
-    axes, sigma = figure.subplots(), np.linspace(0, 1.15 * people["sigma_a"].max())
+    figure = Figure(figsize=(6.5, 3.4), layout="constrained")
+    axes, sigma = figure.subplots(), np.linspace(0, 1.15 * people["total_noise"].max())
     for correct in (0.6, 0.75, 0.9):
         axes.plot(sigma, fractions := weber_fraction(sigma, correct), color=GREY, linewidth=0.9)
         axes.text(sigma[-1], fractions[-1], f" {correct:.0%} correct", va="center")
     for own, look in _by_level(people):
-        axes.plot(own["sigma_a"], own["weber_fraction"], markersize=5, **look)
-    axes.set(xlabel="Motor noise σa (log units)", ylabel="Weber fraction", xlim=(0, sigma[-1]))
+        axes.plot(own["total_noise"], weber_fraction(own["total_noise"]), markersize=5, **look)
+    axes.set(xlabel="Total noise (log units)", ylabel="Weber fraction", xlim=(0, sigma[-1]))
     axes.legend()
     return figure
 
 
-def _evidence(people: pd.DataFrame, shares: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(WIDTH_IN, 3.3))
-    gains, effort, narrowed = figure.subplots(1, 3)
-    ranks, ranked = np.arange(len(people)) + 1, people.sort_values("gain")
-    gains.errorbar(ranks, ranked["gain"], 2 * ranked["gain_se"], fmt=".", color=BLUE, linewidth=0.7)
-    gains.set_ylabel("Actor's gain (log units)")
-    effort.plot(ranks, people["log_bf"].sort_values(), ".", color=BLUE)
-    effort.axhspan(-np.log(10), np.log(10), color=GREY, alpha=0.15, linewidth=0)
-    effort.set_ylabel("Log Bayes factor for effort")
-    for axes in (gains, effort):
-        axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.set(xlabel="Series, in rising order", xticks=[])
-    spread = np.linspace(-0.2, 0.2, len(shares)) * (len(shares) > 1)
-    for place, name in enumerate(shares):
-        narrowed.plot(100 * shares[name], place + spread, ".", color=BLUE, alpha=0.7)
-    narrowed.axvline(100 * PINNED, color=GREY, linestyle="--", linewidth=0.9)
-    narrowed.set_yticks(range(shares.shape[1]), [SYMBOLS[name] for name in shares])
-    narrowed.set(xlabel="Narrowing of the prior (%)", ylim=(shares.shape[1] - 0.5, -0.5))
+def _evidence(log_bfs: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(6.5, 4), layout="constrained")
+    axes = figure.subplots()
+    for span in (axes.axhspan, axes.axvspan):
+        span(-np.log(10), np.log(10), color=GREY, alpha=0.15, linewidth=0)
+    for own, look in _by_level(log_bfs):
+        axes.plot(own["over_none"], own["over_gain"], markersize=5, **look)
+    axes.set(
+        xlabel="Log Bayes factor of effort over no effort",
+        ylabel="Log Bayes factor of effort over a gain",
+    )
+    figure.legend(loc="outside upper left", ncols=4)
     return figure

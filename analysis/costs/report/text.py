@@ -1,4 +1,4 @@
-"""The costs analysis in words and tables."""
+"""The costs analysis in words and tables. Its claim is in ``effort.py``, and the rest describes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,83 +7,91 @@ import pandas as pd
 
 from belieflab.analysis.costs import CostResult
 from belieflab.analysis.costs.describing import (
+    drift,
     errors,
+    identified,
     log_slope,
     mean_with_interval,
-    narrowing,
-    predicted_slope,
+    prior_outside_targets,
     relative_errors,
+    widening,
 )
-from belieflab.analysis.costs.fit import AVERAGED, MODELS, OTHER_SIGMA_P, SeriesFit
-from belieflab.analysis.costs.groups import actor_gain, better_model, by_level, pairs
-from belieflab.analysis.costs.report.figures import PINNED, SYMBOLS, cost_drawings
-from belieflab.analysis.costs.report.people import people_drawings
-from belieflab.analysis.costs.series import PUCKS
+from belieflab.analysis.costs.fit import COST_MODELS, OTHER_SIGMA_P, REPORTED, SeriesFit
+from belieflab.analysis.costs.groups import (
+    best_cost_model,
+    by_level,
+    check_of,
+    clearly_better,
+    fitted_models,
+    pairs,
+    shown_model,
+    summed_lead,
+    with_pinned_costs,
+)
+from belieflab.analysis.costs.report.figures import group_drawings, map_drawing
+from belieflab.analysis.costs.report.people import curve_drawings, response_drawings
+from belieflab.analysis.costs.series import PUCKS, Series
 from belieflab.analysis.costs.settings import CostSettings
-from belieflab.analysis.report.section import (
-    Headline,
-    ReportTable,
-    Section,
-    p_text,
-    spelled,
-    with_interval,
-)
+from belieflab.analysis.report.section import Headline, ReportTable, Section, spelled, with_interval
 from belieflab.analysis.report.style import ReportFigure, draw_all
 from belieflab.analysis.sampling import interval
 from belieflab.configs.words import listed
-
-_CLEAR_LOG_BF = np.log(10)
-_MISSED_SLOPE = 0.05
 
 
 def costs_section(result: CostResult, simulated: bool) -> Section:
     title, settings = "Costs: why do people undershoot?", result.settings.costs
     experiments: dict[str, list[SeriesFit]] = {}
     for fit in result.fits:
-        if any(map(fit.averaged, MODELS)):
+        if fitted_models([fit]):
             experiments.setdefault(fit.series.experiment, []).append(fit)
-    findings = [Headline("Nothing could be fitted.", "What was left out says why.")] * (
-        not experiments
-    )
+    findings: list[Headline] = []
     tables: list[ReportTable] = []
     drawings: list[ReportFigure] = []
-    for name, fits in experiments.items():
-        model = better_model(fits)
-        fitted = [fit for fit in fits if fit.averaged(model)]
+    if not experiments:
+        findings.append(Headline("Nothing could be fitted.", "What was left out says why."))
+    for name in experiments:
+        fits = [fit for fit in result.fits if fit.series.experiment == name]
+        model, cost_model = shown_model(fits), best_cost_model(fits)
+        fitted = [fit for fit in fits if fit.reported(model)]
+        pinned = with_pinned_costs(fits, cost_model, settings)
         rows = result.statistics.loc[result.statistics["experiment"] == name]
         task = "the pucks with feedback" if name == PUCKS else f"the {name} task"
-        lead = f"In {task}: " * (len(experiments) > 1)
+        lead = f"In {task}: " if len(experiments) > 1 else ""
         own = [
             *_undershoots(fits),
-            *_which_model(fits),
-            *_effort(fits),
-            _parameters(fitted, model),
-            _what_is_open(fitted, model, settings),
-            *_perceptual_noise(fits, settings),
+            _which_model(fits, model),
+            _noise_and_shrinkage(fitted, model),
+            _what_is_open(fits, pinned, cost_model, settings),
+            *_unlearnable_priors(fits),
+            *_assumed_noise(fits, settings),
+            *_drift(fits),
             *_differences(fitted, model, rows),
         ]
         findings += [Headline(lead + finding.headline, finding.text) for finding in own]
-        tables += [_estimates_table(lead, fits, one, one != model) for one in MODELS]
-        tables.append(_evidence_table(lead, fitted, model))
-        drawings += people_drawings(name, lead, fitted, model)
-        drawings += cost_drawings(name, lead, fitted, model, settings.priors)
+        tables += [_estimates_table(lead, fitted, model), _evidence_table(lead, fits)]
+        drawings += response_drawings(name, lead, fits, model)
+        drawings += group_drawings(name, lead, fits, model)
+        if cost_model and pinned:
+            tables.append(_costs_table(lead, pinned, cost_model))
+            drawings += curve_drawings(name, lead, pinned, cost_model)
+            drawings.append(map_drawing(name, lead, pinned, cost_model))
+    if all_series := [*(fit.series for fit in result.fits), *result.too_short]:
+        tables.append(_plain_table(all_series, detail=bool(experiments)))
     return Section(title, findings, draw_all(drawings, simulated), tables, _method(result))
 
 
 def _undershoots(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
     for level, own in by_level(fits).items():
-        means = [mean_with_interval("", errors(fit.series)) for fit in own]
+        means = [mean_with_interval("", errors(fit.series), widening(fit.series)) for fit in own]
         short = sum(error["value"] < 0 for error in means)
         under = sum(error.get("upper", 0) < 0 for error in means)
         over = sum(error.get("lower", 0) > 0 for error in means)
         relative = np.mean([relative_errors(fit.series).mean() for fit in own])
-        where, size = (
-            f" ({level})" * bool(level),
-            f"The mean error is {relative:+z.1%} of the target.",
-        )
+        where = f" ({level})" if level else ""
+        size = f"The mean error is {relative:+z.1%} of the target."
         if len(own) == 1:
-            how = "undershoots" if under else "overshoots" if over else "is on target on average"
-            yield Headline(f"{own[0].series.participant} {how}{where}.", size)
+            how = "undershoots" if under else "overshoots" if over else "is not clearly off target"
+            yield Headline(f"{own[0].series.participant} {how} on average{where}.", size)
         else:
             yield Headline(
                 f"{short} of {len(own)} people fall short of the target on average{where}.",
@@ -91,117 +99,124 @@ def _undershoots(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
             )
 
 
-def _which_model(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
-    gain, error = actor_gain(fits)
-    if not np.isfinite(gain):
-        return
-    both = [fit for fit in fits if np.isfinite(fit.actor_gain[0])]
-    winner = "actor" if gain > 0 else "thesis"
-    clear = abs(gain) > 2 * error
-    headline = (
-        f"The {winner} model predicts better."
-        if clear
-        else "Neither model clearly predicts better."
+def _which_model(fits: Sequence[SeriesFit], model: str) -> Headline:
+    others = [other for other in fitted_models(fits) if other != model]
+    ties = [other for other in others if not clearly_better(fits, model, other)]
+    if not others:
+        return Headline(f"Only the {model} model could be fitted.", check_of(fits, model))
+    if ties:
+        headline = f"The {listed([model, *ties], 'and')} models predict about equally well."
+    else:
+        headline = f"The {model} model predicts best."
+    leads = [
+        f"{other} by {_with_error(*summed_lead(fits, model, other), 'z.1f')}" for other in others
+    ]
+    text = (
+        f"The report shows {model}. On left-out trials it leads {listed(leads, 'and')} log units. "
+        + " ".join(check_of(fits, one) for one in (model, *others))
     )
-    text = f"The actor's gain on left-out trials is {gain:+z.1f} ± {error:.1f} log units."
-    slopes = pd.DataFrame(
-        [*log_slope(*fit.series.usual), *(predicted_slope(fit, model) for model in MODELS)]
-        for fit in both
-    ).dropna()
-    if len(slopes):
-        (seen, _, *predicted), error = slopes.mean(), np.linalg.norm(slopes[1]) / len(slopes)
+    checks = [own.checks for fit in fits for own in fit.models.values() if own.checks]
+    if shaky := sum(one.shaky for one in checks):
+        text += f" Unreliable scores of trials (Pareto k over 0.7): {shaky}."
+    return Headline(headline, text)
+
+
+def _noise_and_shrinkage(fits: Sequence[SeriesFit], model: str) -> Headline:
+    typical = pd.DataFrame(
+        {name: np.median(draws) for name, draws in identified(fit, model).items()} for fit in fits
+    ).median()
+    headline = f"The typical total noise is {typical['total_noise']:.2f}"
+    text = "The total noise is the SD of the log responses to one target."
+    if fits[0].series.experiment == PUCKS:
         text += (
-            f" The mean slope of log responses on log targets is {seen:.2f} ± {error:.2f} in the "
-            f"data, {predicted[0]:.2f} under thesis and {predicted[1]:.2f} under actor. Under 1, "
+            " It is the slide's noise, not the hand's: a slide grows with the square of the press, "
+            "so the press has half of it."
+        )
+    if "shrinkage" in typical:
+        headline += f", and the shrinkage {typical['shrinkage']:z.2f}"
+        text += (
+            " The shrinkage is 1 minus the slope of log responses on log targets: over 0, "
             "responses lean to the middle."
         )
-        if min(abs(one - seen) for one in predicted) > max(3 * error, _MISSED_SLOPE):
-            text += " Neither model captures that slope."
-    checks = [own.checks for fit in both for own in fit.models.values() if own.checks]
-    if shaky := sum(one.shaky for one in checks):
-        text += f" Trials with an unreliable score (Pareto k over 0.7): {shaky}."
-    yield Headline(headline, text)
+    return Headline(f"{headline}.", text)
 
 
-def _effort(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
-    log_bfs = np.array([fit.log_bf_effort for fit in fits])
-    if not len(log_bfs := log_bfs[np.isfinite(log_bfs)]):
-        return
-    matters, absent = (log_bfs > _CLEAR_LOG_BF).sum(), (log_bfs < -_CLEAR_LOG_BF).sum()
-    headline = f"Effort clearly matters in {matters} of {len(log_bfs)} series."
-    yield Headline(
-        headline if matters else "Nothing clearly shows that effort matters.",
-        f"Of {len(log_bfs)} series, {absent} clearly do better without it, and for "
-        f"{len(log_bfs) - matters - absent} the Bayes factor is under 10 either way. A steep cost "
-        "of errors makes people undershoot too, so the figures and tables average over the fits "
-        "with and without effort.",
-    )
-
-
-def _parameters(fits: Sequence[SeriesFit], model: str) -> Headline:
-    sigma, weber = (_median(fits, AVERAGED[model], name) for name in ("sigma_a", "weber_fraction"))
-    alpha, beta = (_median(fits, model, name) for name in ("alpha", "beta_scaled"))
+def _what_is_open(
+    fits: Sequence[SeriesFit],
+    pinned: Sequence[SeriesFit],
+    model: str | None,
+    settings: CostSettings,
+) -> Headline:
+    if pinned:
+        costs = (
+            f"If {model} is true and nobody is miscalibrated, the data narrow down α and β in "
+            f"{len(pinned)} of {len(fits)} series, which the details show."
+        )
+    else:
+        costs = "The priors decide α or β, or their model predicts poorly, so they are not shown."
     return Headline(
-        f"Under {model}, the typical motor noise is {sigma:.2f}, a Weber fraction of {weber:.2f}.",
-        f"If there is no effort, the typical cost has α = "
-        f"{_median(fits, f'{model}_no_effort', 'alpha'):.2f}. If there is, it has α = {alpha:.2f}, "
-        f"and β = {beta:.2f} in units of the typical target, {fits[0].series.scale:g}.",
+        "One condition cannot tell motor noise from perceptual noise.",
+        "So σa, σp and the learned prior are no findings, and stand only in estimates.csv. "
+        + costs,
     )
 
 
-def _what_is_open(fits: Sequence[SeriesFit], model: str, settings: CostSettings) -> Headline:
-    shares = pd.DataFrame(narrowing(fit, model, settings.priors) for fit in fits).median()
-    loose = [SYMBOLS[name] for name, share in shares.items() if share < PINNED]
-    text = "The data typically narrow the prior of " + ", ".join(
-        f"{SYMBOLS[name]} by {max(share, 0):.0%}" for name, share in shares.items()
-    )
-    text += ". α and β trade off along a ridge, so judge a cost by its curve."
-    if model == "actor":
-        text += " The actor's prior median and its effort are confounded at a single noise level."
-    if loose:
-        return Headline(f"The data cannot pin down {listed(loose, 'or')}.", text)
-    return Headline("The data pin down every parameter.", text)
+def _unlearnable_priors(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
+    if odd := [fit for fit in fits if fit.reported("actor") and prior_outside_targets(fit)]:
+        first, median = odd[0].series, np.median(odd[0].reported("actor")["prior_median"])
+        yield Headline(
+            f"The actor's learned prior lies outside the targets in {len(odd)} of {len(fits)} "
+            "series.",
+            f"For {first.label} its median is {median:.3g}, "
+            f"and the targets run from {first.target.min():.3g} to {first.target.max():.3g}. "
+            "Nobody learns that from these targets: it stands in for a bias that the model lacks.",
+        )
 
 
-def _perceptual_noise(fits: Sequence[SeriesFit], settings: CostSettings) -> Iterator[Headline]:
+def _assumed_noise(fits: Sequence[SeriesFit], settings: CostSettings) -> Iterator[Headline]:
+    if settings.assumed_sigma_p is None:
+        return
+    text = "Unless you have measured it, remove the settings costs.sigma_p and costs.infer_sigma_p."
     if both := [fit for fit in fits if {"thesis", OTHER_SIGMA_P} <= fit.models.keys()]:
         moves = ", ".join(
-            f"{SYMBOLS[name.removesuffix('_scaled')]} from {_median(both, 'thesis', name):.2f} "
+            f"{symbol} from {_median(both, 'thesis', name):.2f} "
             f"to {_median(both, OTHER_SIGMA_P, name):.2f}"
-            for name in ("alpha", "beta_scaled", "sigma_a")
+            for name, symbol in {"alpha": "α", "beta_scaled": "β", "sigma_a": "σa"}.items()
         )
-        how = "inferred" if settings.infer_sigma_p else f"assumed to be {settings.sigma_p:g}"
+        text += f" At {settings.other_sigma_p:g}, the thesis model with effort moves {moves}."
+    yield Headline(f"The perceptual noise σp was assumed to be {settings.assumed_sigma_p:g}.", text)
+
+
+def _drift(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
+    tested = [fit.series for fit in fits if np.isfinite(drift(fit.series)[1])]
+    if drifting := [one for one in tested if widening(one) > 1]:
         yield Headline(
-            f"The perceptual noise σp was {how}.",
-            f"At {settings.other_sigma_p:g} instead, the thesis model with effort moves {moves}.",
+            f"Responses drift over the trials in {len(drifting)} of {len(tested)} series.",
+            "By chance, one series in 20 would seem to. Their intervals of the mean error and the "
+            f"gain are widened here, by up to {max(map(widening, drifting)):.1f} times. The models "
+            "take trials as independent, so their total noise includes the drift, and their other "
+            "intervals and their Bayes factors are too sure.",
         )
 
 
 def _differences(fits: Sequence[SeriesFit], model: str, rows: pd.DataFrame) -> Iterator[Headline]:
-    names = {
-        "relative_error": "the relative error",
-        "sigma_a": "σa",
-        "alpha": "α",
-        "beta_scaled": "β",
-    }
-    rows = rows.loc[rows["model"].isna() | (rows["model"] == AVERAGED[model])]
+    names = {"relative_error": "the relative error", "total_noise": "the total noise"}
+    if all("shrinkage" in identified(fit, model) for fit in fits):
+        names["shrinkage"] = "the shrinkage"
+    rows = rows.loc[rows["model"].isna() | (rows["model"] == REPORTED[model])]
     for (one, other), people in pairs(fits).items():
         own = rows.loc[(rows["item"] == f"{one} - {other}") & rows["lower"].notna()]
         own = own.loc[own["participant"].isna() == (len(people) > 1)].drop_duplicates("statistic")
         found = own.set_index(own["statistic"].str.removeprefix("difference_")).to_dict("index")
-        found = {names[name]: found[name] for name in names if name in found}
-        clear = [name for name, row in found.items() if row["lower"] * row["upper"] > 0]
         spelt = (
-            f"{name} {with_interval(row | {'mean': row['value']})}"
-            + f" ({p_text(row['p'])})" * (len(people) > 1)
-            for name, row in found.items()
+            f"{label} {with_interval(found[name] | {'mean': found[name]['value']})}"
+            for name, label in names.items()
+            if name in found
         )
         yield Headline(
-            f"Within people, {one} and {other} differ in {', '.join(clear)}."
-            if clear
-            else f"Within people, {one} and {other} do not clearly differ.",
-            f"The first minus the second (n = {len(people)}): {'; '.join(spelt)}. These "
-            "intervals are not corrected for their number.",
+            f"Within people, {one} minus {other} (n = {len(people)}).",
+            f"The difference in {'; in '.join(spelt)}. These 95% intervals are not corrected for "
+            "their number, and do not say what causes a difference.",
         )
 
 
@@ -209,44 +224,71 @@ def _median(fits: Sequence[SeriesFit], model: str, parameter: str) -> float:
     return float(np.median([np.median(fit.draws[model][parameter]) for fit in fits]))
 
 
-def _estimates_table(lead: str, fits: Sequence[SeriesFit], model: str, detail: bool) -> ReportTable:
-    columns = {"alpha": "α", "beta_scaled": "β, scaled", "sigma_a": "σa", "weber_fraction": "Weber"}
-    if model == "actor":
-        columns |= {"prior_median": "Prior median", "prior_sigma": "Prior width"}
+def _estimates_table(lead: str, fits: Sequence[SeriesFit], model: str) -> ReportTable:
+    found = [identified(fit, model) for fit in fits]
+    columns = {"gain": "Gain", "shrinkage": "Shrinkage", "total_noise": "Total noise"}
+    columns = {name: label for name, label in columns.items() if any(name in own for own in found)}
+    rows = [
+        [fit.series.label, *(with_interval(interval(own[n])) if n in own else "" for n in columns)]
+        for fit, own in zip(fits, found, strict=True)
+    ]
+    note = (
+        "Brackets hold 95% intervals. The gain is the median response over the target, in the "
+        "middle of the targets, and its interval is widened for any drift. In estimates.csv these "
+        f"rows are {REPORTED[model]}, without that widening."
+    )
+    title = f"{lead}What the data identify, under {model}"
+    return ReportTable(title, ["Series", *columns.values()], rows, note)
+
+
+def _costs_table(lead: str, fits: Sequence[SeriesFit], model: str) -> ReportTable:
+    names = ("alpha", "beta_scaled")
+    rows = [
+        [fit.series.label, *(with_interval(interval(fit.reported(model)[name])) for name in names)]
+        for fit in fits
+    ]
+    note = (
+        "These are no evidence of effort: a miscalibration gives the same numbers. β is in units "
+        f"of the typical target, {fits[0].series.scale:g}."
+    )
+    title = f"{lead}The costs, if {model} is true"
+    return ReportTable(title, ["Series", "α", "β, scaled"], rows, note, detail=True)
+
+
+def _evidence_table(lead: str, fits: Sequence[SeriesFit]) -> ReportTable:
     rows = [
         [
             fit.series.label,
-            *(with_interval(interval(fit.averaged(model)[name])) for name in columns),
+            *(_with_error(*fit.lead(model, "gain"), "z.1f") for model in COST_MODELS),
+            spelled(fit.log_bf_effort, "z.1f"),
+            spelled(fit.log_bf_effort_over_gain, "z.1f"),
+            "outside the targets" if fit.reported("actor") and prior_outside_targets(fit) else "",
         ]
         for fit in fits
-        if fit.averaged(model)
     ]
-    note = f"Brackets hold 95% intervals. In estimates.csv these rows are {AVERAGED[model]}."
-    return ReportTable(
-        f"{lead}The {model} model", ["Series", *columns.values()], rows, note, detail
+    header = ["Series", "Thesis's lead", "Actor's lead", "Effort over none", "Effort over gain"]
+    note = (
+        "Leads are over gain, on left-out trials, in log units with a standard error. The columns "
+        "on effort are log Bayes factors."
     )
+    return ReportTable(f"{lead}Evidence", [*header, "Actor's prior"], rows, note, detail=True)
 
 
-def _evidence_table(lead: str, fits: Sequence[SeriesFit], model: str) -> ReportTable:
+def _plain_table(series: Sequence[Series], detail: bool) -> ReportTable:
+    several_tasks = len({one.experiment for one in series}) > 1
     rows = [
         [
-            *(fit.series.label, str(len(fit.series.target))),
-            f"{relative_errors(fit.series).mean():+z.1%}",
-            *(
-                _with_error(*log_slope(*fit.series.usual), "z.2f"),
-                _with_error(*fit.actor_gain, "z.1f"),
-            ),
-            spelled(fit.log_bf_effort, "z.1f"),
-            with_interval(interval(fit.draws[model]["beta"])),
-            f"{fit.averaged(model)['lapse'].mean():.1%}",
+            f"{one.experiment}: {one.label}" if several_tasks else one.label,
+            str(len(one.target)),
+            f"{relative_errors(one).mean():+z.1%}",
+            _with_error(*log_slope(*one.usual), "z.2f"),
+            f"{widening(one):.1f}" if widening(one) > 1 else "",
         ]
-        for fit in fits
+        for one in series
     ]
-    header = ["Series", "Trials", "Mean error", "Log slope", "Actor's gain", "Log BF, effort"]
-    note = f"± is a standard error. β is that of {model} with effort, in the table's own unit."
-    return ReportTable(
-        f"{lead}Errors and evidence", [*header, "β", "Lapses"], rows, note, detail=True
-    )
+    header = ["Series", "Trials", "Mean error", "Log slope", "Widened for drift by"]
+    note = "These need no model. ± is a standard error."
+    return ReportTable("Plain statistics", header, rows, note, detail)
 
 
 def _with_error(value: float, error: float, spec: str) -> str:
@@ -259,11 +301,14 @@ def _method(result: CostResult) -> list[str]:
         "it slide. In the thesis model (Neupärtl 2022, chapters 5 and 6) the percept and the "
         "action are log-normal, with the widths σp and σa, and a person aims so that the expected "
         "cost, β |percept − action|^α + (1 − β) action, is least. The actor model first combines a "
-        "noisy measurement with a learned log-normal prior. In both, some responses may be lapses. "
+        "noisy measurement with a learned log-normal prior. The gain model has no costs: the log "
+        "response is a + b log target, with normal noise. In all, some responses may be lapses. "
         "The best aim is computed by numerical integration.",
         "Targets and responses were divided by the typical target, the median of all to two "
         "digits. Each posterior was found by sequential Monte Carlo, and then drawn by "
         f"{result.settings.sampling.chains} Metropolis chains. The models are compared by "
-        "Pareto-smoothed leave-one-out cross-validation. The Bayes factor for effort weighs both "
-        "models against the same two with β = 1. Weber fractions are for 75% correct, from σa.",
+        "Pareto-smoothed leave-one-out cross-validation, and gain is shown unless a cost model "
+        "leads it by two standard errors. The Bayes factors for effort weigh both cost models "
+        "against the same two with β = 1, and against gain. Drift is tested by an analysis of "
+        "variance of the residuals over up to eight stretches of trials.",
     ]

@@ -1,1 +1,0 @@
-"""The sampler of the cost models, which have no gradient."""
