@@ -14,7 +14,5 @@ with warnings.catch_warnings():
     import pymc as pm
     import pytensor
     import pytensor.tensor as pt
-    from pymc.blocking import RaveledVars
-    from pymc.step_methods.arraystep import ArrayStep
 
-__all__ = ["ArrayStep", "RaveledVars", "az", "nutpie", "pm", "pt", "pytensor"]
+__all__ = ["az", "nutpie", "pm", "pt", "pytensor"]

@@ -1,7 +1,6 @@
 """What all samplers share: their seeds, their summaries, and when they have converged."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from threading import RLock
 
 import numpy as np
@@ -19,15 +18,6 @@ MIN_ESS = 400
 ATTEMPTS = ((1, 0.85), (3, 0.97), (8, 0.995))
 COMPILING = RLock()
 """PyTensor's flags are global, so one thread compiles at a time."""
-
-
-@dataclass(frozen=True)
-class Posterior:
-    draws: dict[Parameter, Array]
-    """Thinned to the chains and draws of the settings, however long the fit had to run."""
-    summaries: dict[Parameter, dict[str, float]]
-    problem: str | None
-    """Why the fit has not converged."""
 
 
 def generator(settings: Sampling, *key: str) -> np.random.Generator:

@@ -14,8 +14,8 @@ import pytest
 from belieflab.analysis import cache
 from belieflab.analysis.cache import Job, caching, forget, keep_only, run_job, run_jobs
 from belieflab.analysis.computing.packing import fingerprint, unpack
+from belieflab.analysis.costs.fit import ModelFit
 from belieflab.analysis.report.section import Plot
-from belieflab.analysis.sampling import Posterior
 from belieflab.analysis.size import analyze_sizes
 from belieflab.analysis.size.beliefs import estimate_beliefs
 from belieflab.records import load_trials
@@ -37,7 +37,7 @@ def job(calls, value, participant="P01"):
 
 def test_a_result_comes_back_as_it_was(calls):
     value = [
-        Posterior({("a", "é"): np.eye(2)}, {}, None),
+        ModelFit({("a", "é"): np.eye(2)}, {}, None, 0.0, None),
         Plot("n", "t", "c", b"\0<"),
         (np.inf, 0.1),
     ]
