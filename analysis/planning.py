@@ -1,13 +1,15 @@
 """What an analysis tells ``belieflab plan`` of one simulated person."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 from typing import Any
 
+from belieflab.analysis.claims import verdict_of_mean
 from belieflab.analysis.results import Result, Row
 
 Traits = Mapping[str, Any]
+SIGNS = {"supported": 1, "open": 0, "contradicted": -1}
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,13 @@ class PlanQuestion:
     positive: str
     negative: str
     neither: str
-    by_majority: bool = False
-    """Whether over half of the people must clearly agree. Else a t-test over people decides."""
+
+    def conclude(self, scores: Sequence[Any]) -> int:
+        """Return the sign of the answer that people's scores give, or 0 if they give none.
+
+        A t-test over people decides, unless a subclass has another rule.
+        """
+        return SIGNS[verdict_of_mean(scores)]
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,8 @@ class PlanAnswer:
     question: PlanQuestion
     truth: float
     """The mean of this over all simulated people has the sign of the right answer."""
-    score: float
+    score: Any
+    """What the question's ``conclude`` needs of this person: by default a number."""
 
 
 @dataclass(frozen=True)

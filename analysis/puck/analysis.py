@@ -5,6 +5,7 @@ import pandas as pd
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.planning import PlanItems, PlannedPerson
 from belieflab.analysis.puck.order import numbered_trials
+from belieflab.analysis.puck.report.planning import plan_pucks
 from belieflab.analysis.puck.result import PuckResult, analyze_pucks
 from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.report.section import Section
@@ -28,6 +29,4 @@ class PuckAnalysis(Analysis):
         return puck_section(result, simulated)
 
     def plan(self, result: PuckResult, person: PlannedPerson) -> PlanItems:
-        from belieflab.analysis.puck.report.planning import plan_pucks
-
         return plan_pucks(result, person)

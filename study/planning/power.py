@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from belieflab.analysis.claims import LEVEL
-from belieflab.analysis.planning import PlanAnswer, PlanQuestion, Recovery
+from belieflab.analysis.planning import PlanAnswer, Recovery
 from belieflab.analysis.report.standalone import StandaloneOutput
 from belieflab.analysis.results import Row
 
@@ -46,14 +45,6 @@ def precision_table(cohorts: Cohorts, sizes: Sequence[int]) -> pd.DataFrame:
     return pd.DataFrame(_precision_rows(cohorts, sizes), columns=list(_PRECISION))
 
 
-def conclude(question: PlanQuestion, scores: Sequence[float]) -> int:
-    """Return the sign of the answer that a study gives, or 0 if it gives none."""
-    if question.by_majority:
-        return next((sign for sign in (1, -1) if 2 * scores.count(sign) > len(scores)), 0)
-    clear = len(set(scores)) > 1 and stats.ttest_1samp(scores, 0).pvalue < LEVEL
-    return int(np.sign(np.mean(scores))) if clear else 0
-
-
 def _power_rows(cohorts: Cohorts, sizes: Sequence[int]) -> Iterator[Row]:
     answers = [answer for cohort in cohorts for person in cohort for answer in person.answers]
     for question in dict.fromkeys(answer.question for answer in answers):
@@ -70,7 +61,7 @@ def _power_rows(cohorts: Cohorts, sizes: Sequence[int]) -> Iterator[Row]:
                 ]
                 for cohort in cohorts
             )
-            signs = np.array([conclude(question, scores) for scores in studies])
+            signs = np.array([question.conclude(scores) for scores in studies])
             right = signs == truth
             lower, upper = stats.binomtest(int(right.sum()), len(right)).proportion_ci(
                 method="wilson"

@@ -61,8 +61,8 @@ def plan_section(
     method = [
         f"Each of {repeats} repeats is a new cohort that does the {experiment} protocol below, and "
         "is fitted as real data would be. A smaller study is the first people of the same cohort.",
-        "A rule counts as found if over half of the people clearly follow it, as in the report of "
-        f"an analysis. Every other question is a two-sided t-test at {LEVEL:g} over people's "
+        "Whether most people are Newtonian is judged as the claim is in the report of an analysis. "
+        f"Every other question is a two-sided t-test at {LEVEL:g} over people's "
         "estimates. Where the simulated people have no effect, finding none is the right answer.",
     ]
     tables = [] if precision.empty else [_precision_table(precision)]

@@ -11,11 +11,11 @@ from distributed import Client, LocalCluster
 from scipy import stats
 
 from belieflab.analysis import cache
+from belieflab.analysis.planning import PlanQuestion
 from belieflab.study.planning import plan
 from belieflab.study.planning.power import (
     Outcome,
     PlanAnswer,
-    PlanQuestion,
     Recovery,
     power_table,
     precision_table,
@@ -60,13 +60,14 @@ def test_power_and_precision_are_those_of_normal_theory(effect):
 
 
 def test_a_puck_plan_follows_the_protocol_and_the_stated_effect():
-    protocol = each("--set", phase_sizes(prior=40, feedback=60))
-    options = ["--participants", "2,3", "--repeats", 1, "--observer", "naive_exponent=1"]
+    protocol = each("--set", phase_sizes(prior=40, feedback=200))
+    options = ["--participants", "3,12", "--repeats", 1, "--observer", "naive_exponent=1"]
     text = succeeds("plan", "puck-keyboard", *options, *protocol)
     assert "(simulated data)" in text
-    power = table("plan/puck-keyboard", "power").query("participants == 3")
-    assert list(power.truth) == ["linear", "Newtonian"]
-    assert list(power.right) == [1, 1]
+    power = table("plan/puck-keyboard", "power")
+    assert list(power.truth) == ["no", "no", "yes", "yes"]
+    assert list(power.right) == [1, 1, 0, 1]  # Three people cannot show a majority.
+    assert "Simulating" not in succeeds("plan", "puck-keyboard", *options, *protocol)
     precision = (
         table("plan/puck-keyboard", "precision")
         .query("participants == 3")

@@ -1,8 +1,9 @@
 """The questions and the true values of the puck analysis, for ``belieflab plan``."""
 
-import numpy as np
+from collections.abc import Sequence
 
 from belieflab.analysis.planning import (
+    SIGNS,
     PlanAnswer,
     PlanItems,
     PlannedPerson,
@@ -11,10 +12,14 @@ from belieflab.analysis.planning import (
     own_rows,
     recovery,
 )
+from belieflab.analysis.puck.claims import RuleEvidence, newtonian_verdict
 from belieflab.analysis.puck.result import PuckResult
-from belieflab.analysis.puck.rules import EXPONENTS, RIVALS
+from belieflab.analysis.puck.rules import EXPONENTS
 
-_HALFWAY_EXPONENT = 0.75
+
+class NewtonianQuestion(PlanQuestion):
+    def conclude(self, scores: Sequence[RuleEvidence]) -> int:
+        return SIGNS[newtonian_verdict(scores)]
 
 
 def plan_pucks(result: PuckResult, person: PlannedPerson) -> PlanItems:
@@ -38,17 +43,14 @@ def plan_pucks(result: PuckResult, person: PlannedPerson) -> PlanItems:
         elif (row["model"], parameter) == ("power", "sigma_action"):
             yield recovery(row, phase, observer[parameter])
     for group in (group for task in result.tasks for group in task.phases):
-        newtonian = min(sum(group.log_bfs_over(rival)) for rival in RIVALS) > 0
-        question = PlanQuestion(
-            f"Which rule do most people follow in the {group.phase} phase?",
-            *("Newtonian", "linear", "neither"),
-            by_majority=True,
+        question = NewtonianQuestion(
+            f"Are most people Newtonian in the {group.phase} phase?", "yes", "no", "half are"
         )
         truth = sum(
-            weight * np.sign(_HALFWAY_EXPONENT - _exponent(kind, group.phase))
+            weight if _exponent(kind, group.phase) == EXPONENTS["newtonian"] else -weight
             for weight, kind in kinds
         )
-        yield PlanAnswer(question, float(truth), 1.0 if newtonian else -1.0)
+        yield PlanAnswer(question, truth, group.evidence[0])
 
 
 def believed_kg(observer: Traits, phase: str, puck: str) -> float:
