@@ -37,7 +37,6 @@ def test_the_notebook_runs_and_its_sampler_agrees_with_the_report(tmp_path, monk
     for (name, _), draws in reported.items():
         if name != "sigma_total":
             sampled = fits["newtonian"].posterior[name].to_numpy()
-            print(name, draws.std(), sampled.std(), np.quantile([draws.ravel(), sampled.ravel()[:4000]], [0.001,0.025,0.5,0.975,.999], axis=1).T)
             levels = [0.025, 0.25, 0.5, 0.75, 0.975]
             below = [(sampled < value).mean() for value in np.quantile(draws, levels)]
             assert below[1:-1] == pytest.approx(levels[1:-1], abs=0.05), name

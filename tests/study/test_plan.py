@@ -138,12 +138,12 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_lost(monkeypatch):
         assert workers[0].wait(10) != 0
         assert contents(HOME) == contents("here")
 
+        # The workers are other processes, so this breaks only a fit that is made here.
+        monkeypatch.setattr("belieflab.analysis.puck.fits.Regression", None)
         succeeds("analyze", "--only", "puck", "--out", "fitted-there", "--scheduler", address)
         for name in ("estimates", "comparisons", "statistics"):
-            # Two compilations of a model may round differently, and r_hat rests on ranks.
             here, there = (table(folder, name) for folder in ("fitted-here", "fitted-there"))
-            pd.testing.assert_frame_equal(there, here, rtol=1e-4)
-        assert any(client.run(lambda: "nutpie" in sys.modules).values())
+            pd.testing.assert_frame_equal(there, here)
 
         monkeypatch.setattr(cache, "CODE_VERSION", "older")
         assert "another version" in refusal(*SPANS, "--repeats", 1, "--scheduler", address)
