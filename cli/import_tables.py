@@ -8,7 +8,7 @@ from typer import Argument, Option
 from belieflab.cli.console import progress, say, warn
 from belieflab.cli.options import Config, Data, Overrides, pairs
 from belieflab.configs.errors import UserError
-from belieflab.configs.words import counted
+from belieflab.configs.words import counted, listed
 
 _MARKS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|", "point": "."}
 
@@ -21,6 +21,9 @@ def import_tables(
     data: Data = None,
     column: Annotated[
         list[str] | None, Option(metavar="OURS=THEIRS", help="The table's name for a column.")
+    ] = None,
+    factor: Annotated[
+        list[str] | None, Option(metavar="NAME=COLUMN", help="A factor of the design: group=Cond.")
     ] = None,
     where: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Take only such rows: block=1,2.")
@@ -61,6 +64,7 @@ def import_tables(
 ) -> None:
     """Bring tables from other programs into the trial schema."""
     from belieflab.records.importing.convert import read_table
+    from belieflab.records.importing.factors import stored_factors
     from belieflab.records.importing.kind import importer_for
     from belieflab.records.importing.repeats import Intent, Mode
     from belieflab.records.importing.request import Request
@@ -76,6 +80,7 @@ def import_tables(
     importer = importer_for(kind, config, overrides or (), study.file(f"protocols/{kind}.toml"))
     request = Request(
         columns=pairs(column, "--column"),
+        factors=pairs(factor, "--factor"),
         where=_wanted_values(where or []),
         values=pairs(value, "--value"),
         scales=pairs(scale, "--scale"),
@@ -113,6 +118,8 @@ def import_tables(
         for old, place in entry.replaced:
             had = counted(len(old.trials), "trial")
             say(f"  This replaces {old.label} ({had}), which was moved to {place}")
+    for name, found in stored_factors(folder, kind).items() if factor else ():
+        say(f"{name} varies {found.how_it_varies}, with the levels {listed(found.levels)}.")
     if replace and not any(entry.replaced for entry in stored):
         say("There was nothing to replace.")
     say(f"Imported {counted(sum(len(entry.added) for entry in stored), 'trial')} into {folder}.")

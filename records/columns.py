@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 
+from belieflab.configs.factors import Varies
+
 ColumnRole = Literal["target", "response", "level", "choice"]
 ColumnType = Literal["float", "int", "bool", "text", "file", "list", "other"]
 
@@ -16,6 +18,32 @@ _UNITS = {
     **{"_kg": "kg", "_n": "N", "_deg": "deg", "_rad": "rad"},
     **{"_ms": "ms", "_cm": "cm", "_mm": "mm", "_hz": "Hz"},
 }
+
+
+_HOW_IT_VARIES = {
+    "between": "between people",
+    "visit": "within people, from visit to visit",
+    "block": "within people, from block to block",
+    "trial": "within people, from trial to trial",
+}
+
+
+class SessionFactor(BaseModel):
+    """A factor of the design, as a session stores it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    varies: Varies
+    levels: tuple[str, ...]
+    """All levels of the design in their declared order, and not only this session's."""
+
+    @property
+    def how_it_varies(self) -> str:
+        return _HOW_IT_VARIES[self.varies]
+
+    def column(self) -> "Column":
+        meaning = f"A factor that varies {self.how_it_varies}."
+        return Column(type="text", meaning=meaning, factor=self)
 
 
 class Column(BaseModel):
@@ -32,6 +60,7 @@ class Column(BaseModel):
     """Whether it is too large for a table, and is stored only in the log."""
     tidy: bool = True
     """Whether an export's tidy table has it."""
+    factor: SessionFactor | None = None
 
 
 def column(meaning: str, **limits: Any) -> Any:

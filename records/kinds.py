@@ -132,7 +132,7 @@ def protocol_difference(
     earlier: Header, protocol: dict[str, Any], code: Mapping[str, str]
 ) -> str | None:
     """Describe one thing in which settings and code differ from those of an earlier session."""
-    if change := first_difference(stored_values(earlier.protocol), protocol):
+    if change := first_difference(stored_values(earlier.shared_protocol), protocol):
         return change
     changed = changed_code(earlier.task.code if earlier.task else {}, code)
     return f"the task's code in {', '.join(changed)} is different" if changed else None
@@ -141,7 +141,7 @@ def protocol_difference(
 def protocol_key(header: Header) -> str:
     """Return a text that is equal for sessions with equal settings and equal code."""
     code = sorted(header.task.code.values()) if header.task else []
-    return json.dumps([stored_values(header.protocol), code], sort_keys=True)
+    return json.dumps([stored_values(header.shared_protocol), code], sort_keys=True)
 
 
 @cache

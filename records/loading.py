@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from belieflab.records.columns import Column
+from belieflab.records.design.answers import answers_by_person
 from belieflab.records.mouse_paths import PATH_COLUMNS, path_rows
 from belieflab.records.notes import Notes, notes_for
 from belieflab.records.schema import (
@@ -16,6 +17,7 @@ from belieflab.records.schema import (
     PassiveTrial,
 )
 from belieflab.records.session import Session, read_sessions
+from belieflab.records.stored_columns import columns_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,6 +121,44 @@ def load_paths(
     """
     sessions = _read(path, skip_damaged, excluded)
     return typed_frame((row for one in sessions for row in path_rows(one)), [PATH_COLUMNS])
+
+
+def load_participants(path: str | Path, skip_damaged: bool = False) -> "pd.DataFrame":
+    """Read the answers to the participant form, after any corrections.
+
+    Parameters
+    ----------
+    path
+        A data folder, or a participant's folder.
+    skip_damaged
+        As for `load_trials`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The column ``participant``, and one for each field of the form. There is a row for each
+        person who has answered, excluded or not, and so none in a study without a form.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from belieflab.study.folder import Study
+    >>> from belieflab.study.simulation import simulate
+    >>> protocol = Study(None).protocol("puck-keyboard", None, [])
+    >>> folders = list(simulate(protocol, [{}], Path("data")))  # Without a form.
+    >>> list(load_participants("data").columns)
+    ['participant']
+    """
+    return participants_frame(read_sessions(Path(path), skip_damaged))
+
+
+def participants_frame(sessions: Sequence[Session]) -> "pd.DataFrame":
+    """Return the answers to the form that these sessions hold."""
+    rows = [
+        {"participant": name, **own} for name, own in answers_by_person(sessions).items() if own
+    ]
+    common = {"participant": TRIAL_COLUMNS["participant"]}
+    return typed_frame(rows, [common, columns_in(rows, common)])
 
 
 def trials_frame(sessions: Sequence[Session]) -> "pd.DataFrame":

@@ -10,6 +10,7 @@ from belieflab.configs.errors import UserError
 HEADER = "session.json"
 LOG = "events.jsonl"
 CORRECTIONS = "corrections.json"
+FORM = "form.json"
 TABLE = "trials.csv"
 TABLE_PENDING = ".trials-pending"
 QUALITY = "quality.html"

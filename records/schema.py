@@ -1,10 +1,11 @@
 """What every session records, whatever its experiment."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from belieflab.records.columns import Column, ColumnRole, column, describe_column
+from belieflab.records.columns import Column, ColumnRole, SessionFactor, column, describe_column
 
 FORMAT_VERSION = 2
 
@@ -97,6 +98,18 @@ class TaskDescription(Record):
         return {column.role: name for name, column in self.columns.items() if column.role}
 
     @property
+    def factors(self) -> dict[str, SessionFactor]:
+        return {name: column.factor for name, column in self.columns.items() if column.factor}
+
+    def with_factors(self, factors: Mapping[str, SessionFactor]) -> "TaskDescription":
+        """Return the description with a column for each factor, in passive trials too."""
+        columns = {name: factor.column() for name, factor in factors.items()}
+        passive = self.passive and self.passive.model_copy(
+            update={"columns": columns | self.passive.columns}
+        )
+        return self.model_copy(update={"columns": columns | self.columns, "passive": passive})
+
+    @property
     def trial_columns(self) -> dict[str, Column]:
         """The columns of a table of trials: the common ones, and then the task's."""
         columns = TRIAL_COLUMNS | self.columns
@@ -125,8 +138,15 @@ class Header(Record):
     seed: int | None = None
     condition: str | None = None
     counterbalance: dict[str, int] = {}
+    levels: dict[str, str] = {}
+    """Of the factors that vary between people or by visit, and so hold for the whole session."""
+    visit: int | None = None
+    """Counts the participant's visits from 1, if a factor varies by visit."""
     allocation: Allocation | None = None
     protocol: dict[str, Any]
+    """The settings of this session, with the changes that its ``levels`` make."""
+    protocol_before_levels: dict[str, Any] | None = None
+    """The same without those changes, if there are any."""
     task: TaskDescription | None = None
     """Format 1 stored none. `Session.task` is there for every session."""
     rig: dict[str, Any] | None = None
@@ -139,6 +159,11 @@ class Header(Record):
     def recorded_as(self) -> tuple[str, int]:
         """The ID and the run before any correction. The log and the random streams use these."""
         return self.recorded or (self.participant, self.run)
+
+    @property
+    def shared_protocol(self) -> dict[str, Any]:
+        """The protocol as the lab wrote it, which is the same for all groups and visits."""
+        return self.protocol_before_levels or self.protocol
 
     @property
     def label(self) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from belieflab.configs.errors import UserError
 from belieflab.configs.task_files import TASK_NAME
 from belieflab.records import identity, names
-from belieflab.records.columns import ColumnRole
+from belieflab.records.columns import ColumnRole, SessionFactor
 from belieflab.records.folder.survey import survey
 from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.kinds import installed_task
@@ -69,6 +69,11 @@ class Session:
     def roles(self) -> dict[ColumnRole, str]:
         """The column of the trials that plays each role, such as the target."""
         return self.task.roles
+
+    @property
+    def factors(self) -> dict[str, SessionFactor]:
+        """The design's factors in their declared order. Each is a column of the trials."""
+        return self.task.factors
 
     @property
     def finished(self) -> bool:

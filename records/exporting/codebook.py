@@ -17,4 +17,7 @@ def entry(name: str, column: Column) -> dict[str, Any]:
     found: dict[str, Any] = {"Description": column.meaning or "The task does not describe it."}
     if column.unit:
         found["Units"] = column.unit
+    if column.factor:
+        levels = column.factor.levels
+        found["Levels"] = {one: f"Level {n} of {len(levels)}." for n, one in enumerate(levels, 1)}
     return found | ({"Levels": _SOURCES} if name == "source" else {})

@@ -9,8 +9,8 @@ from belieflab.records import names
 from belieflab.records.folder.changes import finish_changes
 
 _IN_DATA = {names.NOTES, names.REPLACED, names.WITHDRAWN, names.CHECKS, "README.md"}
-_IN_SESSION = {names.HEADER, names.LOG, names.CORRECTIONS, names.TABLE, names.QUALITY}
-_RECORDS = (names.HEADER, names.LOG, names.CORRECTIONS)
+_IN_SESSION = {names.HEADER, names.LOG, names.CORRECTIONS, names.FORM, names.TABLE, names.QUALITY}
+_RECORDS = (names.HEADER, names.LOG, names.CORRECTIONS, names.FORM)
 _CUT_LINE = re.compile(r"events\.cut-at-\d+\.txt")
 _IN_FOLDERS = {
     names.STREAMS: re.compile(r"[\w-]+_sitting-\d+(_\d+)?\.[a-z0-9]+"),

@@ -1,7 +1,9 @@
 """Giving a table's cells the types of our columns."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, Literal, get_args, get_origin
 
 from belieflab.configs.errors import UserError
@@ -27,6 +29,8 @@ TRUTH = dict.fromkeys(("true", "1", "1.0", "yes", "y", "wahr", "ja"), True) | di
 LARGEST_NUMBER = 1e15
 _LARGEST_COUNT = 1e9
 _SAMPLE_ROWS = 200
+_NO_TEXT = ("", "na", "n/a", "nan")
+_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,12})?")
 
 
 class TooLargeError(ValueError):
@@ -45,7 +49,8 @@ class CellReader:
             for name, column in kind.description.trial_columns.items()
             if name != "source"
         }
-        self.labels = kind.labels
+        self.types |= dict.fromkeys(request.factors, str)
+        self.labels = (*kind.labels, *request.factors)
         present = rows[0].cells if rows else {}
         self.measured = [n for n in (*kind.stimulus, kind.response) if self.types[n] is float]
         """The columns of the stimulus and the response that hold numbers."""
@@ -95,10 +100,12 @@ class CellReader:
     def value(self, name: str, text: str) -> Any:
         """Read one cell. An empty one is None."""
         wanted = self.types[name]
+        if name in self._request.factors:
+            return _level(text)
         if wanted in (float, int):
             return self._number(name, text)
         if wanted is not bool and get_origin(wanted) is not Literal:
-            return None if text.casefold() in ("", "na", "n/a", "nan") else text
+            return None if text.casefold() in _NO_TEXT else text
         word = only_item(text).casefold()
         if is_missing(word):
             return None
@@ -150,6 +157,15 @@ class CellReader:
                 f"{name} is {text:.60}, a list of {len(inner)} values. Take the first with "
                 f"{option}.0, or the last with {option}.-1"
             )
+
+
+def _level(text: str) -> str | None:
+    """Return a factor's level. A number has one spelling, so that 2, 2.0 and 2,0 are one level."""
+    if text.casefold() in _NO_TEXT:
+        return None
+    if _PLAIN_NUMBER.fullmatch(text):
+        return format(Decimal(text.replace(",", ".")).normalize() + 0, "f")
+    return text
 
 
 def _cell_type(annotation: Any, column: Column) -> Any:

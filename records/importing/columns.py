@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.factors import check_factor_name
 from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.request import Request
+from belieflab.records.schema import TRIAL_COLUMNS
 from belieflab.records.sheets.fields import field_of, only_item
 from belieflab.records.sheets.reading import read_sheet
 from belieflab.records.sheets.sheet import Sheet, fold
@@ -54,6 +56,12 @@ def open_table(
 ) -> tuple[Sheet, list[TableRow]]:
     """Return the rows that may be trials, and count the others by reason."""
     ours, constants = our_columns(kind), request.constants(path)
+    for name in request.factors:
+        try:
+            check_factor_name(name, [*ours, *TRIAL_COLUMNS, *kind.description.columns])
+        except ValueError as error:
+            raise UserError(f"In --factor: {error}, as in --factor group={name}.") from error
+    ours += request.factors
     for name in (*request.columns, *constants, *request.scales):
         if name not in ours:
             raise UserError(
@@ -61,12 +69,15 @@ def open_table(
                 "Our name comes first, as in --column participant=Subject."
             )
     theirs = {name: name for name in ours if name not in constants} | dict(request.columns)
+    theirs |= {name: column for name, column in request.factors.items() if name not in constants}
     wanted = [part for name in (*theirs.values(), *request.where) for part, _ in _splits(name)]
     sheet = read_sheet(path, wanted, request.sheet, request.separator)
-    needed = {"participant", *kind.stimulus, kind.response, *request.columns}
+    needed = {"participant", *kind.stimulus, kind.response, *request.columns, *request.factors}
     taken = set(map(fold, request.columns.values()))
+    if "condition" not in kind.known_labels():  # There it is only a label, and now a factor's.
+        taken |= {"condition"} & set(map(fold, request.factors.values()))
     sources = {
-        name: _source(sheet, their_name, name)
+        name: _source(sheet, their_name, None if name in request.factors else name)
         for name, their_name in theirs.items()
         if name in needed or (sheet.has_column(name) and fold(name) not in taken)
     }

@@ -1,7 +1,7 @@
 """From a table's text to each participant's checked trials."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import isfinite
@@ -11,11 +11,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from belieflab.configs.errors import UserError
+from belieflab.records.columns import Column
 from belieflab.records.importing.cells import TRUTH, CellReader
 from belieflab.records.importing.columns import PRACTICE_COLUMN, TableRow, open_table
 from belieflab.records.importing.equal_rows import copied_lines
 from belieflab.records.importing.kind import ImportKind, Values
-from belieflab.records.importing.labels import label_trials, number_trials
+from belieflab.records.importing.labels import label_trials, levels_in, number_trials
 from belieflab.records.importing.request import Request
 from belieflab.records.importing.summaries import find_summaries, is_units_row
 from belieflab.records.schema import MARKED_INVALID, Trial
@@ -24,6 +25,7 @@ from belieflab.records.sheets.sheet import Sheet
 from belieflab.records.stored_columns import record_type
 
 _NAMED_RESPONSES = 20
+_LEVEL = Column(type="text")
 
 
 @dataclass
@@ -36,6 +38,8 @@ class ImportedTable:
     notes: list[str] = field(default_factory=list)
     assumed: dict[str, float] = field(default_factory=dict)
     """The columns that neither the table nor the user gave, with the protocol's values."""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    """Each factor's levels, in the order in which they first appear."""
 
 
 def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
@@ -56,7 +60,8 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
         for line in copied_lines(rows, trials, kind.response in reader.measured, request.repeats):
             table.left_out["the same trial again"] += 1
             del trials[line]
-        phase_order = label_trials(trials, kind.known_labels(), kind.labels, table.notes)
+        phase_order = label_trials(trials, kind.known_labels(), reader.labels, table.notes)
+        table.levels = {name: levels_in(trials, name) for name in request.factors}
     del rows
     sessions: dict[tuple[Any, ...], list[Values]] = defaultdict(list)
     for line, values in trials.items():
@@ -71,12 +76,13 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
         fixed: Values = {"experiment": kind.name, "run": 1}
         numbered = number_trials(own, phase_order, table.notes)
         with _naming(f"{path}, participant {participant}"):
-            table.sessions.append([_trial(kind, row | fixed) for row in numbered])
+            table.sessions.append([_trial(kind, row | fixed, request.factors) for row in numbered])
     return table
 
 
-def _trial(kind: ImportKind, values: Values) -> Trial:
+def _trial(kind: ImportKind, values: Values, factors: Collection[str]) -> Trial:
     """Validate a row against the task's columns, and return it as it will be read from the log."""
+    levels = {name: values.pop(name, None) for name in factors}
     try:
         checked = kind.trial_type(**values)
     except ValidationError as error:
@@ -85,7 +91,8 @@ def _trial(kind: ImportKind, values: Values) -> Trial:
         raise ValueError(
             f"{name} of trial {values['trial']} does not fit its column. {first['msg']}"
         ) from error
-    return record_type(kind.description.columns).model_validate(checked.model_dump(mode="json"))
+    columns = dict.fromkeys(factors, _LEVEL) | kind.description.columns
+    return record_type(columns).model_validate(checked.model_dump(mode="json") | levels)
 
 
 def _trial_rows(

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from belieflab.configs.factors import MOST_LEVELS
 from belieflab.configs.words import counted
 from belieflab.records.importing.columns import PRACTICE_COLUMN
 from belieflab.records.importing.kind import Values
@@ -34,6 +35,23 @@ def label_trials(
             "If it means something else, add --value practice=no."
         )
     return [PRACTICE, *order] if moved else order
+
+
+def levels_in(rows: Mapping[int, Values], factor: str) -> list[str]:
+    """Return a factor's levels as they first appear. Only practice may be without one."""
+    for line, row in rows.items():
+        if factor not in row and not PRACTICE_NAME.fullmatch(row.get("phase", "")):
+            raise ValueError(
+                f"line {line} has no {factor}. Fill it in on every row, or choose the rows with "
+                "--where"
+            )
+    levels = list(dict.fromkeys(row[factor] for row in rows.values() if factor in row))
+    if len(levels) > MOST_LEVELS:
+        raise ValueError(
+            f"{factor} has {len(levels):,} different values, and a factor has at most "
+            f"{MOST_LEVELS} levels. Name another column with --factor"
+        )
+    return levels
 
 
 def _check_labels_filled(rows: Mapping[int, Values], own: Sequence[str]) -> None:

@@ -15,6 +15,8 @@ Treatment = Literal["keep", "drop"]
 class Request:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The table's name for each of our columns."""
+    factors: Mapping[str, str] = field(default_factory=dict)
+    """The table's column for each factor of the design."""
     where: Mapping[str, str | list[str]] = field(default_factory=dict)
     """The value that a row must have in one of the table's columns, or the values it may have."""
     values: Mapping[str, str] = field(default_factory=dict)

@@ -9,15 +9,18 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.records import identity, names, provenance
+from belieflab.records.design.answers import answers_bytes, read_answers
 from belieflab.records.folder.changes import Changes, changing
 from belieflab.records.folder.overlaps import MIN_TRIALS_TO_MATCH
 from belieflab.records.folder.withdrawals import Withdrawals, read_withdrawals
 from belieflab.records.importing.convert import ImportedTable
+from belieflab.records.importing.factors import with_factors
 from belieflab.records.importing.kind import ImportKind
 from belieflab.records.importing.repeats import IncomingTrials, Intent, decide_what_to_store, match
 from belieflab.records.importing.request import Request
 from belieflab.records.notes.book import NoteBook
 from belieflab.records.notes.carrying import misleading_exclusion
+from belieflab.records.output import write_whole
 from belieflab.records.schema import End, Header, ImportOrigin, Trial
 from belieflab.records.session import Session, read_session, readable_headers, relabelled
 from belieflab.records.table import write_table
@@ -70,6 +73,7 @@ def store(
         stored = _stored_sessions(data, headers, kind.name, people)
         for problem in (*problems, *(f"{old.damage[0]}." for old in stored if old.damage)):
             warn(problem)
+        incoming = with_factors(incoming, tables, stored)
         withdrawals = read_withdrawals(data)
         arrivals = match(incoming, stored, intent)
         gone = [arrival for arrival in arrivals if _has_withdrawn(arrival, withdrawals)]
@@ -209,6 +213,8 @@ def _write(arrival: IncomingTrials, key: str, run: int, changes: Changes) -> Hea
         header = identity.corrected(header, run=run)
     temporary, _ = changes.add_session(header)
     create_session(temporary, recorded, [*relabelled(arrival.fresh, name, run), End()])
+    if answers := read_answers(old.folder for old in arrival.replaces if arrival.owns(old)):
+        write_whole(temporary / names.FORM, answers_bytes(answers))
     write_table(
         Session(temporary, header, relabelled(arrival.fresh, header.participant, run), [], b"")
     )
