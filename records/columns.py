@@ -1,5 +1,6 @@
 """Declaring a task's columns: what each one means, and the role that it plays in an analysis."""
 
+from collections.abc import Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -46,6 +47,23 @@ class SessionFactor(BaseModel):
         return Column(type="text", meaning=meaning, factor=self)
 
 
+CORRECT = "correct"
+CurveKind = Literal["forced-choice", "yes-no", "comparison"]
+
+
+class DeclaredCurve(BaseModel):
+    """What a task says of its psychometric function. `level` explains each part."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: CurveKind | None = None
+    alternatives: Annotated[int, Field(ge=2)] | None = None
+    scale: Literal["linear", "log"] | None = None
+    falls: bool | None = None
+    by: tuple[str, ...] | None = None
+    success: str | None = None
+
+
 class Column(BaseModel):
     """All that a session stores about a column, so that it can be read without its task."""
 
@@ -61,6 +79,8 @@ class Column(BaseModel):
     tidy: bool = True
     """Whether an export's tidy table has it."""
     factor: SessionFactor | None = None
+    curve: DeclaredCurve | None = None
+    """Of the column with the role of the level."""
 
 
 def column(meaning: str, **limits: Any) -> Any:
@@ -123,13 +143,35 @@ def response(meaning: str, **limits: Any) -> Any:
     return column(meaning, json_schema_extra={"role": "response"}, **limits)
 
 
-def level(meaning: str, **limits: Any) -> Any:
+def level(
+    meaning: str,
+    *,
+    kind: CurveKind | None = None,
+    alternatives: int | None = None,
+    scale: Literal["linear", "log"] | None = None,
+    falls: bool | None = None,
+    by: Sequence[str] | None = None,
+    success: str | None = None,
+    **limits: Any,
+) -> Any:
     """Declare the column with the strength of the stimulus that was judged.
+
+    What is left out of its psychometric function follows from the task's rules and its trials.
 
     Parameters
     ----------
     meaning, **limits
         As for `column`.
+    kind, alternatives
+        "forced-choice", between so many alternatives; or "yes-no", or "comparison".
+    scale
+        "linear", or "log" if ratios of levels matter.
+    falls
+        Whether success gets rarer as the level grows.
+    by
+        The columns whose values each have a function, and adaptive tracks, of their own.
+    success
+        The column that says whether a trial was a success.
 
     Examples
     --------
@@ -138,7 +180,12 @@ def level(meaning: str, **limits: Any) -> Any:
     >>> column_roles(Columns)
     {'level': 'contrast'}
     """
-    return column(meaning, json_schema_extra={"role": "level"}, **limits)
+    curve = DeclaredCurve.model_validate(
+        {"kind": kind, "alternatives": alternatives, "scale": scale, "falls": falls}
+        | {"by": [by] if isinstance(by, str) else by, "success": success}
+    ).model_dump(exclude_none=True)
+    about: dict[str, Any] = {"role": "level"} | ({"curve": curve} if curve else {})
+    return column(meaning, json_schema_extra=about, **limits)
 
 
 def choice(meaning: str, **limits: Any) -> Any:

@@ -4,6 +4,8 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.texts import CheckQuestion
 from belieflab.records.columns import choice, column, level, response, target
 from belieflab.records.schema import Trial
+from belieflab.session.adaptive.quest_plus import QuestPlus
+from belieflab.session.adaptive.staircase import Staircase
 from belieflab.session.scenes.sounds import Sound, Tone
 from belieflab.session.scenes.stimuli import (
     Cross,
@@ -46,10 +48,12 @@ __all__ = [
     "Polygon",
     "Protocol",
     "PsychoPyStimulus",
+    "QuestPlus",
     "Rectangle",
     "Ring",
     "Show",
     "Sound",
+    "Staircase",
     "StepResult",
     "Task",
     "Text",

@@ -17,6 +17,7 @@ from belieflab.session.steps.mistakes import (
     own_code,
     place_and_name,
 )
+from belieflab.session.task.adapting import AdaptiveLevels
 from belieflab.session.task.conditions import Condition, ordered
 from belieflab.session.task.declaration import DeclaredTask, in_language
 from belieflab.session.task.records import (
@@ -37,7 +38,8 @@ class ScheduledTask(DeclaredTask):
         """Return the columns of each condition. By default they are the spreadsheet's rows."""
         return self.settings.condition_rows
 
-    def schedule(self) -> Schedule:
+    def schedule(self, levels: AdaptiveLevels | None = None) -> Schedule:
+        levels = levels or AdaptiveLevels(self)
         settings, earlier = self.settings, list[Trial]()
         welcome = fill(self.texts("welcome"), dict(settings))
         yield Instructions("welcome", self.texts("welcome_title"), welcome)
@@ -47,8 +49,10 @@ class ScheduledTask(DeclaredTask):
             for number, row in enumerate(
                 ordered(self._conditions, total, settings.order, random), 1
             ):
+                row = levels.complete(self, phase.name, number, row)
                 stimulus = self._stimulus(phase.name, number, row, earlier)
                 trial = yield PlannedTrial(phase.name, number, stimulus)
+                levels.record(stimulus, trial)
                 if trial is not None and trial.valid:
                     earlier.append(trial)
                 if settings.break_every and number % settings.break_every == 0 and number < total:

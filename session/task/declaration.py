@@ -59,6 +59,8 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
 
     stimulus: Callable[..., Mapping[str, Any]] | None = None
     """Returns the columns that are known before a trial is shown."""
+    adaptive: Callable[..., Any] | None = None
+    """Returns the `Staircase` or `QuestPlus` that sets a condition's level, or a list of them."""
     simulate: Callable[..., Mapping[str, Any]] | None = None
     """Returns a simulated participant's results. Without it, they guess."""
 

@@ -17,6 +17,7 @@ from belieflab.session.steps.appearance import Appearance
 from belieflab.session.steps.attempt import Attempt, not_repeatable
 from belieflab.session.steps.key_steps import ANY_KEY
 from belieflab.session.steps.presenter import key_name
+from belieflab.session.task.adapting import AdaptiveLevels
 from belieflab.session.task.slips import check_yields
 
 if TYPE_CHECKING:
@@ -49,6 +50,9 @@ class DryRun:
             course = self._rehearse(planned, keep=True)
             if number < _REPEATED_TRIALS and course != self._rehearse(planned, keep=False):
                 raise not_repeatable(task.name, "its steps differ from one time to the next")
+        self.levels = AdaptiveLevels(task)
+        if task.adaptive is not None:
+            self._rehearse_limits()
         used = [*self.stimuli, *(cue.sound for cue in self.sounds)]
         for file in sorted({one.file for one in used if isinstance(one, Picture | Sound)}):
             task.check_file(file)
@@ -101,6 +105,15 @@ class DryRun:
                     f"{task.name} shows the character U+{ord(letter):04X}, which the font lacks. "
                     "Show it as a picture, or as a PsychoPyStimulus with a font of your own."
                 )
+
+    def _rehearse_limits(self) -> None:
+        """Try the lowest and the highest level of each adaptive track, which anyone may reach."""
+        for end in (0, 1):
+            self.levels = AdaptiveLevels(self._task, end)
+            for step in self._task.schedule(self.levels):
+                first = self.levels.first_trials
+                if isinstance(step, PlannedTrial) and (step.phase, step.trial) in first:
+                    self._rehearse(step, keep=True)
 
     def _rehearse(self, planned: PlannedTrial, keep: bool) -> list[object]:
         """Return all that must be the same each time."""

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
 from belieflab.configs.errors import suggest
-from belieflab.records.columns import column_roles
+from belieflab.records.columns import column_roles, describe_column
 from belieflab.records.schema import Record, Response, Trial
 from belieflab.session.steps.mistakes import TaskError
 
@@ -61,7 +61,7 @@ def trial_type_of(columns: type[Trial], place: str) -> type[Trial]:
         about = {"description": field.description, "json_schema_extra": field.json_schema_extra}
         fields[name] = (optional, Field(None, **about))  # type: ignore[call-overload]
         for role, player in column_roles(columns).items():
-            if player != name and field.json_schema_extra == {"role": role}:
+            if player != name and describe_column(name, field).role == role:
                 raise TaskError(
                     f"{place}: '{name}' and '{player}' are both the {role}. Declare one of them "
                     "with column(...)."

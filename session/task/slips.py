@@ -17,6 +17,7 @@ from belieflab.session.task.settings import TaskProtocol
 _MEMBERS = (
     *("Settings", "Columns", "units", "background", "title", "instructions", "questions", "words"),
     *("files", "stimulus", "trial", "feedback", "simulate", "conditions", "check_rig"),
+    "adaptive",
 )
 _SURELY_MEANT = 0.8
 

@@ -66,7 +66,8 @@ class Task(ScheduledTask):
     """The base of a lab's own task. See docs/task-reference.md.
 
     A subclass declares ``Columns``, and writes ``trial`` and either ``stimulus`` or conditions. It
-    may add ``feedback`` and ``simulate``. belieflab makes the instance for each session.
+    may add ``feedback``, ``adaptive`` and ``simulate``. belieflab makes the instance for each
+    session.
 
     Attributes
     ----------
@@ -111,6 +112,7 @@ class Task(ScheduledTask):
             " ".join(self._summary().split()),
             describing.trial_in_words(self._dry_run.attempts),
             describing.feedback_in_words(self._dry_run.attempts, with_feedback),
+            self._dry_run.levels.in_words(),
             describing.session_in_words(self.settings, counts, len(self._conditions)),
         )
         return " ".join(filter(None, parts))
@@ -125,11 +127,15 @@ class Task(ScheduledTask):
             )
             for name in RETURNABLE
         }
-        own = {"columns": times | described.columns, "position_unit": self.units}
+        columns = times | described.columns
+        if self.adaptive is not None:
+            name, curve = described.roles["level"], self._dry_run.levels.curve()
+            columns[name] = columns[name].model_copy(update={"curve": curve})
+        own = {"columns": columns, "position_unit": self.units}
         return described.model_copy(update=own)
 
     def remarks(self) -> list[str]:
-        return self._dry_run.remarks()
+        return [*self._dry_run.remarks(), *self._dry_run.levels.remarks()]
 
     def check_rig(self, rig: Rig) -> None:
         """Refuse a rig or a mistake before anyone sits down. To add checks, call this one first."""
