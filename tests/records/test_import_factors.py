@@ -20,7 +20,7 @@ def table(name="table.csv", people=("P1", "P2"), runs=(1, 2), edit=str):
                 response = target + int(person[1]) / 50 + run / 700
                 hand, dose = "right" if trial < 6 else "left", ("10", "2.0", "2")[trial % 3]
                 lines.append(f"{person},{group},{run},{hand},{dose},{target},{response}")
-    Path(name).write_text(edit("\n".join(lines) + "\n"))
+    Path(name).write_text(edit("\n".join(lines) + "\n"), encoding="utf-8")
     return "import", name, "--as", "production"
 
 
@@ -49,7 +49,7 @@ def test_an_import_works_out_how_each_factor_varies():
     succeeds("export", "--out", "shared")
     columns = ["participant", "group", "day", "hand", "dose"]
     assert load_export("shared")[columns].equals(trials[columns])
-    codebook = Path("shared/derivatives/tables/codebook.csv").read_text()
+    codebook = Path("shared/derivatives/tables/codebook.csv").read_text(encoding="utf-8")
     assert "A factor that varies between people. trained: Level 1 of 2." in codebook
 
 
