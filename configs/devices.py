@@ -53,6 +53,14 @@ class Camera(Settings):
     recording: str
 
 
+class MarkerSettings(Settings):
+    lsl: bool = False
+    lsl_format: Literal["text", "code"] = "text"
+    serial_port: Annotated[str, Field(max_length=200)] = ""
+    baud_rate: Annotated[Count, Field(ge=300)] = 115_200
+    pulse_s: Annotated[Positive, Field(ge=0.001, le=0.02)] = 0.005
+
+
 class TableCalibration(Settings):
     """The table's frame has its origin on the middle of the release line, y up, and -z ahead."""
 

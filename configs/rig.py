@@ -9,6 +9,7 @@ from belieflab.configs.devices import (
     Calibrations,
     Camera,
     HeadsetSettings,
+    MarkerSettings,
     RealPuck,
     RealTable,
     TrackerSettings,
@@ -94,6 +95,7 @@ class Rig(Settings):
     puck: RealPuck
     table: RealTable
     camera: Camera
+    markers: MarkerSettings = MarkerSettings()
     calibration: Calibrations = Calibrations()
 
     def check_calibrated(self, *parts: str) -> None:

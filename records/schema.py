@@ -228,6 +228,46 @@ class Pause(Event):
     duration_s: float
 
 
+MarkerKind = Literal[
+    "start",
+    "lead-in",
+    "onset",
+    "response",
+    "release",
+    "feedback",
+    "passive",
+    "pause",
+    "resume",
+    "end",
+]
+
+
+class Marker(Event):
+    """A moment that was sent to another recording system, such as an EEG amplifier."""
+
+    event = "marker"
+    sitting: int
+    time_s: float = column("When the frame appeared or the key moved, on the clock of onset_s.")
+    label: str = column("What happened, as an LSL stream of text has it.")
+    code: int = column("The same as a number, as a trigger box has it.")
+    number: int = column("Counts the sitting's markers in the order of sending, from 1.")
+    phase: str | None = column("The part of the session.", default=None)
+    trial: int | None = column("The trial within its phase.", default=None)
+    attempt: int | None = column("The attempt at that trial.", default=None)
+    passive_trial: int | None = column("The passive trial within its phase.", default=None)
+    key: str | None = column("The key or button of a response.", default=None)
+    lsl_s: float | None = column("The marker's time stamp, on this PC's LSL clock.", default=None)
+    lsl_connected: bool | None = column("Whether a program had the LSL stream open.", default=None)
+    serial_s: float | None = column(
+        "When the code went to the trigger box, on the clock of onset_s.", default=None
+    )
+    serial_sent: bool | None = column("Whether the trigger box took the code.", default=None)
+
+    @property
+    def lost(self) -> bool:
+        return False in (self.lsl_connected, self.serial_sent)
+
+
 class Stop(Event):
     """The early end of a sitting."""
 

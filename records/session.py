@@ -20,6 +20,7 @@ from belieflab.records.schema import (
     End,
     Event,
     Header,
+    Marker,
     PassiveTrial,
     Sitting,
     TaskDescription,
@@ -90,6 +91,10 @@ class Session:
     @property
     def check_answers(self) -> list[CheckAnswer]:
         return [event for event in self.events if isinstance(event, CheckAnswer)]
+
+    @property
+    def markers(self) -> list[Marker]:
+        return [event for event in self.events if isinstance(event, Marker)]
 
     @property
     def presented(self) -> list[Trial | PassiveTrial]:

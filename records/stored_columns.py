@@ -19,6 +19,7 @@ from belieflab.records.schema import (
     End,
     Event,
     Header,
+    Marker,
     PassiveTable,
     PassiveTrial,
     Pause,
@@ -29,7 +30,7 @@ from belieflab.records.schema import (
 )
 
 _COMMON_EVENTS: dict[str, type[Event]] = {
-    record.event: record for record in (Sitting, CheckAnswer, Pause, Stop, End)
+    record.event: record for record in (Sitting, CheckAnswer, Marker, Pause, Stop, End)
 }
 
 

@@ -21,6 +21,7 @@ from belieflab.hardware.window import Window
 from belieflab.records.motion.streams import Streams
 from belieflab.records.schema import Event, Pause
 from belieflab.session.frontends.frontend import Frontend
+from belieflab.session.markers.marker_sender import MarkerSender
 from belieflab.session.pages.wording import ORIGIN_MOVED, Wording
 from belieflab.session.scenes.scene import Clip, Scene
 
@@ -72,6 +73,7 @@ class FrameLoop:
         self.presses: list[Press] = []
         """The last frame's changes of keys and buttons."""
         self.streams: Streams | None = None
+        self.markers = MarkerSender(rig.keys, self.zero_s)
         self.log: Callable[[Event], None] = lambda _: None
         self.tell: Callable[[StatusUpdate], None] = lambda _: None
         """Passes a status to the experimenter. It must be quick, and must not fail."""
@@ -117,6 +119,7 @@ class FrameLoop:
         if self._request is not None:
             self._hold()
         self.flips_s.append(self._show(scene))
+        self.markers.after_frame(self.flips_s[-1], self.presses)
         missed = self.frontend.missed
         if missed is None or len(self.flips_s) == 1:
             self.dropped_frames = None if missed is None else 0
@@ -209,6 +212,8 @@ class FrameLoop:
     def _hold(self) -> None:
         """Show why nothing goes on, until all is well and someone continues, or confirms a quit."""
         reason, onset_s, told = str(self._request), self.now(), None
+        self.markers.take_over()
+        self.markers.mark("pause", onset_s)
         if "speaker" in vars(self):
             self.speaker.silence()
         while True:
@@ -231,6 +236,7 @@ class FrameLoop:
                 self.devices.retry()
         self._request = None
         self.tell(SittingStatus())
+        self.markers.mark("resume", self.now())
         self.log(Pause(reason=reason, onset_s=onset_s, duration_s=self.now() - onset_s))
         if self.realign is not None and self._must_realign():
             flips_s, realign, self.realign = self.flips_s.copy(), self.realign, None

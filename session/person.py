@@ -44,22 +44,27 @@ class Person:
     def watch(self, passive: PassiveTrial) -> float:
         clip = self._experiment.passive_trial_clip(passive)
         self._loop.frontend.prepare(clip.scene_at(0.0))
+        place = {"phase": passive.phase, "passive_trial": passive.number}
         while True:
-            with suppress(Interrupted):
+            with suppress(Interrupted), self._loop.markers.during("passive", **place):
                 return self._loop.play(clip)
             self._loop.flips_s.clear()
 
     def answer(self, planned: PlannedTrial, attempt: int) -> Response:
+        place = {"phase": planned.phase, "trial": planned.trial, "attempt": attempt}
         try:
-            response: Response = self._experiment.collect(planned.stimulus, self._loop)
+            with self._loop.markers.during("onset", **place):
+                response: Response = self._experiment.collect(planned.stimulus, self._loop)
         except Interrupted as interruption:
             onset_s = next(iter(self._loop.flips_s), None)
             return Response(onset_s=onset_s, void_reason=str(interruption))
         return response.model_copy(update={"dropped_frames": self._loop.dropped_frames})
 
     def see_outcome(self, trial: Trial) -> None:
+        self._loop.markers.write_log()
         if trial.valid:
-            with suppress(Interrupted):
+            place = {"phase": trial.phase, "trial": trial.trial, "attempt": trial.attempt}
+            with suppress(Interrupted), self._loop.markers.during("feedback", **place):
                 self._experiment.show_outcome(trial, self._loop)
         self._save_frames("trial", trial.phase, trial.trial, trial.attempt)
         self._loop.tell(trial)  # Now, so that the view is drawn while the disk is waited for.
@@ -69,6 +74,7 @@ class Person:
             sync()
             self._streams.sync()
 
+        self._loop.markers.write_log()
         self._loop.run_in_background(both)
 
     def get_ready(self, event: Trial | PassiveTrial) -> None:

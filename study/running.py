@@ -17,6 +17,8 @@ from belieflab.records.session import Session, read_session
 from belieflab.records.writer import check_free_space, create_session
 from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import FrameLoop, Interrupted, Stopped
+from belieflab.session.markers.marker_sender import open_marker_outputs
+from belieflab.session.markers.receivers import sending_markers, wait_for_recorder
 from belieflab.session.pages.text_checks import check_texts
 from belieflab.session.pages.wording import Wording
 from belieflab.session.person import Person
@@ -102,7 +104,11 @@ def sit(
             local_devices = replace(local_devices, speaker=lambda: speaker)
     if not booking.new:
         greeting += f"\n\n{texts('ready_again')}"
-    with open_frame_loop(rig, needs, local_devices, greeting) as checked:
+    with (
+        open_marker_outputs(rig, local_devices.clock) as marker_outputs,
+        open_frame_loop(rig, needs, local_devices, greeting) as checked,
+    ):
+        wait_for_recorder(checked.loop, marker_outputs)
         loop, rig_values = checked.loop, rig.model_dump(mode="json")
         checks = checked.checks | _align(experiment, loop) | {"free_mb": free_mb} | noted
         if (full := saved_check(names.data_folder(folder), header.experiment, rig)) is not None:
@@ -121,6 +127,7 @@ def sit(
             watch(session, loop),
             record_sitting(session, rig=rig_values, checks=checks, **shown) as (recorder, number),
             streaming(loop, folder, number) as streams,
+            sending_markers(loop, marker_outputs, number, recorder.append),
         ):
             loop.log = recorder.append
             runner.run(person(experiment, loop, streams, instructions), recorder, number)

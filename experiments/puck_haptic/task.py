@@ -95,13 +95,18 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
                     loop.flips_s.clear()
 
         tracker.take()
+        loop.markers.take_over()  # The first frames only wait for the puck.
         wait_for_puck(self.protocol.run_up_m, timed=False)
         watch.lost_frames = 0
+        loop.markers.expect()
         onset_s = show(table_scene.scene(watch.pose, target))
         while True:
             while watch.pose is not None:
                 show(table_scene.scene(watch.pose, target))
+            loop.markers.expect()
             vanish_s = show(table_scene.scene()) - onset_s
+            moved_s = max(watch.moved_s or onset_s + vanish_s, onset_s)
+            loop.markers.mark("response", moved_s)
             while not watch.shot_over:
                 show(table_scene.scene())
             measure = partial(
@@ -112,7 +117,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
             wait_for_puck(0.0, timed=True)
         return Push(
             onset_s=onset_s,
-            rt_s=max((watch.moved_s or onset_s + vanish_s) - onset_s, 0.0),
+            rt_s=moved_s - onset_s,
             friction=friction,
             vanish_s=vanish_s,
             lost_frames=watch.lost_frames,

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from belieflab.configs.errors import UserError
 from belieflab.records import names
-from belieflab.records.schema import Event, Header, PassiveTrial, Trial
+from belieflab.records.schema import Event, Header, Marker, PassiveTrial, Trial
 from belieflab.records.session import Session
 
 NOTE, EXCLUDE, INCLUDE = ACTIONS = ("note", "exclude", "include")
@@ -56,11 +56,12 @@ class Scope:
 
     def covers_event(self, event: Event) -> bool:
         """Tell whether an event of a covered session lies in the scope's phase and trials."""
-        if not isinstance(event, Trial | PassiveTrial) or not self._has_phase(event.phase):
+        if not isinstance(event, Trial | PassiveTrial | Marker) or not self._has_phase(event.phase):
             return False
         if self.trials is None:
             return True
-        return isinstance(event, Trial) and self.trials[0] <= event.trial <= self.trials[1]
+        trial = None if isinstance(event, PassiveTrial) else event.trial
+        return trial is not None and self.trials[0] <= trial <= self.trials[1]
 
     def contains(self, other: "Scope") -> bool:
         if self.trials and not (

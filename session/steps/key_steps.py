@@ -37,6 +37,10 @@ class TrialStep:
     def option_count(self) -> int:
         return len(self.keys) or 1
 
+    def option_of(self, result: StepResult) -> int:
+        """Return which of the keys or targets answered, from 0."""
+        return self.keys.index(result.key) if result.key in self.keys else 0
+
     def is_answered(self, result: StepResult, presses: list[KeyPress]) -> bool:
         """Write the answer into the result, if there is one. ``presses`` are those in time."""
         return False

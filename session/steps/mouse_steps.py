@@ -97,6 +97,9 @@ class WaitForClick(MouseStep):
     def option_count(self) -> int:
         return len(self._targets) or 1
 
+    def option_of(self, result: StepResult) -> int:
+        return list(self._targets).index(result.choice) if self._targets else 0
+
     def is_answered(self, result: StepResult, presses: list[KeyPress]) -> bool:
         for click in result.buttons:
             if click.down and self._button in (click.button, "any"):

@@ -8,9 +8,9 @@ from belieflab.session.frontends.canvas.geometry import Geometry
 from belieflab.session.scenes.stimuli import Position
 from belieflab.session.steps.appearance import Appearance
 from belieflab.session.steps.attempt import Attempt
-from belieflab.session.steps.key_steps import RESPONSE_KEY, LeadIn, TrialStep
+from belieflab.session.steps.key_steps import RESPONSE_KEY, LeadIn, TrialStep, WaitForHold
 from belieflab.session.steps.mistakes import own_code
-from belieflab.session.steps.mouse_steps import MouseStep
+from belieflab.session.steps.mouse_steps import MouseStep, WaitForDrag
 from belieflab.session.steps.results import KeyPress, MouseButton, MouseSample, StepResult
 
 _NEARLY_WHOLE_FRAMES = 0.1
@@ -29,6 +29,7 @@ class Presenter:
         self._shown_s: float | None = None
         self.current: StepResult | None = None
         """The result of a step that has begun, and not ended."""
+        loop.markers.take_over()
 
     def prepare(self, rehearsals: Iterable[Attempt]) -> None:
         """Load what these attempts showed and played, so that no frame waits for it."""
@@ -75,6 +76,7 @@ class Presenter:
         for cue in appearance.sounds(step):
             loop.speaker.load(cue, cue.samples)
             loop.speaker.play(cue, max(self._next_frame_s() - loop.now(), 0.0))
+        loop.markers.expect(lead_in=isinstance(step, LeadIn))
         result.onset_s = self._shown_s = loop.frame(scene)
         self.current = result
         # Keys are read after each frame, so those of a step's last frame arrive in the next step.
@@ -83,8 +85,10 @@ class Presenter:
         while True:
             self._listen(step, result)
             in_time = [press for press in result.keys if press.down_s >= since_s]
+            was_down = result.down_s is not None
             with own_code(appearance.source_file):
                 answered = step.is_answered(result, in_time)
+            self._mark_response(step, result, was_down)
             result.end_s = self._next_frame_s()
             if answered or (due_s is not None and result.end_s > due_s - loop.frame_s / 2):
                 break
@@ -101,6 +105,17 @@ class Presenter:
             vars(result).update(dict.fromkeys(_ANSWER_FIELDS))  # Half an answer is none.
         self._still_listening, self.current = result.missed, None
         return result
+
+    def _mark_response(self, step: TrialStep, result: StepResult, was_down: bool) -> None:
+        """Mark the answer as soon as it begins, and its end where the step waits for that."""
+        if result.down_s is None:
+            return
+        markers, number = self._loop.markers, step.option_of(result) + 1
+        key = key_name(str(result.key), self._loop.keys)
+        if not was_down:
+            markers.mark("response", result.down_s, number, key)
+        if result.up_s is not None and isinstance(step, WaitForHold | WaitForDrag):
+            markers.mark("release", result.up_s, number, key)
 
     def _listen(self, step: TrialStep, result: StepResult) -> None:
         loop = self._loop

@@ -26,6 +26,8 @@ class Quality:
 def assess(session: Session) -> Quality:
     checks = quality_checks_of(session)
     common = [item(session) for item in (_completion, _comprehension, _frames, _voids)]
+    if session.markers:
+        common.append(_markers(session))
     own, charts = checks.assess(session)
     return Quality([*common, _odd_responding(session, checks), *own], charts, checks.caption)
 
@@ -70,6 +72,19 @@ def _comprehension(session: Session) -> Item:
     text = f"Answered wrongly: {_listed(missed)}. "
     text += "All were right in the end." if last_right else "Not all were right in the end."
     return Item("Instructions", grade_of(not last_right or any(a.attempt > 1 for a in wrong)), text)
+
+
+def _markers(session: Session) -> Item:
+    markers = session.markers
+    text = f"{counted(len(markers), 'marker')}."
+    if unheard := sum(marker.lsl_connected is False for marker in markers):
+        text += f" No program had the LSL stream open for {unheard}."
+    if unsent := sum(marker.serial_sent is False for marker in markers):
+        text += f" The trigger box did not take {unsent}."
+    onsets = (marker for marker in markers if marker.label.startswith("onset"))
+    if delays_s := [m.serial_s - m.time_s for m in onsets if m.serial_s is not None]:
+        text += f" Pulses left up to {1000 * max(delays_s):.1f} ms after their onsets."
+    return Item("Markers", grade_of(bool(unheard or unsent)), text)
 
 
 def _frames(session: Session) -> Item:

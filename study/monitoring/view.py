@@ -12,7 +12,7 @@ from math import ceil
 from statistics import fmean
 
 from belieflab.hardware.devices import Devices
-from belieflab.records.schema import CheckAnswer, PassiveTrial, Trial
+from belieflab.records.schema import CheckAnswer, Marker, PassiveTrial, Trial
 from belieflab.records.session import Session
 from belieflab.session.experiment import PlannedTrial, Step
 from belieflab.session.frame_loop import SittingStatus, StatusUpdate
@@ -47,6 +47,8 @@ class View:
         self._done = sum(trial.valid for trial in self._attempts)
         self._status = SittingStatus()
         self._missed: dict[int, int] = {}
+        self._last_marker: Marker | None = None
+        self._lost_markers = 0
         self._since_s: float | None = None
         self._trial_durations_s: deque[float] = deque(maxlen=_PACE_TRIALS)
 
@@ -59,6 +61,9 @@ class View:
             self._status, self._since_s = update, None if update.what else time_s
         elif isinstance(update, CheckAnswer) and not update.right:
             self._missed[update.number] = update.attempt
+        elif isinstance(update, Marker):
+            self._last_marker = update
+            self._lost_markers += update.lost
         elif isinstance(update, Trial):
             self._attempts.append(update)
             if update.valid:  # So void attempts count toward the time that a trial takes.
@@ -83,6 +88,7 @@ class View:
             StatusLine("Now", self._now(), self._status.what.startswith("paused")),
             StatusLine("Time left", self._time_left(now)),
             *self._device_lines(),
+            *self._marker_lines(),
             *self._responding(),
         ]
 
@@ -124,6 +130,18 @@ class View:
             yield StatusLine("Tracker", *self._checks.tracker_status(recent))
         if devices.camera:
             yield StatusLine("Camera", "streaming")
+
+    def _marker_lines(self) -> Iterator[StatusLine]:
+        if (last := self._last_marker) is None:
+            return
+        text = f"{last.number} so far"
+        if self._lost_markers:
+            text += f", {self._lost_markers} of them lost"
+        if last.serial_sent is False:
+            text += "; the trigger box does not answer: plug it in again"
+        if last.lsl_connected is False:
+            text += "; no program records the LSL stream"
+        yield StatusLine("Markers", text, last.lost)
 
     def _responding(self) -> Iterator[StatusLine]:
         warnings = list(self._checks.response_warnings(self._attempts))

@@ -14,6 +14,7 @@ from belieflab.records.folder.rig_checks import RigFinding
 from belieflab.records.writer import check_free_space
 from belieflab.session.checks import full_checks
 from belieflab.session.frame_loop import FrameLoop, Stopped
+from belieflab.session.markers.receivers import check_lsl, check_trigger_box
 from belieflab.session.pages.text_checks import check_texts
 from belieflab.session.pages.wording import Wording
 from belieflab.session.setup import LocalDevices, Needs, bare_frame_loop
@@ -64,6 +65,10 @@ def check_rig(
         yield from _test_in_frame_loop(rig, Needs(), local_devices, screen | keys)
     elif len(working) == len(devices - {"controller"}):
         yield from _test_in_frame_loop(rig.windowed(), Needs(), local_devices, keys)
+    markers = {"trigger box": check_trigger_box} if rig.markers.serial_port else {}
+    if markers := markers | ({"LSL markers": check_lsl} if rig.markers.lsl else {}):
+        # A small window, since the recorder may have to be started on this PC.
+        yield from _test_in_frame_loop(rig.windowed(), Needs(), local_devices, markers)
 
 
 def _test_in_frame_loop(

@@ -14,6 +14,7 @@ from belieflab.configs.errors import UserError
 from belieflab.records.columns import Column
 from belieflab.records.exporting.behaviour import behaviour_files, paths_label
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
+from belieflab.records.exporting.markers import marker_files
 from belieflab.records.exporting.motion import missing_streams, motion_files
 from belieflab.records.exporting.shareable import shareable_rows
 from belieflab.records.exporting.spelling import (
@@ -47,6 +48,8 @@ This data set was written by belieflab. Its tasks are: {{tasks}}.
 
 sub-*/beh/ has every attempt at every trial, void ones too: see the column "valid". The JSON file
 beside each table describes the task, the session's protocol and every column.{{passive}}
+
+sub-*/beh/*_events.tsv, where it exists, has the markers that went to an EEG or eye-tracking system.
 
 sub-*/motion/, where it exists, has what the tracker and the headset recorded.
 
@@ -142,6 +145,7 @@ def _files(
         subject = subjects[session.header.participant]
         about = {"TaskDescription": warning + procedure_of(session), "ProtocolNumber": number}
         yield from behaviour_files(session, subject, about)
+        yield from marker_files(session, subject)
         yield from motion_files(session, subject, about)
     described = [(s.header.experiment, _LEAD_COLUMNS | s.task.trial_columns) for s, _ in numbered]
     yield from tidy_files(list(_tidy_rows(numbered, subjects)), described)

@@ -1,0 +1,1 @@
+"""The two ways by which markers reach an EEG amplifier or an eye tracker."""

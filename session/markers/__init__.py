@@ -1,0 +1,1 @@
+"""Markers: telling other recording systems when something was shown or answered."""
