@@ -62,6 +62,8 @@ class DeclaredCurve(BaseModel):
     falls: bool | None = None
     by: tuple[str, ...] | None = None
     success: str | None = None
+    adaptive: bool | None = None
+    """Whether the answers steered the levels."""
 
 
 class Column(BaseModel):

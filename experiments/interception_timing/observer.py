@@ -10,14 +10,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from belieflab.configs.settings import NonNegative, Positive, Settings
+from belieflab.configs.settings import NonNegative, Positive
 from belieflab.experiments.interception_timing.protocol import TimingProtocol
 from belieflab.experiments.interception_timing.records import TimedPress, TimingStimulus
+from belieflab.experiments.speed_shared.observer import PerceptionTraits, SpeedPerceiver
 from belieflab.observers.speed import (
     USUAL_ACTION,
-    USUAL_PERCEPTION,
     Action,
-    Perception,
     Stimuli,
     adapted,
     best_time_s,
@@ -26,46 +25,18 @@ from belieflab.observers.speed import (
 )
 from belieflab.observers.timing import LAPSE_SPAN
 from belieflab.records.random_stream import RandomStream
-from belieflab.records.schema import Record
-
-# How much people differ, as the SD of each parameter's logarithm.
-_SPREAD = {
-    "prior_exponent": 0.15,
-    "prior_flat_deg_s": 0.4,
-    "sigma": 0.15,
-    "contrast_exponent": 0.25,
-}
-_Exponent = Annotated[float, Field(ge=-1, le=1)]
 
 
-class TimingTraits(Settings):
-    """What ``--observer`` can fix. What it leaves open is drawn for each person, or is usual."""
-
-    prior_exponent: Annotated[NonNegative, Field(le=10)] | None = None
-    prior_knee_deg_s: Annotated[Positive, Field(ge=0.03, le=10)] | None = None
-    prior_flat_deg_s: Annotated[Positive, Field(le=1000)] | None = None
-    sigma: Annotated[Positive, Field(ge=0.05, le=0.6)] | None = None
-    contrast_exponent: _Exponent | None = None
-    contrast_curvature: Annotated[float, Field(ge=-0.2, le=0.2)] | None = None
-    speed_exponent: _Exponent | None = None
+class TimingTraits(PerceptionTraits):
     scale: Annotated[Positive, Field(le=10)] | None = None
     time_cost: Annotated[NonNegative, Field(le=100)] = USUAL_ACTION.time_cost
     motor_weber: Annotated[NonNegative, Field(le=0.5)] = USUAL_ACTION.motor_weber
-    lapse: Annotated[NonNegative, Field(le=1)] = 0.01
 
 
-class TimingObserver(Record):
-    prior_exponent: float
-    prior_knee_deg_s: float
-    prior_flat_deg_s: float
-    sigma: float
-    contrast_exponent: float
-    contrast_curvature: float
-    speed_exponent: float
+class TimingObserver(SpeedPerceiver):
     scale: float
     time_cost: float
     motor_weber: float
-    lapse: float
     motion_s: float = Field(exclude=True)
     latest_lapse_s: float = Field(exclude=True)
 
@@ -73,7 +44,7 @@ class TimingObserver(Record):
         if random.uniform() < self.lapse:
             response_s = random.uniform(0.0, self.latest_lapse_s)
         else:
-            perception = Perception(*(getattr(self, name) for name in Perception._fields))
+            perception = self.perception
             action = Action(self.scale, self.time_cost, self.motor_weber)
             u = to_scale(stimulus.speed_deg_s)
             measured = random.normal(u, perception.width(u, stimulus.contrast))
@@ -91,11 +62,7 @@ def draw_observer(
     traits: TimingTraits, protocol: TimingProtocol, random: RandomStream
 ) -> TimingObserver:
     """Draw one person near the usual one."""
-    drawn = {
-        name: random.stream(name).log_normal(usual, _SPREAD.get(name, 0.0))
-        for name, usual in USUAL_PERCEPTION._asdict().items()
-    }
-    perception = Perception(**drawn | traits.model_dump(include=set(drawn), exclude_none=True))
+    perception = traits.draw_perception(random)
     action = Action(traits.scale or 1.0, traits.time_cost, traits.motor_weber)
     if traits.scale is None and protocol.feedback_contrasts:
         action = adapted(perception, action, stimuli_of(protocol, protocol.feedback_contrasts))

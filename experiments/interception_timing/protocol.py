@@ -6,7 +6,6 @@ from pydantic import AfterValidator, Field, model_validator
 
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.settings import (
-    Count,
     Name,
     NonNegative,
     Positive,
@@ -14,6 +13,7 @@ from belieflab.configs.settings import (
     Whole,
     check_phase_names,
 )
+from belieflab.experiments.speed_shared.gratings import Angle, Contrast, Pattern, Speed, Wait
 
 _MAX_PHASE_TRIALS = 10_000
 _LATE_MARGIN = 2.5
@@ -25,28 +25,13 @@ def _check_distinct(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
-Contrast = Annotated[Positive, Field(le=1)]
 Contrasts = Annotated[tuple[Contrast, ...], Field(max_length=20), AfterValidator(_check_distinct)]
-Speed = Annotated[Positive, Field(ge=0.5, le=50)]
-Angle = Annotated[Positive, Field(le=30)]
-Wait = Annotated[NonNegative, Field(le=120)]
 
 
 class TimingLayout(Settings):
     distance_deg: Annotated[Positive, Field(le=60)]
     ring_radius_deg: Annotated[Angle, Field(ge=0.5)]
     fixation_below_deg: Annotated[NonNegative, Field(le=30)]
-
-
-class Pattern(Settings):
-    radius_deg: Annotated[Angle, Field(ge=0.5, le=15)]
-    edge_deg: NonNegative
-    period_deg: Angle
-    harmonics: Annotated[Count, Field(le=32)]
-
-    @property
-    def finest_cycles_deg(self) -> float:
-        return self.harmonics / self.period_deg
 
 
 class Durations(Settings):

@@ -2,15 +2,14 @@
 
 from belieflab.experiments.interception_timing.protocol import TimingProtocol
 from belieflab.experiments.interception_timing.records import TimingStimulus
+from belieflab.experiments.speed_shared.gratings import DOT_DEG, RED, WHITE
 from belieflab.session.scenes.scene import Scene
-from belieflab.session.scenes.visual_field import BroadbandGrating, Mark, VisualField
+from belieflab.session.scenes.visual_field import Mark, VisualField
 from belieflab.session.scenes.world import Colour
 
-RED: Colour = (220, 0, 0)
 _GREEN: Colour = (0, 135, 40)
-_WHITE: Colour = (255, 255, 255)
 _INK: Colour = (40, 40, 40)
-_DOT_DEG, _CROSS_DEG = 0.18, 0.35
+_CROSS_DEG = 0.35
 
 
 class Screens:
@@ -22,8 +21,8 @@ class Screens:
             Mark("cross", _CROSS_DEG, _INK, -self._start_deg),
         )
         self._ready, self._released = (
-            (*self._target, Mark("dot", _DOT_DEG, colour, 0.0, -layout.fixation_below_deg))
-            for colour in (RED, _WHITE)
+            (*self._target, Mark("dot", DOT_DEG, colour, 0.0, -layout.fixation_below_deg))
+            for colour in (RED, WHITE)
         )
         self.blank = Scene(field=VisualField(self._target))
         self.fixation = Scene(field=VisualField(self._ready))
@@ -32,20 +31,14 @@ class Screens:
     def drifting(self, time_s: float) -> Scene:
         """Return the grating, whose stripes move left while its window stands still."""
         pattern, stimulus = self._pattern, self._stimulus
-        grating = BroadbandGrating(
-            x_deg=self._start_deg,
-            radius_deg=pattern.radius_deg,
-            edge_deg=pattern.edge_deg,
-            period_deg=pattern.period_deg,
-            phases_rad=stimulus.phases_rad or (0.0,) * pattern.harmonics,  # A table has none.
-            contrast=stimulus.contrast,
-            shift_deg=-stimulus.speed_deg_s * time_s,
-        )
-        return Scene(field=VisualField(self._ready, grating))
+        phases_rad = stimulus.phases_rad or (0.0,) * pattern.harmonics  # A table has none.
+        shift_deg = -stimulus.speed_deg_s * time_s
+        grating = pattern.at(self._start_deg, phases_rad, stimulus.contrast, shift_deg)
+        return Scene(field=VisualField(self._ready, (grating,)))
 
     def feedback(self, error_deg: float, hit: bool) -> Scene:
         """Return the grating's outline, where it was at the press."""
         colour, x_deg = _GREEN if hit else RED, -self._start_deg - error_deg
         outline = Mark("ring", self._pattern.radius_deg, colour, x_deg)
-        centre = Mark("dot", _DOT_DEG, colour, x_deg)
+        centre = Mark("dot", DOT_DEG, colour, x_deg)
         return Scene(field=VisualField((*self._released, outline, centre)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
-from math import atan, degrees, floor, radians, tan, tau
+from math import floor, radians, tan, tau
 from typing import Any, ClassVar
 
 from belieflab.configs.errors import UserError
@@ -21,16 +21,15 @@ from belieflab.experiments.interception_timing.records import (
     timing_outcome,
 )
 from belieflab.experiments.interception_timing.scenes import Screens
+from belieflab.experiments.speed_shared.observer import DEMO_COHORT
 from belieflab.records.random_stream import RandomStream
 from belieflab.session.experiment import Instructions, Observer, PlannedTrial, Schedule
-from belieflab.session.frontends.field_view import curve_of
 from belieflab.session.setup import Needs
 from belieflab.session.steps.attempt import Procedure
 from belieflab.session.steps.key_steps import LeadIn, Show, WaitForKey
 from belieflab.session.steps.results import MadeUpAnswer
 from belieflab.session.steps.stepwise import StepwiseExperiment
 
-_MIN_PX_PER_CYCLE = 4
 _EARLY, _LATE = "the press came before the stripes vanished", "the press came far too late"
 
 
@@ -43,7 +42,7 @@ class InterceptionTiming(
     import_type = TimingImport
     practice_column = "training"
     quality_type = TimingChecks
-    demo_cohort = ({"prior_flat_deg_s": 7}, {"prior_flat_deg_s": 45})
+    demo_cohort = DEMO_COHORT
     advice: ClassVar = {_EARLY: "void_early", _LATE: "void_late"}
 
     def schedule(self) -> Schedule:
@@ -126,32 +125,16 @@ class InterceptionTiming(
             across / tan(radians(layout.distance_deg / 2 + radius_deg)),
             up / tan(radians(max(radius_deg, layout.fixation_below_deg) + 0.5)),
         )
-        px_per_cycle = 1 / degrees(atan(2 * across / screen.width_px)) / grating.finest_cycles_deg
-        flicker_hz = max(protocol.speeds_deg_s) * grating.finest_cycles_deg
         if room < 1:
             raise UserError(
                 f"This screen cannot show the ring and the grating of {self.name} whole. Seat the "
                 f"participant at most {floor(100 * room * (screen.eye_distance_m or 0))} cm from "
                 "it and correct screen.eye_distance_m, or use a larger screen."
             )
-        if px_per_cycle < _MIN_PX_PER_CYCLE:
-            raise UserError(
-                f"The finest stripes of {self.name} would have {px_per_cycle:.1f} pixels a cycle, "
-                f"and need {_MIN_PX_PER_CYCLE}. Seat the participant further away and correct "
-                "screen.eye_distance_m, or lower grating.harmonics."
-            )
-        if flicker_hz >= screen.refresh_hz / 2:
-            raise UserError(
-                f"The finest, fastest stripes of {self.name} pass at {flicker_hz:.0f} Hz, and at "
-                f"{screen.refresh_hz:g} frames a second would seem to move backward. Use a faster "
-                "screen, or lower speeds_deg_s or grating.harmonics."
-            )
-        if (most := curve_of(screen).max_contrast()) < protocol.contrasts[-1]:
-            raise UserError(
-                f"This screen reaches a contrast of {floor(100 * most) / 100:g}, and {self.name} "
-                f"asks for {protocol.contrasts[-1]:g}. Lower that, or darken the room and run "
-                "'belieflab calibrate gamma' again."
-            )
+        fastest_deg_s = max(protocol.speeds_deg_s)
+        grating.check_screen(
+            screen, self.name, protocol.contrasts[-1], fastest_deg_s, "speeds_deg_s"
+        )
 
     def rig_needs(self, rig: Rig) -> Needs:
         phase = next(phase for phase in self.protocol.phases if phase.repeats)

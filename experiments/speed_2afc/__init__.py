@@ -1,1 +1,1 @@
-"""Tables of speed comparisons."""
+"""Speed comparisons (Stocker and Simoncelli 2006), which predict interception timing."""

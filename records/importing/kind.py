@@ -53,7 +53,9 @@ class ImportKind:
         self.assumable: list[str] = []
         """The columns of ``from_protocol`` whose settings the user has not stated."""
         if config or overrides:
-            raise UserError(f"'{self.name}' has no protocol, so --config and --set do not apply.")
+            raise UserError(
+                f"A '{self.name}' table needs no protocol, so --config and --set do not apply."
+            )
 
     def protocol(self) -> dict[str, Any]:
         """Return the settings that are stored with each session."""

@@ -16,7 +16,7 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.rig import USUAL_LUMINANCE, Screen
 from belieflab.physics.luminance import Curve
 from belieflab.session.scenes.scene import Drawing, Placed, PolygonFigure, Scene
-from belieflab.session.scenes.visual_field import Mark, VisualField
+from belieflab.session.scenes.visual_field import BroadbandGrating, Mark, VisualField
 
 Levels = NDArray[np.uint8]
 LINE_DEG = 0.12
@@ -56,9 +56,18 @@ class FieldView:
         return replace(scene, background=(level, level, level), items=marks + scene.items)
 
     def patch(self, field: VisualField) -> Patch | None:
-        """Return the pixels of a field's grating, if it has one."""
-        if (grating := field.grating) is None:
-            return None
+        """Return the pixels of a field's gratings, if it has any, with its grey between them."""
+        if len(parts := list(map(self._patch_of, field.gratings))) < 2:
+            return next(iter(parts), None)
+        left, top = min(part.left for part in parts), min(part.top for part in parts)
+        width = max(part.left + part.levels.shape[1] for part in parts) - left
+        levels = np.full((self.size_px[1] - 2 * top, width), _middle_level(self.curve), np.uint8)
+        for part in parts:
+            (rows, columns), y, x = part.levels.shape, part.top - top, part.left - left
+            levels[y : y + rows, x : x + columns] = part.levels
+        return Patch(levels, left, top)
+
+    def _patch_of(self, grating: BroadbandGrating) -> Patch:
         window = _window(self, grating.x_deg, grating.radius_deg, grating.edge_deg)
         cycles = (window.column_deg - grating.shift_deg) / grating.period_deg
         wave = _wave(cycles, grating.phases_rad) / _peak(grating.phases_rad)

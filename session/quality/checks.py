@@ -1,13 +1,14 @@
 """Checks of a task's responses. The default checks follow from the roles of its columns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
-from statistics import fmean, pstdev
+from statistics import fmean, median, pstdev
 from typing import Any, Literal
 
 import numpy as np
 
+from belieflab.records.columns import CORRECT, DeclaredCurve
 from belieflab.records.schema import MAIN, PRACTICE, TaskDescription, Trial
 from belieflab.records.session import Session
 from belieflab.session.quality.charts import Chart, trend_chart
@@ -22,6 +23,7 @@ MOST_CHARTS = 6
 _MANY_VOID = 6
 _TOO_FAST_S = 0.2
 _SAME_LOG_SD = 0.05
+_ADAPTIVE_RHO = 0.1  # Adaptive trials stay near the threshold, where the level explains little.
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,16 @@ class QualityChecks:
                 target, response, "responses should grow with the target"
             )
             self.amount_column = response
-        self._level_column = numbers.get("level")
+        self._level_column = name = numbers.get("level")
+        self._curve = (task.columns[name].curve if name else None) or DeclaredCurve()
 
     def assess(self, session: Session) -> tuple[list[Item], list[Chart]]:
         """Return the task's own rows of the report, and its charts."""
         if self.expectation is not None:
             return _assess_trends(session, self.expectation, self.trend)
         if self._level_column and self.choice_column:
-            return _assess_choices(session, self._level_column, self.choice_column)
+            choice = self._curve.success or self.choice_column
+            return _assess_choices(session, self._level_column, choice, self._curve)
         return [], []
 
     def trend(self, trials: Iterable[Trial]) -> Trend:
@@ -97,7 +101,7 @@ class QualityChecks:
     def warnings_for_valid_trials(self, trials: Sequence[Any]) -> Iterator[str]:
         """Yield warnings about the last twenty valid trials, such as always giving one answer."""
         if name := self.choice_column:
-            if all(getattr(trial, name) == getattr(trials[0], name) for trial in trials):
+            if name != CORRECT and len({getattr(trial, name) for trial in trials}) == 1:
                 yield self.same_choice
             if sum(trial.rt_s < _TOO_FAST_S for trial in trials) >= WINDOW / 2:
                 yield self.hasty_choice
@@ -137,31 +141,44 @@ def _assess_trends(
     return [Item(topic, grade, text)], charts
 
 
-def _assess_choices(session: Session, level: str, choice: str) -> tuple[list[Item], list[Chart]]:
+def _assess_choices(
+    session: Session, level: str, choice: str, curve: DeclaredCurve
+) -> tuple[list[Item], list[Chart]]:
     """Test whether the share of one choice rises with the level.
 
     A task does not say which alternative belongs to high levels, so this takes the one that was
     chosen at the highest mean level. Swapped keys therefore show only in the alternative's name.
+    Where a task has several psychometric functions, levels count from the median of their own.
     """
 
     def answers(trials: Iterable[Trial]) -> list[tuple[float, Any]]:
-        pairs = ((getattr(trial, level), getattr(trial, choice)) for trial in _counting(trials))
-        return [pair for pair in pairs if None not in pair]
+        functions: dict[object, list[tuple[float, Any]]] = {}
+        for trial in _counting(trials):
+            if None not in (pair := (getattr(trial, level), getattr(trial, choice))):
+                own = tuple(getattr(trial, name, None) for name in curve.by or ())
+                functions.setdefault(own, []).append(pair)
+        centres = [median(x for x, _ in own) if curve.by else 0 for own in functions.values()]
+        return [
+            (x - centre, chosen)
+            for centre, own in zip(centres, functions.values(), strict=True)
+            for x, chosen in own
+        ]
 
     levels_by_choice: dict[Any, list[float]] = {}
     for value, chosen in answers(session.trials):
         levels_by_choice.setdefault(chosen, []).append(value)
     alternative = max(levels_by_choice, key=lambda one: fmean(levels_by_choice[one]), default=None)
     expected = Expectation(
-        level,
+        f"{level}, from its condition's median" if curve.by else level,
         f"share of {choice} = {alternative}",
         f"answers with {choice} = {alternative} should get more frequent as {level} grows",
     )
-    return _assess_trends(
-        session,
-        expected,
-        lambda trials: _trend_of((x, chosen == alternative) for x, chosen in answers(trials)),
-    )
+
+    def trend_of(trials: Iterable[Trial]) -> Trend:
+        trend = _trend_of((x, chosen == alternative) for x, chosen in answers(trials))
+        return replace(trend, clear_rho=_ADAPTIVE_RHO) if curve.adaptive else trend
+
+    return _assess_trends(session, expected, trend_of)
 
 
 def _counting(trials: Iterable[Trial]) -> Iterator[Trial]:

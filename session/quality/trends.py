@@ -26,6 +26,7 @@ _ONE_SIDED_95 = 1.645
 class Trend:
     stimuli: Matrix
     responses: Matrix
+    clear_rho: float = _CLEAR_RHO
 
     @property
     def rho(self) -> float | None:
@@ -40,13 +41,13 @@ class Trend:
 
     @property
     def verdict(self) -> Literal["rising", "flat", "unclear"]:
-        """Return "flat" if rho is significantly below 0.4, or else "rising" if it is above 0.
+        """Return "flat" if rho is significantly below ``clear_rho``, or else "rising" if above 0.
 
         Both are one-sided tests at 5% on Fisher's z, with the variance 1.06 / (n - 3) for ranks.
         """
         if (rho := self.rho) is None:
             return "unclear"
         z, margin = atanh(0.999999 * rho), _ONE_SIDED_95 * sqrt(1.06 / (len(self.stimuli) - 3))
-        if z + margin < atanh(_CLEAR_RHO):
+        if z + margin < atanh(self.clear_rho):
             return "flat"
         return "rising" if z - margin > 0 else "unclear"

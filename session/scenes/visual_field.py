@@ -41,7 +41,8 @@ class BroadbandGrating:
 
 @dataclass(frozen=True)
 class VisualField:
-    """Marks over a grating, on the grey whose luminance is halfway between black and white."""
+    """Marks over gratings, on the grey whose luminance is halfway between black and white."""
 
     marks: tuple[Mark, ...] = ()
-    grating: BroadbandGrating | None = None
+    gratings: tuple[BroadbandGrating, ...] = ()
+    """Side by side: they must not overlap."""

@@ -105,13 +105,14 @@ class AdaptiveLevels:
             "falls": directions.pop() if len(directions) == 1 else None,
             "by": tuple(self._condition_columns),
             "success": self._success,
+            "adaptive": True,
         }
         return DeclaredCurve.model_validate(implied | self._curve.model_dump(exclude_none=True))
 
     def in_words(self) -> str:
         if not self._rules:
             return ""
-        rules = listed(dict.fromkeys(rule.in_words() for rule in self._rules))
+        rules = listed(sorted({rule.in_words() for rule in self._rules}))
         apart = listed(["phase", *self._condition_columns])
         return (
             f"The level, {self.column}, was set from '{self._success}' by {rules}. Each {apart} "

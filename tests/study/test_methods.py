@@ -19,6 +19,7 @@ CHANGED = {
     "d2afc": (["trials_per_pair=2", "objects.tennis.diameter_m=0.07"], "tennis (7 cm)"),
     "hand-span": (["rounds=2", "frames=9"], "over 9 frames"),
     "interception-timing": (["phases.main.repeats=1", "timing.motion_s=0.8"], "for 0.8 s"),
+    "speed-2afc": (["repeats=1", "motion_s=0.8"], "for 0.8 s"),
 }
 
 

@@ -60,7 +60,7 @@ class Seat(SimpleNamespace):
 
     def watch(self, loop):
         def draw(scene):
-            grating = scene.field and scene.field.grating
+            grating = scene.field and next(iter(scene.field.gratings), None)
             loop.window.background = (186,) * 3 if scene.field else scene.background
             self.shown.append(scene)
             if grating and grating.shift_deg == 0:
@@ -109,7 +109,7 @@ def test_the_frames_of_a_trial_are_logged_and_counted_from_the_grating_on(tmp_pa
     class LateInFixation(Seat):
         def next_frame(self):
             field = self.shown[-1].field if self.shown else None
-            if field and not field.grating and field.marks[-1].colour == RED:
+            if field and not field.gratings and field.marks[-1].colour == RED:
                 self.frames += 1
             super().next_frame()
 
@@ -138,7 +138,7 @@ def test_early_late_and_paused_attempts_are_repeated_and_a_quit_resumes(tmp_path
     for clip in session_clips(read_session(booking.folder)):
         assert clip.scene_at(clip.duration_s).field
     # After every page, the eyes get three seconds of grey before the next grating.
-    kinds = "".join("p" if not s.field else "g" if s.field.grating else "." for s in seat.shown)
+    kinds = "".join("p" if not s.field else "g" if s.field.gratings else "." for s in seat.shown)
     assert min(part.index("g") for part in kinds.split("p") if "g" in part) >= 3.6 * 60
 
 
