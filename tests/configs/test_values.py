@@ -1,5 +1,6 @@
 """Text that looks like a number, and numbers that no setting can mean."""
 
+import re
 import tomllib
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from belieflab.configs.errors import UserError
 from belieflab.configs.rig import load_rig
 from belieflab.observers.locomotion.settings import load_locomotion_settings
 from belieflab.records.kinds import stored_values
+from belieflab.session.task import Task
 from tests.support.commands import EXPERIMENTS, puck_protocol, refusal
 
 
@@ -50,6 +52,8 @@ def test_so_do_names_in_a_list_and_a_version_in_a_file():
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_an_absurd_size_is_refused_by_name_in_every_setting(name):
     defaults, load = EXPERIMENTS[name].default_protocol_text(), EXPERIMENTS[name].load_protocol
+    if issubclass(EXPERIMENTS[name], Task):  # Its defaults are comments in the file.
+        defaults = re.sub(r"(?m)^# (?=\w+ = [^.])", "", defaults)
     places = list(numbers_in(tomllib.loads(defaults)))
     assert len(places) > 3
     for place in places:

@@ -45,11 +45,12 @@ def test_format_1_streams_replay(task):
 
 def test_format_1_analyses_to_what_the_simulated_person_believed():
     shutil.unpack_archive(Path(__file__).parent / "format-1-analysable.zip", "data")
-    assert succeeds("replay", "data", "--verify").count("agrees with the log") == len(EXPERIMENTS)
+    tasks = [task for task in EXPERIMENTS if Path("data", "sub-sim01", f"{task}_run-1").exists()]
+    assert succeeds("replay", "data", "--verify").count("agrees with the log") == len(tasks) == 7
     succeeds("analyze", "--out", "out", *each("--only", ["puck", "size", "timing"]))
     truth = {
         task: read_session(Path("data", "sub-sim01", f"{task}_run-1")).header.observer
-        for task in EXPERIMENTS
+        for task in tasks
     }
     rows = pd.read_csv("out/estimates.csv").dropna(subset="participant").fillna({"item": ""})
     means = rows.set_index(["experiment", "model", "parameter", "item"])["mean"]

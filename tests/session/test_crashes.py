@@ -80,7 +80,7 @@ def kills(count, before=""):
 
 @needs_fork
 def test_processes_of_every_experiment_killed_at_random_moments_lose_nothing():
-    done = kills(14)
+    done = kills(2 * len(EXPERIMENTS))
     assert done.returncode == 0, done.stderr
     assert all(f"2 {task}" in done.stdout for task in EXPERIMENTS)
 
