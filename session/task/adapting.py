@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from belieflab.configs.words import listed
+from belieflab.configs.words import counted, listed
 from belieflab.records.columns import CORRECT, DeclaredCurve
 from belieflab.records.schema import PRACTICE, Trial
 from belieflab.session.adaptive.interleaving import InterleavedTracks
@@ -123,7 +123,7 @@ class AdaptiveLevels:
         counts = [count for (phase, *_), count in self._counts.items() if phase != PRACTICE]
         if counts and max(counts) < _FEW_TRIALS:
             yield (
-                f"No adaptive track has more than {max(counts)} trials, which is too few to find a "
+                f"No adaptive track has over {counted(max(counts), 'trial')}, too few to find a "
                 "threshold. Raise trials or repeats, or let conditions share a track with "
                 "level(..., by=[...])."
             )
