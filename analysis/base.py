@@ -49,6 +49,8 @@ class Analysis(Configurable):
     """Other analyses whose settings and priors it uses."""
     order: ClassVar[int] = 0
     """Chapters with a lower number come first, so a lab's own open the report."""
+    was_named = False
+    """Whether the user asked for it with ``--only``."""
 
     def __init__(
         self, name: str, all_settings: AnalysisSettings, progress: Progress = no_progress
@@ -173,6 +175,7 @@ def load_analyses(
             mistakes.append(f"{str(error).rstrip('.')}.")
         else:
             analyses.append(kind(name, settings, progress))
+            analyses[-1].was_named = bool(only)
     return sorted(analyses, key=lambda analysis: analysis.order), mistakes
 
 
