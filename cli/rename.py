@@ -27,7 +27,7 @@ def rename(
     done = renaming.rename(Study.of(data).whole_data(data), Scope(old, experiment, run), new)
     for before, after in done.changed:
         say(f"{before.label} is now {after.label}.")
-    for caution in _changed_exclusions(done):
+    for caution in (*_changed_exclusions(done), *done.conflicts):
         warn(caution)
     moved = [pair for pair in done.changed if pair[0].participant != pair[1].participant]
     if not moved:

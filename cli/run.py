@@ -11,7 +11,7 @@ from typer import Option
 
 from belieflab.cli.asking import can_ask
 from belieflab.cli.console import quoted, say, warn
-from belieflab.cli.options import Config, Data, ExperimentName, Language, Overrides, RigFile
+from belieflab.cli.options import Config, Data, ExperimentName, Language, Overrides, RigFile, pairs
 from belieflab.configs.errors import UserError
 from belieflab.configs.plugins import place_of_mistake
 from belieflab.configs.words import counted
@@ -34,6 +34,13 @@ def run(
     condition: Annotated[
         str | None, Option(metavar="NAME", help="Override the allocation. This is logged.")
     ] = None,
+    level: Annotated[
+        list[str] | None,
+        Option(metavar="FACTOR=LEVEL", help="An observed group, or a logged override."),
+    ] = None,
+    visit: Annotated[
+        int | None, Option(metavar="N", help="Repeat or skip a visit. Default: the one due.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
     new_run: Annotated[bool, Option("--new-run", help="Add a session for a known ID.")] = False,
     pilot: Annotated[bool, Option("--pilot", help="Try it in a window; not analysed.")] = False,
@@ -49,29 +56,37 @@ def run(
     from belieflab.records import names
     from belieflab.session.finding import experiment_type
     from belieflab.study.booking import book_new, book_resumed, choose_rig, earlier_sessions
+    from belieflab.study.design.visits import due_visit
     from belieflab.study.folder import Study
     from belieflab.study.headers import remarks_on
     from belieflab.study.language import change_since_last, texts_for, texts_to_resume
 
     study = Study.of(data)
     experiment_type(experiment)
-    if resume and new_run:
-        raise UserError("--resume and --new-run exclude each other. Give one.")
+    if resume and (new_run or visit is not None):
+        other = "--new-run" if new_run else "--visit"
+        raise UserError(f"--resume and {other} exclude each other. Give one.")
     folder = study.data(data)
     participant = names.known_spelling(folder, names.clean_participant_id(participant))
-    earlier = [] if new_run else earlier_sessions(folder, participant, experiment)
+    kind: Source = "pilot" if pilot else "human"
+    is_new = new_run or visit is not None
+    earlier = [] if is_new else earlier_sessions(folder, participant, experiment)
+    if not resume and due_visit([one for one in earlier if one.header.source == kind]):
+        earlier = []
     if resumed := _session_to_resume(earlier, participant, folder, resume, pilot):
         texts = texts_to_resume(resumed, study.root, language)
         booking = book_resumed(resumed, texts, warn)
-        if config or overrides or condition or seed is not None:
+        if config or overrides or condition or level or seed is not None:
             warn("A resumed session keeps the protocol, condition and seed that it began with.")
     else:
         protocol = study.protocol(experiment, config, overrides or ())
         for remark in remarks_on(protocol):
             warn(remark)
         texts = texts_for(study.root, experiment, language)
-        kind: Source = "pilot" if pilot else "human"
-        booking = book_new(folder, protocol, participant, kind, seed, condition, warn, out_of_order)
+        levels = pairs(level, "--level")
+        booking = book_new(
+            folder, protocol, participant, kind, seed, condition, warn, out_of_order, levels, visit
+        )
         booking = replace(booking, texts=texts)
         if not pilot and (change := change_since_last(folder, booking.header, texts)):
             warn(change)
@@ -117,6 +132,8 @@ def _session_to_resume(
         f"{participant} already has {'a finished' if last.finished else 'an unfinished'} {kind} "
         f"with {counted(len(last.trials), 'trial')}, {last.folder}."
     )
+    if last.finished and last.header.visit and (last.header.source == "pilot") == pilot:
+        raise UserError(f"{participant} has finished the last visit. To repeat one, add --visit N.")
     if (last.header.source == "pilot") != pilot:
         unfinished = None
     if can_ask():
@@ -136,12 +153,18 @@ def _run_sitting(booking: "Booking", rig: "Rig", instructions: bool, resume_comm
     from belieflab.records.table import table_is_due
     from belieflab.session.frame_loop import Stopped
     from belieflab.session.sitting import stop_reason
+    from belieflab.study.design.describing import announcements
+    from belieflab.study.design.visits import visit_count
     from belieflab.study.monitoring.terminal import Terminal
     from belieflab.study.running import hold_sitting
 
     header = booking.header
     # The condition is not printed, since the participant may see this terminal.
-    say(f"{header.participant}: run {header.run}, protocol version {header.protocol['version']}.")
+    visit = f", visit {header.visit} of {visit_count(header)}" if header.visit else ""
+    version = header.protocol["version"]
+    say(f"{header.participant}: run {header.run}{visit}, protocol version {version}.")
+    for line in announcements(header):
+        say(line)
     stop: BaseException | None = None
     before = _log_bytes(booking.folder)
     with closing(Terminal()) as terminal:
@@ -174,6 +197,9 @@ def _run_sitting(booking: "Booking", rig: "Rig", instructions: bool, resume_comm
             f"To go on:\n  {resume_command}"
         )
     say(f"Finished. {saved}.")
+    if header.visit and header.visit < visit_count(header):
+        command = resume_command.removesuffix(" --resume")
+        say(f"When {header.participant} comes back for visit {header.visit + 1}:\n  {command}")
 
 
 def _report_quality(folder: Path) -> str:

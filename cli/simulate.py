@@ -17,7 +17,7 @@ def simulate(
     overrides: Overrides = None,
     observer: Annotated[
         list[str] | None,
-        Option(metavar="KEY=VALUE", help="Fix a parameter for all, such as model=linear."),
+        Option(metavar="KEY=VALUE", help="Such as model=linear, or group.trained.noise*=0.5."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
     devices: Annotated[
@@ -25,9 +25,11 @@ def simulate(
     ] = False,
 ) -> None:
     """Simulate participants whose true parameters are recorded."""
+    from belieflab.configs.factors import orders
     from belieflab.configs.loader import apply_pairs
     from belieflab.session.finding import experiment_type
     from belieflab.study import simulation
+    from belieflab.study.design.describing import design_lines
     from belieflab.study.folder import Study
     from belieflab.study.headers import remarks_on
 
@@ -40,5 +42,8 @@ def simulate(
     sessions = simulation.simulate(
         protocol, [traits] * participants, study.data(data), seed, devices
     )
-    done = list(progress(sessions, "Simulating participants", participants))
+    visits = len(orders(protocol.factors, "visit")[0])
+    done = list(progress(sessions, "Simulating sessions", participants * visits))
+    for line in design_lines(protocol.factors):
+        say(f"{line}.")
     say(f"Simulated {counted(len(done), 'session')} of {experiment} in {study.data(data)}.")

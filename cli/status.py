@@ -22,7 +22,8 @@ def status(
     data: Annotated[Path | None, Argument(help="A data folder. Default: the study's.")] = None,
     data_option: DataAsOption = None,
 ) -> None:
-    """Show who has done what, what is unfinished, and whether a protocol changed."""
+    """Show who has done what, who is due, and whether a protocol changed."""
+    from belieflab.study.design.describing import next_levels
     from belieflab.study.folder import Study
     from belieflab.study.managing.status import read_status
 
@@ -33,7 +34,12 @@ def status(
     for experiment, sessions in found.by_experiment().items():
         say(f"\n{experiment}: {_progress(found, sessions)}")
         if sessions:
-            say_table(_HEADER, [_row(found, session) for session in sessions])
+            design = _design_columns(sessions)
+            rows = [
+                (*_row(found, one), *cells)
+                for one, *cells in zip(sessions, *design.values(), strict=True)
+            ]
+            say_table((*_HEADER, *design), rows)
 
     where = f" --data {quoted(data)}" if data else ""
     _say_list(
@@ -42,6 +48,14 @@ def status(
             f"belieflab run {header.experiment} --participant {quoted(header.participant)}"
             f"{where} --resume"
             for header in (session.header for session in found.unfinished())
+        ),
+    )
+    _say_list(
+        "Due for a visit",
+        (
+            f"{last.header.participant}: visit {visit} of {last.header.experiment}"
+            f"{next_levels(last.header, visit)}; the last was on {last.sittings[-1].started[:10]}"
+            for last, visit in found.due_visits()
         ),
     )
     _say_list("Still to do", (f"{who}: {', '.join(left)}" for who, left in found.to_do().items()))
@@ -88,6 +102,15 @@ def _row(found: "StudyStatus", session: "Session") -> tuple[str, ...]:
         *(str(header.protocol["version"]), str(valid), str(len(session.trials) - valid)),
         ", ".join(state),
     )
+
+
+def _design_columns(sessions: list["Session"]) -> dict[str, list[str]]:
+    """Return each session's visit, and its levels of the factors that hold for a whole session."""
+    headers = [session.header for session in sessions]
+    columns = {"Visit": [str(header.visit or "-") for header in headers]}
+    for name in dict.fromkeys(name for header in headers for name in header.levels):
+        columns[name] = [header.levels.get(name, "-") for header in headers]
+    return {name: cells for name, cells in columns.items() if set(cells) != {"-"}}
 
 
 def _say_list(title: str, lines: Iterable[str]) -> None:

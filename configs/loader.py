@@ -7,6 +7,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
+import tomlkit
 from pydantic import BaseModel, ValidationError
 
 from belieflab.configs.errors import UserError, suggest
@@ -37,7 +38,7 @@ def load_settings(
     """
     values, origins, folder = tomllib.loads(defaults or default_text(name)), [], Path()
     if path is not None:
-        values = merge_tables(values, read_toml(Path(path)), model.replaced_whole)
+        values = merge_tables(values, read_toml(Path(path)), (*model.replaced_whole, "factors"))
         folder = Path(path).parent
         origins.append(str(path))
     if overrides:
@@ -56,7 +57,7 @@ def apply_pairs(
     for pair in pairs:
         key, text = split_pair(pair, option)
         value = _parse_value(text, _type_at(model, key.split(".")))
-        _assign(values, key, value, option)
+        assign(values, key, value, option)
         check_magnitudes({key: value}, option, model)
     return values
 
@@ -106,6 +107,19 @@ def read_toml(path: Path) -> dict[str, Any]:
             f"{path} is not valid TOML: {error}. Write numbers with a decimal point, text in "
             "straight quotes, and true and false in lower case."
         ) from error
+
+
+def inline_toml(value: Any) -> Any:
+    """Return a value as TOML for one line. TOML has no None, so such entries are left out."""
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: inline_toml(one) for key, one in value.items() if one is not None})
+        return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(inline_toml, value))
+        return array
+    return tomlkit.item(value)
 
 
 def split_pair(pair: str, option: str) -> tuple[str, str]:
@@ -188,7 +202,7 @@ def merge_tables(
     return merged
 
 
-def _assign(values: dict[str, Any], key: str, value: Any, option: str) -> None:
+def assign(values: dict[str, Any], key: str, value: Any, option: str) -> None:
     """Set a dotted key. An entry of a list, such as a phase, is addressed by its name."""
     *parents, last = key.split(".")
     table: Any = values

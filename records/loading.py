@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from belieflab.records.columns import Column
 from belieflab.records.design.answers import answers_by_person
+from belieflab.records.design.factors import factors_of
 from belieflab.records.mouse_paths import PATH_COLUMNS, path_rows
 from belieflab.records.notes import Notes, notes_for
 from belieflab.records.schema import (
@@ -44,7 +45,8 @@ def load_trials(
     -------
     pandas.DataFrame
         One row for each attempt at a trial. Void attempts, pilots and simulated sessions are
-        included: filter by the columns ``valid`` and ``source``.
+        included: filter by the columns ``valid`` and ``source``. Each factor of the design is a
+        column, and ``attrs["factors"]`` says how it varies.
 
     Examples
     --------
@@ -165,7 +167,10 @@ def trials_frame(sessions: Sequence[Session]) -> "pd.DataFrame":
     """Return the sessions' trials, with all their tasks' columns even where there are none."""
     tables = [TRIAL_COLUMNS, *(session.task.trial_columns for session in sessions)]
     wanted = {name for columns in tables for name in columns}
-    return typed_frame((t.model_dump(include=wanted) for s in sessions for t in s.trials), tables)
+    frame = typed_frame((t.model_dump(include=wanted) for s in sessions for t in s.trials), tables)
+    if factors := factors_of(sessions):
+        frame.attrs["factors"] = {name: factor.varies for name, factor in factors.items()}
+    return frame
 
 
 def passive_frame(sessions: Sequence[Session], event: str) -> "pd.DataFrame":

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from belieflab.configs.factors import cell_label
 from belieflab.records.columns import Column, ColumnRole, SessionFactor, column, describe_column
 
 FORMAT_VERSION = 2
@@ -38,14 +39,22 @@ class Allocation(Record):
     place: int | None = None
     due_condition: str | None = None
     """What a condition that was chosen by hand would otherwise have been."""
+    due_levels: dict[str, str] | None = None
+    """The same for the levels of factors."""
+    due_visit: int | None = None
+    """The visit that was due, if another was chosen by hand."""
     skipped_tasks: tuple[str, ...] = ()
     """Those that come earlier in the study's order, and were not finished."""
 
     @property
     def overrides(self) -> tuple[str, ...]:
         found = []
-        if self.by == "hand":
+        if self.by == "hand" and self.due_condition:
             found.append(f"the condition was chosen by hand, where {self.due_condition} was due")
+        if self.due_levels:
+            found.append(f"a level was chosen by hand, where {cell_label(self.due_levels)} was due")
+        if self.due_visit:
+            found.append(f"the visit was chosen by hand, where visit {self.due_visit} was due")
         if self.skipped_tasks:
             tasks = " and ".join(self.skipped_tasks)
             found.append(f"it began before {tasks}, against the study's order")
@@ -151,6 +160,8 @@ class Header(Record):
     """Format 1 stored none. `Session.task` is there for every session."""
     rig: dict[str, Any] | None = None
     observer: dict[str, Any] | None = None
+    observer_by_cell: dict[str, dict[str, Any]] = {}
+    """A simulated person's parameters in each cell, if a factor varies by block or by trial."""
     imported: ImportOrigin | None = None
     recorded: tuple[str, int] | None = Field(default=None, exclude=True)
     corrections: tuple[Correction, ...] = Field(default=(), exclude=True)

@@ -6,15 +6,16 @@ build on `Task` or `StepwiseExperiment`, which get the window and the replay fro
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 from typing import Protocol as Interface
 
 from belieflab.configs.errors import UserError
+from belieflab.configs.factors import Levels, cell_label, crossed, varying
 from belieflab.configs.files import read_text
 from belieflab.configs.loader import load_settings, validate
 from belieflab.configs.protocol import Protocol
@@ -24,8 +25,17 @@ from belieflab.configs.texts import Texts, shipped_texts
 from belieflab.records.kinds import TaskKind
 from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
-from belieflab.records.schema import Header, PassiveTrial, Record, Response, TaskDescription, Trial
+from belieflab.records.schema import (
+    TRIAL_COLUMNS,
+    Header,
+    PassiveTrial,
+    Record,
+    Response,
+    TaskDescription,
+    Trial,
+)
 from belieflab.session.checks.calibration_part import CalibrationPart
+from belieflab.session.design.levels import settings_at, with_checked_levels, with_level_columns
 from belieflab.session.frame_loop import FrameLoop
 from belieflab.session.pages.wording import Wording
 from belieflab.session.quality.checks import QualityChecks
@@ -41,7 +51,7 @@ ProtocolT = TypeVar("ProtocolT", bound=Protocol)
 StimulusT = TypeVar("StimulusT", bound=Record)
 ResponseT = TypeVar("ResponseT", bound=Response)
 TrialT = TypeVar("TrialT", bound=Trial)
-Role = Literal["welcome", "adaptation", "phase", "break"]
+Role = Literal["welcome", "adaptation", "level", "phase", "break"]
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,8 @@ class Instructions:
     pictures: tuple[Placed, ...] = ()
     clip: Clip | None = None
     """What follows the text, even where instructions are skipped."""
+    body_for: Callable[[int], str] | None = field(default=None, compare=False)
+    """Returns the body for another number of trials, as when the levels of a factor are mixed."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class PlannedTrial:
     phase: str
     trial: int
     stimulus: Record
+    levels: Levels = field(default_factory=dict)
 
 
 Step = Instructions | PassiveTrial | PlannedTrial
@@ -106,13 +119,58 @@ class ExperimentProfile(TaskKind, ABC, Generic[ProtocolT]):
         self.header, self.texts = header, texts or shipped_texts(self.name)
         self.protocol = validate(self.protocol_type, header.protocol, "the session's protocol")
         participant, run = header.recorded_as
-        self.random = RandomStream(header.seed, participant, header.experiment, run)
+        self.random = RandomStream(
+            header.seed, participant, header.experiment, run, *header.levels.values()
+        )
+        factors = self.protocol.factors
+        self.levels = {
+            name: next(iter(one.levels)) for name, one in factors.items()
+        } | header.levels
+        """The level of each factor, by the factor's name."""
+        self._at_levels: dict[str, Any] = {cell_label(header.levels): self}
+        if columns := dict.fromkeys(header.task.factors if header.task else ()) | self.levels:
+            for name in ("trial_type", "passive_type"):
+                if record := getattr(self, name):
+                    setattr(self, name, with_level_columns(record, tuple(columns.items())))
+
+    # The levels of factors. An instance has one set of settings, so each cell has its own.
+
+    def at(self, step: PlannedTrial | Trial | PassiveTrial) -> Self:
+        """Return the experiment with the settings of a trial's levels."""
+        if isinstance(step, PlannedTrial):
+            return self.at_levels(step.levels)
+        factors = self.protocol.factors
+        logged = {name: getattr(step, name, "") for name in factors}
+        return self.at_levels({n: one for n, one in logged.items() if one in factors[n].levels})
+
+    def at_levels(self, levels: Levels) -> Self:
+        given = levels | self.header.levels
+        levels = {name: given[name] for name in self.protocol.factors if name in given}
+        if (label := cell_label(levels)) not in self._at_levels:
+            protocol = settings_at(self.header.shared_protocol, levels)
+            header = self.header.model_copy(update={"levels": levels, "protocol": protocol})
+            self._at_levels[label] = type(self)(header, self.texts)
+        return self._at_levels[label]
+
+    def at_each_level(self) -> list[Self]:
+        """Return the experiment for each combination of the levels that come in this session."""
+        return list(map(self.at_levels, crossed(varying(self.protocol.factors, "block", "trial"))))
 
     # The protocol, the texts and the files.
 
     @classmethod
     def load_protocol(cls, path: Path | None = None, overrides: Sequence[str] = ()) -> ProtocolT:
-        """Lay a protocol file, and then ``KEY=VALUE`` pairs, over the defaults."""
+        """Lay a protocol file, and then ``KEY=VALUE`` pairs, over the defaults, and check them."""
+        described = cls.description()
+        return with_checked_levels(
+            lambda changes: cls.read_protocol(path, [*overrides, *changes]),
+            TRIAL_COLUMNS | described.columns | described.passive_columns,
+            str(path or "the protocol"),
+        )
+
+    @classmethod
+    def read_protocol(cls, path: Path | None, overrides: Sequence[str]) -> ProtocolT:
+        """Read one set of settings, and take in the files that they name."""
         return load_settings(
             cls.protocol_type, cls.name, path, overrides, cls.default_protocol_text()
         )
@@ -199,16 +257,25 @@ class Experiment(ExperimentProfile[ProtocolT], Generic[ProtocolT, StimulusT, Res
     def instructions_from(
         self, role: Role, title: str, body: str, **values: object
     ) -> Instructions:
-        """Return instructions from two entries of the texts."""
-        return Instructions(role, self.texts(title, **values), self.texts(body, **values))
+        """Return instructions from two entries of the texts. ``total`` is a number of trials."""
+
+        def body_for(total: int) -> str:
+            return self.texts(body, **values | {"total": total})
+
+        texts = self.texts(title, **values), self.texts(body, **values)
+        return Instructions(role, *texts, body_for=body_for)
 
     def outline(self) -> list[Step]:
         """Return the session's steps. Only their stimuli may depend on the responses."""
-        schedule, steps, answer = self.schedule(), [], None
+        return self.steps_of(self.schedule())
+
+    def steps_of(self, schedule: Schedule) -> list[Step]:
+        """Go through a schedule with made-up answers."""
+        steps, answer = [], None
         with suppress(StopIteration):
             while True:
                 steps.append(step := schedule.send(answer))
-                answer = self.any_answer(step) if isinstance(step, PlannedTrial) else None
+                answer = self.at(step).any_answer(step) if isinstance(step, PlannedTrial) else None
         return steps
 
     def any_answer(self, planned: PlannedTrial) -> TrialT | None:

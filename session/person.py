@@ -29,7 +29,7 @@ class Person:
         loop.tell(
             SittingStatus("resting" if instructions.role == "break" else "reading the instructions")
         )
-        if self._shows_instructions or instructions.role == "break":
+        if self._shows_instructions or instructions.role in ("level", "break"):
             self._turn_pages(instructions)
         if self._shows_instructions and instructions.role == "welcome":
             self.take_check(instructions)
@@ -42,7 +42,7 @@ class Person:
         check_understanding(welcome, self._loop, random, self._turn_pages)
 
     def watch(self, passive: PassiveTrial) -> float:
-        clip = self._experiment.passive_trial_clip(passive)
+        clip = self._experiment.at(passive).passive_trial_clip(passive)
         self._loop.frontend.prepare(clip.scene_at(0.0))
         place = {"phase": passive.phase, "passive_trial": passive.number}
         while True:
@@ -54,7 +54,8 @@ class Person:
         place = {"phase": planned.phase, "trial": planned.trial, "attempt": attempt}
         try:
             with self._loop.markers.during("onset", **place):
-                response: Response = self._experiment.collect(planned.stimulus, self._loop)
+                experiment = self._experiment.at(planned)
+                response: Response = experiment.collect(planned.stimulus, self._loop)
         except Interrupted as interruption:
             onset_s = next(iter(self._loop.flips_s), None)
             return Response(onset_s=onset_s, void_reason=str(interruption))
@@ -65,7 +66,7 @@ class Person:
         if trial.valid:
             place = {"phase": trial.phase, "trial": trial.trial, "attempt": trial.attempt}
             with suppress(Interrupted), self._loop.markers.during("feedback", **place):
-                self._experiment.show_outcome(trial, self._loop)
+                self._experiment.at(trial).show_outcome(trial, self._loop)
         self._save_frames("trial", trial.phase, trial.trial, trial.attempt)
         self._loop.tell(trial)  # Now, so that the view is drawn while the disk is waited for.
 
@@ -81,12 +82,14 @@ class Person:
         loop, hint = self._loop, self._loop.wording.go_on_hint
         if isinstance(event, PassiveTrial):
             self._save_frames(event.event, event.phase, event.number, 1)
-        elif not event.valid and (told := self._experiment.void_page(event, loop.wording)):
+        elif not event.valid and (
+            told := self._experiment.at(event).void_page(event, loop.wording)
+        ):
             if loop.wording.hands_free:
                 loop.uninterrupted(lambda: loop.play(Clip.still(told, _READING_S)))
             else:
                 loop.wait_to_go_on(told)
-        elif event.valid and self._experiment.waits_after(event):
+        elif event.valid and self._experiment.at(event).waits_after(event):
             loop.wait_to_go_on(Scene().plus(TextFigure(hint, 0.028, GREY)))
 
     def _turn_pages(self, instructions: Instructions) -> None:

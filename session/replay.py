@@ -6,8 +6,10 @@ from math import isnan
 from typing import Any
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.factors import cell_label
 from belieflab.configs.rig import load_rig
 from belieflab.configs.texts import stored_texts
+from belieflab.records.design.factors import levels_of
 from belieflab.records.motion.recording import Recording
 from belieflab.records.schema import PassiveTrial, Trial
 from belieflab.records.session import Session
@@ -48,7 +50,7 @@ def session_clips(
         one.sitting: stored_texts(session.header.experiment, one.texts) for one in session.sittings
     }
     experiments = {n: experiment_of(session.header, texts.get(n or 0)) for n in (None, *texts)}
-    for experiment in experiments.values():
+    for experiment in (one for own in experiments.values() for one in own.at_each_level()):
         experiment.read_files_from(session.folder)
     rigs = {sitting.sitting: sitting.rig for sitting in session.sittings}
     recordings = {n: Recording(session.folder, n, rigs.get(n or 0)) for n in (None, *rigs)}
@@ -56,9 +58,18 @@ def session_clips(
     cautions = {n: _caution(experiments[n], session, n) for n in experiments}
     with noting_changed_source(type(experiments[None]), session.header):
         return [
-            _clip(experiments[n], own_record(experiments[n], event), recordings[n], cautions[n])
+            _clip(
+                experiments[n].at(event),
+                own_record(experiments[n], event),
+                recordings[n],
+                _levels_line(session, event) + cautions[n],
+            )
             for event, n in zip(events, sittings, strict=True)
         ]
+
+
+def _levels_line(session: Session, event: Trial | PassiveTrial) -> str:
+    return f"\n{cell_label(levels)}" if (levels := levels_of(session, event)) else ""
 
 
 def _caution(experiment: AnyExperiment, session: Session, sitting: int | None) -> str:

@@ -21,6 +21,7 @@ from belieflab.records.schema import (
 )
 from belieflab.records.table import same_value
 from belieflab.records.writer import Recorder
+from belieflab.session.design.schedule import session_schedule
 from belieflab.session.experiment import Experiment, FailedAttempt, Instructions, PlannedTrial
 from belieflab.session.source_copies import noting_changed_source
 
@@ -57,7 +58,7 @@ class Runner:
         self, experiment: AnyExperiment, logged: Iterable[Trial | PassiveTrial] = ()
     ) -> None:
         self._experiment = experiment
-        self._schedule = experiment.schedule()
+        self._schedule = session_schedule(experiment)
         self._unread: dict[str, Instructions] = {}
         self._attempts = count(1)
         with noting_changed_source(type(experiment), experiment.header):
@@ -116,17 +117,18 @@ class Runner:
         return step
 
     def _move_past(self, event: Trial | PassiveTrial) -> None:
-        if isinstance(event, PassiveTrial) or event.valid or self._experiment.gives_up(event):
+        experiment = self._experiment.at(event)
+        if isinstance(event, PassiveTrial) or event.valid or experiment.gives_up(event):
             self._attempts = count(1)
             self._step = self._advance(event if isinstance(event, Trial) else None)
 
     def _record(
         self, planned: PlannedTrial, attempt: int, sitting: int | None, response: Response
     ) -> Trial:
-        header = self._experiment.header
+        experiment, header = self._experiment.at(planned), self._experiment.header
         columns = dict(planned.stimulus) | dict(response)
         if response.void_reason is None:
-            columns |= self._experiment.judge(planned.stimulus, response)
+            columns |= experiment.judge(planned.stimulus, response)
         place = {
             "participant": header.participant,
             "experiment": header.experiment,
@@ -140,13 +142,13 @@ class Runner:
             "valid": columns["void_reason"] is None,
             "source": header.source,
         }
-        return self._experiment.trial_type(**columns | place)
+        return experiment.trial_type(**columns | place)
 
     def _check(self, logged: Trial | PassiveTrial) -> None:
         step = self._step
         expected: Event
         if isinstance(step, PlannedTrial) and isinstance(logged, Trial):
-            response = self._experiment.logged_response(step.stimulus, logged)
+            response = self._experiment.at(step).logged_response(step.stimulus, logged)
             expected = self._record(step, next(self._attempts), logged.sitting, response)
         elif isinstance(step, PassiveTrial) and type(logged) is type(step):
             expected = step.model_copy(
@@ -164,6 +166,7 @@ class Runner:
 
 def own_record(experiment: AnyExperiment, logged: Trial | PassiveTrial) -> Trial | PassiveTrial:
     """Return a logged event as the task's own record, with its types and its methods."""
+    experiment = experiment.at(logged)
     record = experiment.trial_type if isinstance(logged, Trial) else experiment.passive_type
     if record is None:
         raise Mismatch(f"The log has {_name(logged)}, and the task shows no such thing.")
@@ -186,7 +189,7 @@ def check_same_columns(experiment: AnyExperiment, stored: Header) -> None:
             name: (one.type, one.optional)
             for name, one in (TRIAL_COLUMNS | t.passive_columns | t.columns).items()
         }
-        for t in (stored.task, experiment.description())
+        for t in (stored.task, experiment.description().with_factors(stored.task.factors))
     )
     if changed := [name for name in then | now if then.get(name) != now.get(name)]:
         with noting_changed_source(type(experiment), stored):

@@ -1,6 +1,7 @@
 """The responder of ``simulate --devices``: an observer model that moves the simulated devices."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -57,9 +58,10 @@ class SimulatedResponder(Person):
         loop: FrameLoop,
         streams: Streams,
         instructions: bool,
+        by_cell: Mapping[str, Observer] = {},
     ) -> None:
         super().__init__(experiment, loop, streams, instructions)
-        self._lab, self._observer = lab, ObserverResponder(experiment, observer)
+        self._lab, self._observer = lab, ObserverResponder(experiment, observer, by_cell)
         self._user = experiment.simulated_device_user(observer)
 
     def read(self, instructions: Instructions) -> None:

@@ -7,21 +7,23 @@ block n, so the sessions alone determine which rows are free, on any PC and afte
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain, groupby, zip_longest
+from itertools import groupby, zip_longest
 from math import ceil
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
+from belieflab.configs.factors import cell_label
 from belieflab.configs.protocol import Cell, Protocol
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.sheets.lists import read_list, whole_number, write_list
+from belieflab.study.design.cells import design_cells, in_balanced_order
 
 LIST = "allocation.csv"
 _COLUMNS = ("experiment", "list", "block", "place", "condition", "counterbalance")
 _FIRST_LIST_LENGTH = 48
 _REDRAW = "Undo the change, or delete the file: it is then drawn again as it first was."
 
-Key = tuple[str, str]
+Key = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
@@ -33,26 +35,31 @@ class AllocationRow:
     place: int
     condition: str
     counterbalance: str
+    levels: str
 
     @property
     def key(self) -> Key:
-        return self.condition, self.counterbalance
+        return self.condition, self.counterbalance, self.levels
+
+    def cells(self) -> dict[str, object]:
+        """Return the row for the file, which has the column of levels only if a list needs it."""
+        return {name: cell for name, cell in asdict(self).items() if cell or name in _COLUMNS}
 
 
 def key_of(cell: Cell) -> Key:
-    """Return a cell's condition and counterbalancing, as the allocation list writes them."""
+    """Return a cell's condition, counterbalancing and levels, as the list writes them."""
     turns = " ".join(f"{name}={turn}" for name, turn in sorted(cell.counterbalance.items()))
-    return cell.condition or "", turns
+    return cell.condition or "", turns, cell_label(dict(sorted(cell.levels.items())))
 
 
 def write_first_lists(path: Path, protocols: Iterable[Protocol], seed: int) -> None:
     entries = [
         place
         for protocol in protocols
-        if len(protocol.cells()) > 1
+        if len(design_cells(protocol)) > 1
         for place in _draw(protocol, seed, 1, range(1, _first_blocks(protocol) + 1))
     ]
-    write_list(path, _COLUMNS, [asdict(place) for place in entries])
+    write_list(path, _COLUMNS, [place.cells() for place in entries])
 
 
 def free_rows(
@@ -85,7 +92,7 @@ def _list_for(
             where = f"{path}, line {line}"
             number, block, place = (whole_number(row, name, where) for name in _COLUMNS[1:4])
             if row["experiment"].casefold() == protocol.experiment:
-                cell = row["condition"], row["counterbalance"]
+                cell = row["condition"], row["counterbalance"], row.get("levels", "")
                 lists[number].append(
                     AllocationRow(protocol.experiment, number, block, place, *cell)
                 )
@@ -94,7 +101,7 @@ def _list_for(
     except UserError as error:
         raise UserError(f"{error} {_REDRAW}") from error
 
-    wanted = set(map(key_of, protocol.cells()))
+    wanted = set(map(key_of, design_cells(protocol)))
     fitting = (n for n, entries in lists.items() if {place.key for place in entries} == wanted)
     number = max(fitting, default=max(lists, default=0) + 1)
     entries = lists[number]
@@ -103,12 +110,12 @@ def _list_for(
         return entries
     if not entries:
         warn(
-            f"{path} had no list for this protocol's conditions and counterbalancing, so list "
+            f"{path} had no list for this protocol's cells, so list "
             f"{number} of {protocol.experiment} was drawn from the study's seed."
         )
     more = _draw(protocol, seed, number, range(have + 1, max(blocks, _first_blocks(protocol)) + 1))
     try:
-        write_list(path, _COLUMNS, [*rows.values(), *map(asdict, more)])
+        write_list(path, _COLUMNS, [*rows.values(), *(place.cells() for place in more)])
     except OSError:
         warn(f"{path} could not be written. The next session will draw the same, and try again.")
     return entries + more
@@ -131,18 +138,21 @@ def _check_blocks(entries: Sequence[AllocationRow], path: Path) -> None:
 
 
 def _first_blocks(protocol: Protocol) -> int:
-    return ceil(_FIRST_LIST_LENGTH / len(protocol.cells()))
+    return ceil(_FIRST_LIST_LENGTH / len(design_cells(protocol)))
 
 
 def _draw(protocol: Protocol, seed: int, number: int, blocks: range) -> list[AllocationRow]:
     """Draw blocks of the list. Conditions alternate in rounds, so any first n rows are balanced."""
-    keys = sorted(map(key_of, protocol.cells()))
+    keys = sorted(map(key_of, design_cells(protocol)))
     by_condition = [list(own) for _, own in groupby(keys, lambda key: key[0])]
     entries = []
     for block in blocks:
         random = RandomStream(seed, protocol.experiment, "allocation", block)
-        rounds = zip_longest(*map(random.shuffled, by_condition))
-        order = chain.from_iterable(random.shuffled(filter(None, one)) for one in rounds)
+        if protocol.factors:
+            order = list(map(key_of, in_balanced_order(protocol, random)))
+        else:
+            rounds = zip_longest(*map(random.shuffled, by_condition))
+            order = [key for one in rounds for key in random.shuffled(filter(None, one))]
         for place, key in enumerate(order, (block - 1) * len(keys) + 1):
             entries.append(AllocationRow(protocol.experiment, number, block, place, *key))
     return entries

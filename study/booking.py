@@ -1,7 +1,7 @@
 """Preparing a new or resumed session before its window opens: its folder, header and rig."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from belieflab.records.session import Session, read_session
 from belieflab.session.finding import experiment_type
 from belieflab.session.source_copies import code_changed_since
 from belieflab.study import allocation
+from belieflab.study.design.visits import choose_visit
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header, read_headers, same_version
 from belieflab.study.order import tasks_skipped
@@ -36,13 +37,14 @@ class Booking:
     """What the participant reads. None means the shipped English texts."""
 
 
-def earlier_sessions(data: Path, participant: str, experiment: str) -> list[Session]:
-    """Return a participant's runs of an experiment, oldest first."""
+def earlier_sessions(data: Path, participant: str, experiment: str = "") -> list[Session]:
+    """Return a participant's runs of an experiment, or of all, oldest first."""
     finish_changes(data)
     found = survey(names.participant_folder(data, participant))
     if found.unreadable:
         raise UserError(found.unreadable[0])
-    own = (folder for folder in found.sessions if folder.name.startswith(f"{experiment}_run-"))
+    start = f"{experiment}_run-" if experiment else ""
+    own = (folder for folder in found.sessions if folder.name.startswith(start))
     return [read_session(folder, skip_damaged=True) for folder in own]
 
 
@@ -71,8 +73,10 @@ def book_new(
     condition: str | None,
     warn: Callable[[str], None],
     out_of_order: bool = False,
+    levels: Mapping[str, str] = {},
+    visit: int | None = None,
 ) -> Booking:
-    """Prepare a new session: its seed, condition and run number. No session is written yet."""
+    """Prepare a new session: its seed, cell, visit and run number. No session is written yet."""
     if read_withdrawals(data).of_id(participant):
         raise UserError(f"{participant} has withdrawn, and the ID is not used again. Take another.")
     headers, problems = read_headers(data, protocol.experiment)
@@ -82,11 +86,17 @@ def book_new(
     seed = secrets.randbelow(2**31) if seed is None else seed
     random = RandomStream(seed, participant, "cell")
     notes, record = _readable_notes(data, warn), None
+    own = earlier_sessions(data, participant) if protocol.factors else []
+    own = [session for session in own if session.header.source == source]
+    visit, due_visit = choose_visit(protocol, participant, own, visit, source)
+    wish = allocation.wish_for(protocol, condition, levels, [session.header for session in own])
     if source == "pilot":
-        cell = allocation.choose_cell(protocol, participant, peers, random, condition)
+        cell = allocation.choose_cell(protocol, participant, peers, random, wish)
     else:
         study = Study.of(data)
-        skipped = tasks_skipped(study.settings().order, data, participant, protocol.experiment)
+        skipped = tasks_skipped(
+            study.settings().order, data, participant, protocol.experiment, visit
+        )
         if skipped and not out_of_order:
             raise UserError(
                 f"In this study {skipped[0]} comes before {protocol.experiment}, and {participant} "
@@ -95,11 +105,11 @@ def book_new(
                 "which is logged."
             )
         cell, record = allocation.allocate(
-            study, protocol, participant, peers, notes, random, condition, warn
+            study, protocol, participant, peers, notes, random, wish, warn
         )
-        record = record.model_copy(update={"skipped_tasks": tuple(skipped)})
+        record = record.model_copy(update={"skipped_tasks": tuple(skipped), "due_visit": due_visit})
     run = names.next_run(data, participant, protocol.experiment)
-    header = new_header(protocol, participant, run, source, seed, cell)
+    header = new_header(protocol, participant, run, source, seed, cell, visit)
     header = header.model_copy(update={"allocation": record})
     _point_out_exclusions(header, notes, warn)
     return Booking(names.session_folder(data, participant, protocol.experiment, run), header, True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from belieflab.records.folder.rig_checks import saved_check
 from belieflab.records.motion.streams import Streams
 from belieflab.records.session import Session, read_session
 from belieflab.records.writer import check_free_space, create_session
+from belieflab.session.design.schedule import session_outline
 from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import FrameLoop, Interrupted, Stopped
 from belieflab.session.markers.marker_sender import open_marker_outputs
@@ -43,8 +45,16 @@ _END_PAGE_S = 2.0
 
 def needs_of(experiment: AnyExperiment, rig: Rig) -> Needs:
     """Refuse a rig that will not do, or return what the frame loop must have."""
-    experiment.check_rig(rig)
-    return experiment.rig_needs(rig)
+    needs = []
+    for at_level in experiment.at_each_level():
+        at_level.check_rig(rig)
+        needs.append(at_level.rig_needs(rig))
+    return replace(
+        needs[0],
+        slow_scenes=[scene for one in needs for scene in one.slow_scenes],
+        keys=frozenset(key for one in needs for key in one.keys),
+        sound=any(one.sound for one in needs),
+    )
 
 
 def hold_sitting(
@@ -57,7 +67,7 @@ def hold_sitting(
     """Run a booked session to its end. Whatever stops it earlier is logged, and raised again."""
     experiment = experiment_of(booking.header, booking.texts)
     with noting_changed_source(type(experiment), booking.header):
-        steps, devices = experiment.outline(), experiment.protocol.devices()
+        steps, devices = session_outline(experiment), experiment.protocol.devices()
     check_texts(steps, Wording(rig.keys, devices, experiment.texts))
 
     if rig.private_terminal:  # Its view tests for a trend. A later import would drop frames.
@@ -83,7 +93,8 @@ def sit(
     """Run one sitting of a session whose folder is locked. ``person`` makes the responder."""
     folder, header = booking.folder, booking.header
     experiment = experiment_of(header, booking.texts)
-    experiment.read_files_from(folder)
+    for at_level in experiment.at_each_level():
+        at_level.read_files_from(folder)
     free_mb = check_free_space(folder, experiment.protocol.devices())
     try:
         check_same_columns(experiment, header)
@@ -117,7 +128,8 @@ def sit(
             loop.run_in_background(
                 lambda: create_session(folder, header.model_copy(update={"rig": rig_values}))
             )
-        loop.run_in_background(lambda: experiment.store_files(folder))
+        for at_level in experiment.at_each_level():
+            loop.run_in_background(partial(at_level.store_files, folder))
         loop.run_in_background(lambda: store_sources(type(experiment), folder))
         session = loop.run_in_background(lambda: read_session(folder))
         with suppress(OSError):  # It would be out of date, should this sitting be killed.

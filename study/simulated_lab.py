@@ -1,5 +1,6 @@
 """Running a simulated session on simulated devices, through the same code as a real session."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from belieflab.configs.rig import Rig
@@ -31,7 +32,12 @@ def calibrated_rig(lab: Lab, experiment: AnyExperiment, observer: Observer) -> R
     return rig
 
 
-def sit_in_lab(booking: Booking, experiment: AnyExperiment, observer: Observer) -> None:
+def sit_in_lab(
+    booking: Booking,
+    experiment: AnyExperiment,
+    observer: Observer,
+    by_cell: Mapping[str, Observer] = {},
+) -> None:
     """Run one sitting, on simulated devices, of a session whose folder is locked."""
     with lab_for(experiment, observer).running() as lab:
         rig = calibrated_rig(lab, experiment, observer)
@@ -41,5 +47,5 @@ def sit_in_lab(booking: Booking, experiment: AnyExperiment, observer: Observer) 
             rig,
             True,
             simulated_local_devices(lab),
-            partial(SimulatedResponder, lab, observer),
+            partial(SimulatedResponder, lab, observer, by_cell=by_cell),
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import floor, radians, tan, tau
 from typing import Any, ClassVar
@@ -53,7 +54,8 @@ class InterceptionTiming(
             total = protocol.trials_in(phase)
             entry = "training_title" if phase.training else "part_title"
             title = self.texts(entry, number=number, total=len(phases))
-            yield Instructions("phase", title, phase.instructions or self._phase_text(phase, total))
+            text = partial(self._phase_text, phase)
+            yield Instructions("phase", title, text(total), body_for=text)
             for trial, stimulus in enumerate(self._stimuli(phase), 1):
                 yield PlannedTrial(phase.name, trial, stimulus)
                 if protocol.break_every and trial % protocol.break_every == 0 and trial < total:
@@ -147,7 +149,7 @@ class InterceptionTiming(
         if phase.feedback_contrasts:
             always = len(phase.feedback_contrasts) == len(phase.contrasts)
             then = "feedback" if always else "some_feedback"
-        return f"{self.texts.counted('trial', trials)}\n\n{self.texts(then)}"
+        return phase.instructions or f"{self.texts.counted('trial', trials)}\n\n{self.texts(then)}"
 
     def _stimuli(self, phase: TimingPhase) -> Iterator[TimingStimulus]:
         """Shuffle each round of all speeds and contrasts, so a session cut short is balanced."""

@@ -16,6 +16,7 @@ class TargetRings(Settings):
 
 class PuckHapticProtocol(Protocol):
     replaced_whole = ("conditions",)
+    fixed_in_sitting = ("display", "conditions")  # These are the masses of real pucks.
 
     experiment: Literal["puck-haptic"]
     display: Literal["vr"]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from belieflab.configs.loader import validate
@@ -68,8 +68,11 @@ class PuckKeyboard(
                 yield Instructions("phase", title, self.texts("watch"), portraits)
                 yield from collisions[phase.name]
             if phase.trials:
-                body = phase.instructions or self._phase_text(phase)
-                yield Instructions("phase", title, body, self._rink.portraits(phase.pucks))
+                text, portraits = (
+                    partial(self._phase_text, phase),
+                    self._rink.portraits(phase.pucks),
+                )
+                yield Instructions("phase", title, text(phase.trials), portraits, body_for=text)
             slides: Counter[str | None] = Counter()
             for trial in range(1, phase.trials + 1):
                 stimulus = self._stimulus(phase, trial)
@@ -174,13 +177,13 @@ class PuckKeyboard(
             for phase in self.protocol.phases
         }
 
-    def _phase_text(self, phase: PuckPhase) -> str:
+    def _phase_text(self, phase: PuckPhase, trials: int) -> str:
         texts = self.texts
-        shots, pucks = texts.counted("shot", phase.trials), texts.counted("puck", len(phase.pucks))
+        shots, pucks = texts.counted("shot", trials), texts.counted("puck", len(phase.pucks))
         then = texts(
             "feedback" if phase.feedback else "no_feedback", rings=self.protocol.scene.rings
         )
-        return f"{texts('shots', shots=shots, pucks=pucks)}\n\n{then}"
+        return phase.instructions or f"{texts('shots', shots=shots, pucks=pucks)}\n\n{then}"
 
     def _stimulus(self, phase: PuckPhase, trial: int) -> PuckStimulus:
         puck = trials.puck_in(phase, trial, self.header)

@@ -1,12 +1,13 @@
 """The factors of several sessions together, and where sessions contradict their design."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import isfinite
 from typing import get_args
 
 from belieflab.configs.factors import Varies
+from belieflab.configs.factors import cell_label as cell_label
 from belieflab.configs.words import listed
 from belieflab.records.columns import SessionFactor
 from belieflab.records.schema import Event
@@ -70,11 +71,6 @@ def is_number(level: str) -> bool:
 def levels_of(session: Session, event: Event) -> dict[str, str]:
     """Return a trial's level of each factor."""
     return {name: level for name in session.factors if (level := getattr(event, name, None))}
-
-
-def cell_label(levels: Mapping[str, str]) -> str:
-    """Put levels into words such as "group=trained, day=second"."""
-    return ", ".join(f"{name}={level}" for name, level in levels.items())
 
 
 def design_conflicts(sessions: Iterable[Session]) -> list[str]:

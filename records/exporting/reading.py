@@ -48,11 +48,11 @@ def load_export(path: str | Path) -> "pd.DataFrame":
     tables: list[Mapping[str, Column]] = [TRIAL_COLUMNS]
     rows = []
     for table in sorted(
-        Path(path).glob("sub-*/beh/*_beh.tsv"), key=lambda p: natural_order(str(p))
+        Path(path).glob("sub-*/**/beh/*_beh.tsv"), key=lambda p: natural_order(str(p))
     ):
         cells = _read_cells(table)
         experiment = next(iter(cells.values()), {}).get("experiment", "")
-        if experiment and table.name.split("_")[1] != f"task-{task_label(experiment)}":
+        if experiment and f"_task-{task_label(experiment)}_" not in table.name:
             continue  # These are passive trials, or mouse paths.
         tables.append(columns := _columns_of(table, experiment, list(cells.values())))
         record = record_type(columns)

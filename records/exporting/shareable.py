@@ -9,7 +9,7 @@ from belieflab.records.schema import MARKED_INVALID, SESSION_COLUMNS, Event, Tri
 from belieflab.records.session import Session
 
 # The names in a protocol that are also labels in the trials. Any other text is left out.
-_LABEL_SETTINGS = {"experiment", "display", "name", "language"}
+_LABEL_SETTINGS = {"experiment", "display", "name", "language", "varies", "order"}
 _RIG_SETTINGS = ("screen", "puck", "table", "calibration")
 _IMPORTERS_REASON = re.compile(
     r"(\w+) is (missing or infinite|zero or negative|over (\w+\.max_\w+_s, )?[\d.]+)"
@@ -45,14 +45,17 @@ def shareable_details(session: Session) -> dict[str, Any]:
         "Source": header.source,
         "Finished": session.finished,
         "Condition": header.condition,
+        "FactorLevels": header.levels,
+        "Visit": header.visit,
         "Counterbalance": header.counterbalance,
         "Allocation": header.allocation.model_dump(exclude_none=True)
         if header.allocation
         else None,
         "AssumedProtocol" if header.imported else "Protocol": _without_text(
-            header.protocol, session.task.label_settings
+            header.protocol | {"taken_in_by_levels": {}}, session.task.label_settings
         ),
         "SimulatedParameters": header.observer,
+        "SimulatedParametersByCell": header.observer_by_cell,
         "DamagedLinesLeftOut": len(session.damage) or None,
         "SoftwareVersions": f"belieflab {header.versions.get('belieflab', '')}".strip(),
         "Sittings": [

@@ -13,6 +13,7 @@ from belieflab.records.folder.overlaps import (
     TrialIndex,
     trial_fingerprint,
 )
+from belieflab.records.kinds import stored_values
 from belieflab.records.schema import Trial
 from belieflab.records.session import Session
 
@@ -121,7 +122,7 @@ def _has_other_settings(old: Session | None, new: Session) -> bool:
     if old is None or not (old.header.imported and new.header.imported):
         return False
     assumed = [one.options.get("assumed") for one in (old.header.imported, new.header.imported)]
-    return old.header.protocol != new.header.protocol or assumed[0] != assumed[1]
+    return stored_values(old.header.protocol) != new.header.protocol or assumed[0] != assumed[1]
 
 
 def _is_beyond_chance(overlap: Overlap, arrival: IncomingTrials) -> bool:

@@ -98,14 +98,20 @@ class ScheduledTask(DeclaredTask):
     def _phase_instructions(self, phase: Phase) -> Instructions:
         parts = [one for one in self._phases if one.name != PRACTICE]
         if phase.name == PRACTICE:
-            title, body = self.texts("practice_title"), self.texts("practice")
+            title = self.texts("practice_title")
         else:
             title = self.texts("task_title")
             if len(parts) > 1:
                 title = self.texts("part_title", number=parts.index(phase) + 1, total=len(parts))
-            body = self.texts.counted("trial", phase.trials or 0)
         own = in_language(phase.instructions, self.texts.language)
-        return Instructions("phase", title, fill(own, dict(self.settings) | dict(phase)) or body)
+
+        def body_for(trials: int) -> str:
+            usual = self.texts.counted("trial", trials)
+            if phase.name == PRACTICE:
+                usual = self.texts("practice")
+            return fill(own, dict(self.settings) | dict(phase) | {"trials": trials}) or usual
+
+        return Instructions("phase", title, body_for(phase.trials or 0), body_for=body_for)
 
     def _stimulus(
         self, phase: str, number: int, row: Condition, earlier: list[Trial]

@@ -92,11 +92,11 @@ class DeclaredTask(StepwiseExperiment[Any, TaskStimulus, TaskResponse, Any]):
 
     @property
     def settings(self) -> Any:
-        """The session's own values of ``Settings``."""
+        """The values of ``Settings`` in this session, at the current trial's levels."""
         return self.protocol
 
     @classmethod
-    def load_protocol(cls, path: Path | None = None, overrides: Sequence[str] = ()) -> Any:
+    def read_protocol(cls, path: Path | None = None, overrides: Sequence[str] = ()) -> Any:
         """Lay a file and ``KEY=VALUE`` pairs over the defaults, and take in the task's files."""
         sources = [str(path or cls.source_file()), *(["--set"] if overrides else [])]
         values = given_values(cls.protocol_type, path, overrides)

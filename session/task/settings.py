@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
-from pydantic.v1.utils import deep_update
 from pydantic_core import to_jsonable_python
 
 from belieflab.configs.errors import UserError
-from belieflab.configs.loader import apply_pairs, read_toml
+from belieflab.configs.loader import apply_pairs, inline_toml, merge_tables, read_toml
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.settings import Name, NonNegative, Settings, Whole, check_phase_names
 from belieflab.configs.words import listed
 
 MAX_TRIALS = 10_000
 USUAL_TRIALS = 40
-TAKEN_IN = ("condition_rows", "unused_columns", "file_checksums")
+TAKEN_IN = ("condition_rows", "unused_columns", "file_checksums", "taken_in_by_levels")
 """The settings that are filled in from the task's files, and never by hand."""
 
 TrialCount = Annotated[Whole, Field(le=MAX_TRIALS)]
@@ -141,7 +139,7 @@ def protocol_type_of(settings: type[TaskProtocol], name: str) -> type[TaskProtoc
     fields: dict[str, Any] = {"experiment": (Literal[name], name)}
     for setting, general in TaskProtocol.model_fields.items():
         own = settings.model_fields[setting]
-        if setting not in ("experiment", "phases") and own.default != general.default:
+        if setting not in ("experiment", "phases", "factors") and own.default != general.default:
             described = Field(own.default, description=own.description or general.description)
             fields[setting] = (general.rebuild_annotation(), described)
     return create_model("Settings", __base__=settings, __module__=settings.__module__, **fields)
@@ -151,7 +149,7 @@ def given_values(
     model: type[BaseModel], path: Path | None, overrides: Sequence[str]
 ) -> dict[str, Any]:
     """Lay a file, and then ``KEY=VALUE`` pairs, over the defaults."""
-    values = deep_update(_defaults(model), read_toml(path) if path else {})
+    values = merge_tables(_defaults(model), read_toml(path) if path else {}, ["factors"])
     return apply_pairs(values, overrides, "--set")
 
 
@@ -161,9 +159,9 @@ def commented_defaults(model: type[BaseModel], title: str) -> str:
     defaults = _defaults(model)
     own_first = sorted(model.model_fields, key=lambda name: name in TaskProtocol.model_fields)
     for name in own_first:
-        if name not in ("experiment", "display", *TAKEN_IN):
+        if name not in ("experiment", "display", "factors", *TAKEN_IN):
             meaning = model.model_fields[name].description or ""
-            value = "..." if defaults.get(name) is None else _inline(defaults[name]).as_string()
+            value = "..." if defaults.get(name) is None else inline_toml(defaults[name]).as_string()
             lines += ["", *(f"## {line}" for line in meaning.splitlines()), f"# {name} = {value}"]
     return "\n".join(lines) + "\n"
 
@@ -174,16 +172,3 @@ def _defaults(model: type[BaseModel]) -> dict[str, Any]:
         for name, field in model.model_fields.items()
         if not field.is_required()
     }
-
-
-def _inline(value: Any) -> Any:
-    """Return a value as TOML for one line. TOML has no None, so such entries are left out."""
-    if isinstance(value, dict):
-        table = tomlkit.inline_table()
-        table.update({key: _inline(one) for key, one in value.items() if one is not None})
-        return table
-    if isinstance(value, list):
-        array = tomlkit.array()
-        array.extend(map(_inline, value))
-        return array
-    return tomlkit.item(value)

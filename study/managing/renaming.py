@@ -7,6 +7,7 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.records import identity, names
+from belieflab.records.design.factors import design_conflicts
 from belieflab.records.folder.changes import changing
 from belieflab.records.folder.survey import survey
 from belieflab.records.folder.withdrawals import read_withdrawals
@@ -29,6 +30,8 @@ class Renaming:
     """The sessions that the new ID had already."""
     notes_before: Notes
     notes_after: Notes
+    conflicts: list[str]
+    """Where the sessions of the new ID do not fit one person in the design."""
 
 
 def rename(data: Path, scope: Scope, new_id: str) -> Renaming:
@@ -67,7 +70,20 @@ def rename(data: Path, scope: Scope, new_id: str) -> Renaming:
         book.follow(after)
         book.save(changes)
     refresh_copies(new_folders)
-    return Renaming(changed, joined, notes_before, read_notes(data, after))
+    notes = read_notes(data, after)
+    conflicts = conflicts_of(data, [new_id], notes)
+    return Renaming(changed, joined, notes_before, notes, conflicts)
+
+
+def conflicts_of(data: Path, participants: Iterable[str], notes: Notes) -> list[str]:
+    """Say who of some participants is now in two groups, or has one visit twice."""
+    sessions = []
+    for name in participants:
+        for folder in survey(names.participant_folder(data, name)).sessions:
+            with suppress(UserError):  # 'status' names what cannot be read.
+                if read_header(folder).levels:
+                    sessions.append(read_session(folder, skip_damaged=True))
+    return design_conflicts(one for one in sessions if not notes.exclusion_of(one.header))
 
 
 def refresh_copies(folders: Iterable[Path]) -> None:

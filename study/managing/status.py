@@ -1,13 +1,14 @@
 """Where a study stands: who has done what, and what needs attention."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.task_files import task_names
 from belieflab.records import identity, names
+from belieflab.records.design.factors import design_conflicts
 from belieflab.records.folder.survey import Survey, survey
 from belieflab.records.folder.withdrawals import read_withdrawals
 from belieflab.records.kinds import protocol_difference, protocol_key, stored_values
@@ -16,6 +17,8 @@ from belieflab.records.schema import Header
 from belieflab.records.session import Session, must_not_count, read_session, readable_headers
 from belieflab.session.finding import experiment_type
 from belieflab.session.source_copies import code_checksums
+from belieflab.study.design.cells import cell_of
+from belieflab.study.design.visits import due_visit, has_finished
 from belieflab.study.folder import Study
 from belieflab.study.order import tasks_left
 
@@ -40,13 +43,27 @@ class StudyStatus:
     def counts(self, session: Session) -> bool:
         return session.header.source != "pilot" and not self.notes.exclusion_of(session.header)
 
-    def finishers(self, sessions: Sequence[Session]) -> dict[str, Counter[str | None]]:
-        """Count, by condition, those who have finished. Simulations and people are kept apart."""
-        counted: dict[str, dict[str, str | None]] = defaultdict(dict)
-        for header in (s.header for s in sessions if s.finished and self.counts(s)):
+    def finishers(self, sessions: Sequence[Session]) -> dict[str, Counter[str]]:
+        """Count, by condition and group, those who have finished all visits.
+
+        Simulations and people are kept apart.
+        """
+        counted: dict[str, Counter[str]] = defaultdict(Counter)
+        for own in filter(has_finished, _by_person(filter(self.counts, sessions))):
+            header = next(session.header for session in own if session.finished)
             kind = "simulated" if header.source == "simulated" else "people"
-            counted[kind].setdefault(header.participant.casefold(), header.condition)
-        return {kind: Counter(people.values()) for kind, people in counted.items()}
+            parts = header.condition, *cell_of(header).levels.values()
+            counted[kind][" ".join(filter(None, parts))] += 1
+        return counted
+
+    def due_visits(self) -> list[tuple[Session, int]]:
+        """Return the last session and the next visit of those who are between two visits."""
+        recorded = (session for session in self.sessions if session.header.source == "human")
+        return [
+            (own[-1], visit)
+            for own in _by_person(recorded)
+            if any(map(self.counts, own)) and (visit := due_visit(own))
+        ]
 
     def unfinished(self) -> list[Session]:
         """Return the sessions that someone should come back for."""
@@ -97,6 +114,7 @@ def read_status(study: Study, path: Path) -> StudyStatus:
         check_exclusions(notes, data, headers)
     except UserError as error:
         problems.append(str(error))
+    problems += design_conflicts(one for one in sessions if not notes.exclusion_of(one.header))
     changes = protocol_changes(sessions)
     changes += [line for session in _recorded(sessions) for line in session.code_changes]
     for experiment, last in {s.header.experiment: s for s in _recorded(sessions)}.items():
@@ -123,7 +141,7 @@ def protocol_changes(sessions: Sequence[Session]) -> list[str]:
             how = f"from version '{old.protocol['version']}' to '{version}'"
             if old.protocol["version"] == version:
                 how = f"although its version is still '{version}'"
-            settings = stored_values(header.protocol) | {"version": old.protocol["version"]}
+            settings = stored_values(header.shared_protocol) | {"version": old.protocol["version"]}
             what = protocol_difference(old, settings, session.task.code) or "only the name is new"
             changes.append(
                 f"The {header.experiment} protocol changed with {header.participant}'s session of "
@@ -151,3 +169,13 @@ def _unnamed_change(study: Study, experiment: str, last: Session) -> list[str]:
 def _recorded(sessions: Sequence[Session]) -> list[Session]:
     people = (session for session in sessions if session.header.source == "human")
     return sorted(people, key=lambda session: session.header.created)
+
+
+def _by_person(sessions: Iterable[Session]) -> list[list[Session]]:
+    """Group sessions by their participant and task, with simulations apart."""
+    groups: dict[tuple[str, str, bool], list[Session]] = defaultdict(list)
+    for session in sessions:
+        header = session.header
+        who = header.participant.casefold(), header.experiment, header.source == "simulated"
+        groups[who].append(session)
+    return list(groups.values())

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from belieflab.configs.errors import UserError
+from belieflab.configs.factors import cell_label
 from belieflab.configs.words import counted
-from belieflab.records.schema import Pause, Stop
+from belieflab.records.schema import Event, PassiveTrial, Pause, Stop, Trial
 from belieflab.records.session import Session
 from belieflab.session.finding import experiment_type
 from belieflab.session.quality.charts import Chart
-from belieflab.session.quality.checks import WINDOW, Item, QualityChecks, grade_of
+from belieflab.session.quality.checks import MOST_CHARTS, WINDOW, Item, QualityChecks, grade_of
 
 _MAX_VOID_SHARE = _MAX_DROPPED_FRAME_SHARE = 0.1
-_MOST_REASONS = 4
+_MOST_REASONS = _MOST_CELLS = 4
+_WORST_FIRST = ("look", "unknown", "fine")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ def assess(session: Session) -> Quality:
     common = [item(session) for item in (_completion, _comprehension, _frames, _voids)]
     if session.markers:
         common.append(_markers(session))
-    own, charts = checks.assess(session)
+    own, charts = _assess_each_cell(session, checks)
     return Quality([*common, _odd_responding(session, checks), *own], charts, checks.caption)
 
 
@@ -39,6 +41,34 @@ def quality_checks_of(session: Session) -> QualityChecks:
         if task.description().columns.keys() <= session.task.columns.keys():
             return task.quality_type(session.task)
     return QualityChecks(session.task)
+
+
+def _assess_each_cell(session: Session, checks: QualityChecks) -> tuple[list[Item], list[Chart]]:
+    """Run the task's checks at each level apart, since a fault at one may not show in the pool."""
+    within = [name for name, one in session.factors.items() if one.varies in ("block", "trial")]
+    cells: dict[str, list[Event]] = {}
+    for event in session.presented:
+        label = cell_label({name: getattr(event, name) or "none" for name in within})
+        cells.setdefault(label, []).append(event)
+    if len(cells) < 2:
+        return checks.assess(session)
+    others = [event for event in session.events if not isinstance(event, Trial | PassiveTrial)]
+    topics: dict[str, dict[str, Item]] = {}
+    charts = []
+    for label, events in cells.items():
+        items, own = checks.assess(replace(session, events=others + events))
+        for item in items:
+            topics.setdefault(item.topic, {})[label] = item
+        is_fine = all(item.grade != "look" for item in items)
+        charts += [(is_fine, replace(one, title=f"{one.title}\n{label}")) for one in own]
+    rows = []
+    for topic, by_cell in topics.items():
+        worst = sorted(by_cell.items(), key=lambda pair: _WORST_FIRST.index(pair[1].grade))
+        text = " ".join(f"With {label}: {item.text}" for label, item in worst[:_MOST_CELLS])
+        if more := len(worst[_MOST_CELLS:]):
+            text += f" It is no worse in {counted(more, 'further cell')}."
+        rows.append(Item(topic, worst[0][1].grade, text))
+    return rows, [chart for _, chart in sorted(charts, key=lambda pair: pair[0])[:MOST_CHARTS]]
 
 
 def _completion(session: Session) -> Item:

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from math import ceil
 from statistics import fmean
 
+from belieflab.configs.factors import cell_label
 from belieflab.hardware.devices import Devices
 from belieflab.records.schema import CheckAnswer, Marker, PassiveTrial, Trial
 from belieflab.records.session import Session
@@ -76,6 +77,8 @@ class View:
         title = f"{header.participant}, {header.experiment} run {header.run}"
         if self._private and header.condition:
             title += f", condition {header.condition}"
+        if self._private and header.levels:
+            title += f", {cell_label(header.levels)}"
         if header.source != "human":
             title += f" ({header.source})"
         filled, total = int(_BAR * self.share_done), len(self._phases)
@@ -96,7 +99,7 @@ class View:
         if self._status.what or self._done == len(self._phases):
             return self._status.what or "the last trial is done, but the session still runs"
         phases, phase = self._parts, self._phases[self._done]
-        trial = self._done - self._phases.index(phase) + 1
+        trial = self._phases[: self._done + 1].count(phase)
         # A lab may have called a phase "heavy puck".
         name = f" ({phase})" if self._private else ""
         return (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,17 @@ from belieflab.analysis.results import Progress
 from belieflab.analysis.selection import Selection, design_of
 from belieflab.configs.errors import UserError
 from belieflab.records.columns import Column
+from belieflab.records.design.factors import factors_of
 from belieflab.records.exporting.behaviour import behaviour_files, paths_label
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
 from belieflab.records.exporting.markers import marker_files
 from belieflab.records.exporting.motion import missing_streams, motion_files
+from belieflab.records.exporting.people import in_visit, participant_files
 from belieflab.records.exporting.shareable import shareable_rows
 from belieflab.records.exporting.spelling import (
-    PARTICIPANTS,
     json_bytes,
     subject_labels,
     task_label,
-    tsv_bytes,
 )
 from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
 from belieflab.records.mouse_paths import has_paths
@@ -43,6 +44,10 @@ _LEAD_COLUMNS = {
         meaning="Numbers the task's protocols in this data set; most studies have only 1.",
     ),
 }
+_VISITS = (
+    "Those folders lie in one for each visit: sub-*/ses-1/, ses-2/ and so on. A task without\n"
+    "visits is in ses-other/."
+)
 _README = f"""\
 This data set was written by belieflab. Its tasks are: {{tasks}}.
 
@@ -141,13 +146,25 @@ def _files(
     progress: Progress,
 ) -> Iterator[File]:
     warning = f"{_SIMULATED} " if simulated else ""
+    sessions = [session for session, _ in numbered]
+    has_visits = any(session.header.visit for session in sessions)
     for session, number in progress(numbered, "Exporting sessions", len(numbered)):
         subject = subjects[session.header.participant]
         about = {"TaskDescription": warning + procedure_of(session), "ProtocolNumber": number}
-        yield from behaviour_files(session, subject, about)
-        yield from marker_files(session, subject)
-        yield from motion_files(session, subject, about)
-    described = [(s.header.experiment, _LEAD_COLUMNS | s.task.trial_columns) for s, _ in numbered]
+        own = chain(
+            behaviour_files(session, subject, about),
+            marker_files(session, subject),
+            motion_files(session, subject, about),
+        )
+        yield from in_visit(own, subject, session.header.visit) if has_visits else own
+    factors = {name: factor.column() for name, factor in factors_of(sessions).items()}
+    described = [
+        (
+            s.header.experiment,
+            _LEAD_COLUMNS | s.task.trial_columns | {n: factors[n] for n in s.factors},
+        )
+        for s in sessions
+    ]
     yield from tidy_files(list(_tidy_rows(numbered, subjects)), described)
 
     tasks = ", ".join(dict.fromkeys(session.header.experiment for session, _ in numbered))
@@ -165,18 +182,15 @@ def _files(
         for session, _ in numbered
         if (table := session.task.passive)
     )
+    visits = f"\n\n{_VISITS}" if has_visits else ""
     paths = dict.fromkeys(
         f'\n\nThe task "{paths_label(name)}" has a row for each sample of the mouse in {name}.'
         for name in (session.header.experiment for session, _ in numbered if has_paths(session))
     )
     yield (
         README,
-        (opening + _README.format(tasks=tasks, passive="".join(passive | paths))).encode("utf-8"),
+        (opening + _README.format(tasks=tasks, passive="".join(passive | paths) + visits)).encode(
+            "utf-8"
+        ),
     )
-    columns = {
-        "participant": {"Description": "The ID in the tables, which may have other characters."},
-        "simulated": {"Description": "Whether the participant is a model, not a person."},
-    }
-    people = ((subject, name, simulated) for name, subject in subjects.items())
-    yield PARTICIPANTS, tsv_bytes([("participant_id", *columns), *people])
-    yield "participants.json", json_bytes(columns)
+    yield from participant_files(sessions, subjects, simulated)

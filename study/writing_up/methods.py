@@ -8,10 +8,12 @@ from typing import Any
 from belieflab.analysis.selection import Selection, design_of
 from belieflab.configs.errors import UserError
 from belieflab.configs.words import counted, listed
+from belieflab.records.design.factors import factors_of
 from belieflab.records.kinds import installed_task
-from belieflab.records.schema import Sitting
+from belieflab.records.schema import Header, Sitting
 from belieflab.records.session import Session
 from belieflab.session.experiment import Experiment
+from belieflab.study.design.visits import has_finished, visit_count
 
 _LANGUAGES = {"en": "English", "de": "German"}
 _ASSIGNED = {
@@ -86,15 +88,39 @@ def _people(sessions: Sequence[Session], excluded: Sequence[Session]) -> Iterato
     yield f"The data are those of {counted(len(people), who)}" + (
         f" ({listed(split)})." if split else "."
     )
+    yield from _groups_and_visits(sessions)
     if source == "simulated":
         yield "Models took their place in the procedure that follows; no person was tested."
     if others := {session.header.participant for session in excluded} - people:
         yield f"The experimenters excluded {counted(len(others), 'further participant')}."
     if runs := sum(session.header.participant in people for session in excluded):
         yield f"They excluded {counted(runs, 'session')} of people who are otherwise included."
-    ways = Counter[str](h.allocation.by for h in headers if h.allocation and h.condition)
+    ways = Counter[str](h.allocation.by for h in headers if h.allocation and _was_allocated(h))
     if told := [f"{how} (n = {ways[way]})" for way, how in _ASSIGNED.items() if ways[way]]:
         yield f"Participants were assigned {listed(told, 'or')}."
+
+
+def _groups_and_visits(sessions: Sequence[Session]) -> Iterator[str]:
+    for name, factor in factors_of(sessions).items():
+        if factor.varies == "between":
+            people = {(t.participant, getattr(t, name, None)) for s in sessions for t in s.trials}
+            sizes = Counter(level for _, level in people)
+            yield f"By {name}, " + listed(f"{sizes[n]} were '{n}'" for n in factor.levels) + "."
+        if sessions[0].header.imported:
+            yield f"The factor '{name}' varied {factor.how_it_varies}."
+    by_person: dict[str, list[Session]] = defaultdict(list)
+    for session in (session for session in sessions if session.header.visit):
+        by_person[session.header.participant].append(session)
+    if by_person:
+        whole, visits = sum(map(has_finished, by_person.values())), visit_count(sessions[0].header)
+        yield f"Of these, {whole} finished all {visits} visits."
+
+
+def _was_allocated(header: Header) -> bool:
+    """Tell whether there was a condition, a group or an order to assign."""
+    factors = header.protocol.get("factors", {}).values()
+    has_groups = any(one["varies"] == "between" and not one["observed"] for one in factors)
+    return bool(header.condition or has_groups or (factors and header.counterbalance))
 
 
 def _instructions(sessions: Sequence[Session]) -> Iterator[str]:

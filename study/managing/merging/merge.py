@@ -7,7 +7,7 @@ from pathlib import Path
 from belieflab.configs.errors import UserError
 from belieflab.records import names
 from belieflab.records.folder.changes import Changes, changing
-from belieflab.records.notes import Note
+from belieflab.records.notes import Note, read_notes
 from belieflab.records.notes.book import NoteBook
 from belieflab.records.notes.carrying import misleading_exclusion
 from belieflab.records.output import write_whole
@@ -16,7 +16,7 @@ from belieflab.records.session import Session, must_not_count, read_header, read
 from belieflab.study.managing.merging.folders import MergedFolder, read_folder, read_source
 from belieflab.study.managing.merging.people import IsOnePerson, leave_out_withdrawn, shared_ids
 from belieflab.study.managing.merging.sessions import JoinedSession, join_sessions
-from belieflab.study.managing.renaming import refresh_copies
+from belieflab.study.managing.renaming import conflicts_of, refresh_copies
 
 ShowProgress = Callable[[Iterable[JoinedSession], str, int], Iterable[JoinedSession]]
 
@@ -60,6 +60,8 @@ def merge(
                 if known is None:
                     report.done.append(f"Recorded that {mark.participant} has withdrawn.")
     refresh_copies(new_folders)
+    people = dict.fromkeys(names.folder_owner(folder.parent) for folder in new_folders)
+    report.cautions += conflicts_of(data, people, read_notes(data, headers))
     return report
 
 

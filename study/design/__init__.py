@@ -1,0 +1,1 @@
+"""A study's design: its cells and visits, its form, and simulated effects."""
