@@ -1,6 +1,7 @@
 """A haptic session in real time, in the simulated lab: our CPU time per frame, samples and memory.
 
 Give the minutes as an argument; the default is ten. It needs Linux, for the threads' CPU clocks.
+Every Python thread counts but the stand-ins'. The experimenter's view runs, in a pseudo-terminal.
 """
 
 import os
@@ -11,9 +12,9 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
-from multiprocessing import Process
+from multiprocessing import Process, active_children
 from pathlib import Path
 from typing import Any
 
@@ -38,17 +39,12 @@ from belieflab.session.simulated_responder import SimulatedResponder
 from belieflab.study.booking import Booking
 from belieflab.study.folder import Study
 from belieflab.study.headers import new_header
-from belieflab.study.running import sit
+from belieflab.study.monitoring.terminal import Terminal
+from belieflab.study.running import sit, watching
 from tests.support.desktop import xvfb
 from tests.support.lab import HAPTIC, calibrations
 
 FRAME_MS = 1000 / 90
-OTHER_THREADS = ("tracker", "streams", "background_0", "painter_0")
-
-
-def other_threads_s() -> float:
-    threads = (thread for thread in threading.enumerate() if thread.name in OTHER_THREADS)
-    return sum(time.clock_gettime(time.pthread_getcpuclockid(t.ident or 0)) for t in threads)
 
 
 class Meter:
@@ -58,7 +54,18 @@ class Meter:
         self.aside_s: Counter[str] = Counter()
         self.rows = np.ones((round(minutes * 60 * 100), 7))
         self.count, self.while_idle_s = 0, 0.0
+        self.threads_s: dict[threading.Thread, float] = {}
+        self.processes: list[str] = []
         self._seconds = 60 * minutes
+
+    def other_threads_s(self) -> float:
+        """Sum the CPU time of all threads but this one and the stand-ins', ended ones too."""
+        for thread in threading.enumerate():
+            if thread is not threading.current_thread() and "simulated" not in thread.name:
+                with suppress(OSError, TypeError):  # It has just ended, or not yet begun.
+                    # Linux's clock of a thread. Unlike pthread_getcpuclockid, this is safe then.
+                    self.threads_s[thread] = time.clock_gettime(~thread.native_id << 3 | 6)
+        return sum(self.threads_s.values())
 
     def setting_aside(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def timed(*arguments: Any, **options: Any) -> Any:
@@ -72,7 +79,7 @@ class Meter:
 
     def idling(self, wait: Callable[..., Any]) -> Callable[..., Any]:
         """What other threads do while a finished frame waits for the headset delays nothing."""
-        others_s = self.setting_aside("meter", other_threads_s)
+        others_s = self.setting_aside("meter", self.other_threads_s)
 
         def timed(*arguments: Any) -> Any:
             start_s, result = others_s(), wait(*arguments)
@@ -84,13 +91,14 @@ class Meter:
     def frame(self) -> None:
         if not any(thread.name == "streams" for thread in threading.enumerate()):
             return
-        own_s, others_s = time.thread_time() - self.aside_s.total(), other_threads_s()
+        own_s, others_s = time.thread_time() - self.aside_s.total(), self.other_threads_s()
         ours_s = own_s + others_s - self.while_idle_s, own_s, own_s + others_s
         pages = int(Path("/proc/self/statm").read_bytes().split()[1])
         drawing_s = self.aside_s["eyes"], self.aside_s["mirror"]
         self.rows[self.count] = clock(), *ours_s, *drawing_s, pages
         self.count += 1
         if clock() - self.rows[0, 0] > self._seconds:
+            self.processes = sorted(child.name for child in active_children())
             raise Stopped("the time is up")
 
 
@@ -105,38 +113,51 @@ def install(meter: Meter) -> None:
     SteamVr._recording_failures = lambda self, call: meter.setting_aside("lab", wrap(self, call))
 
 
-def main(minutes: float, data: Path) -> None:
+def main(minutes: float, data: Path, terminal_fd: int) -> None:
     with ProcessPoolExecutor(1) as pool:  # Its windowless OpenGL must not meet our window's.
         calibration = pool.submit(calibrations).result()
+    os.dup2(terminal_fd, sys.stderr.fileno())
     install(meter := Meter(minutes))
     protocol = Study(None).protocol("puck-haptic", None, ["trials=1000"])
     header = new_header(protocol, "sim01", 1, "pilot", 0, protocol.cells()[0])  # Pilots are synced.
     observer = experiment_of(header).draw_observer({}, RandomStream(0))
     folder = names.session_folder(data, "sim01", "puck-haptic", 1)
-    with Lab(HAPTIC, now=clock).running() as lab, claim(folder), suppress(Stopped):
+    with (
+        Lab(HAPTIC, now=clock).running() as lab,
+        claim(folder),
+        closing(Terminal()) as terminal,
+        suppress(Stopped),
+    ):
         lab.act(gestures.getting_ready(lab))
+        # A private terminal's view does the most work.
+        rig = lab.rig().model_copy(update={"calibration": calibration, "private_terminal": True})
         sit(
             Booking(folder, header, True),
-            lab.rig().model_copy(update={"calibration": calibration}),
+            rig,
             True,
             LocalDevices(),
             partial(SimulatedResponder, lab, observer),
+            watching(experiment_of(header).outline(), rig, terminal),
         )
 
     rows, trials = meter.rows[: meter.count], load_trials(folder)
     added_ms, own_ms, all_ms, eyes_ms, mirror_ms = 1000 * np.diff(rows[:, 1:6], axis=0).T
     print(f"{len(rows)} frames and {len(trials)} attempts, {trials.valid.sum()} of them valid")
+    print(f"{len(rows) / np.ptp(rows[:, 0]):.0f} frames a second; processes: {meter.processes}")
+    print("threads, in CPU-seconds:", {t.name: round(s, 2) for t, s in meter.threads_s.items()})
     for name, spent_ms in (
         ("the frame's own thread", own_ms),
         ("with other threads, while the frame is made", added_ms),
         ("all our threads, while waiting too", all_ms),
+        ("the same, with the drawing", all_ms + eyes_ms + mirror_ms),
         ("drawing the eyes", eyes_ms),
         ("drawing the mirror", mirror_ms[mirror_ms > 0]),
     ):
         median_ms, slow_ms = np.percentile(spent_ms, [50, 99])
         print(
             f"{name}: median {median_ms:.2f} ms, 99th percentile {slow_ms:.2f} ms "
-            f"({slow_ms / FRAME_MS:.0%} of a frame), longest {spent_ms.max():.1f} ms"
+            f"({slow_ms / FRAME_MS:.0%} of a frame), "
+            f"99.9th {np.percentile(spent_ms, 99.9):.1f} ms, longest {spent_ms.max():.1f} ms"
         )
     frames = pd.read_csv(names.stream_file(folder, "tracker", 1)).frame
     print(f"tracker samples: {len(frames)} logged of {np.ptp(frames) + 1} sent")
@@ -146,11 +167,21 @@ def main(minutes: float, data: Path) -> None:
 
 if __name__ == "__main__":
     with xvfb() as desktop, tempfile.TemporaryDirectory() as scratch:
-        os.environ["DISPLAY"] = desktop.display
+        os.environ |= {"DISPLAY": desktop.display, "TERM": "xterm"}
+        screen, terminal_fd = os.openpty()
         # PsychoPy holds the display until its process ends, which must be before Xvfb does.
         session = Process(
-            target=main, args=(float(sys.argv[1]) if sys.argv[1:] else 10.0, Path(scratch))
+            target=main,
+            args=(float(sys.argv[1]) if sys.argv[1:] else 10.0, Path(scratch), terminal_fd),
         )
         session.start()
+        os.close(terminal_fd)
+        drawn = b""
+        with suppress(OSError):  # The terminal has closed.
+            while True:
+                drawn += os.read(screen, 65536)
         session.join()
+    print(f"the view was drawn {drawn.count(b'Progress')} times")
+    if session.exitcode:
+        print(drawn[-3000:].decode(errors="replace"))
     sys.exit(session.exitcode)

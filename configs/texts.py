@@ -22,6 +22,7 @@ KEY_BLANKS = ("key", "left", "right", "farther", "nearer", "pause", "quit")
 _MAX_LETTERS = 5000
 _BLANK = re.compile(r"\{([^{}]*)\}")
 _NAMES = ("keys", "controller")
+_OTHER_CONTROLLERS = ("index_", "quest_")
 _OWN_TASK = "own-task"
 
 
@@ -147,7 +148,8 @@ def load_texts(experiment: str, language: str, path: Path) -> Texts:
             _check_entry(pattern, table, name, text, f"In {path}, under [{table}]")
         tables[table] = tables.get(table, {}) | entries
     for table in ("common", *_NAMES, experiment if experiment in pattern else _OWN_TASK):
-        if missing := [name for name in pattern[table] if name not in tables.get(table, {})]:
+        needed = (name for name in pattern[table] if not name.startswith(_OTHER_CONTROLLERS))
+        if missing := [name for name in needed if name not in tables.get(table, {})]:
             raise UserError(
                 f"In {path}, under [{table}]: '{missing[0]}' is missing. Copy it from en.toml, "
                 "which 'belieflab init' writes, and translate it."

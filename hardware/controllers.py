@@ -5,8 +5,10 @@ from typing import Any
 
 from belieflab.hardware.keyboard import KeyEvent, Press, PressTracker
 
-MANIFEST = Path(__file__).absolute().with_name("steamvr_actions.json")
+MANIFEST = Path(__file__).absolute().parent / "steamvr" / "actions.json"
 JOBS = ("respond", "left", "right", "pause")
+FAMILIES = {"knuckles": "index", "oculus_touch": "quest"}
+"""SteamVR's types of controller whose buttons have other names than the Vive wand's."""
 _SET = "/actions/main"
 
 
@@ -16,7 +18,7 @@ class Buttons:
     def __init__(self, openvr: Any) -> None:
         self.active = False
         """Whether a controller that has these buttons is switched on."""
-        self._input = openvr.VRInput()
+        self._input, self._input_error = openvr.VRInput(), openvr.error_code.InputError
         self._input.setActionManifestPath(str(MANIFEST))
         # This must be a ctypes array. Given a list, the bindings silently send an empty set.
         self._sets = (openvr.VRActiveActionSet_t * 1)()
@@ -25,10 +27,14 @@ class Buttons:
         self._tracker = PressTracker()
 
     def poll(self, now_s: float) -> list[Press]:
-        self._input.updateActionState(self._sets)
+        try:
+            self._input.updateActionState(self._sets)
+            states = [self._input.getDigitalActionData(one, 0) for one in self._actions.values()]
+        except self._input_error:  # There are no data until SteamVR has loaded the bindings.
+            self.active = False
+            return []
         events, active = [], {}
-        for name, action in self._actions.items():
-            state = self._input.getDigitalActionData(action, 0)
+        for name, state in zip(self._actions, states, strict=True):
             active[name], down = bool(state.bActive), bool(state.bActive and state.bState)
             if down != (name in self._tracker.held_since_s):
                 # SteamVR's time of the change is valid only in the frame in which it happened.

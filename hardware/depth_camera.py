@@ -1,5 +1,6 @@
 """A RealSense depth camera, or a recording of one, through ``pyrealsense2``. Colour stays off."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from belieflab.physics.palms import Intrinsics
 
 STALE_S = 1.0
 _FIRST_FRAME_MS = 3000
+_POLL_S = 0.002
+# A camera keeps what the last program set, such as the Viewer. Preset 1 is "Default".
+_OPTIONS = {"visual_preset": 1, "emitter_enabled": 1, "enable_auto_exposure": 1}
 _PLUG = "Plug it into a USB 3 port, and close other programs that use it."
 _STALLED = DeviceFault("the depth camera sends no frames", f"{_PLUG} Then go on.")
 _ENDED = DeviceFault("the depth camera's recording has ended", "Go on to play it again.")
@@ -43,6 +47,8 @@ class DepthCamera:
         self._pipeline: Any = None
         self._waiting: DepthFrame | None = None
         self._scale_m = 0.0
+        self.options: dict[str, float] = {}
+        """The preset, the emitter and the exposure, as read back from a live camera."""
         self._start()
 
     def read(self, wait_ms: int = 50) -> DepthFrame | None:
@@ -53,11 +59,14 @@ class DepthCamera:
             return frame
         if self._pipeline is None:
             return None
+        # The library's own waits look for an unplugged camera for 15 s, whatever their timeout.
+        until_s = time.monotonic() + wait_ms / 1000
         try:
-            came, frames = self._pipeline.try_wait_for_frames(wait_ms)
-        except RuntimeError:  # It may be unplugged. fault() reports the missing frames.
-            return None
-        if not came:
+            while not (frames := self._pipeline.poll_for_frames()):
+                if time.monotonic() >= until_s:
+                    return None
+                time.sleep(_POLL_S)
+        except RuntimeError:  # fault() reports the missing frames.
             return None
         depth = frames.get_depth_frame()
         lens = depth.profile.as_video_stream_profile().intrinsics
@@ -97,7 +106,9 @@ class DepthCamera:
                 config.enable_device_from_file(settings.recording, repeat_playback=False)
                 config.enable_stream(rs.stream.depth)
             else:
-                config.enable_device(self._find(context))
+                camera = self._find(context)
+                self._set_options(camera.first_depth_sensor())
+                config.enable_device(camera.get_info(rs.camera_info.serial_number))
                 size_px = (settings.width_px, settings.height_px)
                 config.enable_stream(rs.stream.depth, *size_px, rs.format.z16, settings.rate_hz)
             pipeline = rs.pipeline(context)
@@ -120,9 +131,18 @@ class DepthCamera:
             self.close()
             raise DeviceError(_STALLED.reason, _PLUG)
 
-    def _find(self, context: Any) -> str:
-        """Return the camera's serial number. Without a camera, a pipeline would block 15 s."""
-        serials = [d.get_info(self._rs.camera_info.serial_number) for d in context.query_devices()]
+    def _set_options(self, sensor: Any) -> None:
+        self.options = {}
+        for name, value in _OPTIONS.items():
+            if sensor.supports(option := getattr(self._rs.option, name)):
+                with suppress(RuntimeError):  # Some models lack the preset. The log shows that.
+                    sensor.set_option(option, value)
+                self.options[name] = sensor.get_option(option)
+
+    def _find(self, context: Any) -> Any:
+        """Return the camera. Without one, a pipeline would block 15 s."""
+        serial_number = self._rs.camera_info.serial_number
+        serials = {one.get_info(serial_number): one for one in context.query_devices()}
         wanted = [serial for serial in serials if self._settings.serial in ("", serial)]
         if not serials:
             raise DeviceError("no depth camera (RealSense) was found", _PLUG)
@@ -131,4 +151,4 @@ class DepthCamera:
                 "it is unclear which depth camera to use",
                 f"Set camera.serial in the rig file to one of: {', '.join(serials)}.",
             )
-        return wanted[0]
+        return serials[wanted[0]]

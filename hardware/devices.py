@@ -20,14 +20,13 @@ class Devices:
     camera: DepthCamera | None = None
 
     def fault(self) -> DeviceFault | None:
-        for device in (self.headset, self.tracker, self.camera):
-            if device is not None and (fault := device.fault()) is not None:
-                return fault
-        return None
+        """Ask every device, since that is also when the tracker's samples are collected."""
+        faults = [one.fault() for one in (self.headset, self.tracker, self.camera) if one]
+        return next(filter(None, faults), None)
 
     def retry(self) -> None:
         """Reconnect the devices that do not do so themselves. If that fails, the fault stays."""
-        for device in (self.headset, self.camera):
+        for device in (self.headset, self.tracker, self.camera):
             if device is not None:
                 with suppress(DeviceError):
                     device.retry()
@@ -35,13 +34,13 @@ class Devices:
 
 @contextmanager
 def open_devices(
-    needed: Collection[Device], rig: Rig, now: Callable[[], float]
+    needed: Collection[Device], rig: Rig, now: Callable[[], float], own_processes: bool = False
 ) -> Iterator[Devices]:
     """Open the devices, or name all that are missing."""
     devices, failures = Devices(), []
     openers: dict[Device, Callable[[], Headset | Tracker | DepthCamera]] = {
         "headset": lambda: Headset(now, controller_needed="controller" in needed),
-        "tracker": lambda: Tracker(rig.tracker, now),
+        "tracker": lambda: Tracker(rig.tracker, now, own_processes),
         "camera": lambda: DepthCamera(rig.camera, now),
     }
     with ExitStack() as stack:

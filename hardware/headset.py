@@ -3,6 +3,8 @@
 import ctypes
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,13 @@ import numpy as np
 from belieflab.hardware.controllers import Buttons
 from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.keyboard import Press
+from belieflab.hardware.steamvr import application
 from belieflab.physics.optics import Eye, Matrix, from_rows, frustum
 
 _TIMEOUT_S = 0.5
 _IDLE_FRAME_S = 1 / 60
-_ORIGIN_EVERY_S = 0.25
+_SLOW_LOOK_EVERY_S = 0.25
+_RUNNING_START_S = 0.003
 _ORIGIN_TOLERANCE = 0.001
 _QUIT = DeviceFault("SteamVR has quit", "Start it again, and then go on.")
 _NO_FOCUS = DeviceFault("another VR program has the headset", "Close that program.")
@@ -24,6 +28,11 @@ _DASHBOARD = DeviceFault(
 _NO_POSE = DeviceFault(
     "the headset is not tracked", "Check its cable, and what hides the base stations."
 )
+STAY_AWAKE = (
+    "In SteamVR's settings, under Startup / Shutdown and Power Management, switch off 'Pause VR "
+    "when headset is idle'."
+)
+_STANDBY = DeviceFault("the headset is in standby", f"Move it, or put it on. {STAY_AWAKE}")
 _NO_CONTROLLER = DeviceFault("no VR controller answers", "Switch one on, or charge it.")
 
 
@@ -39,6 +48,10 @@ class Headset:
                 "SteamVR needs Windows or Linux on a PC.",
             ) from error
         self.head: Matrix | None = None
+        self.head_s = 0.0
+        """The time for which SteamVR has predicted ``head``: when its frame will be seen."""
+        self.controller_type = ""
+        """SteamVR's name for the controller that is on, or that was on last."""
         self.presses: list[Press] = []
         """What the controllers' buttons did in the last frame."""
         self.dropped_frames = 0
@@ -49,6 +62,7 @@ class Headset:
         self._event = openvr.VREvent_t()
         self._whole = openvr.VRTextureBounds_t(0, 0, 1, 1)
         self._failure: DeviceFault | None = None
+        self._connection = ExitStack()
         self._connect()
 
     def eyes(self, head: Matrix) -> list[Eye]:
@@ -67,9 +81,10 @@ class Headset:
             self._noting_failure(self._read_events)
         if self._failure is not _QUIT:
             self._failure = None
+            self._noting_failure(self._read_state)
             self._noting_failure(self._read_frame)
         if self._failure is not None:
-            self.head = None
+            self.head, self.head_s = None, self._now()
             time.sleep(_IDLE_FRAME_S)
 
     def controllers(self) -> list[Matrix]:
@@ -79,17 +94,32 @@ class Headset:
         tracked = (
             (i, pose) for i, own in enumerate(self._poses) if (pose := self._pose(own)) is not None
         )
-        wanted = self._vr.TrackedDeviceClass_Controller
-        return [pose for i, pose in tracked if self._system.getTrackedDeviceClass(i) == wanted]
+        return [pose for i, pose in tracked if self._is_controller(i)]
 
     def fault(self) -> DeviceFault | None:
-        if self._failure or self._dashboard:
-            return self._failure or _DASHBOARD
-        if self._now() - self._tracked_s > _TIMEOUT_S:
-            return _NO_POSE
-        if self._controller_needed and self._now() - self._controller_seen_s > _TIMEOUT_S:
+        """Say what is wrong. Until the first good frame, something always is."""
+        if self._failure is _QUIT:
+            return _QUIT
+        fault = self._failure or (_DASHBOARD if self._dashboard else None)
+        if fault is None and self._now() - self._tracked_s > _TIMEOUT_S:
+            fault = _NO_POSE
+        if self._standby and (fault is not None or self.pause_after_s() is not None):
+            return _STANDBY
+        return fault or (self.controller_fault() if self._controller_needed else None)
+
+    def controller_fault(self) -> DeviceFault | None:
+        if self._now() - self._controller_seen_s <= _TIMEOUT_S:
+            return None
+        if not self._controller_on:
             return _NO_CONTROLLER
-        return None
+        return DeviceFault(
+            f"the VR controller ({self.controller_type}) has no bindings for belieflab",
+            "While this runs, bind its four actions under SteamVR's Manage Controller Bindings.",
+        )
+
+    def pause_after_s(self) -> float | None:
+        """Return how long the headset may lie still before its frames stop, if they ever do."""
+        return None if self._failure is _QUIT else application.pause_after_s(self._vr)
 
     def retry(self) -> None:
         """Reconnect after SteamVR has quit. This is never automatic, since it restarts SteamVR."""
@@ -101,7 +131,7 @@ class Headset:
     def close(self) -> None:
         if self._failure is not _QUIT:
             self._failure = _QUIT
-            self._vr.shutdown()
+            self._connection.close()
 
     def _connect(self) -> None:
         vr = self._vr
@@ -110,24 +140,36 @@ class Headset:
         if not vr.isHmdPresent():
             raise DeviceError("SteamVR finds no headset", "Check its cables and its link box.")
         try:
-            self._system = vr.init(vr.VRApplication_Scene)
-            self._compositor = vr.VRCompositor()
-            self._compositor.setTrackingSpace(vr.TrackingUniverseStanding)
-            self._buttons = Buttons(vr)
-            self.size_px: tuple[int, int] = self._system.getRecommendedRenderTargetSize()
-            self.model = self._system.getStringTrackedDeviceProperty(0, vr.Prop_ModelNumber_String)
-            self.refresh_hz = self._property(vr.Prop_DisplayFrequency_Float)
-            self._read_eyes()
-            self._origin, self._origin_read_s = self._read_origin(), self._now()
+            with ExitStack() as connection:
+                connection.callback(vr.shutdown)
+                self._system = vr.init(vr.VRApplication_Scene)
+                connection.enter_context(application.registered(vr))
+                application.check_world_scale(vr)
+                self._compositor = vr.VRCompositor()
+                self._compositor.setTrackingSpace(vr.TrackingUniverseStanding)
+                self._buttons = Buttons(vr)
+                self._read_display()
+                self._origin = self._read_origin()
+                self._connection = connection.pop_all()
         except vr.OpenVRError as error:
-            vr.shutdown()
             raise DeviceError(
                 f"SteamVR did not start ({str(error) or type(error).__name__})",
                 "Start or update SteamVR, and wait until it shows the headset in colour.",
             ) from error
-        self._failure, self._dashboard = None, False
+        self._failure = None
+        self._dashboard = self._standby = self._controller_on = False
         self._repeats: int | None = None
-        self._tracked_s = self._controller_seen_s = self._now()
+        self._tracked_s = self._controller_seen_s = self._looked_s = -inf
+
+    def _read_display(self) -> None:
+        vr = self._vr
+        self.size_px: tuple[int, int] = self._system.getRecommendedRenderTargetSize()
+        self.model = self._system.getStringTrackedDeviceProperty(0, vr.Prop_ModelNumber_String)
+        self.refresh_hz = self._property(vr.Prop_DisplayFrequency_Float)
+        self._to_photons_s = 0.0
+        with suppress(vr.error_code.TrackedPropertyError):  # Not every driver says.
+            self._to_photons_s = self._property(vr.Prop_SecondsFromVsyncToPhotons_Float)
+        self._read_eyes()
 
     def _noting_failure(self, step: Callable[[], None]) -> None:
         try:
@@ -148,8 +190,9 @@ class Headset:
 
     def _read_frame(self) -> None:
         self._compositor.waitGetPoses(self._poses, None)
-        now_s = self._now()
+        now_s, was_active = self._now(), self._buttons.active
         self.head, self.presses = self._pose(self._poses[0]), self._buttons.poll(now_s)
+        self.head_s = now_s + self._prediction_s()
         if self.head is not None:
             self._tracked_s = now_s
         if self._buttons.active:
@@ -162,11 +205,47 @@ class Headset:
             repeats - (repeats if self._repeats is None else self._repeats), 0
         )
         self._repeats = repeats
-        # Some runtimes move the origin without an event.
-        if now_s - self._origin_read_s > _ORIGIN_EVERY_S:
-            origin, self._origin_read_s = self._read_origin(), now_s
+        if now_s - self._looked_s > _SLOW_LOOK_EVERY_S or self._buttons.active != was_active:
+            self._looked_s = now_s
+            self._read_controller_type()
+            origin = self._read_origin()  # Some runtimes move it without an event.
             if np.abs(origin - self._origin).max() > _ORIGIN_TOLERANCE:
                 self._origin, self.origin_moved = origin, True
+
+    def _prediction_s(self) -> float:
+        """Return how far ahead the poses were predicted, by the formula of Valve's developers.
+
+        The wait ends just before a refresh. The frame is drawn in the next, sent to the panel after
+        it, and then lit.
+        """
+        frame_s = 1 / self.refresh_hz
+        known, since_s, _ = self._system.getTimeSinceLastVsync()
+        to_refresh_s = frame_s - since_s if known else _RUNNING_START_S
+        if to_refresh_s > frame_s / 2:  # The wait ended late, and that refresh has passed.
+            to_refresh_s -= frame_s
+        flags = self._compositor.getFrameTiming()[1].m_nReprojectionFlags
+        extra_frames = (flags & self._vr.VRCompositor_PredictionMask) >> 4
+        return float(to_refresh_s + (1 + extra_frames) * frame_s + self._to_photons_s)
+
+    def _read_state(self) -> None:
+        level = self._system.getTrackedDeviceActivityLevel(0)
+        self._standby = level == self._vr.k_EDeviceActivityLevel_Standby
+        self._dashboard = not self._system.isInputAvailable()
+
+    def _read_controller_type(self) -> None:
+        vr, self._controller_on = self._vr, False
+        for index, pose in enumerate(self._poses):
+            if pose.bDeviceIsConnected and self._is_controller(index):
+                self._controller_on = True
+                with suppress(vr.error_code.TrackedPropertyError):  # It is still starting.
+                    self.controller_type = self._system.getStringTrackedDeviceProperty(
+                        index, vr.Prop_ControllerType_String
+                    )
+                return
+
+    def _is_controller(self, index: int) -> bool:
+        kind = self._system.getTrackedDeviceClass(index)
+        return bool(kind == self._vr.TrackedDeviceClass_Controller)
 
     def _read_events(self) -> None:
         vr = self._vr
@@ -178,8 +257,6 @@ class Headset:
                 return
             if kind == vr.VREvent_IpdChanged:
                 self._read_eyes()
-            elif kind in (vr.VREvent_DashboardActivated, vr.VREvent_DashboardDeactivated):
-                self._dashboard = kind == vr.VREvent_DashboardActivated
             elif kind in (
                 vr.VREvent_ChaperoneUniverseHasChanged,
                 vr.VREvent_SeatedZeroPoseReset,
@@ -197,7 +274,8 @@ class Headset:
             )
             for eye in (self._vr.Eye_Left, self._vr.Eye_Right)
         ]
-        self.ipd_m = self._property(self._vr.Prop_UserIpdMeters_Float)
+        left, right = (eye.eye_to_world[:3, 3] for eye in self._eyes)
+        self.ipd_m = float(np.linalg.norm(right - left))
 
     def _read_origin(self) -> Matrix:
         return from_rows(self._system.getRawZeroPoseToStandingAbsoluteTrackingPose().m)

@@ -7,15 +7,17 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.rig import Rig
+from belieflab.hardware.controllers import FAMILIES
 from belieflab.hardware.devices import Devices
 from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.keyboard import Keyboard, Press
 from belieflab.hardware.mouse import Mouse
+from belieflab.hardware.processes import ComputingProcess
 from belieflab.hardware.speaker import Speaker
 from belieflab.hardware.window import Window
 from belieflab.records.motion.streams import Streams
@@ -81,6 +83,7 @@ class FrameLoop:
         """What puts the virtual room back in its place, after the VR origin has moved."""
         self.pauses_for_faults = True
         """Whether a failing device pauses, or raises."""
+        self.computing: ComputingProcess | None = None
         self._request: str | None = None
         self._fault: DeviceFault | None = None
         self._scene = Scene()
@@ -176,6 +179,22 @@ class FrameLoop:
             wait([job])
         return job.result()
 
+    def run_in_process(self, task: Callable[[], ResultT]) -> ResultT:
+        """Compute something slow where it takes no time from the frames, which go on.
+
+        The task must change nothing, and be a ``partial`` of one of the needs' ``slow_functions``.
+        """
+        if self.computing is not None:
+            task = partial(self.computing.call, task)
+        return self.run_in_background(task)
+
+    def name_buttons(self) -> None:
+        """Let the pages name the buttons of the controller that is on."""
+        if (headset := self.devices.headset) is not None:
+            family = FAMILIES.get(headset.controller_type, "")
+            if family != self.wording.controller:
+                self.wording = replace(self.wording, controller=family)
+
     def close(self) -> None:
         self._worker.shutdown()
         self._opened.close()
@@ -194,6 +213,7 @@ class FrameLoop:
             if headset is None:
                 self._request = self._request or _NO_FOCUS
         if headset is not None:
+            self.name_buttons()
             presses += [replace(p, key=getattr(self.keys, p.key)) for p in headset.presses]
         self.presses = [self._on_our_clock(press) for press in presses]
         self._fault = self.devices.fault()

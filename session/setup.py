@@ -14,6 +14,7 @@ from belieflab.hardware import screen_checks
 from belieflab.hardware.devices import open_devices
 from belieflab.hardware.keyboard import Keyboard
 from belieflab.hardware.mouse import Mouse
+from belieflab.hardware.processes import ComputingProcess
 from belieflab.hardware.speaker import Speaker
 from belieflab.hardware.window import Window, clock
 from belieflab.physics.optics import Matrix
@@ -27,7 +28,7 @@ from belieflab.session.scenes.scene import BLACK, Scene, page
 from belieflab.session.scenes.world import World
 
 UNSYNCED_FRAME_S = 1 / 120
-_THREAD_TURN_S = 0.0005
+_THREAD_TURN_S = 0.001  # Windows waits whole milliseconds, so with less its threads would spin.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class LocalDevices:
     on_open: Callable[[FrameLoop], None] = lambda _: None
     mouse: Callable[[Window], Mouse] = Mouse
     speaker: Callable[[], Speaker] = Speaker
+    own_processes: bool = True
+    """Whether work beside a headset's frames gets processes, which a simulated clock rules out."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Needs:
     sound: bool = False
     experimenter_note: str = ""
     """What the experimenter must see to before a sitting in a headset."""
+    slow_functions: tuple[Callable[..., Any], ...] = ()
+    """Those that the procedure will give to ``run_in_process``."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,9 @@ def bare_frame_loop(rig: Rig, needs: Needs, local_devices: LocalDevices) -> Iter
     screen = rig.windowed().screen if needs.devices else rig.screen
     with ExitStack() as stack:
         # The devices come first, so that a missing one is named at once.
-        devices = stack.enter_context(open_devices(needs.devices, rig, local_devices.clock))
+        devices = stack.enter_context(
+            open_devices(needs.devices, rig, local_devices.clock, local_devices.own_processes)
+        )
         window = stack.enter_context(closing(local_devices.window(screen, devices.headset is None)))
         keys = [*(key for _, key in rig.keys), *needs.keys]
         keyboard = stack.enter_context(closing(local_devices.keyboard(keys)))
@@ -81,6 +88,8 @@ def bare_frame_loop(rig: Rig, needs: Needs, local_devices: LocalDevices) -> Iter
         else:
             frontend = HeadsetFrontend(window, devices.headset, needs.surroundings)
             stack.enter_context(closing(frontend))
+            # SteamVR deletes its objects in the current OpenGL context, so that must still exist.
+            stack.callback(devices.headset.close)
             frontend.prepare(Scene())
         for scene in needs.slow_scenes:
             frontend.prepare(scene)
@@ -95,11 +104,14 @@ def bare_frame_loop(rig: Rig, needs: Needs, local_devices: LocalDevices) -> Iter
             frontend, keyboard, rig, devices, wording, local_devices.mouse, local_devices.speaker
         )
         stack.enter_context(closing(loop))
+        if needs.slow_functions and local_devices.own_processes:
+            loop.computing = stack.enter_context(closing(ComputingProcess(needs.slow_functions)))
         if needs.sound:
             loop.speaker.silence()  # This opens it, and so refuses a computer that has none.
         local_devices.on_open(loop)
         if isinstance(frontend, HeadsetFrontend):
             frontend.begin(needs.vr_to_world)
+            loop.name_buttons()
         yield loop
 
 

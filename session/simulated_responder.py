@@ -28,7 +28,11 @@ def simulated_local_devices(lab: Lab) -> LocalDevices:
             lab.tracker_heard_s = lambda: tracker.latest.tracker_s if tracker.latest else 0.0
 
     return LocalDevices(
-        lab.now, partial(UnseenWindow, lab), partial(ScriptedKeyboard, lab), keep_in_step
+        lab.now,
+        partial(UnseenWindow, lab),
+        partial(ScriptedKeyboard, lab),
+        keep_in_step,
+        own_processes=False,
     )
 
 

@@ -24,7 +24,10 @@ def streaming(loop: FrameLoop, folder: Path, sitting: int) -> Iterator[Streams]:
 
     def keep_head(shown_s: float, head: Matrix | None) -> None:
         assert headset
-        lead = f"{shown_s - loop.zero_s:.6f},{headset.dropped_frames},{headset.ipd_m:.4f}"
+        lead = (
+            f"{shown_s - loop.zero_s:.6f},{headset.dropped_frames},{headset.ipd_m:.4f},"
+            f"{headset.head_s - loop.zero_s:.6f}"
+        )
         streams.add_pose("head", lead, None if head is None else head[:3].ravel().tolist())
 
     with closing(Streams(folder, sitting, kinds)) as streams:
@@ -38,6 +41,7 @@ def streaming(loop: FrameLoop, folder: Path, sitting: int) -> Iterator[Streams]:
         finally:
             loop.streams = None
             if tracker is not None:
+                tracker.collect()
                 tracker.on_sample = lambda _: None
             if isinstance(frontend, HeadsetFrontend):
                 frontend.on_frame = lambda *_: None

@@ -1,6 +1,6 @@
 """Running a session with a person."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -17,6 +17,7 @@ from belieflab.records.motion.streams import Streams
 from belieflab.records.session import Session, read_session
 from belieflab.records.writer import check_free_space, create_session
 from belieflab.session.design.schedule import session_outline
+from belieflab.session.experiment import Step
 from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import FrameLoop, Interrupted, Stopped
 from belieflab.session.markers.marker_sender import open_marker_outputs
@@ -69,17 +70,23 @@ def hold_sitting(
     with noting_changed_source(type(experiment), booking.header):
         steps, devices = session_outline(experiment), experiment.protocol.devices()
     check_texts(steps, Wording(rig.keys, devices, experiment.texts))
+    watch = watching(steps, rig, terminal)
+    with claim(booking.folder):
+        sit(booking, rig, instructions, local_devices or LocalDevices(), Person, watch)
 
+
+def watching(
+    steps: Sequence[Step], rig: Rig, terminal: Terminal
+) -> Callable[[Session, FrameLoop], AbstractContextManager[None]]:
+    """Return what shows the experimenter's view during a sitting."""
     if rig.private_terminal:  # Its view tests for a trend. A later import would drop frames.
         import scipy.stats  # noqa: F401
 
-    def watch(session: Session, loop: FrameLoop) -> AbstractContextManager[None]:
-        return terminal.showing(
-            lambda: View(session, steps, loop.devices, rig.private_terminal), loop
-        )
-
-    with claim(booking.folder):
-        sit(booking, rig, instructions, local_devices or LocalDevices(), Person, watch)
+    return lambda session, loop: terminal.showing(
+        lambda: View(session, steps, loop.devices, rig.private_terminal),
+        loop,
+        own_process=loop.devices.headset is not None,
+    )
 
 
 def sit(

@@ -112,7 +112,8 @@ CALIBRATIONS = {
     "alignment": CalibrationPart(
         frozenset({"tracker", "headset", "controller"}),
         ("table",),
-        "Switch on one controller. Put the headset down where the base stations see it.",
+        "Switch on one controller. Put the headset down where the base stations see it. If it then "
+        "goes into standby, switch off 'Pause VR when headset is idle' in SteamVR.",
         measure_alignment,
     ),
     "friction": CalibrationPart(

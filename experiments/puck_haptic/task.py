@@ -112,7 +112,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
             measure = partial(
                 measure_shot, watch.points(), watch.crossed, friction * stimulus.gravity_m_s2
             )
-            if (columns := loop.run_in_background(measure)) is not None:
+            if (columns := loop.run_in_process(measure)) is not None:
                 break
             wait_for_puck(0.0, timed=True)
         return Push(
@@ -209,6 +209,7 @@ class PuckHaptic(Experiment[PuckHapticProtocol, HapticStimulus, Push, PuckHaptic
         return replace(
             super().rig_needs(rig),
             slow_scenes=hints,
+            slow_functions=(measure_shot,),
             vr_to_world=from_rows(table.tracker_to_table) @ vr_to_tracker,
             experimenter_note=f"Use the puck '{self.header.condition}', of {self._mass_kg:g} kg.",
         )

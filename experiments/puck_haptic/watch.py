@@ -5,6 +5,7 @@ only at rest behind the line. A slide or a rebound that could be seen would teac
 """
 
 from collections import deque
+from itertools import chain
 from math import dist, inf, nan
 from typing import NamedTuple
 
@@ -101,7 +102,7 @@ class PuckWatch:
             self.pose = self._latest
 
     def points(self) -> Matrix:
-        return np.array(self.track, dtype=float).reshape(-1, 4)
+        return np.fromiter(chain.from_iterable(self.track), float).reshape(-1, 4)
 
     def _hide(self) -> None:
         if self.pose is not None:

@@ -50,7 +50,7 @@ class Lab:
         self.tracker_heard_s: Callable[[], float] | None = None
         """The time stamp of the last frame that the client has taken in. The clock waits for it."""
         self.table = table.SimulatedTable(mass_kg, friction)
-        self.vr = SteamVr(eye_px, 90.0, self.next_frame)
+        self.vr = SteamVr(eye_px, 90.0, self.next_frame, self.now)
         self.posture: Matrix = STANDING if "tracker" in devices else SEATED
         self.vr.head, self.vr.controller = (
             self.posture,

@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 Body = Sequence[float] | None
 """A position in mm, a column-major rotation and a residual: 13 values. None if it is lost."""
-Fault = Literal["silent", "hangs up", "idle", "old version", "from file"]
+Fault = Literal["silent", "hangs up", "idle", "old version", "from file", "full"]
 
 _ERROR, _COMMAND, _XML, _DATA, _NO_MORE_DATA, _EVENT = 0, 1, 2, 3, 4, 6
 _CONNECTED, _FROM_FILE, _SETTINGS_CHANGED = 1, 8, 11
@@ -22,12 +22,16 @@ class QtmServer:
     """A QTM server whose ``fault`` a test may change at any time.
 
     "silent" reads and never answers. "idle" answers, but has no frames. "old version" refuses
-    protocol 1.25, and sends its settings in the older XML layout.
+    protocols after 1.19, and sends its settings in the older XML layout. "full" greets with an
+    error.
     """
 
     def __init__(self, bodies: Sequence[str], up_axis: str = "+Z", port: int = 0) -> None:
         self.bodies, self.up_axis = list(bodies), up_axis
         self.smoothing = "No filter"
+        self.rate_hz = 300
+        self.tracks_bodies = True
+        """Whether 6DOF tracking is among the real-time actions. If not, every body is lost."""
         self.fault: Fault | None = None
         self._last = _packet(_NO_MORE_DATA, b"")
         self._clients: dict[socket.socket, bool] = {}
@@ -46,7 +50,10 @@ class QtmServer:
 
     def send(self, frames: Sequence[tuple[float, int, Sequence[Body]]]) -> bool:
         """Stream frames, each a time, a number and its bodies. Return whether anyone gets them."""
-        packets = [_frame(*frame) for frame in frames]
+        packets = [
+            _frame(time_s, number, bodies if self.tracks_bodies else [None] * len(bodies))
+            for time_s, number, bodies in frames
+        ]
         with self._lock:
             self._last = packets[-1] if packets else self._last
             listening = [c for c, streams in self._clients.items() if streams and self._live]
@@ -84,16 +91,23 @@ class QtmServer:
                 client, _ = self._listener.accept()
                 client.settimeout(None)
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                threading.Thread(target=self._serve, args=(client,), daemon=True).start()
+                threading.Thread(
+                    target=self._serve, args=(client,), name="simulated QTM", daemon=True
+                ).start()
 
     def _serve(self, client: socket.socket) -> None:
         with self._lock:
             self._clients[client] = False
         with client, client.makefile("rb") as reader:
             with suppress(OSError):
-                if self.fault != "silent":
+                if self.fault == "full":
+                    client.sendall(
+                        _text(_ERROR, "Connection refused. Max number of clients reached.")
+                    )
+                    reader.read(8)
+                elif self.fault != "silent":
                     client.sendall(_text(_COMMAND, "QTM RT Interface connected"))
-                while self.fault != "hangs up" and len(head := reader.read(8)) == 8:
+                while self.fault not in ("hangs up", "full") and len(head := reader.read(8)) == 8:
                     words = reader.read(struct.unpack("<II", head)[0] - 8)[:-1].decode().split()
                     with self._lock:
                         if self.fault != "silent":
@@ -103,7 +117,7 @@ class QtmServer:
 
     def _answer(self, client: socket.socket, words: list[str]) -> bytes:
         match words:
-            case ["version", "1.25"] if self.fault == "old version":
+            case ["version", number] if self.fault == "old version" and int(number[2:]) > 19:
                 return _text(_ERROR, "Version NOT supported")
             case ["version", number]:
                 return _text(_COMMAND, f"Version set to {number}")
@@ -111,22 +125,29 @@ class QtmServer:
                 return _packet(
                     _EVENT, bytes([_FROM_FILE if self.fault == "from file" else _CONNECTED])
                 )
-            case ["getparameters", *_]:
-                return _text(_XML, self._settings())
+            case ["getparameters", *parts]:
+                return _text(_XML, self._settings("general" in parts))
             case ["streamframes", "allframes", "6dres"]:
                 self._clients[client] = True
                 return self._last if self._live else _packet(_NO_MORE_DATA, b"")
         return _text(_ERROR, "Parse Error")
 
-    def _settings(self) -> str:
+    def _settings(self, with_general: bool) -> str:
         if self.fault == "old version":
             count, options = f"<Bodies>{len(self.bodies)}</Bodies>", ""
         else:
             count = ""
             options = f"<Enabled>true</Enabled><Filter Preset={quoteattr(self.smoothing)}/>"
         bodies = [f"<Body><Name>{escape(name)}</Name>{options}</Body>" for name in self.bodies]
+        general = (
+            f"<General><Frequency>{self.rate_hz}</Frequency>"
+            "<Processing_Actions><Track6DOF>true</Track6DOF></Processing_Actions>"
+            f"<RealTime_Processing_Actions><Track6DOF>{str(self.tracks_bodies).lower()}</Track6DOF>"
+            "</RealTime_Processing_Actions></General>"
+        )
         return (
-            f"<QTM_Parameters><The_3D><AxisUpwards>{self.up_axis}</AxisUpwards></The_3D>"
+            f"<QTM_Parameters>{general if with_general else ''}"
+            f"<The_3D><AxisUpwards>{self.up_axis}</AxisUpwards></The_3D>"
             f"<The_6D>{count}{''.join(bodies)}</The_6D></QTM_Parameters>"
         )
 

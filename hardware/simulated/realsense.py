@@ -20,12 +20,18 @@ RATE_HZ = 30
 SERIAL = "000000000435"
 UNIT_M = 0.0005
 """Deliberately not the usual millimetre, so that code which assumes that fails its tests."""
+_RECONNECT_S = 15.0
+_HOLES_WITHOUT_EMITTER = 0.8
 
 
 class RealSense:
     def __init__(self, random: np.random.Generator) -> None:
         self.plugged_in = True
         self.stalled = False
+        self.blocked_s = 0.0
+        """How long the library would have held up its caller, looking for an unplugged camera."""
+        self.options = {"visual_preset": 0.0, "emitter_enabled": 1.0, "enable_auto_exposure": 1.0}
+        """They stay as the last program left them, until the camera is unplugged."""
         self.frames = 0
         self._random = random
         self.sensor: Any = None
@@ -41,6 +47,8 @@ class RealSense:
             return
         frame = self._rs.software_video_frame()
         raw = np.round(as_measured(self._depth_m, self._random) / UNIT_M).astype(np.uint16)
+        if not self.sensor.get_option(self._rs.option.emitter_enabled):
+            raw[self._random.random(raw.shape) < _HOLES_WITHOUT_EMITTER] = 0  # Skin has no texture.
         self.frames += 1
         frame.pixels, frame.bpp, frame.stride = raw, 2, 2 * SIZE_PX[0]
         frame.timestamp, frame.frame_number, frame.depth_units = 1000 * time_s, self.frames, UNIT_M
@@ -72,7 +80,18 @@ class RealSense:
                 self._kept[-1].add_to(made)
             return made
 
-        with mock.patch.object(pyrealsense2, "context", context):
+        camera = self
+
+        class Pipeline(self._rs.pipeline):  # type: ignore[name-defined, misc]
+            """A wait in vain for an unplugged camera tries three times to start it again."""
+
+            def try_wait_for_frames(self, timeout_ms: int = 5000) -> Any:
+                came, frames = super().try_wait_for_frames(timeout_ms)
+                if not came and not camera.plugged_in:
+                    camera.blocked_s += _RECONNECT_S
+                return came, frames
+
+        with mock.patch.multiple(pyrealsense2, context=context, pipeline=Pipeline):
             try:
                 yield
             finally:
@@ -92,5 +111,8 @@ class RealSense:
         self._profile = sensor.add_video_stream(stream)
         sensor.add_read_only_option(rs.option.depth_units, UNIT_M)
         sensor.add_read_only_option(rs.option.stereo_baseline, 1000 * BASELINE_M)
+        for name, value in self.options.items():
+            sensor.add_option(getattr(rs.option, name), rs.option_range(0, 5, 1, 1))
+            sensor.set_option(getattr(rs.option, name), value)
         self.sensor = sensor
         return device

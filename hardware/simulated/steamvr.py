@@ -6,6 +6,7 @@ The bindings call it through their own function tables, as they would call Valve
 import ctypes
 import json
 import platform
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,13 +18,16 @@ from unittest import mock
 import numpy as np
 
 from belieflab.configs.errors import UserError
+from belieflab.hardware.simulated.steamvr_input import SteamVrInput
 from belieflab.physics.optics import Matrix, pose, rotation
 
 TANGENTS = ((-1.39, 1.05, -1.32, 1.1), (-1.08, 1.41, -1.3, 1.12))
 """Left, right, bottom and top of each eye. Both are off centre, in both directions."""
 _CANT_RAD = 0.02
 _HMD, _CONTROLLER = 0, 3
-_NO_FOCUS, _ALREADY_SUBMITTED, _NO_ACTIVE_SET = 101, 108, 8
+_NO_FOCUS, _ALREADY_SUBMITTED = 101, 108
+_RUNNING_START_S, _VSYNC_TO_PHOTONS_S = 0.003, 0.011
+_SHARED_KEY = "system.generated.python.exe"
 _RUNNING, _ROTATION_ONLY = 200, 300
 
 
@@ -31,35 +35,59 @@ class SteamVr:
     """The simulated runtime. Scripts and tests set its attributes to change the room's state."""
 
     def __init__(
-        self, size_px: tuple[int, int], refresh_hz: float, next_frame: Callable[[], None]
+        self,
+        size_px: tuple[int, int],
+        refresh_hz: float,
+        next_frame: Callable[[], None],
+        now: Callable[[], float],
     ) -> None:
         self.size_px, self.refresh_hz, self.ipd_m = size_px, refresh_hz, 0.064
         self.head: Matrix | None = np.eye(4)
+        self.head_velocity_m_s = np.zeros(3)
+        """Render poses are predicted with it, to the time at which their frame will be seen."""
+        self.extra_predicted_frames = 0
+        """SteamVR predicts further ahead for an application that is slow."""
         self.controller: Matrix | None = None
         self.origin: Matrix = np.eye(4)
         """From the space of ``head`` and ``controller`` to the standing space."""
         self.pressed: set[str] = set()
         """Such as "trigger/click" and "trackpad/west"."""
+        self.input = SteamVrInput(
+            now, lambda: None if self.controller is None else self.pressed.copy()
+        )
         self.events: deque[int] = deque()
+        self.handover_s = 0.0
+        """How long SteamVR Home keeps the focus, from an application's first frame."""
+        self.dashboard_open = False
+        self.put_down_s: float | None = None
+        """Since when nobody has worn or moved the headset."""
+        self.settings: dict[tuple[str, str], float] = {
+            ("power", "turnOffScreensTimeout"): 5.0,
+            ("power", "pauseCompositorOnStandby"): False,  # As the manual asks. It comes as True.
+        }
+        self.app_key = _SHARED_KEY
+        """Bindings and settings are kept under it."""
+        self.manifests: dict[Path, list[str]] = {}
+        """The applications that are registered."""
         self.present = self.focused = True
         self.connected = self.quit_acknowledged = False
         self.frames = self.repeated_frames = 0
         self.on_submit: Callable[[int, int], None] = lambda *_: None
         """Gets each eye and its texture's name in OpenGL."""
+        self.on_shutdown: Callable[[], None] = lambda: None
+        """Stands for the runtime's deleting its objects in the current OpenGL context."""
         self.failure: BaseException | None = None
         """What went wrong in a callback, where ctypes would swallow it."""
-        self._next_frame = next_frame
+        self._next_frame, self._now = next_frame, now
+        self._first_frame_s: float | None = None
         self._token, self._standing = 0, False
         self._submitted: set[int] = set()
-        self._handles: list[str] = []
-        self._bound: dict[str, str] = {}
-        self._down: set[str] = set()
-        self._changed: set[str] = set()
         self._callbacks: list[Any] = []
 
     def eye_to_head(self, eye: int) -> Matrix:
         side = 2 * eye - 1
-        return pose((side * self.ipd_m / 2, 0.0, 0.015), rotation(1, -side * _CANT_RAD))
+        apart_m = self.ipd_m / self.settings.get((self.app_key, "worldScale"), 1.0)
+        return pose((side * apart_m / 2, 0.0, 0.015), rotation(1, -side * _CANT_RAD))
 
     @staticmethod
     def pixels(texture: int, size_px: tuple[int, int]) -> Any:
@@ -86,7 +114,7 @@ class SteamVr:
             VR_IsRuntimeInstalled=lambda: True,
             VR_IsHmdPresent=lambda: self.present,
             VR_InitInternal2=self._init,
-            VR_ShutdownInternal=lambda: setattr(self, "connected", False),
+            VR_ShutdownInternal=self._shut_down,
             VR_GetInitToken=lambda: self._token,
             VR_IsInterfaceVersionValid=lambda version: b"FnTable:" + version in tables,
             VR_GetGenericInterface=lambda name, _: ctypes.addressof(tables[name]),
@@ -95,10 +123,26 @@ class SteamVr:
             yield
 
     def _init(self, *_: object) -> None:
-        self.connected, self._standing, self._bound = True, False, {}
+        self.connected, self._standing = True, False
+        self.app_key, self._first_frame_s = _SHARED_KEY, None
         self._token = object()  # type: ignore[assignment]  # Any new value makes the bindings ask again.
 
+    def _shut_down(self) -> None:
+        self.connected = False
+        self.on_shutdown()
+
+    @property
+    def _standby(self) -> bool:
+        idle_s = 0.0 if self.put_down_s is None else self._now() - self.put_down_s
+        return idle_s > self.settings["power", "turnOffScreensTimeout"]
+
+    @property
+    def _has_focus(self) -> bool:
+        waited_s = 0.0 if self._first_frame_s is None else self._now() - self._first_frame_s
+        return self.focused and waited_s >= self.handover_s
+
     def _interfaces(self) -> dict[str, dict[str, Callable[..., Any]]]:
+        settings: dict[str, Any] = {"getFloat": self._setting, "getBool": self._setting}
         return {
             "IVRSystem": {
                 "getRecommendedRenderTargetSize": lambda *out: _put(out, self.size_px),
@@ -109,7 +153,10 @@ class SteamVr:
                 ),
                 "getTrackedDeviceClass": lambda index: {_HMD: 1, _CONTROLLER: 2}.get(index, 4),
                 "getFloatTrackedDeviceProperty": self._number,
-                "getStringTrackedDeviceProperty": self._model,
+                "getStringTrackedDeviceProperty": self._text,
+                "getTrackedDeviceActivityLevel": lambda _: 3 if self._standby else 1,
+                "getTimeSinceLastVsync": self._since_vsync,
+                "isInputAvailable": lambda: not self.dashboard_open,
                 "pollNextEvent": self._poll,
                 "acknowledgeQuit_Exiting": lambda: setattr(self, "quit_acknowledged", True),
             },
@@ -118,13 +165,14 @@ class SteamVr:
                 "waitGetPoses": self._wait,
                 "submit": self._submit,
                 "getCumulativeStats": self._stats,
+                "getFrameTiming": self._timing,
             },
-            "IVRInput": {
-                "setActionManifestPath": self._read_manifest,
-                "getActionSetHandle": self._handle,
-                "getActionHandle": self._handle,
-                "updateActionState": self._update,
-                "getDigitalActionData": self._button,
+            "IVRInput": self.input.functions(),
+            "IVRSettings": settings,
+            "IVRApplications": {
+                "addApplicationManifest": self._add_application,
+                "removeApplicationManifest": self._remove_application,
+                "identifyApplication": self._identify,
             },
         }
 
@@ -162,12 +210,16 @@ class SteamVr:
         known = {
             self._vr.Prop_UserIpdMeters_Float: self.ipd_m,
             self._vr.Prop_DisplayFrequency_Float: self.refresh_hz,
+            self._vr.Prop_SecondsFromVsyncToPhotons_Float: _VSYNC_TO_PHOTONS_S,
         }
         error[0] = 0 if name in known else self._vr.TrackedProp_UnknownProperty
         return known.get(name, 0.0)
 
-    def _model(self, _: int, __: int, buffer: int | None, size: int, error: Any) -> int:
-        text = b"Simulated headset\0"
+    def _text(self, _: int, name: int, buffer: int | None, size: int, error: Any) -> int:
+        text = {
+            self._vr.Prop_ModelNumber_String: "Simulated headset",
+            self._vr.Prop_ControllerType_String: self.input.controller_type,
+        }[name].encode() + b"\0"
         error[0] = self._vr.TrackedProp_BufferTooSmall if size < len(text) else 0
         if buffer and not error[0]:
             ctypes.memmove(buffer, text, len(text))
@@ -179,23 +231,32 @@ class SteamVr:
         return waiting
 
     def _wait(self, poses: Any, count: int, *_: object) -> int:
+        if self._first_frame_s is None:
+            self._first_frame_s = self._now()
         self._next_frame()
         self._submitted.clear()
+        if self._standby and self.settings["power", "pauseCompositorOnStandby"]:
+            self.repeated_frames += 8  # A paused compositor lets few frames through.
+        frames_ahead = 1 + self.extra_predicted_frames
+        ahead_s = _RUNNING_START_S + frames_ahead / self.refresh_hz + _VSYNC_TO_PHOTONS_S
+        predicted = pose(self.head_velocity_m_s * ahead_s, np.eye(3))
+        head = None if self.head is None else predicted @ self.head
         seated = np.eye(4) if self._standing else pose((0.0, -1.2, 0.0), np.eye(3))
-        for index, own in ((_HMD, self.head), (_CONTROLLER, self.controller)):
+        for index, own in ((_HMD, head), (_CONTROLLER, self.controller)):
             if index < count:
-                # A device that is out of sight keeps a valid pose, which has only its rotation.
-                poses[index].bPoseIsValid = poses[index].bDeviceIsConnected = True
+                # A headset that is out of sight keeps a valid pose, which has only its rotation.
+                on = index == _HMD or own is not None
+                poses[index].bPoseIsValid = poses[index].bDeviceIsConnected = on
                 poses[index].eTrackingResult = _ROTATION_ONLY if own is None else _RUNNING
                 if own is not None:
                     _put_matrix(
                         [poses[index].mDeviceToAbsoluteTracking], seated @ self.origin @ own
                     )
-        return 0 if self.focused else _NO_FOCUS
+        return 0 if self._has_focus else _NO_FOCUS
 
     def _submit(self, eye: int, texture: Any, bounds: Any, _: int) -> int:
-        if not self.focused or eye in self._submitted:
-            return _ALREADY_SUBMITTED if self.focused else _NO_FOCUS
+        if not self._has_focus or eye in self._submitted:
+            return _ALREADY_SUBMITTED if self._has_focus else _NO_FOCUS
         if texture[0].eType != self._vr.TextureType_OpenGL or bounds[0].uMax != 1:
             raise ValueError("Expected the whole of an OpenGL texture.")
         self._submitted.add(eye)
@@ -208,39 +269,37 @@ class SteamVr:
         if size == ctypes.sizeof(stats[0]):
             stats[0].m_nNumReprojectedFrames = self.repeated_frames
 
-    def _read_manifest(self, path: bytes) -> None:
-        manifest_path = Path(path.decode("utf-8"))
-        if not manifest_path.is_absolute():
-            raise ValueError("SteamVR takes no relative path to a manifest.")
-        manifest = json.loads(manifest_path.read_bytes())
-        declared = {action["name"] for action in manifest["actions"]}
-        (binding,) = (
-            b for b in manifest["default_bindings"] if b["controller_type"] == "vive_controller"
-        )
-        sets = json.loads(manifest_path.with_name(binding["binding_url"]).read_bytes())["bindings"]
-        self._bound = {
-            f"{source['path'].rpartition('/')[2]}/{part}": action["output"]
-            for own in sets.values()
-            for source in own["sources"]
-            for part, action in source["inputs"].items()
-            if action["output"] in declared
-        }
+    def _timing(self, timing: Any, _: int) -> bool:
+        timing[0].m_nReprojectionFlags = self.extra_predicted_frames << 4
+        return True
 
-    def _handle(self, name: bytes, out: Any) -> None:
-        self._handles.append(name.decode("utf-8"))
-        out[0] = len(self._handles)
+    def _since_vsync(self, seconds: Any, _: Any) -> bool:
+        seconds[0] = 1 / self.refresh_hz - _RUNNING_START_S
+        return True
 
-    def _update(self, sets: Any, _: int, count: int) -> int:
-        if not (count and sets[0].ulActionSet):
-            return _NO_ACTIVE_SET
-        down = {self._bound[part] for part in self.pressed.copy() if part in self._bound}
-        self._down, self._changed = down, down ^ self._down
+    def _setting(self, section: bytes, name: bytes, error: Any) -> float:
+        key = section.decode(), name.decode()
+        error[0] = 0 if key in self.settings else self._vr.VRSettingsError_UnsetSettingHasNoDefault
+        return self.settings.get(key, 0)
+
+    def _add_application(self, path: bytes, temporary: bool) -> None:
+        """An entry whose program does not exist is skipped, and no error says so."""
+        file = Path(path.decode("utf-8"))
+        program = "binary_path_windows" if sys.platform == "win32" else "binary_path_linux"
+        self.manifests[file] = [
+            entry["app_key"]
+            for entry in json.loads(file.read_bytes())["applications"]
+            if (file.parent / entry[program]).is_file() and not temporary
+        ]
+
+    def _remove_application(self, path: bytes) -> None:
+        del self.manifests[Path(path.decode("utf-8"))]
+
+    def _identify(self, _: int, key: bytes) -> int:
+        if not any(key.decode() in keys for keys in self.manifests.values()):
+            return int(self._vr.VRApplicationError_UnknownApplication)
+        self.app_key = key.decode()
         return 0
-
-    def _button(self, handle: int, state: Any, *_: int) -> None:
-        action = self._handles[handle - 1]
-        state[0].bActive = self.controller is not None and action in self._bound.values()
-        state[0].bState, state[0].bChanged = action in self._down, action in self._changed
 
 
 def _put(pointers: Any, values: Any) -> None:

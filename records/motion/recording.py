@@ -26,6 +26,11 @@ class PoseStream:
     columns: dict[str, Matrix]
     poses: Matrix
 
+    @property
+    def times_s(self) -> Matrix:
+        """The time of each pose: the one for which it was predicted, or else its arrival."""
+        return self.columns.get("pose_s", self.columns["time_s"])
+
     def last_before(self, time_s: float) -> int:
         return max(
             int(np.searchsorted(self.columns["time_s"], time_s + _ROUNDING_S, side="right")) - 1, 0
@@ -70,7 +75,9 @@ class Recording:
         if b"\n" not in whole_lines:
             return None
         try:
-            table = pd.read_csv(io.BytesIO(whole_lines), dtype=float)[list(COLUMNS[kind])]
+            table = pd.read_csv(io.BytesIO(whole_lines), dtype=float)
+            # The first release did not log the time for which a head's pose was predicted.
+            table = table[[name for name in COLUMNS[kind] if name != "pose_s" or name in table]]
         except (ValueError, KeyError) as error:
             raise UserError(f"{path} is damaged. Restore it from a backup.") from error
         leading = {name: table[name].to_numpy() for name in table if name not in POSE_COLUMNS}

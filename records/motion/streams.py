@@ -23,7 +23,7 @@ POSE_COLUMNS = tuple(
 COLUMNS = {
     "frames": ("event", "phase", "number", "attempt", "flip_s"),
     "tracker": ("time_s", "tracker_s", "frame", "residual_m", *POSE_COLUMNS),
-    "head": ("time_s", "dropped_frames", "ipd_m", *POSE_COLUMNS),
+    "head": ("time_s", "dropped_frames", "ipd_m", "pose_s", *POSE_COLUMNS),
 }
 _POSE_FORMAT = ",".join(["%.5f"] * len(POSE_COLUMNS))
 _WRITE_EVERY_S = 0.25

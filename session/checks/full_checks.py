@@ -4,6 +4,7 @@ import numpy as np
 
 from belieflab.configs.errors import UserError
 from belieflab.hardware import screen_checks
+from belieflab.hardware.headset import STAY_AWAKE
 from belieflab.physics.optics import from_rows
 from belieflab.physics.table import OFF_TABLE_M, PuckFrame
 from belieflab.session.checks.quick_checks import headset_rate, tracker_rate, wait_for_key
@@ -15,6 +16,7 @@ PATIENCE_S = 20.0
 _TAPS = 3
 _MAX_KEY_LAG_S = 0.25
 _WATCH_S = 2.0
+_MIN_AWAKE_S = 300.0
 _MAX_NOISE_M, _MAX_LOST_SHARE = 5e-4, 0.05
 _MIN_CAMERA_SHARE, _MIN_DEPTH_SHARE = 0.5, 0.3
 
@@ -54,17 +56,28 @@ def headset(loop: FrameLoop) -> str:
     )
 
 
+def standby(loop: FrameLoop) -> str:
+    """The headset lies still during a check, an alignment and a rest."""
+    assert loop.devices.headset
+    if (after_s := loop.devices.headset.pause_after_s()) is None:
+        return "Frames go on while the headset lies still."
+    text = f"SteamVR stops the frames once the headset has lain still for {after_s:g} s."
+    if after_s < _MIN_AWAKE_S:
+        raise UserError(f"{text} {STAY_AWAKE}")
+    return text
+
+
 def controller(loop: FrameLoop) -> str:
     device, name = loop.devices.headset, "the trigger"
     assert device
     scene, since_s = page("Checking the controller", f"Press {name}.", ""), loop.now()
     while not any(press.key == "respond" for press in device.presses):
         if loop.frame(scene) - since_s > PATIENCE_S:
-            raise UserError(
-                f"No press of {name} came in {PATIENCE_S:g} s. Switch a controller on. If it is "
-                "not a Vive's, bind belieflab's four actions under Manage Controller Bindings."
-            )
-    return "The trigger answers."
+            cause = device.controller_fault() or "Press it when asked."
+            raise UserError(f"No press of {name} came in {PATIENCE_S:g} s. {cause}")
+    if (fault := device.controller_fault()) is not None:
+        raise UserError(str(fault))
+    return f"The trigger answers. The controller's type is {device.controller_type}."
 
 
 def tracker(loop: FrameLoop) -> str:

@@ -54,7 +54,7 @@ def measure_devices(loop: FrameLoop, scene: Scene) -> dict[str, Any]:
         found["camera"] = {
             "name": devices.camera.name,
             "recording": bool(loop.rig.camera.recording),
-        }
+        } | devices.camera.options
     if devices.headset is not None:
         found["headset"] = headset_rate(loop, scene, _RATE_TEST_S)
     if (tracker := devices.tracker) is not None:
@@ -65,7 +65,7 @@ def measure_devices(loop: FrameLoop, scene: Scene) -> dict[str, Any]:
             return tracker.take()
 
         rate_hz = tracker_rate(loop.uninterrupted(listen), loop.rig)
-        found["tracker"] = {"rate_hz": round(rate_hz, 1), "up_axis": tracker.up_axis}
+        found["tracker"] = {"rate_hz": round(rate_hz, 1)} | tracker.about
     return found
 
 
@@ -88,6 +88,7 @@ def headset_rate(loop: FrameLoop, scene: Scene, duration_s: float) -> dict[str, 
         )
     return {
         "model": headset.model,
+        "controller": headset.controller_type,
         "refresh_hz": headset.refresh_hz,
         "eye_px": headset.size_px,
         "ipd_m": round(headset.ipd_m, 4),

@@ -17,6 +17,7 @@ from belieflab.session.scenes.world import World
 
 _MIRROR_EVERY = 3
 _SAMPLES = 4
+_START_S = 10.0
 
 
 class HeadsetFrontend:
@@ -27,7 +28,10 @@ class HeadsetFrontend:
         self.missed: int | None = 0
         self.vr_to_world: Matrix = np.eye(4)
         self.on_frame: Callable[[float, Matrix | None], None] = lambda *_: None
-        """Gets each frame's time, and the head's pose in the world from which it was drawn."""
+        """Gets each frame's time, and the head's pose in the world from which it was drawn.
+
+        The headset's ``head_s`` is still the time of that pose.
+        """
         self._headset, self._painter, self._frames = headset, Painter(), count()
         self._dropped = headset.dropped_frames
         self._ours = ExitStack()  # PsychoPy gets the context only for the mirror.
@@ -37,8 +41,15 @@ class HeadsetFrontend:
         self._stereo = Stereo(self._context, headset.size_px, surroundings, self._painter, samples)
 
     def begin(self, vr_to_world: Matrix | None) -> None:
-        """Wait for the first frame, and place the world: where it is told, or around the head."""
+        """Let the headset start, and place the world: where it is told, or around the head.
+
+        SteamVR Home hands over the focus only while frames come, and the bindings load slowly.
+        What is still wrong after ten seconds is a fault of the first frame.
+        """
         self._headset.wait()
+        until_s = self.window.now() + _START_S
+        while self._headset.fault() and self.window.now() < until_s:
+            self.show(Scene(dark=True))
         if vr_to_world is None:
             self.recentre()
         else:

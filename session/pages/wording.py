@@ -19,6 +19,8 @@ class Wording:
     keys: Keys
     devices: Collection[Device] = ()
     texts: Texts = field(default_factory=shipped_texts)
+    controller: str = ""
+    """The family of the VR controller, if the texts may have other words for its buttons."""
 
     @property
     def hands_free(self) -> bool:
@@ -86,6 +88,7 @@ class Wording:
         for job, key in self.keys:
             entry = f"keys.{key}" if f"keys.{key}" in self.texts.entries else "keys.other"
             if "controller" in self.devices and job in JOBS:
-                entry = f"controller.{job}"
+                own = f"controller.{self.controller}_{job}"
+                entry = own if own in self.texts.entries else f"controller.{job}"
             names[job] = self.texts(entry, name=key.upper())
         return names | {"key": names["respond"]}

@@ -80,7 +80,8 @@ def calibrate_tracked(name: str, path: Path, local_devices: LocalDevices) -> tup
     ):
         wait_for_key(loop, loop.wording.ready_page(part.greeting, ""))
         measured = part.measure(loop)
-    return rig, _save(path, "calibration", {name: measured.model_dump(mode="json")})
+        # Now, since SteamVR may crash the process as it shuts down.
+        return rig, _save(path, "calibration", {name: measured.model_dump(mode="json")})
 
 
 @contextmanager

@@ -24,7 +24,11 @@ from belieflab.study.language import texts_for
 
 _Tests = Mapping[str, Callable[[FrameLoop], str]]
 _DEVICE_TESTS: dict[Device, _Tests] = {
-    "headset": {"headset": full_checks.headset, "controller": full_checks.controller},
+    "headset": {
+        "headset": full_checks.headset,
+        "standby": full_checks.standby,
+        "controller": full_checks.controller,
+    },
     "tracker": {"tracker": full_checks.tracker},
     "camera": {"depth camera": full_checks.camera},
 }

@@ -17,7 +17,7 @@ from belieflab.records.design.factors import factors_of
 from belieflab.records.exporting.behaviour import behaviour_files, paths_label
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
 from belieflab.records.exporting.markers import marker_files
-from belieflab.records.exporting.motion import missing_streams, motion_files
+from belieflab.records.exporting.motion import Scans, missing_streams, motion_files
 from belieflab.records.exporting.people import in_visit, participant_files
 from belieflab.records.exporting.shareable import shareable_rows
 from belieflab.records.exporting.spelling import (
@@ -148,15 +148,17 @@ def _files(
     warning = f"{_SIMULATED} " if simulated else ""
     sessions = [session for session, _ in numbered]
     has_visits = any(session.header.visit for session in sessions)
+    scans = Scans(has_visits)
     for session, number in progress(numbered, "Exporting sessions", len(numbered)):
         subject = subjects[session.header.participant]
         about = {"TaskDescription": warning + procedure_of(session), "ProtocolNumber": number}
         own = chain(
             behaviour_files(session, subject, about),
             marker_files(session, subject),
-            motion_files(session, subject, about),
+            motion_files(session, subject, about, scans),
         )
         yield from in_visit(own, subject, session.header.visit) if has_visits else own
+    yield from scans.files()
     factors = {name: factor.column() for name, factor in factors_of(sessions).items()}
     described = [
         (

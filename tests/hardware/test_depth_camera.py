@@ -62,6 +62,27 @@ def test_a_missing_camera_is_named(lab):
         DepthCamera(settings(), lab.now)
 
 
+def test_an_unplugged_camera_holds_up_no_frame(lab):
+    with closing(DepthCamera(settings(), lab.now)) as camera:
+        camera.read()
+        lab.camera.plugged_in = False
+        lab.time_s += 2
+        assert camera.read() is None
+        assert "sends no frames" in camera.fault().reason
+        assert lab.camera.blocked_s == 0
+        lab.camera.plugged_in = True
+        camera.retry()
+        assert camera.read() is not None
+
+
+def test_what_the_viewer_left_in_the_camera_is_set_back_and_reported(lab):
+    lab.camera.options = {"visual_preset": 3, "emitter_enabled": 0, "enable_auto_exposure": 0}
+    lab.camera.show(HandPose(0.13))
+    with closing(DepthCamera(settings(), lab.now)) as camera:
+        assert gap(camera.read()) == pytest.approx(0.13, abs=0.003)
+        assert camera.options == dict.fromkeys(lab.camera.options, 1)
+
+
 def test_a_slow_reader_gets_every_frame_of_a_recording_and_then_its_end(lab):
     import pyrealsense2 as rs
 

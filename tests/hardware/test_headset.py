@@ -58,15 +58,26 @@ def test_each_eye_has_the_runtimes_frustum_and_follows_the_ipd(lab, headset):
 
 
 @pytest.mark.parametrize(
-    ("button", "job"),
+    ("kind", "hand", "pad", "pause"),
     [
-        ("trigger/click", "respond"),
-        ("trackpad/west", "left"),
-        ("trackpad/east", "right"),
-        ("application_menu/click", "pause"),
+        ("vive_controller", "left", "trackpad", "application_menu"),
+        ("vive_controller", "right", "trackpad", "application_menu"),
+        ("knuckles", "left", "thumbstick", "b"),
+        ("knuckles", "right", "thumbstick", "b"),
+        ("oculus_touch", "left", "joystick", "y"),
+        ("oculus_touch", "right", "joystick", "b"),
+        ("holographic_controller", "left", "trackpad", "application_menu"),
+        ("holographic_controller", "right", "trackpad", "application_menu"),
     ],
 )
-def test_a_button_goes_through_the_manifest_to_one_press(lab, headset, button, job):
+def test_each_controllers_buttons_go_through_the_manifest(lab, headset, kind, hand, pad, pause):
+    lab.vr.input.controller_type, lab.vr.input.hand = kind, hand
+    buttons = ("trigger/click", f"{pad}/west", f"{pad}/east", f"{pause}/click")
+    for button, job in zip(buttons, ("respond", "left", "right", "pause"), strict=True):
+        check_one_press(lab, headset, button, job)
+
+
+def check_one_press(lab, headset, button, job):
     presses = []
     for pressed in ({button}, {button}, set(), set()):
         lab.vr.pressed = pressed
@@ -83,7 +94,7 @@ def test_a_button_goes_through_the_manifest_to_one_press(lab, headset, button, j
     [
         ("head", None, "not tracked"),
         ("focused", False, "another VR"),
-        ("controller", None, "controller"),
+        ("controller", None, "no VR controller"),
     ],
 )
 def test_trouble_comes_and_goes(lab, headset, state, value, cause):
@@ -96,11 +107,60 @@ def test_trouble_comes_and_goes(lab, headset, state, value, cause):
     assert headset.fault() is None
 
 
-def test_an_open_dashboard_is_trouble(lab, headset):
-    for event, expected in ((502, True), (503, False)):
-        lab.vr.events.append(event)
+def test_a_dashboard_that_was_open_before_the_start_is_a_fault(lab):
+    lab.vr.dashboard_open = True
+    with closing(Headset(lab.now)) as headset:
         headset.wait()
-        assert (headset.fault() is not None) == expected
+        assert "dashboard" in str(headset.fault())
+        lab.vr.dashboard_open = False
+        headset.wait()
+        assert headset.fault() is None
+
+
+def test_actions_that_have_no_data_yet_are_only_inactive(lab):
+    lab.vr.input.loading_s = 0.45
+    with closing(Headset(lab.now, controller_needed=True)) as headset:
+        wait_a_second(headset)
+        assert headset.fault() is None
+        check_one_press(lab, headset, "trigger/click", "respond")
+
+
+def test_a_controller_without_bindings_is_not_said_to_be_off(lab, headset):
+    lab.vr.input.controller_type = "gamepad"
+    wait_a_second(headset)
+    assert "(gamepad) has no bindings" in headset.fault().reason
+
+
+@pytest.mark.parametrize("pauses", [True, False])
+def test_standby_is_a_fault_if_it_stops_the_frames(lab, headset, pauses):
+    lab.vr.settings["power", "pauseCompositorOnStandby"] = pauses
+    lab.vr.put_down_s = lab.now() - 4.5
+    wait_a_second(headset)
+    assert ("standby" in str(headset.fault())) == pauses
+    lab.vr.put_down_s = None
+    headset.wait()
+    assert headset.fault() is None
+
+
+def test_the_settings_of_other_python_programs_are_not_ours(lab):
+    lab.vr.settings["system.generated.python.exe", "worldScale"] = 1.5
+    with closing(Headset(lab.now)) as headset:
+        left, right = (eye.eye_to_world[0, 3] for eye in headset.eyes(np.eye(4)))
+        assert right - left == pytest.approx(0.064)
+    assert not lab.vr.manifests
+
+
+def test_a_world_that_steamvr_scales_is_refused(lab):
+    lab.vr.settings["belieflab.session", "worldScale"] = 1.2
+    with pytest.raises(UserError, match="scales the world to 120%"):
+        Headset(lab.now)
+    assert not lab.vr.connected
+
+
+def test_the_ipd_is_that_of_the_eyes_that_are_drawn(lab):
+    lab.vr.eye_to_head = lambda eye: pose((0.068 * (eye - 0.5), 0, 0), np.eye(3))
+    with closing(Headset(lab.now)) as headset:
+        assert headset.ipd_m == pytest.approx(0.068)
 
 
 @pytest.mark.parametrize("event", [801, 804, 808, None])

@@ -1,6 +1,7 @@
 """The real qtm-rt against the simulated server, on loopback."""
 
 import socket
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -107,7 +108,7 @@ def test_a_closed_port_is_named():
     [
         ("silent", "does not answer"),
         ("hangs up", "does not answer"),
-        ("old version", "lower tracker.protocol"),
+        ("full", "Max number of clients reached"),
         ("idle", "sends no frames"),
         ("from file", "playing a file"),
     ],
@@ -119,10 +120,33 @@ def test_each_fault_at_the_start_is_named_and_leaves_no_link_open(server, fault,
     eventually(lambda: server.clients == 0)
 
 
-def test_an_older_qtm_works_with_a_lower_protocol(server):
+def test_an_older_qtm_is_asked_for_lower_protocols_until_it_agrees(server):
     server.fault = "old version"
-    with closing(Tracker(settings(server, protocol="1.19"), Clock())) as tracker:
+    with closing(Tracker(settings(server), Clock())) as tracker:
         assert tracker.latest.pose[3::4] == pytest.approx((0.1, 0.3, -0.2))
+        assert tracker.about["protocol"] == "1.19"
+
+
+def test_real_time_6dof_that_is_off_is_named_unless_the_body_comes_anyway(server):
+    server.tracks_bodies = False
+    Tracker(settings(server), Clock()).close()  # The last frame still has the puck.
+    server.send([(1.0, 1, [None, HERE])])
+    with pytest.raises(UserError, match="Calculate 6DOF"):
+        Tracker(settings(server), Clock()).close()
+
+
+def test_a_clock_that_is_slow_to_start_is_not_taken_for_a_silent_tracker(server):
+    """The real clock imports PsychoPy when it is first read."""
+    started = threading.Event()
+
+    def clock():
+        if not started.is_set():
+            time.sleep(2.6)
+            started.set()
+        return 0.0
+
+    with closing(Tracker(settings(server), clock)) as tracker:
+        assert tracker.fault() is None
 
 
 def test_an_unknown_or_a_smoothed_body_is_refused(server):

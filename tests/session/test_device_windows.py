@@ -90,7 +90,7 @@ def test_a_check_and_then_a_haptic_session_with_its_mirror(desktop):
     names = [finding["check"] for finding in checks["full_check"]["findings"]]
     assert names == [
         *("folder", "disk", "rig", "texts"),
-        *("headset", "controller", "tracker", "key timing"),
+        *("headset", "standby", "controller", "tracker", "key timing"),
     ]
     succeeds("replay", folder, "--verify")
 

@@ -63,6 +63,14 @@ def test_three_calibrations_are_saved_in_the_rig_file_beside_its_comments(lab):
     assert "# QTM's base port + 1" in RIG.read_text("utf-8")
 
 
+def test_a_calibration_is_saved_before_steamvr_shuts_down(lab):
+    calibration = calibrations().model_copy(update={"alignment": None})
+    write_rig(lab.rig().model_copy(update={"calibration": calibration}))
+    saved = []
+    lab.vr.on_shutdown = lambda: saved.append(load_rig(RIG).calibration.alignment)
+    assert [calibrate(lab, "alignment", gestures.touching_everywhere(lab)).alignment] == saved
+
+
 def test_a_poor_or_an_abandoned_calibration_changes_nothing(lab):
     write_rig(rig_of(lab))
     before = RIG.read_bytes()
@@ -105,7 +113,7 @@ def test_check_says_what_is_wrong_with_the_tracker_and_still_tests_the_rest(
     protocol = Study(None).protocol("puck-haptic", None, ())
     findings = list(check_rig(rig_of(lab), protocol, Path("data"), simulated_local_devices(lab)))
     (failed,) = (finding for finding in findings if not finding.passed)
-    assert (failed.check, len(findings)) == ("tracker", 8)
+    assert (failed.check, len(findings)) == ("tracker", 9)
     assert cause in failed.text
 
 

@@ -24,6 +24,9 @@ _TO_Y_UP = {
 class BodySettings:
     index: int
     up_axis: str
+    capture_hz: int | None
+    tracked_live: bool
+    """Whether 6DOF tracking is among QTM's real-time actions, as far as it says."""
 
     def pose(self, position_mm: Any, matrix: Any) -> tuple[float, ...] | None:
         """Return the three rows of a pose, in metres with y up, or None for a lost body."""
@@ -67,4 +70,8 @@ def read_body_settings(xml: bytes, name: str) -> BodySettings:
     up_axis = (root.findtext("The_3D/AxisUpwards") or "").strip().upper()
     if up_axis not in _TO_Y_UP:
         raise DeviceError("QTM does not say which axis is up", "Set it under 3D Tracking.")
-    return BodySettings(matches[0], up_axis)
+    rate = (root.findtext("General/Frequency") or "").strip()
+    live = (root.findtext("General/RealTime_Processing_Actions/Track6DOF") or "").strip().lower()
+    return BodySettings(
+        matches[0], up_axis, int(rate) if rate.isdecimal() else None, live != "false"
+    )

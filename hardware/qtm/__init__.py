@@ -1,0 +1,1 @@
+"""The link to Qualisys Track Manager, and what its settings say."""

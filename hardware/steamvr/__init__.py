@@ -1,0 +1,1 @@
+"""What SteamVR is told about belieflab: its identity, its actions and their bindings."""
