@@ -9,10 +9,19 @@ from belieflab.analysis.puck.rules import RIVALS
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD
 
 
+def embodiment_verdict(hand: Verdict, key: Verdict) -> Verdict:
+    """Join the two groups' verdicts on a Newtonian majority.
+
+    Both halves must hold. A keyboard group whose shots say little is no sign of a difference.
+    """
+    if hand == "contradicted" or key == "supported":
+        return "contradicted"
+    return "supported" if (hand, key) == ("supported", "contradicted") else "open"
+
+
 def embodiment_claim(
     groups: Mapping[str, Sequence[PlayerFit]], withheld: Mapping[str, int]
 ) -> Claim:
-    """Both halves must hold. A keyboard group whose shots say little is no sign of a difference."""
     hand, key = (
         newtonian_claim(
             [one.fit.evidence for one in groups.get(task.name, ()) if one.fit.evidence],
@@ -22,11 +31,6 @@ def embodiment_claim(
         )
         for task in (HAPTIC, KEYBOARD)
     )
-    verdict: Verdict = "open"
-    if hand.verdict == "contradicted" or key.verdict == "supported":
-        verdict = "contradicted"
-    elif (hand.verdict, key.verdict) == ("supported", "contradicted"):
-        verdict = "supported"
     texts, checks = [], []
     for where, own in (("With a real puck", hand), ("At the keyboard", key)):
         if own.people:
@@ -37,7 +41,7 @@ def embodiment_claim(
     return Claim(
         "embodiment",
         "Without feedback, most people follow Newton with a real puck, and not at the keyboard.",
-        verdict,
+        embodiment_verdict(hand.verdict, key.verdict),
         len({one.fit.block.participant for players in groups.values() for one in players}),
         " ".join(texts),
         rivals=(*RIVALS, "Newton in both tasks"),

@@ -2,14 +2,16 @@
 
 python -m benchmarks.impostors.contrast_delay [--studies N] [--kind TEXT] [--without-fits]
 
-A study has eight people. Each makes 1,008 presses or 2,100 speed comparisons. Observers are fitted
-only where the verdict depends on them, and such a study takes about a CPU-minute. --without-fits
-stops before that. Fits can only undo support, so its counts of "supported" are upper bounds.
+A study draws eight people from a pool. Each makes 1,008 presses or 2,100 speed comparisons.
+Observers are fitted only where the verdict depends on them, which is most of the work.
+--without-fits stops before that. Fits can only undo support, so its counts of "supported" are upper
+bounds.
 """
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -17,14 +19,20 @@ import pandas as pd
 from scipy.special import ndtr
 
 from belieflab.analysis.timing import analyze_timing
-from belieflab.analysis.timing.claims import verdict_without_fits
+from belieflab.analysis.timing.claims import (
+    ContrastEvidence,
+    evidence_of,
+    judge,
+    verdict_without_fits,
+)
 from belieflab.analysis.timing.people import read_people
+from belieflab.analysis.timing.rivals import Effect
 from belieflab.configs.analysis import load_analysis_settings
 from benchmarks.impostors.tally import PeopleKind, tally
 from tests.support import speed_observer
 
 Random = np.random.Generator
-_PEOPLE = 8
+_PEOPLE, _POOL = 8, 160
 _CONTRASTS = (0.1, 0.3, 0.8)
 _FAINTNESS = dict(zip(_CONTRASTS, (1.0, 0.47, 0.0), strict=True))
 _SETTINGS = load_analysis_settings()
@@ -89,22 +97,46 @@ def _comparisons(kind: str, random: Random) -> pd.DataFrame:
 
 
 def _study(
-    person: Callable[[str, Random], pd.DataFrame], kind: str, random: Random
+    person: Callable[[str, Random], pd.DataFrame], kind: str, random: Random, size: int = _PEOPLE
 ) -> pd.DataFrame:
-    people = (person(kind, random).assign(participant=f"sim{n}") for n in range(_PEOPLE))
+    people = (person(kind, random).assign(participant=f"sim{n}") for n in range(size))
     trials = pd.concat(own.assign(trial=own.index + 1) for own in people)
     return trials.assign(valid=True, training=False, source="simulated").reset_index(drop=True)
 
 
-def verdict_before_fitting(trials: pd.DataFrame) -> str:
+def _effects(trials: pd.DataFrame) -> dict[str, dict[str, Effect]]:
     people = read_people(trials, _SETTINGS)[0]
-    return verdict_without_fits([own for one in people for own in one.effects.values()])
+    return {one.name: own for one in people for own in one.effects.values()}
 
 
-def verdict_of(trials: pd.DataFrame) -> str:
-    if (verdict := verdict_before_fitting(trials)) != "supported":
-        return verdict  # The fits can only take support away.
-    return analyze_timing(trials, _SETTINGS).claims[0].verdict
+def verdict_before_fitting(trials: pd.DataFrame) -> str:
+    return verdict_without_fits(list(_effects(trials).values()))
+
+
+def _from_a_pool(kind: PeopleKind) -> PeopleKind:
+    """Draw each study from one pool. A person's observer is fitted when it is first asked for."""
+
+    def fitted(trials: pd.DataFrame) -> ContrastEvidence:
+        [person] = analyze_timing(trials, _SETTINGS).people
+        return evidence_of(person, *person.effects)
+
+    @cache
+    def pool() -> pd.DataFrame:
+        trials = kind.simulate_study(np.random.default_rng(KINDS.index(kind)), _POOL)
+        effects = _effects(trials)
+        return pd.DataFrame(
+            {"effects": effects[name], "fit": cache(partial(fitted, own))}
+            for name, own in trials.groupby("participant")
+        )
+
+    return replace(kind, simulate_study=lambda random: pool().sample(_PEOPLE, random_state=random))
+
+
+def _verdict(people: pd.DataFrame, with_fits: bool) -> str:
+    verdict = verdict_without_fits(list(people["effects"]))
+    if with_fits and verdict == "supported":  # The fits can only take support away.
+        return judge([fit() for fit in people["fit"]])
+    return verdict
 
 
 KINDS = [
@@ -125,8 +157,7 @@ KINDS = [
 ]
 
 if __name__ == "__main__":
-    if "--without-fits" in sys.argv:
+    if without_fits := "--without-fits" in sys.argv:
         sys.argv.remove("--without-fits")
-        tally("contrast-delay", KINDS, verdict_before_fitting)
-    else:
-        tally("contrast-delay", KINDS, verdict_of)
+    kinds = [_from_a_pool(kind) for kind in KINDS]
+    tally("contrast-delay", kinds, partial(_verdict, with_fits=not without_fits))

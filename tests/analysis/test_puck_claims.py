@@ -59,7 +59,7 @@ def test_a_saturating_curve_that_beats_the_rivals_fails_the_check():
     result = analyze_pucks(trials)
     found = result.statistics.set_index("statistic")["value"]
     assert found["newtonian_majority_probability"] > 0.95
-    assert result.claims[0].verdict == impostors.verdict_of(trials) == "open"
+    assert result.claims[0].verdict == newtonian_verdict(impostors.evidence_of(trials)) == "open"
     assert "leaves a curve" in result.claims[0].check
 
 
@@ -68,7 +68,7 @@ def test_a_saturating_curve_that_beats_the_rivals_fails_the_check():
 )
 def test_only_newtonians_are_found_newtonian(curve, supported):
     trials = impostors.simulate_study(impostors.CURVES[curve], np.random.default_rng(0))
-    assert (impostors.verdict_of(trials) == "supported") == supported
+    assert (newtonian_verdict(impostors.evidence_of(trials)) == "supported") == supported
 
 
 def test_two_distances_show_no_square_root():
