@@ -37,7 +37,10 @@ def say_opening(chapters: list["Chapter"]) -> None:
             say(f"\n{title} (simulated data)" if last in simulated else f"\n{title}")
         verdict = f"[{finding.verdict}] " if finding.claims else ""
         say(f"- {verdict}{finding.headline} {finding.text}".rstrip())
-        for cell, own_verdict, people, text in finding.table.rows if finding.table else ():
-            say(f"    {cell}: {own_verdict}. {text} People: {people}.")
+        if table := finding.table:
+            for cell, own_verdict, people, text in table.rows:
+                say(f"    {cell}: {own_verdict}. {text} People: {people}.")
+            if table.note:
+                say(f"    {table.note}")
     if more := sum(len(chapter.findings) for chapter in chapters) - len(opening):
         say(f"\nThe report has {counted(more, 'more finding')}.")

@@ -17,6 +17,7 @@ from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.puck.blocks import blocks_of
 from belieflab.analysis.puck.fits import fit_blocks, withheld_blocks
+from belieflab.analysis.puck.model import describe_priors
 from belieflab.analysis.puck.order import CLOCK, require_order
 from belieflab.analysis.puck.shots import shots_by_task
 from belieflab.analysis.puck.tasks import KEYBOARD
@@ -128,6 +129,7 @@ def analyze_collisions(
         ),
         left_out=[one for one in found if isinstance(one, str)],
         unconverged=fitted.unconverged + failed,
+        priors=describe_priors(settings.puck, [KEYBOARD], with_rivals=False),
         settings=settings,
         groups=dict(groups),
     )

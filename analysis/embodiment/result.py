@@ -13,6 +13,7 @@ from belieflab.analysis.embodiment.players import PlayerFit, matching_friction, 
 from belieflab.analysis.puck.blocks import Block, blocks_of
 from belieflab.analysis.puck.claims import pooled_odds
 from belieflab.analysis.puck.fits import fit_blocks, summary, withheld_blocks
+from belieflab.analysis.puck.model import describe_priors
 from belieflab.analysis.puck.order import require_order
 from belieflab.analysis.puck.rules import MODELS, RIVALS
 from belieflab.analysis.puck.shots import shots_by_task
@@ -96,6 +97,7 @@ def analyze_embodiment(
         claims=[embodiment_claim(groups, withheld)] if groups else [],
         left_out=left_out + unfitted,
         unconverged=unconverged,
+        priors=describe_priors(settings.puck, (HAPTIC, KEYBOARD)),
         settings=settings,
         groups=groups,
         keyboard_friction=friction,

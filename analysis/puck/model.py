@@ -120,17 +120,20 @@ def build_model(
     return built
 
 
-def describe_priors(settings: PuckSettings, tasks: Iterable[ShootingTask]) -> list[str]:
+def describe_priors(
+    settings: PuckSettings, tasks: Iterable[ShootingTask], with_rivals: bool = True
+) -> list[str]:
     """List the priors of `build_model` for a report, without the wait for PyMC to load."""
     priors = settings.priors
     gammas = {f"mass_kg ({task.name} task)": task.mass_prior(priors) for task in tasks}
     gammas |= {"sigma_x": priors.sigma_x, "sigma_action": priors.sigma_action}
-    ranges = {"offset_m": priors.offset_m}
+    normals = {"exponent": priors.exponent} if with_rivals else {}
+    ranges = {"offset_m": priors.offset_m} if with_rivals else {}
     if settings.drift:
         ranges |= {"drift_share": priors.drift_share, "drift_shots": priors.drift_shots}
     return [
         *(f"{name} ~ Gamma(shape={p.shape:g}, rate={p.rate:g})" for name, p in gammas.items()),
-        f"exponent ~ Normal(mean={priors.exponent.mean:g}, sd={priors.exponent.sd:g})",
+        *(f"{name} ~ Normal(mean={own.mean:g}, sd={own.sd:g})" for name, own in normals.items()),
         *(f"{name} ~ LogUniform({own.lower:g}, {own.upper:g})" for name, own in ranges.items()),
     ]
 

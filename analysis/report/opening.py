@@ -1,5 +1,6 @@
 """The findings of a report, and the few that it opens with."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -39,11 +40,21 @@ class ReportFinding:
 
     @property
     def table(self) -> ReportTable | None:
-        """A claim that repeats has a row for each cell of the design."""
+        """A claim that repeats has a row for each cell of the design.
+
+        What would decide is mostly the same for all open rows, and then stands once, as the note.
+        """
         if len(self.claims) < 2:
             return None
-        rows = [[self.cell(c), c.verdict, people_text(c), c.text] for c in self.claims]
-        return ReportTable("", ["", "Verdict", "People", "Evidence"], rows)
+        ending = _shared_ending([claim.text for claim in self.claims if claim.verdict == "open"])
+        rows = []
+        for claim in self.claims:
+            text = (
+                claim.text.removesuffix(ending).strip() if claim.verdict == "open" else claim.text
+            )
+            rows.append([self.cell(claim), claim.verdict, people_text(claim), text])
+        note = f"In each open case: {ending}" if ending else ""
+        return ReportTable("", ["", "Verdict", "People", "Evidence"], rows, note=note)
 
     @property
     def checks(self) -> list[str]:
@@ -54,6 +65,15 @@ class ReportFinding:
         """Name a claim by the labels in which the claims differ."""
         varying = (name for name in _CELL if len({getattr(c, name) for c in self.claims}) > 1)
         return ", ".join(filter(None, (str(getattr(claim, name)) for name in varying)))
+
+
+def _shared_ending(texts: Sequence[str]) -> str:
+    """Return the sentences that several texts all end with. Each text keeps its first."""
+    if len(texts) < 2:
+        return ""
+    starts = (gap.end() for gap in re.finditer(r"\. (?=[A-Z])", texts[0]))
+    endings = (texts[0][start:] for start in starts)
+    return next((one for one in endings if all(text.endswith(f". {one}") for text in texts)), "")
 
 
 def people_text(claim: Claim) -> str:

@@ -68,7 +68,7 @@ class Chapter:
         if own.empty:
             return "None of this analysis's own estimates comes from Markov chains."
         return (
-            f"Over the {len(own):,} estimates from Markov chains, the highest r_hat is "
+            f"Over the {len(own):,} estimates from posterior draws, the highest r_hat is "
             f"{own['r_hat'].max():.3f} (limit {MAX_R_HAT}), the lowest effective sample size is "
             f"{own['ess'].min():,.0f} (limit {MIN_ESS}). A fit with a divergence is withheld."
         )

@@ -38,6 +38,21 @@ def test_six_findings_open_the_report_and_a_repeated_claim_is_one():
     assert first.plot.name == "f"
 
 
+def test_what_would_decide_all_open_rows_is_said_once():
+    def table(**texts):
+        claims = [
+            Claim("rule", "Rule.", "open" if "?" not in text else "supported", 9, text, phase=phase)
+            for phase, text in texts.items()
+        ]
+        return findings_of("a", claims, Section("a", []))[0].table
+
+    shared = table(a="It is 0.5. Weak. Add people.", b="It is 1.5. Add people.", c="Clear? Yes.")
+    assert [row[-1] for row in shared.rows] == ["It is 0.5. Weak.", "It is 1.5.", "Clear? Yes."]
+    assert shared.note == "In each open case: Add people."
+    differing = table(a="It is 0.5. Add people.", b="It is 0.5. Add trials.")
+    assert (differing.rows[0][-1], differing.note) == ("It is 0.5. Add people.", "")
+
+
 def test_stacked_posteriors_keep_each_value_with_its_labels():
     cells = [("P2", "prior", "b", 100), ("P1", "test", "a", 300), ("P2", "test", "a", 100)]
     draws = stack_posteriors(

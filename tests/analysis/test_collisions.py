@@ -92,6 +92,9 @@ def test_a_simulated_cohort_shows_what_people_show(cohort):
     assert 2 <= change.likeliest <= 9
     assert change.summaries["error_before_m"]["lower"] > change.summaries["error_after_m"]["upper"]
 
+    assert [prior.split()[0] for prior in watching.priors] == [
+        *("mass_kg", "sigma_x", "sigma_action", "drift_share", "drift_shots")
+    ]
     found = group_values(watching)
     value = found["value"]
     assert value["mass_abs_error_after_kg", ""] < value["mass_abs_error_before_kg", ""] / 3
