@@ -1,5 +1,6 @@
 """What every experiment's protocol has."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -29,6 +30,8 @@ class Protocol(Settings):
     """The settings whose text is a label. An export leaves any other text out."""
     fixed_in_sitting: ClassVar[tuple[str, ...]] = ("display",)
     """The settings that cannot change between blocks or trials, as they take setting up."""
+    format_1_defaults: ClassVar[Mapping[str, object]] = {}
+    """The defaults that have changed since format 1, as they stay for a study begun with it."""
 
     experiment: str
     version: Name

@@ -19,11 +19,14 @@ from belieflab.configs.task_files import task_files
 
 SHIPPED = ("en", "de")
 KEY_BLANKS = ("key", "left", "right", "farther", "nearer", "pause", "quit")
+NAMED_KEY = re.compile(r"\{key:([a-z0-9_]+)\}")
 _MAX_LETTERS = 5000
 _BLANK = re.compile(r"\{([^{}]*)\}")
 _NAMES = ("keys", "controller")
 _OTHER_CONTROLLERS = ("index_", "quest_")
 _OWN_TASK = "own-task"
+_USUAL_KEYS = ("other", "space", "escape", "left", "right", "up", "down")
+_ONLY_IF_SHOWN = ("one_eye_title", "one_eye", "one_eye_again")
 
 
 def _tidy(text: str) -> str:
@@ -86,6 +89,8 @@ class Texts(Settings):
     check: Annotated[tuple[CheckQuestion, ...], Field(max_length=20)] = ()
 
     def __call__(self, entry: str, /, **values: object) -> str:
+        if entry in _ONLY_IF_SHOWN and entry not in self.entries:
+            raise _missing(f"texts/{self.language}.toml", "common", entry)
         return fill(self.entries[entry], values)
 
     def counted(self, thing: str, count: int) -> str:
@@ -121,8 +126,12 @@ def stored_texts(experiment: str, values: Mapping[str, Any] | None) -> Texts:
     if values is None:
         return shipped_texts(experiment).without_check()
     own = validate(Texts, values, "the sitting's texts")
-    ours = shipped_texts(experiment, own.language if own.language in SHIPPED else "en")
-    return own.model_copy(update={"entries": ours.entries | own.entries})
+    if own.language in SHIPPED:
+        ours = shipped_texts(experiment, own.language).entries
+    else:
+        english = shipped_texts(experiment).entries
+        ours = {name: words for name, words in english.items() if not _may_be_missing(name)}
+    return own.model_copy(update={"entries": ours | own.entries})
 
 
 def load_texts(experiment: str, language: str, path: Path) -> Texts:
@@ -148,13 +157,26 @@ def load_texts(experiment: str, language: str, path: Path) -> Texts:
             _check_entry(pattern, table, name, text, f"In {path}, under [{table}]")
         tables[table] = tables.get(table, {}) | entries
     for table in ("common", *_NAMES, experiment if experiment in pattern else _OWN_TASK):
-        needed = (name for name in pattern[table] if not name.startswith(_OTHER_CONTROLLERS))
-        if missing := [name for name in needed if name not in tables.get(table, {})]:
-            raise UserError(
-                f"In {path}, under [{table}]: '{missing[0]}' is missing. Copy it from en.toml, "
-                "which 'belieflab init' writes, and translate it."
-            )
+        for name in pattern[table]:
+            entry = f"{table}.{name}" if table in _NAMES else name
+            if name not in tables.get(table, {}) and not _may_be_missing(entry):
+                raise _missing(str(path), table, name)
     return _assemble(tables, experiment, language, str(path))
+
+
+def _may_be_missing(entry: str) -> bool:
+    """Tell whether a translation can do without an entry. A rare key then goes by its label."""
+    table, _, name = entry.partition(".")
+    if table == "controller":
+        return name.startswith(_OTHER_CONTROLLERS)
+    return entry in _ONLY_IF_SHOWN or (table == "keys" and name not in _USUAL_KEYS)
+
+
+def _missing(file: str, table: str, name: str) -> UserError:
+    return UserError(
+        f"In {file}, under [{table}]: '{name}' is missing. Copy it from the en.toml that "
+        "'belieflab init' writes into a new folder, and translate it."
+    )
 
 
 def _is_misspelt(
@@ -182,7 +204,7 @@ def _check_entry(pattern: Mapping[str, Any], table: str, name: str, text: Any, p
     allowed = _BLANK.findall(known[name]) if isinstance(known.get(name), str) else []
     allowed += KEY_BLANKS if table not in _NAMES else ()
     for part in words:
-        for blank in _BLANK.findall(part):
+        for blank in _BLANK.findall(part if table in _NAMES else NAMED_KEY.sub("", part)):
             if blank not in allowed:
                 hint = suggest(blank, allowed) if allowed else "Leave out the braces."
                 raise UserError(f"{place}: in '{name}', nothing can fill {{{blank:.40}}}. {hint}")

@@ -3,21 +3,38 @@
 PsychoPy's own pairing of presses and releases goes wrong when events are cleared or arrive out of
 order, and on Windows it drops keys in silence while another program has the focus. So we take the
 raw events and pair them here, and nothing is ever cleared.
+
+On Linux, Psychtoolbox stamps keys with the wall clock, which a time server or a user may set. So
+each stamp is converted to the monotonic `clock`, and a jump between the two is reported.
 """
 
+import ctypes
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any
 
 from belieflab.configs.errors import UserError, suggest
+from belieflab.hardware.window import clock
 
 NO_KEY_TIMES = (
     "so presses cannot be timed. On Linux install libjack-jackd2-0 and libusb-1.0-0, and use X11. "
     "On macOS allow Input Monitoring for the terminal. On Windows use the PC's own keyboard, "
     "not a remote desktop."
 )
+US_SIGNS = {
+    **{"comma": ",", "period": ".", "slash": "/", "backslash": "\\", "minus": "-", "equal": "="},
+    **{"semicolon": ";", "apostrophe": "'", "bracketleft": "[", "bracketright": "]"},
+    **{"quoteleft": "`", "grave": "`", "pound": "#", "less": "<"},
+}
+"""The sign that each of PsychoPy's names for a punctuation key stands for."""
 _WINDOWS_DECIMAL_KEY = 110
+_CLOCK_JUMP_S = 0.02  # Above the coarsest tick of a Windows clock.
+_CLOCK_READINGS = 3
+_VIRTUAL_KEY_TO_CHARACTER = 2
+_X_CORE_KEYBOARD = 0x100
+_X_ACCENTS = {0xFE50: "`", 0xFE51: "\N{ACUTE ACCENT}", 0xFE52: "^", 0xFE53: "~", 0xFE57: "¨"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +85,13 @@ class PressTracker:
 class Keyboard:
     """All of the computer's keyboards."""
 
+    labels: Mapping[str, str] = MappingProxyType({})
+    """The letter or sign on each key that types one, in the layout that the computer is set to."""
+    clock_was_set = False
+    """Whether the clock jumped before the last poll, whose presses then have no true times."""
+
     def __init__(self, keys_needed: Iterable[str]) -> None:
+        from psychopy.clock import getTime
         from psychopy.hardware import keyboard
 
         # Without Psychtoolbox, PsychoPy still reports the backend asked for, and loses every key.
@@ -92,12 +115,27 @@ class Keyboard:
         self._device.parseMessage = self._keep
         self._events: list[KeyEvent] = []
         self._tracker = PressTracker()
+        self._key_clock = getTime
+        self._ahead_s = self._key_clock_ahead_s()
+        typing = {
+            name: code for code, name in self._names.items() if len(name) == 1 or name in US_SIGNS
+        }
+        # A French keyboard's digits need Shift, but are on the keys all the same.
+        self.labels = {
+            name: label
+            for name, label in zip(typing, _typed_by(typing.values()), strict=False)
+            if label and not name.isdigit()
+        }
 
     def poll(self) -> list[Press]:
         """Return what has happened since the last call, in order."""
         self._device.dispatchMessages()
         events, self._events = self._events, []
-        return self._tracker.feed(events)
+        before_s, self._ahead_s = self._ahead_s, self._key_clock_ahead_s()
+        self.clock_was_set = abs(self._ahead_s - before_s) > _CLOCK_JUMP_S
+        if self.clock_was_set:  # Which keys are down must still be followed.
+            return self._tracker.feed(replace(one, time_s=clock()) for one in events)
+        return self._tracker.feed(replace(one, time_s=one.time_s - self._ahead_s) for one in events)
 
     def held_since_s(self, key: str) -> float | None:
         """Return when a key that is down went down."""
@@ -106,6 +144,34 @@ class Keyboard:
     def close(self) -> None:
         self._device.stop()
 
+    def _key_clock_ahead_s(self) -> float:
+        """Compare the two clocks. The quickest reading is one that no other thread held up."""
+        readings = [(clock(), self._key_clock(), clock()) for _ in range(_CLOCK_READINGS)]
+        before_s, key_s, after_s = min(readings, key=lambda times: times[2] - times[0])
+        return float(key_s) - (before_s + after_s) / 2
+
     def _keep(self, message: dict[str, Any]) -> None:
         name = self._names.get(message["keycode"], f"code {message['keycode']}")
         self._events.append(KeyEvent(name, message["down"], float(message["time"])))
+
+
+def _typed_by(codes: Iterable[int]) -> list[str]:
+    """Return the character that each of Psychtoolbox's key codes types, where the system says."""
+    typed = []
+    if sys.platform == "win32":
+        for code in codes:
+            # The upper half only marks an accent key.
+            number = ctypes.windll.user32.MapVirtualKeyW(code, _VIRTUAL_KEY_TO_CHARACTER) & 0xFFFF
+            typed.append(chr(number) if number else "")
+    elif sys.platform == "linux":
+        x11, state = ctypes.CDLL("libX11.so.6"), (ctypes.c_ubyte * 32)()
+        x11.XOpenDisplay.restype = ctypes.c_void_p
+        display = ctypes.c_void_p(x11.XOpenDisplay(None))
+        x11.XkbGetState(display, _X_CORE_KEYBOARD, state)
+        layout = state[0]
+        for code in codes:
+            symbol = x11.XkbKeycodeToKeysym(display, code - 1, layout, 0)
+            # Symbols below 256 are Latin-1. Keyboards in other scripts bear the US labels too.
+            typed.append(chr(symbol) if 0 < symbol < 256 else _X_ACCENTS.get(symbol, ""))
+        x11.XCloseDisplay(display)
+    return typed

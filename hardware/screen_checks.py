@@ -19,9 +19,10 @@ def check_size(size_px: tuple[int, int], screen: Screen) -> None:
     if size_px != (screen.width_px, screen.height_px):
         raise UserError(
             f"The window is {size_px[0]} x {size_px[1]} pixels, but the rig says "
-            f"{screen.width_px} x {screen.height_px}. The usual cause is display scaling: set the "
-            "scale to 100% in the display settings. Otherwise correct screen.width_px, "
-            "screen.height_px or screen.index in the rig file."
+            f"{screen.width_px} x {screen.height_px}. In the display settings, choose the screen's "
+            "native resolution, and on Linux or macOS no display scaling. See that screen.index "
+            "names the right screen. Then put that resolution into screen.width_px and "
+            "screen.height_px in the rig file."
         )
 
 

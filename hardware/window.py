@@ -1,10 +1,11 @@
 """A PsychoPy window that draws pictures and reports what the desktop does to it."""
 
+import ctypes
+import sys
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,13 @@ from belieflab.configs.rig import Screen
 Colour = tuple[int, int, int]
 _KEPT_PICTURES = 48
 _SLOWEST_FRAME_S = 1 / 30
+_PER_MONITOR_DPI_AWARE = 2
 
 
 class Window:
     """The experiment's window.
 
-    Positions are pixels from the centre, with y up. Times are on the keyboard's clock.
+    Positions are pixels from the centre, with y up. Times are those of `clock`.
     """
 
     headless = False
@@ -38,6 +40,8 @@ class Window:
         """Open the window. Unless it is ``paced``, flips do not wait for the vertical sync."""
         self._visual = _import_psychopy()
         self.now: Callable[[], float] = clock
+        if screen.fullscreen:  # Any other window can be dragged to the screen where it belongs.
+            _check_screen_exists(screen.index)
         try:
             self._window = self._visual.Window(
                 size=(screen.width_px, screen.height_px),
@@ -204,18 +208,32 @@ class Window:
 
 
 def clock() -> float:
-    """Return the time on the keyboard's clock."""
-    return _psychopy_clock()()
+    """Return the time of frames, keys and devices. Setting the computer's clock leaves it alone."""
+    return time.perf_counter()
 
 
-@cache
-def _psychopy_clock() -> Callable[[], float]:
-    from psychopy.clock import getTime
+def _check_screen_exists(index: int) -> None:
+    """Refuse an index for which PsychoPy would open the first screen instead."""
+    from pyglet import canvas
 
-    return getTime
+    if index < (count := len(canvas.get_display().get_screens())):
+        return
+    if sys.platform == "linux":  # There PsychoPy first looks for a separate X screen.
+        with suppress(canvas.xlib.NoSuchDisplayException):
+            canvas.Display(x_screen=index)
+            return
+    screens = "only one screen" if count == 1 else f"only {count} screens"
+    raise UserError(
+        f"The rig's screen.index is {index}, but this PC has {screens}, and the first is 0. Switch "
+        "the participant's screen on and extend the desktop to it, or correct screen.index."
+    )
 
 
 def _import_psychopy() -> Any:
+    if sys.platform == "win32":
+        # Or Windows would stretch the window by the display's scaling, and report too few pixels.
+        # It must come before the first window, which pyglet opens on being imported.
+        ctypes.windll.shcore.SetProcessDpiAwareness(_PER_MONITOR_DPI_AWARE)
     try:
         from psychopy import logging
 

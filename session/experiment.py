@@ -67,6 +67,8 @@ class Instructions:
     """What follows the text, even where instructions are skipped."""
     body_for: Callable[[int], str] | None = field(default=None, compare=False)
     """Returns the body for another number of trials, as when the levels of a factor are mixed."""
+    essential: bool = False
+    """Whether the data depend on it, so that it is shown even where instructions are skipped."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from belieflab.session.scenes.scene import Clip, Scene
 
 ResultT = TypeVar("ResultT")
 _PAUSED, _QUIT, _NO_FOCUS = "paused", "asked to quit", "the window lost the focus"
+_CLOCK_SET = "the computer's clock was set"
 _QUICK_S = 0.001
 
 
@@ -208,6 +209,8 @@ class FrameLoop:
         if self.window.closed:
             raise Stopped("the window was closed")
         presses = self.keyboard.poll()
+        if self.keyboard.clock_was_set:
+            presses, self._request = [], self._request or _CLOCK_SET
         if not self.window.focused:
             presses = []  # Psychtoolbox hears all keys, also those typed into another program.
             if headset is None:

@@ -29,7 +29,8 @@ class Person:
         loop.tell(
             SittingStatus("resting" if instructions.role == "break" else "reading the instructions")
         )
-        if self._shows_instructions or instructions.role in ("level", "break"):
+        always = instructions.essential or instructions.role in ("level", "break")
+        if self._shows_instructions or always:
             self._turn_pages(instructions)
         if self._shows_instructions and instructions.role == "welcome":
             self.take_check(instructions)

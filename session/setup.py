@@ -99,7 +99,7 @@ def bare_frame_loop(rig: Rig, needs: Needs, local_devices: LocalDevices) -> Iter
         # By default a busy thread keeps the others waiting for 5 ms, which is half a VR frame.
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_THREAD_TURN_S)
-        wording = Wording(rig.keys, needs.devices, needs.texts)
+        wording = Wording(rig.keys, needs.devices, needs.texts, labels=keyboard.labels)
         loop = FrameLoop(
             frontend, keyboard, rig, devices, wording, local_devices.mouse, local_devices.speaker
         )

@@ -1,6 +1,7 @@
 """The study folder: where commands find their protocols, rig and data without flags."""
 
 import glob
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.task_files import task_names
 from belieflab.records import names
 from belieflab.records.folder.survey import find_sessions
+from belieflab.records.session import readable_headers
 from belieflab.session.finding import experiment_type
 from belieflab.study.settings import StudySettings
 
@@ -97,10 +99,34 @@ class Study:
     def protocol(self, experiment: str, given: Path | None, overrides: Sequence[str]) -> Protocol:
         """Load an experiment's protocol."""
         task = experiment_type(experiment)
-        protocol = task.load_protocol(self.protocol_file(experiment, given), overrides)
+        path = self.protocol_file(experiment, given)
+        protocol = task.load_protocol(path, [*self._kept_defaults(experiment, path), *overrides])
         if protocol.experiment != experiment:
             raise UserError(
                 f"The protocol of {task.source_file()} says experiment = '{protocol.experiment}'. "
                 f"It must give the task's own name, '{experiment}'."
             )
         return protocol
+
+    def _kept_defaults(self, experiment: str, path: Path | None) -> list[str]:
+        """Return ``KEY=VALUE`` for each changed default that a study begun in format 1 keeps.
+
+        Such a study has a session in that format, or a protocol file as ``init`` then wrote it.
+        """
+        task = experiment_type(experiment)
+        if not (earlier := task.protocol_type.format_1_defaults):
+            return []
+        own = read_toml(path) if path else {}
+        lacking = tomllib.loads(task.default_protocol_text()).keys() - own.keys()
+        if not (lacking and lacking <= earlier.keys()):
+            headers = readable_headers(self.data())[0] if self.data().is_dir() else {}
+            if all(header.format_version > 1 for header in headers.values()):
+                return []
+        return [f"{key}={value}" for key, value in earlier.items() if not _is_set(key, own)]
+
+
+def _is_set(dotted_key: str, values: object) -> bool:
+    first, _, rest = dotted_key.partition(".")
+    if not isinstance(values, dict):
+        return True  # To something wrong, which loading will name.
+    return first in values and (not rest or _is_set(rest, values[first]))

@@ -5,7 +5,7 @@ from math import comb
 
 from belieflab.configs.words import counted, listed
 from belieflab.experiments.d2afc.protocol import D2afcProtocol
-from belieflab.experiments.size_shared.methods import ANGLE_ONLY, balls_sentence, trials_sentence
+from belieflab.experiments.size_shared.methods import balls_sentence, cues_sentence, trials_sentence
 
 
 def method_sentences(protocol: D2afcProtocol) -> Iterable[str]:
@@ -15,7 +15,7 @@ def method_sentences(protocol: D2afcProtocol) -> Iterable[str]:
     different = listed((f"{one.sd_different_m:g}" for one in standards), "or")
     yield (
         f"Two balls were shown on lines from the eye {protocol.separation_deg:g}° apart, and "
-        f"participants chose the closer (Neupärtl, 2022). {ANGLE_ONLY} "
+        f"participants chose the closer (Neupärtl, 2022). {cues_sentence(protocol)} "
         f"{balls_sentence(protocol)} One "
         f"ball was at {places} m. The other's distance was Gaussian around it, with an SD of "
         f"{same} m for balls of one kind and {different} m for different ones, drawn again within "

@@ -37,7 +37,7 @@ class AlignmentSample:
 
 def ask(loop: FrameLoop, title: str, request: str, measure: Callable[[Scene], ResultT]) -> ResultT:
     """Ask for something, measure it on a press, and ask again until that works."""
-    key = loop.keys.respond.upper()
+    key = loop.wording.key_label(loop.keys.respond)
     if loop.devices.headset is not None:
         key += " or the trigger"
     footer, complaint = f"Then press {key}, and keep still.", ""

@@ -1,6 +1,8 @@
 """The protocol of S-2AFC. ``protocol.toml`` explains each setting."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator
+from math import floor
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,21 +10,40 @@ from belieflab.configs.devices import Device
 from belieflab.configs.settings import NonNegative, Positive, Range, Settings
 from belieflab.experiments.size_shared.protocol import SizeProtocol, Trials, check_drawable
 
+_MOST_SEAT_BACK_M = 1.5  # The room's back wall.
+
 
 class TableLayout(Settings):
     distance_m: Annotated[Positive, Field(ge=0.85, le=1.2)]  # The table's clear middle.
     gap_m: Positive
     eye_above_m: Annotated[Positive, Field(le=1)]
+    seat_back_m: Annotated[NonNegative, Field(le=_MOST_SEAT_BACK_M)] = 0.0
 
 
 class S2afcProtocol(SizeProtocol):
+    format_1_defaults: ClassVar = {
+        "view": "tilted",
+        "table.eye_above_m": 0.42,
+        "table.seat_back_m": 0.0,
+    }
+
     experiment: Literal["s2afc"]
     display: Literal["screen", "vr"]
+    view: Literal["level", "tilted"] = "tilted"
     adaptation_s: Annotated[NonNegative, Field(le=3600)] = 60.0
     trials_per_chain: Trials
     step_limits_sd: Range
     size_m: Range
     table: TableLayout
+
+    @property
+    def seat_back_m(self) -> float:
+        """How far behind the room's origin the eye is. In VR the origin is put under the head."""
+        return self.table.seat_back_m if self.display == "screen" else 0.0
+
+    def narrower_views(self) -> Iterator[dict[str, Any]]:
+        for dm in range(floor(10 * self.seat_back_m) + 1, floor(10 * _MOST_SEAT_BACK_M) + 1):
+            yield {"table": {"seat_back_m": dm / 10}}
 
     def devices(self) -> frozenset[Device]:
         return frozenset({"headset", "controller"} if self.display == "vr" else ())

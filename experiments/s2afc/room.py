@@ -23,7 +23,7 @@ _BOOKS: tuple[Colour, ...] = (
 
 @cache
 def office() -> Furnishing:
-    parts = (_table, _desk_things, _chair, _shell, _door, _shelf, _window)
+    parts = (_table, desk_things, _chair, _shell, _door, _shelf, _window)
     return Furnishing(tuple(solid for part in parts for solid in part()))
 
 
@@ -34,7 +34,7 @@ def _table() -> Iterator[Solid]:
             yield Solid((x, 0, z), (0.05, TABLE_HEIGHT_M - 0.03, 0.05), _DARK)
 
 
-def _desk_things() -> Iterator[Solid]:
+def desk_things() -> Iterator[Solid]:
     """A keyboard in front of the balls, and a mug, books, paper and a pencil around them."""
     top = TABLE_HEIGHT_M
     yield Solid((0, top, -0.64), (0.44, 0.012, 0.13), _DARK)

@@ -1,6 +1,6 @@
 """S-2AFC: choices between two sizes drive Markov chains (Neupärtl 2022, section 3.2.3)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import atan2, pi
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from belieflab.experiments.s2afc.observer import S2afcObserver
 from belieflab.experiments.s2afc.protocol import S2afcProtocol
 from belieflab.experiments.s2afc.quality import ChainChecks
 from belieflab.experiments.s2afc.records import S2afcStimulus, S2afcTrial
-from belieflab.experiments.s2afc.room import TABLE_HEIGHT_M, office
+from belieflab.experiments.s2afc.room import TABLE_HEIGHT_M, desk_things, office
 from belieflab.experiments.size_shared.observer import draw_beliefs
 from belieflab.experiments.size_shared.orders import limited_normal, order_without_repeats
 from belieflab.experiments.size_shared.procedure import SIDES, TwoBallChoice
@@ -42,6 +42,7 @@ class S2afc(TwoBallChoice[S2afcProtocol, S2afcStimulus, S2afcTrial]):
     quality_type = ChainChecks
     settings_for_devices = ("display=vr",)
     blank = Scene(BLACK, dark=True)
+    must_be_seen = "the largest balls and the things on the table"
 
     def adaptation(self) -> list[Instructions]:
         if self.protocol.display != "vr" or not self.protocol.adaptation_s:
@@ -117,6 +118,15 @@ class S2afc(TwoBallChoice[S2afcProtocol, S2afcStimulus, S2afcTrial]):
         size_m = max(_LARGE_BELIEF * self.protocol.largest_m, *starts_m)
         return self._world(S2afcStimulus(object="", current_m=size_m, proposal_m=size_m))
 
+    def reaches(self) -> Iterator[tuple[float, float]]:
+        """The things on the table give the balls their scale. A tilted view crops some anyway."""
+        yield from super().reaches()
+        if self.protocol.view == "level":
+            world = self.widest_world()
+            for corner_m in (corner for thing in desk_things() for corner in thing.corners_m()):
+                x, y, z = world.seen_from_seat(corner_m)
+                yield abs(x / z), abs(y / z)
+
     def surroundings(self, rig: Rig | None) -> World:
         return replace(self.widest_world(), balls=())
 
@@ -153,17 +163,20 @@ class S2afc(TwoBallChoice[S2afcProtocol, S2afcStimulus, S2afcTrial]):
 
     def _world(self, stimulus: S2afcStimulus) -> World:
         table, surface = self.protocol.table, self.surface(stimulus.object)
+        back_m = self.protocol.seat_back_m
+        ahead_m = table.distance_m + back_m
+        tilt_rad = atan2(table.eye_above_m - _GAZE_ABOVE_TABLE_M, ahead_m)
         proposal_x = -1 if stimulus.proposal_side == "left" else 1
         balls = []
         for sign, size_m in ((proposal_x, stimulus.proposal_m), (-proposal_x, stimulus.current_m)):
             x_m = sign * (table.gap_m + size_m) / 2
             centre_m = (x_m, TABLE_HEIGHT_M + size_m / 2, -table.distance_m)
-            heading_rad = -atan2(x_m, table.distance_m)
+            heading_rad = -atan2(x_m, ahead_m)
             balls.append(Ball(centre_m, size_m, surface, stimulus.spin_rad or 0.0, heading_rad))
         return World(
             background=BLACK,
             balls=tuple(balls),
             furnishing=office(),
-            seat_m=(0.0, TABLE_HEIGHT_M + table.eye_above_m, 0.0),
-            gaze_down_rad=atan2(table.eye_above_m - _GAZE_ABOVE_TABLE_M, table.distance_m),
+            seat_m=(0.0, TABLE_HEIGHT_M + table.eye_above_m, back_m),
+            gaze_down_rad=tilt_rad if self.protocol.view == "tilted" else 0.0,
         )

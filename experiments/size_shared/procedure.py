@@ -1,8 +1,10 @@
 """What the size tasks share: their schedule, their balls, and the screen that they need."""
 
+import json
 from abc import abstractmethod
 from base64 import b64decode
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from math import cos, floor, radians, sin
@@ -13,14 +15,15 @@ import numpy as np
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.files import read_text
-from belieflab.configs.rig import Rig
+from belieflab.configs.rig import Rig, Screen
+from belieflab.configs.words import listed
 from belieflab.experiments.size_shared.protocol import (
     PRACTICE_OBJECT,
     DistanceProtocol,
     SizeProtocol,
 )
 from belieflab.experiments.size_shared.records import Choice, Side
-from belieflab.physics.optics import outline_reach, rotation
+from belieflab.physics.optics import outline_reach
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import MAIN, PRACTICE
 from belieflab.session.experiment import (
@@ -65,6 +68,7 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
 
     blank = Scene(BACKDROP)
     """What is shown between two trials."""
+    must_be_seen = "the nearest, largest ball"
 
     @abstractmethod
     def practice_stimulus(self, random: RandomStream) -> StimulusT: ...
@@ -77,7 +81,15 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         """Return the trial that needs the most of the screen."""
 
     def adaptation(self) -> list[Instructions]:
-        return []
+        """Return what each sitting has between the welcome and its first trial."""
+        if not self._covers_one_eye:
+            return []
+        told = self.instructions_from("adaptation", "one_eye_title", "one_eye")
+        return [replace(told, essential=True)]
+
+    @property
+    def _covers_one_eye(self) -> bool:
+        return isinstance(self.protocol, DistanceProtocol) and self.protocol.viewing == "monocular"
 
     def schedule(self) -> Schedule:
         yield self.instructions_from("welcome", "welcome_title", "welcome")
@@ -98,24 +110,41 @@ class SizeTask(ObjectsTask[SizeProtocolT, StimulusT, ResponseT, TrialT]):
         if trial == 1:
             yield self.instructions_from("phase", "task_title", "task", total=total)
         elif every and (trial - 1) % every == 0:
-            yield self.instructions_from("break", "rest_title", "rest", done=trial - 1, total=total)
+            rest = self.instructions_from(
+                "break", "rest_title", "rest", done=trial - 1, total=total
+            )
+            if self._covers_one_eye:
+                rest = replace(rest, body=f"{rest.body}\n\n{self.texts('one_eye_again')}")
+            yield rest
         return (yield PlannedTrial(MAIN, trial, stimulus))
 
     def check_rig(self, rig: Rig) -> None:
         if self.protocol.display == "vr":
             return
         screen = rig.screen
-        world, shown = self.widest_world(), screen.half_tangents()
+        if (share := self._share_shown(screen)) >= 1:
+            return
+        remedy = "use a larger screen"
+        changed = copy(self)
+        for changes in sorted(self.protocol.narrower_views(), key=len):
+            changed.protocol = self.protocol.with_changes(changes)
+            if changed._share_shown(screen) >= 1:
+                remedy = f"set {listed(_as_toml(changes))} in its protocol"
+                break
+        raise UserError(
+            f"This screen cannot show {self.must_be_seen} of {self.name} whole. Either {remedy}, "
+            f"or seat the participant at most {floor(100 * share * (screen.eye_distance_m or 0))} "
+            "cm from it and correct screen.eye_distance_m."
+        )
+
+    def reaches(self) -> Iterator[tuple[float, float]]:
+        """Yield how far each thing that must be seen reaches, as tangents across and up."""
+        world = self.widest_world()
         for ball in world.balls:
-            x, y, z = rotation(0, world.gaze_down_rad) @ np.subtract(ball.centre_m, world.seat_m)
-            needed = outline_reach((x, y, z), ball.diameter_m)
-            if (share := min(np.divide(shown, needed))) < 1:
-                raise UserError(
-                    f"This screen cannot show the nearest, largest ball of {self.name} whole. Seat "
-                    f"the participant at most {floor(100 * share * (screen.eye_distance_m or 0))} "
-                    "cm from it and correct screen.eye_distance_m, or use a larger screen, or "
-                    "move the balls away in the protocol."
-                )
+            yield outline_reach(world.seen_from_seat(ball.centre_m), ball.diameter_m)
+
+    def _share_shown(self, screen: Screen) -> float:
+        return float(np.divide(screen.half_tangents(), list(self.reaches())).min())
 
     def rig_needs(self, rig: Rig) -> Needs:
         world = self.widest_world()
@@ -169,3 +198,13 @@ def floating_ball(
     angle_rad = radians(protocol.separation_deg / 2) * (-1 if side == "left" else 1)
     centre_m = (distance_m * sin(angle_rad), 0.0, -distance_m * cos(angle_rad))
     return Ball(centre_m, size_m, surface, spin_rad or 0.0, -angle_rad)
+
+
+def _as_toml(changes: Mapping[str, Any], table: str = "") -> Iterator[str]:
+    """Yield each change as it is written in a protocol file, or after ``--set``."""
+    for name, value in changes.items():
+        if isinstance(value, dict):
+            yield from _as_toml(value, f"{table}{name}.")
+        else:
+            # TOML writes numbers and lists as JSON does, and a table with = and bare names.
+            yield f"{table}{name} = " + json.dumps(value).replace('": ', " = ").replace('"', "")

@@ -1,22 +1,29 @@
 """What the protocols of the size-belief tasks share."""
 
 import io
+from abc import abstractmethod
 from base64 import b64encode
+from collections.abc import Iterator
+from math import ceil, degrees
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from PIL import Image
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from belieflab.configs.errors import suggest
 from belieflab.configs.files import check_size
+from belieflab.configs.loader import merge_tables
 from belieflab.configs.protocol import Protocol
 from belieflab.configs.settings import Count, Name, NonNegative, Positive, Range, Settings, Whole
+from belieflab.physics.optics import visual_angle
 
 OWN_TEXTURES = ("tennis", "baseball", "soccer", "plain")
 TEXTURE_LIMIT_MB = 5
 TEXTURE_LIMIT_PX = 8192
 PRACTICE_OBJECT = "plain"
+FARTHER_FACTORS = tuple(tenths / 10 for tenths in range(11, 51))
+_LEAST_GAP_DEG = 1.0
 
 Trials = Annotated[Count, Field(le=2000)]
 
@@ -68,12 +75,43 @@ class SizeProtocol(ObjectsProtocol):
     break_every: Whole
     blank_s: NonNegative
 
+    @abstractmethod
+    def narrower_views(self) -> Iterator[dict[str, Any]]:
+        """Yield changes of the settings that need less of the screen, the slightest first."""
+
+    def with_changes(self, changes: dict[str, Any]) -> Self:
+        return self.model_validate(merge_tables(self.model_dump(), changes))
+
 
 class DistanceProtocol(SizeProtocol):
-    """Two balls on lines from the eye, with their visual angles as the only cue to distance."""
+    """Two balls on lines from the eye, in a picture whose only cue to distance is visual angle."""
+
+    fixed_in_sitting = ("display", "viewing")
 
     separation_deg: Annotated[Positive, Field(le=90)]
     practice_diameter_m: Annotated[Positive, Field(le=1)]
+    viewing: Literal["monocular", "binocular"] = "binocular"
+
+    @abstractmethod
+    def nearest_pairs(self) -> Iterator[tuple[tuple[str, float], tuple[str, float]]]:
+        """Yield each pair of balls, by name and distance, as near as they can come together."""
+
+    @abstractmethod
+    def farther_balls(self) -> Iterator[dict[str, Any]]:
+        """Yield changes of the settings that keep the balls ever further from the eye."""
+
+    def narrower_views(self) -> Iterator[dict[str, Any]]:
+        """Bring the two lines together as far as no ball hides another, and move the balls away."""
+        for changes in ({}, *self.farther_balls()):
+            if changes:
+                yield changes
+            touching_rad = max(
+                sum(visual_angle(self.diameter_m(name), away_m) / 2 for name, away_m in pair)
+                for pair in self.with_changes(changes).nearest_pairs()
+            )
+            least_deg = ceil(degrees(touching_rad) + _LEAST_GAP_DEG)
+            for separation_deg in range(ceil(self.separation_deg) - 1, least_deg - 1, -1):
+                yield {"separation_deg": separation_deg} | changes
 
     @field_validator("display")
     @classmethod

@@ -36,7 +36,7 @@ def key_timing(loop: FrameLoop) -> str:
     """A key's own time stamps must be on the frames' clock, and shortly before we hear of them."""
     lags_s: list[float] = []
     while len(lags_s) < _TAPS:
-        request = f"Tap {loop.keys.respond.upper()}: {len(lags_s) + 1} of {_TAPS}."
+        request = f"Tap {loop.wording.key_label(loop.keys.respond)}: {len(lags_s) + 1} of {_TAPS}."
         press = wait_for_key(loop, page("Checking the keys", request, ""), PATIENCE_S)
         if press is not None and press.up_s is not None:
             lags_s.append(loop.now() - press.up_s)

@@ -31,17 +31,17 @@ _LONGEST_READING = 8
 
 def match_greys(loop: FrameLoop) -> tuple[list[float], list[float]]:
     """Return each pattern's share of white, and the grey that looked as bright."""
-    keys, levels = loop.keys, []
+    levels = []
+    keys = loop.wording.for_experimenter(
+        "{farther} is brighter and {nearer} darker: tap or hold. {key} goes on."
+    )
     body = (
         "You will see a grey disc on fine stripes. Step back, or take off your glasses, until the "
         "stripes blur. Then make the disc as bright as what is around it."
     )
     loop.wait_to_go_on(page("Matching greys", body, loop.wording.go_on_hint))
     for number, (white, start) in enumerate(MATCHES, 1):
-        hint = (
-            f"Match {number} of {len(MATCHES)}. {keys.farther.upper()} is brighter and "
-            f"{keys.nearer.upper()} darker: tap or hold. {keys.respond.upper()} goes on."
-        )
+        hint = f"Match {number} of {len(MATCHES)}. {keys}"
         ground = Scene(_SURROUND).plus(_stripes(white, loop.window.size_px[1]))
         ground = ground.plus(TextFigure(hint, 0.024, backing=BLACK), y=-0.44)
         levels.append(float(round(adjust(loop, start, (20, 255), _KEYS, partial(_disc, ground)))))
@@ -63,7 +63,7 @@ def _type_reading(loop: FrameLoop, typed: list[str], index: int) -> int:
     patch = _disc(Scene(_SURROUND), level, 0.3)
     hint = (
         f"Reading {index + 1} of {len(typed)}, level {level}. Type the disc's luminance and "
-        f"ENTER. {loop.keys.left.upper()} goes back."
+        f"ENTER. {loop.wording.key_label(loop.keys.left)} goes back."
     )
     patch = patch.plus(TextFigure(hint, 0.024, backing=BLACK), y=-0.45)
     while True:

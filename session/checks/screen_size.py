@@ -12,7 +12,7 @@ CARD_M = (0.0856, 0.05398)  # ISO/IEC 7810 ID-1
 RULER_CM = 20
 _CARD_COLOUR: Colour = (46, 110, 170)
 _KEYS = Adjustment(step=0.001, delay_s=0.25, slow_per_s=0.02, slow_for_s=1.0, fast_per_s=0.15)
-_FIRST_WIDTH_M, _FIRST_EYE_DISTANCE_M = 0.53, 0.45
+_FIRST_WIDTH_M, _FIRST_EYE_DISTANCE_M = 0.53, 0.57
 
 
 def measure_screen(loop: FrameLoop, screen: Screen) -> dict[str, float]:
@@ -29,12 +29,8 @@ def measure_screen(loop: FrameLoop, screen: Screen) -> dict[str, float]:
 def _adjust(
     loop: FrameLoop, value: float, limits: tuple[float, float], page: Callable[[float], Scene]
 ) -> float:
-    keys = loop.keys
-    hint = (
-        f"{keys.farther.upper()} makes it larger and {keys.nearer.upper()} smaller: tap or hold. "
-        f"{keys.respond.upper()} goes on."
-    )
-    note = TextFigure(hint, 0.024, GREY)
+    hint = "{farther} makes it larger and {nearer} smaller: tap or hold. {key} goes on."
+    note = TextFigure(loop.wording.for_experimenter(hint), 0.024, GREY)
     return adjust(loop, value, limits, _KEYS, lambda now: page(now).plus(note, y=-0.44))
 
 

@@ -1,7 +1,9 @@
 """From figures to pixels. The screen and the video both use these, so they look the same."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from math import ceil, hypot
+from math import ceil, floor, hypot
+from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
@@ -11,6 +13,7 @@ from belieflab.session.frontends.canvas.sprites import paste_sprite, sprites_of,
 from belieflab.session.frontends.field_view import USUAL_CURVE, replay_view
 from belieflab.session.frontends.lettering import paint_text
 from belieflab.session.scenes.scene import (
+    PAGE_WIDTH,
     DiscFigure,
     Drawing,
     Figure,
@@ -20,6 +23,30 @@ from belieflab.session.scenes.scene import (
 )
 
 _OVERSAMPLING = 4
+
+
+class FittedFigure(NamedTuple):
+    """A figure, the pixels of its unit of length, and its place in pixels from the centre."""
+
+    figure: Figure
+    unit_px: int
+    x_px: float
+    y_px: float
+
+
+def fit_to_screen(scene: Scene, size_px: tuple[int, int]) -> Iterator[FittedFigure]:
+    """Place a scene's items. On a narrow screen pages and words shrink, and stimuli never do."""
+    width_px, height_px = size_px
+    page_px = min(height_px, floor(width_px / PAGE_WIDTH))
+    for item in scene.items:
+        figure, x_px, y_px = item.figure, item.x * height_px, item.y * height_px
+        if scene.is_page:
+            yield FittedFigure(figure, page_px, item.x * page_px, item.y * page_px)
+        elif isinstance(figure, TextFigure) and page_px < height_px:
+            room_px = max(width_px - paint(figure, page_px).width, 0) / 2
+            yield FittedFigure(figure, page_px, min(max(x_px, -room_px), room_px), y_px)
+        else:
+            yield FittedFigure(figure, height_px, x_px, y_px)
 
 
 @lru_cache(maxsize=64)
@@ -51,10 +78,10 @@ def paint_scene(
         for sprite in sprites_of(with_stand_ins(scene.canvas), geometry, USUAL_CURVE):
             assert isinstance(sprite, Sprite)
             paste_sprite(frame, sprite)
-    for item in scene.items:
-        image = paint(item.figure, height)
-        left = round((width - image.width) / 2 + item.x * height)
-        top = round((height - image.height) / 2 - item.y * height)
+    for figure, unit_px, x_px, y_px in fit_to_screen(scene, size_px):
+        image = paint(figure, unit_px)
+        left = round((width - image.width) / 2 + x_px)
+        top = round((height - image.height) / 2 - y_px)
         frame.paste(image, (left, top), image)
     return frame
 

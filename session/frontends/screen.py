@@ -8,7 +8,7 @@ from belieflab.session.frontends.canvas.view import CanvasView
 from belieflab.session.frontends.contexts import window_context
 from belieflab.session.frontends.field_view import FieldView, Patch, curve_of, replay_view
 from belieflab.session.frontends.flat_view import FlatView
-from belieflab.session.frontends.paint import paint
+from belieflab.session.frontends.paint import fit_to_screen, paint
 from belieflab.session.scenes.scene import Scene
 
 
@@ -17,7 +17,7 @@ class ScreenFrontend:
         self.window, self._screen = window, screen
         self.missed: int | None = None
         self._shown_s = window.now()
-        self._height_px = window.size_px[1]
+        self._size_px = window.size_px
         self._worlds = FlatView(window_context, window.size_px, screen.half_tangents)
         self._canvases = CanvasView(window, screen)
 
@@ -39,8 +39,8 @@ class ScreenFrontend:
 
     def _load(self, scene: Scene) -> int | None:
         """Put a scene's figures on the graphics card, and return its world's framebuffer."""
-        for item in scene.items:
-            self.window.load(item.figure, partial(paint, item.figure, self._height_px))
+        for figure, unit_px, *_ in fit_to_screen(scene, self._size_px):
+            self.window.load((figure, unit_px), partial(paint, figure, unit_px))
         if scene.world is None:
             return None
         with self.window.foreign_gl():
@@ -55,8 +55,8 @@ class ScreenFrontend:
         if patch is not None:
             self.window.stamp(patch.levels, patch.left, patch.top)
         self._canvases.draw(scene)
-        for item in scene.items:
-            self.window.draw(item.figure, item.x * self._height_px, item.y * self._height_px)
+        for figure, unit_px, x_px, y_px in fit_to_screen(scene, self._size_px):
+            self.window.draw((figure, unit_px), x_px, y_px)
 
     def show(self, scene: Scene) -> float:
         """Put a scene on the screen, and return when it appeared."""

@@ -11,7 +11,7 @@ from belieflab.session.scenes.scene import TextFigure, page
 
 _FOOTERS = ("begin", "go_on", "go_on_hands_free", "pause_hint", "no_focus_hint", "hold")
 _PAGED = (
-    *("welcome", "practice", "task", "rest", "watch", "adaptation", "shots"),
+    *("welcome", "practice", "task", "rest", "watch", "adaptation", "one_eye", "shots"),
     *("feedback", "some_feedback", "no_feedback", "check_passed", "check_missed", "check_help"),
 )
 _SHORT_LINES = 6  # Two such entries may share a page.

@@ -15,6 +15,8 @@ Point = tuple[float, float]
 BLACK: Colour = (0, 0, 0)
 WHITE: Colour = (235, 235, 235)
 GREY: Colour = (150, 150, 150)
+PAGE_WIDTH = 1.25
+"""A page has the shape of a 5:4 screen. On a narrower screen, it is drawn smaller."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Drawing:
 
 @dataclass(frozen=True)
 class TextFigure:
-    """Centred lines, wrapped at a width which by default fits a screen as narrow as 5:4."""
+    """Centred lines, wrapped at a width which by default fits a page."""
 
     text: str
     height: float = 0.032
@@ -84,6 +86,8 @@ class Scene:
     """A task's stimuli, for a screen. They lie over the background and under the items."""
     half_height_tan: float | None = None
     """How high a view a replay must hold, to show all of a canvas in degrees."""
+    is_page: bool = False
+    """Whether the items are there to be read, so that their true size does not matter."""
 
     def plus(self, figure: Figure, x: float = 0.0, y: float = 0.0) -> "Scene":
         """Return this scene with one more figure on top."""
@@ -120,5 +124,5 @@ def rectangle(width: float, height: float, colour: Colour) -> Drawing:
 
 def page(title: str, body: str, footer: str) -> Scene:
     """Lay out a screen of text."""
-    heading = Scene().plus(TextFigure(title, 0.05), y=0.39)
+    heading = Scene(is_page=True).plus(TextFigure(title, 0.05), y=0.39)
     return heading.plus(TextFigure(body), y=0.02).plus(TextFigure(footer, 0.028, GREY), y=-0.42)

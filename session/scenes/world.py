@@ -1,8 +1,11 @@
 """A scene in three dimensions, as plain data. Metres, with x right, y up and -z ahead."""
 
 from dataclasses import dataclass
+from itertools import product
 
-from belieflab.physics.optics import Vector
+import numpy as np
+
+from belieflab.physics.optics import Vector, rotation
 
 Colour = tuple[int, int, int]
 
@@ -37,6 +40,10 @@ class Solid:
     round: bool = False
     wooden: bool = False
 
+    def corners_m(self) -> list[Vector]:
+        offsets = np.array(list(product((-0.5, 0.5), (0, 1), (-0.5, 0.5)))) * self.size_m
+        return [(x, y, z) for x, y, z in offsets @ rotation(1, self.heading_rad).T + self.base_m]
+
 
 @dataclass(frozen=True, eq=False)
 class Furnishing:
@@ -62,6 +69,12 @@ class World:
     seat_m: Vector = (0.0, 0.0, 0.0)
     """Where the eye of someone at a screen is. A headset knows that for itself."""
     gaze_down_rad: float = 0.0
+    """On an upright screen, any tilt makes the world's verticals converge."""
     props: tuple[Prop, ...] = ()
     page_m: Vector = (0.0, 1.43, -1.5)
     """The middle of a page of text in a headset, some 1.5 m from the eyes."""
+
+    def seen_from_seat(self, point_m: Vector) -> Vector:
+        """Return a point in the frame of the eye at a screen."""
+        x, y, z = rotation(0, self.gaze_down_rad) @ np.subtract(point_m, self.seat_m)
+        return x, y, z

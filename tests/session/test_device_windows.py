@@ -127,7 +127,7 @@ def test_the_general_check_names_each_failure_and_saves_them(desktop):
         tap_until(check, lambda: check.process.poll() is not None, "the end")
         status, output = check.finish()
     assert status != 0
-    assert "set the scale to 100%" in output
+    assert "native resolution" in output
     assert "vertical sync" in output
     saved = json.loads(Path("data/checks/screen.json").read_bytes())["findings"]
     assert [one["check"] for one in saved if not one["passed"]] == ["scaling", "refresh rate"]

@@ -99,7 +99,7 @@ def _painter(
     px = geometry.length_px
     match stimulus:
         case stimuli.Text(text=text, height=height):
-            return partial(_paint_text, text, px(height, _TEXT), colour, geometry.size_px[1])
+            return partial(_paint_text, text, px(height, _TEXT), colour, geometry.size_px)
         case stimuli.Disc(radius=radius):
             return partial(_paint_ring, 0.0, px(2 * radius) / 2, colour)
         case stimuli.Ring(radius=radius, thickness=thickness):
@@ -216,9 +216,13 @@ def _paint_polygon(corners_px: tuple[Position, ...], colour: Colour) -> Pixels:
 
 
 @lru_cache(maxsize=16)
-def _paint_text(text: str, height_px: float, colour: Colour, screen_px: int) -> Pixels:
+def _paint_text(text: str, height_px: float, colour: Colour, screen_px: tuple[int, int]) -> Pixels:
+    """On a narrow screen the letters keep their size, and the lines are shorter."""
     _check_size(4 * height_px)
-    return np.asarray(paint_text(page.TextFigure(text, height_px / screen_px, colour), screen_px))
+    across_px, up_px = screen_px
+    width = page.TextFigure.width * min(across_px / up_px / page.PAGE_WIDTH, 1)
+    figure = page.TextFigure(text, height_px / up_px, colour, width=width)
+    return np.asarray(paint_text(figure, up_px))
 
 
 @lru_cache(maxsize=8)

@@ -94,7 +94,7 @@ def test_d2afc_distances_keep_their_limits(seed):
     sds_m = {(0.9, True): 0.15, (1.2, True): 0.2, (0.9, False): 0.24, (1.2, False): 0.35}
     for s in shown:
         (standard_m,) = {s.left_distance_m, s.right_distance_m} & {0.9, 1.2}
-        limit_m = 2 * sds_m[standard_m, s.left_object == s.right_object]
+        limit_m = 1.8 * sds_m[standard_m, s.left_object == s.right_object]
         assert 0.01 <= abs(s.left_distance_m - s.right_distance_m) <= limit_m
     assert 0.4 < np.mean([s.left_distance_m in (0.9, 1.2) for s in shown]) < 0.6
 

@@ -12,8 +12,8 @@ from belieflab.records import load_trials
 from tests.support.commands import each, succeeds
 from tests.support.desktop import SIZE_PX, logged, xvfb
 
-# Pixels, then the picture's width and height and the eye's distance. The first is the thesis's.
-RIGS = [((1920, 1080), (0.615, 0.365, 0.45)), ((1280, 1024), (0.376, 0.301, 0.3))]
+# Pixels, then the picture's width and height and the eye's distance. The first is 24 inches.
+RIGS = [((1920, 1080), (0.53, 0.3, 0.57)), ((1280, 1024), (0.376, 0.301, 0.3))]
 BACKDROP = (58, 64, 72)
 
 
@@ -60,7 +60,7 @@ def traced_box(rig, centre_m, diameter_m):
 
 
 def on_line(side, distance_m):
-    angle = np.radians(-15 if side == "left" else 15)
+    angle = np.radians(-10 if side == "left" else 10)
     return distance_m * np.sin(angle), 0, distance_m * np.cos(angle)
 
 
@@ -98,6 +98,7 @@ def test_d2afc_shows_each_ball_near_and_far_where_the_geometry_says(lab):
     masks = []
     with desktop.start(*command, *write_rig(*rig)) as sitting:
         sitting.turn_page()
+        sitting.turn_page()  # Covering an eye is asked for even with --skip-intro.
         for number in range(1, 13):
             masks.append(wait_for_picture(sitting, lambda: balls_in_void(desktop)))
             desktop.tap("Left" if number % 3 else "Right")
@@ -123,8 +124,9 @@ def test_s2afc_shows_the_balls_on_the_table_and_a_pause_moves_no_chain(lab):
     def felt():
         red, green, blue = np.moveaxis(np.asarray(desktop.screenshot())[..., :3].astype(int), 2, 0)
         mask = (green > red - 12) & (blue < 0.62 * green) & (green > 60)
-        mask[:, : int(0.2 * mask.shape[1])] = mask[:, int(0.8 * mask.shape[1]) :] = False
-        mask[int(0.8 * len(mask)) :] = False
+        # The pencil and some books are yellow too, and lie further out.
+        (width_m, _, eye_m), width = rig[1], mask.shape[1]
+        mask[:, abs(np.arange(width) / width - 0.5) * width_m / eye_m > 0.195] = False
         return mask
 
     masks = []
@@ -146,7 +148,6 @@ def test_s2afc_shows_the_balls_on_the_table_and_a_pause_moves_no_chain(lab):
     trials = load_trials("data")
     assert list(trials.valid) == [False] + [True] * 6
     assert trials.current_m[0] == trials.current_m[1]
-    down = np.arctan2(0.42 - 0.16, 1.0)
     for mask, trial in zip(masks, trials[1:].itertuples(), strict=True):
         right_m = trial.proposal_m if trial.proposal_side == "right" else trial.current_m
         assert trial.chosen_m == right_m
@@ -154,19 +155,15 @@ def test_s2afc_shows_the_balls_on_the_table_and_a_pause_moves_no_chain(lab):
             ("left", -1, trial.proposal_m + trial.current_m - right_m),
             ("right", 1, right_m),
         ):
-            up_m = size_m / 2 - 0.42
-            centre_m = (
-                sign * (0.1 + size_m / 2),
-                up_m * np.cos(down) + np.sin(down),
-                np.cos(down) - up_m * np.sin(down),
-            )
+            centre_m = (sign * (0.1 + size_m / 2), size_m / 2 - 0.32, 1.75)
             assert np.abs(box(half(mask, side)) - traced_box(rig, centre_m, size_m)).max() <= 1
     succeeds("replay", "data", "--verify")
 
 
 def test_moa_moves_under_the_keys_logs_the_path_and_resumes(desktop):
     rig = (SIZE_PX, (0.6, 0.3375, 0.45))
-    command = [*run("moa", "trials_per_role=1", "start_m=[1, 1.2]"), *write_rig(*rig)]
+    command = [*run("moa", "trials_per_role=1", "start_m=[1, 1.2]", "viewing=binocular")]
+    command += write_rig(*rig)
     with desktop.start(*command) as sitting:
         sitting.see("page")
         assert desktop.screenshot().getpixel((0, 0))[:3] == (0, 0, 0)  # Not the renderer's colour.
@@ -196,7 +193,7 @@ def test_moa_moves_under_the_keys_logs_the_path_and_resumes(desktop):
     )
     assert (second.sitting, second.final_distance_m, second.at_limit, first.at_limit) == (
         2,
-        0.4,
+        0.45,
         True,
         False,
     )
@@ -226,5 +223,5 @@ def test_calibrating_saves_the_size_at_which_the_card_was_left(desktop):
     assert after_px > 1.1 * before_px
     assert 0.0856 / screen["width_m"] * SIZE_PX[0] == pytest.approx(after_px, abs=1.5)
     assert screen["height_m"] == pytest.approx(screen["width_m"] * 9 / 16, abs=2e-4)
-    assert 0.41 < screen["eye_distance_m"] < 0.44
+    assert 0.52 < screen["eye_distance_m"] < 0.56
     assert "# Xvfb" in text
