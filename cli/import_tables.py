@@ -77,7 +77,9 @@ def import_tables(
         raise UserError("--run names the run that --replace corrects. Give both, or neither.")
     mode: Mode = "replace" if replace else "add" if add else "new"
     study = Study.of(data)
-    importer = importer_for(kind, config, overrides or (), study.file(f"protocols/{kind}.toml"))
+    own_protocol = study.file(f"protocols/{kind}.toml")
+    overrides = [*study.kept_defaults(kind, config or own_protocol), *(overrides or ())]
+    importer = importer_for(kind, config, overrides, own_protocol)
     request = Request(
         columns=pairs(column, "--column"),
         factors=pairs(factor, "--factor"),

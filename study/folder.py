@@ -13,6 +13,7 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.task_files import task_names
 from belieflab.records import names
 from belieflab.records.folder.survey import find_sessions
+from belieflab.records.kinds import installed_task
 from belieflab.records.session import readable_headers
 from belieflab.session.finding import experiment_type
 from belieflab.study.settings import StudySettings
@@ -100,7 +101,7 @@ class Study:
         """Load an experiment's protocol."""
         task = experiment_type(experiment)
         path = self.protocol_file(experiment, given)
-        protocol = task.load_protocol(path, [*self._kept_defaults(experiment, path), *overrides])
+        protocol = task.load_protocol(path, [*self.kept_defaults(experiment, path), *overrides])
         if protocol.experiment != experiment:
             raise UserError(
                 f"The protocol of {task.source_file()} says experiment = '{protocol.experiment}'. "
@@ -108,16 +109,18 @@ class Study:
             )
         return protocol
 
-    def _kept_defaults(self, experiment: str, path: Path | None) -> list[str]:
+    def kept_defaults(self, experiment: str, path: Path | None) -> list[str]:
         """Return ``KEY=VALUE`` for each changed default that a study begun in format 1 keeps.
 
         Such a study has a session in that format, or a protocol file as ``init`` then wrote it.
         """
-        task = experiment_type(experiment)
-        if not (earlier := task.protocol_type.format_1_defaults):
+        task = installed_task(experiment)
+        if not (task and task.protocol_type and (earlier := task.protocol_type.format_1_defaults)):
             return []
         own = read_toml(path) if path else {}
-        lacking = tomllib.loads(task.default_protocol_text()).keys() - own.keys()
+        lacking = (
+            tomllib.loads(experiment_type(experiment).default_protocol_text()).keys() - own.keys()
+        )
         if not (lacking and lacking <= earlier.keys()):
             headers = readable_headers(self.data())[0] if self.data().is_dir() else {}
             if all(header.format_version > 1 for header in headers.values()):

@@ -127,6 +127,14 @@ def test_such_a_study_can_take_up_the_new_defaults(earlier_study):
     assert earlier_study.protocol("moa", None, ["viewing=monocular"]).viewing == "monocular"
 
 
+def test_what_it_imports_has_the_protocol_that_it_began_with(earlier_study):
+    table = "participant,fixed_object,moved_object,fixed_distance_m,final_distance_m\n"
+    Path("moa.csv").write_text(f"{table}X1,tennis,soccer,1.2,1.1", encoding="utf-8")
+    succeeds("import", "moa.csv", "--as", "moa", "--data", "my-study")
+    protocol = read_session(Path("my-study/data/sub-X1/moa_run-1")).header.protocol
+    assert protocol["viewing"] == "binocular"
+
+
 def test_its_own_translation_needs_the_new_page_only_where_that_is_shown(earlier_study):
     path = Path("my-study/texts/en.toml").rename("fr.toml")
     texts = load_texts("moa", "fr", path)

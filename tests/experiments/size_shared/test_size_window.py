@@ -92,7 +92,7 @@ def lab(request):
 def test_d2afc_shows_each_ball_near_and_far_where_the_geometry_says(lab):
     desktop, rig = lab
     standards = ", ".join(
-        f"{{distance_m={m}, sd_same_m=0.05, sd_different_m=0.05}}" for m in (0.6, 2.5)
+        f"{{distance_m={m}, sd_same_m=0.05, sd_different_m=0.05}}" for m in (0.9, 2.5)
     )
     command = run("d2afc", "trials_per_pair=2", f"standards=[{standards}]", "blank_s=0")
     masks = []
