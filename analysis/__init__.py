@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from belieflab.analysis.cache import Job, run_jobs
     from belieflab.analysis.claims import Claim, despite_withheld, verdict_of_mean
     from belieflab.analysis.fitting import convergence_problem, fit, fit_with_data
+    from belieflab.analysis.population.measurements import PopulationParameter
     from belieflab.analysis.posteriors import estimate_rows, priors_of, stack_posteriors
     from belieflab.analysis.report.style import ReportFigure
     from belieflab.analysis.results import Result
@@ -20,6 +21,7 @@ _NAMES = {
     "cache": ("Job", "run_jobs"),
     "claims": ("Claim", "despite_withheld", "verdict_of_mean"),
     "fitting": ("convergence_problem", "fit", "fit_with_data"),
+    "population.measurements": ("PopulationParameter",),
     "posteriors": ("estimate_rows", "priors_of", "stack_posteriors"),
     "report.style": ("ReportFigure",),
     "results": ("Result",),
@@ -28,6 +30,7 @@ __all__ = [
     "Analysis",
     "Claim",
     "Job",
+    "PopulationParameter",
     "ReportFigure",
     "Result",
     "convergence_problem",

@@ -11,6 +11,7 @@ import pandas as pd
 from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.planning import PlanItems, PlannedPerson, own_rows, recovery_by_name
+from belieflab.analysis.population.measurements import PopulationParameter, every_parameter
 from belieflab.analysis.practice import is_practice, practice_notes
 from belieflab.analysis.report.section import Section, estimates_overview
 from belieflab.analysis.results import Progress, Result, no_progress
@@ -51,12 +52,25 @@ class Analysis(Configurable):
     """Chapters with a lower number come first, so a lab's own open the report."""
     was_named = False
     """Whether the user asked for it with ``--only``."""
+    population: Sequence[PopulationParameter] | None = None
+    """The parameters whose population and effects are estimated. By default, all."""
+    fits_factors_together: ClassVar[bool] = False
+    """Whether ``analyze`` gets all levels of the factors at once, and not one cell at a time."""
+    pools: ClassVar[Sequence[str]] = ("phase", "run")
+    """Which of these ``analyze`` gets together only if fits to each of them agree."""
 
     def __init__(
         self, name: str, all_settings: AnalysisSettings, progress: Progress = no_progress
     ) -> None:
         self.name, self.all_settings, self.progress = name, all_settings, progress
         self.settings, self.sampling = all_settings.table(name), all_settings.sampling
+
+    def population_of(self, result: Result) -> Sequence[PopulationParameter]:
+        return every_parameter(result.estimates) if self.population is None else self.population
+
+    def settings_used(self) -> dict[str, Any]:
+        tables = {name: self.all_settings.table(name) for name in (self.name, *self.builds_on)}
+        return {"sampling": self.sampling} | tables
 
     def reads(self, session: Session) -> bool:
         return self._has_roles(session) or session.header.experiment in self.experiments

@@ -36,6 +36,7 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "pymc", "pytensor", "num
 _folder: ContextVar[Path | None] = ContextVar("cache", default=None)
 Spread = Callable[[Sequence[Callable[[], Any]]], Iterator[Any]]
 """Makes calls, and yields each one's result or ``Failure`` in order."""
+_part: ContextVar[str] = ContextVar("part", default="")
 _elsewhere: ContextVar[Spread | None] = ContextVar("elsewhere", default=None)
 
 
@@ -80,6 +81,11 @@ class Job(Generic[ValueT]):
 def caching(folder: str | Path) -> AbstractContextManager[None]:
     """Keep the fits that are made inside this block, and use those that are there."""
     return _setting(_folder, Path(folder))
+
+
+def for_part(label: str) -> AbstractContextManager[None]:
+    """Keep this block's fits apart from those of the same name for other parts of the data."""
+    return _setting(_part, label)
 
 
 def elsewhere(spread: Spread | None) -> AbstractContextManager[None]:
@@ -160,7 +166,7 @@ def _remove(*folders: Path) -> None:
 
 
 def _file(folder: Path, job: Job[Any]) -> Path:
-    name = fingerprint([job.participant, job.name])[:16]
+    name = fingerprint([job.participant, job.name, _part.get()])[:16]
     return folder_of(folder, job.participant) / f"{name}.npz"
 
 

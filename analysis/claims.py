@@ -47,6 +47,8 @@ class Claim:
         What it is about.
     figure
         The name of the figure that belongs beside it.
+    planned
+        Whether the study named it beforehand. The report then opens with it.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Claim:
     phase: str = ""
     item: str = ""
     figure: str | None = None
+    planned: bool = False
 
     def __post_init__(self) -> None:
         if self.verdict not in get_args(Verdict):

@@ -18,6 +18,9 @@ from belieflab.configs.analysis import AnalysisSettings, Sampling, load_analysis
 from belieflab.configs.errors import UserError, suggest
 from belieflab.records.random_stream import RandomStream
 
+SCALE = "scale"
+_SCALES = {"log": "log", "logodds": "logit"}
+"""The scale of a parameter, by the name of PyMC's transform."""
 _PROBLEM = "convergence_problem"
 _THINNINGS = (1, 1, 2, 3, 5, 8, 16)  # Metropolis steps for each draw, in each attempt.
 _Runs = Iterator[tuple[xr.Dataset, xr.Dataset]]
@@ -151,6 +154,11 @@ class _CompiledModel:
             dim: own for dim, own in model.dim_lengths.items() if hasattr(own, "get_value")
         }
         self.shared = {variable.name: variable for variable in model.data_vars} | self.lengths
+        transforms = {one.name: model.rvs_to_transforms.get(one) for one in model.free_RVs}
+        self.scales = {
+            name: _SCALES.get(getattr(own, "name", ""), "identity")
+            for name, own in transforms.items()
+        }
         self.functions: dict[bool, Any] = {}
         with _compiling():
             self.nuts = None
@@ -175,7 +183,7 @@ class _CompiledModel:
             if (problem := _diagnose(posterior, statistics)) is None:
                 break
         draws = {name: posterior[name].to_numpy() for name in self.free}
-        derived, observed, log_likelihood = self._evaluate(draws, values, pointwise)
+        derived, observed, log_likelihood, log_prior = self._evaluate(draws, values, pointwise)
         labels = {
             dim: list(own)
             for dim, own in self.model.coords.items()
@@ -191,9 +199,14 @@ class _CompiledModel:
             dims=dims,
         )
         fitted.add_groups(sample_stats=statistics)
+        if log_prior:
+            alike = fitted.posterior[list(log_prior)]
+            fitted.add_groups(log_prior=alike.copy(data=log_prior))
         for group in fitted.groups():
             fitted[group].attrs.clear()  # They hold the time of day.
         fitted.posterior.attrs[_PROBLEM] = problem or ""
+        for name, scale in self.scales.items():
+            fitted.posterior[name].attrs[SCALE] = scale
         return fitted
 
     def _values(self, data: Mapping[str, Any]) -> dict[str, Any]:
@@ -247,7 +260,8 @@ class _CompiledModel:
     def _evaluate(
         self, draws: dict[str, Any], values: dict[str, Any], pointwise: bool
     ) -> list[dict[str, Any]]:
-        """Return the deterministic variables, the observations and their log likelihood."""
+        """Return the deterministic variables, the observations, their log likelihood, and the log
+        prior of each parameter whose prior depends on no other."""
         with _compiling():
             if pointwise not in self.functions:
                 self.functions[pointwise] = self._compile_outputs(pointwise)
@@ -255,12 +269,12 @@ class _CompiledModel:
             flat = [own.reshape(-1, *own.shape[2:]) for own in draws.values()]
             outputs = iter(function(*flat, *values.values()))
         sample = next(iter(draws.values())).shape[:2]
-        derived, observed, log_likelihood = (
+        derived, observed, log_likelihood, log_prior = (
             {name: next(outputs) for name in own} for own in groups
         )
-        for group in (derived, log_likelihood):
+        for group in (derived, log_likelihood, log_prior):
             group |= {name: own.reshape(*sample, *own.shape[1:]) for name, own in group.items()}
-        return [derived, observed, log_likelihood]
+        return [derived, observed, log_likelihood, log_prior]
 
     def _compile_outputs(self, pointwise: bool) -> tuple[list[list[str]], Any]:
         """One call serves all draws. PyMC's own function makes a call for each, and is compiled
@@ -281,7 +295,13 @@ class _CompiledModel:
             for one in model.deterministics
         ]
         derived = graph.clone_replace(bare, values, rebuild_strict=False)
-        per_draw = [*derived, *(terms[values[one]] for one in scored)]
+        roots = [
+            one
+            for one in model.free_RVs
+            if terms[values[one]].ndim == one.ndim
+            and not set(graph.ancestors(one.owner.inputs)) & set(model.free_RVs)
+        ]
+        per_draw = [*derived, *(terms[values[one]] for one in (*scored, *roots))]
         draws = {
             values[one]: pt.tensor(dtype=one.dtype, shape=(None, *one.type.shape))
             for one in model.free_RVs
@@ -299,7 +319,7 @@ class _CompiledModel:
             mode=NUMPY_MODE,
             on_unused_input="ignore",
         )
-        groups = (model.deterministics, model.observed_RVs, scored)
+        groups = (model.deterministics, model.observed_RVs, scored, roots)
         return [[one.name for one in group] for group in groups], function
 
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from belieflab.analysis.fitting import convergence_problem
+from belieflab.analysis.fitting import SCALE, convergence_problem
+from belieflab.analysis.population.measurements import prior_shape
 from belieflab.analysis.results import WITHHELD, Row
 from belieflab.analysis.sampling import summarise
 
@@ -31,7 +32,8 @@ def estimate_rows(fitted: Any, **labels: str) -> list[Row]:
     Returns
     -------
     list of dict
-        One row for each parameter, or for each ``item`` of one that has dimensions.
+        One row for each parameter, or for each ``item`` of one that has dimensions. It also
+        has the parameter's scale and the shape of its prior, which the population layer takes out.
 
     Examples
     --------
@@ -45,9 +47,14 @@ def estimate_rows(fitted: Any, **labels: str) -> list[Row]:
     for name, draws in fitted.posterior.items():
         dims = [dim for dim in draws.dims if dim not in _SAMPLE]
         for place in product(*(draws[dim].to_numpy() for dim in dims)):
-            own = draws.sel(dict(zip(dims, place, strict=True))).transpose(*_SAMPLE).to_numpy()
+            at = dict(zip(dims, place, strict=True))
+            own = draws.sel(at).transpose(*_SAMPLE).to_numpy()
             item = {"item": ", ".join(map(str, place))} if place else {}
-            rows.append(labels | {"parameter": name} | item | summarise(own) | withheld)
+            prior = {SCALE: draws.attrs.get(SCALE, "identity")}
+            if name in getattr(fitted, "log_prior", ()):
+                log_prior = fitted.log_prior[name].sel(at).transpose(*_SAMPLE).to_numpy()
+                prior = prior_shape(own, log_prior, prior[SCALE])
+            rows.append(labels | {"parameter": name} | item | summarise(own) | withheld | prior)
     return rows
 
 

@@ -27,6 +27,14 @@ STATISTIC_COLUMNS = (
     *("analysis", "experiment", "model", "participant", "condition", "phase", "item", "statistic"),
     *("value", "lower", "upper", "p", "n"),
 )
+PRIOR_COLUMNS = ("scale", "prior_slope", "prior_curvature")
+"""What `estimate_rows` adds for the population layer, and no file holds: the parameter's scale, and
+on it the shape of the log prior at the middle of the interval."""
+MEASUREMENT_COLUMNS = (*ESTIMATE_COLUMNS[:8], "scale", "value", "error", "bound")
+EFFECT_COLUMNS = (
+    *("analysis", "experiment", "model", "parameter", "item", "term", "contrast", "scale"),
+    *("mean", "lower", "upper", "p_positive", "people"),
+)
 WITHHELD = dict.fromkeys(("mean", "lower", "upper"), np.nan)
 
 Row = dict[str, Any]
@@ -63,6 +71,10 @@ class Result:
     """What was not fitted, and why."""
     unconverged: list[str] = field(default_factory=list)
     """Fits that failed, or whose estimates are withheld, and why."""
+    measurements: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """People's estimates as the population layer takes them. It fills this in."""
+    effects: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Rows of ``effects.csv``, beside those that the population layer adds."""
     settings: AnalysisSettings = field(default_factory=load_analysis_settings)
 
     def __post_init__(self) -> None:
@@ -72,11 +84,12 @@ class Result:
             ("statistics", STATISTIC_COLUMNS, statistics_table),
         ):
             table = pd.DataFrame(getattr(self, name))
-            if unknown := [str(column) for column in table if column not in columns]:
+            further = [own for own in PRIOR_COLUMNS if own in table and name == "estimates"]
+            if unknown := [str(own) for own in table if own not in (*columns, *further)]:
                 advice = suggest(unknown[0], columns)
                 raise UserError(f"The {name} have no column '{unknown[0]}'. {advice}")
-            if tuple(table.columns) != columns:
-                table = make(table.to_dict("records"))
+            if tuple(table.columns) != (*columns, *further):
+                table = make(table.to_dict("records")).join(table[further].reset_index(drop=True))
             object.__setattr__(self, name, table)
 
     @property

@@ -1,16 +1,19 @@
 """Which sessions go into an analysis, and what a reader must know about them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pandas as pd
 
+from belieflab.analysis.population.design import Design
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.words import counted
 from belieflab.records.columns import ColumnRole
+from belieflab.records.design.factors import design_conflicts
 from belieflab.records.kinds import protocol_key
-from belieflab.records.loading import trials_frame
+from belieflab.records.loading import participants_frame, trials_frame
 from belieflab.records.notes import Notes
 from belieflab.records.session import Session, respelled
 
@@ -27,6 +30,8 @@ class Selection:
     excluded: list[Session] = field(default_factory=list)
     excluded_trials: dict[str, int] = field(default_factory=dict)
     """How many were taken out of the sessions that count, by the session's key."""
+    is_one_cell: bool = False
+    """Whether it is a part of the study that has one level of each factor."""
 
     @property
     def left_out_by_name(self) -> list[str]:
@@ -43,9 +48,16 @@ class Selection:
         return self.sessions[0].header.source == "simulated"
 
     def trials(self, roles: Sequence[ColumnRole] = ()) -> pd.DataFrame:
-        """Return all attempts, with a copy of each role's column under the name of the role."""
-        trials = trials_frame([respelled(one, self.name_of(one)) for one in self.sessions])
-        copies = {}
+        """Return all attempts, with a copy of each role's column under the name of the role.
+
+        Where several cells of the design are together, ``condition`` holds the cell's label.
+        """
+        trials = self.plain_trials()
+        copies: dict[str, object] = {}
+        if self.design.levels and not self.is_one_cell:
+            cells = trials[["condition", *self.design.levels]].to_dict("records")
+            trials.attrs.clear()
+            copies["condition"] = [self.design.label(cell) or None for cell in cells]
         for role in roles:
             # One task may have renamed its column between sessions, so each speaks for its rows.
             columns = [one.roles.get(role) for one in self.sessions for _ in one.trials]
@@ -53,6 +65,26 @@ class Selection:
             parts = [trials.loc[played == name, name] for name in played.dropna().unique()]
             copies[role] = pd.concat(parts) if parts else float("nan")
         return trials.assign(**copies)
+
+    def plain_trials(self) -> pd.DataFrame:
+        return self._frame.copy()
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        return trials_frame([respelled(one, self.name_of(one)) for one in self.sessions])
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.sessions)
+
+    def participants(self) -> pd.DataFrame:
+        """Return the answers to the form. An excluded session may be the one that holds them."""
+        everyone = [*self.sessions, *self.excluded]
+        return participants_frame([respelled(one, self.name_of(one)) for one in everyone])
+
+    def of_people(self, people: Collection[str]) -> "Selection":
+        sessions = [one for one in self.sessions if self.name_of(one) in people]
+        return replace(self, sessions=sessions, left_out=[], cautions=[])
 
     def name_of(self, session: Session) -> str:
         """A pilot under a real participant's ID stays a person apart."""
@@ -90,16 +122,7 @@ def select(
     _apply_exclusions(selection)
     _choose_versions(selection, versions)
     selection.cautions += [note for s in selection.sessions for note in _session_cautions(s)]
-    runs = Counter(
-        (selection.name_of(s), s.header.experiment)
-        for s in selection.sessions
-        if not s.header.imported
-    )
-    selection.cautions += [
-        f"{who} began {task} {count} times. Runs in one condition are pooled."
-        for (who, task), count in runs.items()
-        if count > 1
-    ]
+    selection.cautions += design_conflicts(selection.sessions)
     return selection
 
 
@@ -114,6 +137,17 @@ def check_one_source(trials: pd.DataFrame) -> None:
     """Refuse a table, put together by hand, that mixes simulations with people."""
     if "source" in trials and trials["source"].eq("simulated").nunique() > 1:
         raise UserError("Simulated trials are never pooled with people's. Select one by 'source'.")
+
+
+def check_one_cell(trials: pd.DataFrame) -> None:
+    """Refuse a table from ``load_trials`` in which a factor varies, lest it be pooled."""
+    for name in trials.attrs.get("factors", ()):
+        if name in trials and trials[name].nunique() > 1:
+            raise UserError(
+                f"These trials have several levels of the factor '{name}', which this function "
+                "would pool. Give it one level at a time, or use 'belieflab analyze', which keeps "
+                "them apart. To pool them after all, drop that column."
+            )
 
 
 def one_spelling(column: pd.Series) -> pd.Series:

@@ -14,7 +14,7 @@ from inspect import getfile
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, create_model
+from pydantic import Field, create_model, field_validator
 
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.loader import (
@@ -29,7 +29,7 @@ from belieflab.configs.loader import (
 from belieflab.configs.plugins import Plugins
 from belieflab.configs.settings import Count, Positive, Settings
 
-SAMPLING = "sampling"
+SAMPLING, POPULATION = "sampling", "population"
 _DEFAULTS = "defaults.toml"
 _OPENING = """\
 # Settings of `belieflab analyze`. Each shows its default. To change one, remove the # before it.
@@ -42,6 +42,15 @@ class Sampling(Settings):
     tune: Annotated[Count, Field(le=20_000)]
     draws: Annotated[Count, Field(ge=10, le=20_000)]
     seed: Annotated[int, Field(ge=0, strict=True)]
+
+
+class PopulationSettings(Settings):
+    formulas: tuple[str, ...]
+
+    @field_validator("formulas", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return (given,) if isinstance(given, str) else given
 
 
 class Gamma(Settings):
@@ -71,9 +80,10 @@ _ANALYSES = Plugins("analysis", "analyses", Configurable)
 
 
 class AnalysisSettings(Settings):
-    """``settings.sampling``, and each analysis's table by its name, as in ``settings.puck``."""
+    """``sampling``, ``population``, and each analysis's table by its name, as ``settings.puck``."""
 
     sampling: Sampling
+    population: PopulationSettings
     written: dict[str, Any] = Field(default_factory=dict)
     """The tables of the user's file, not yet checked."""
     pairs: tuple[str, ...] = ()
@@ -97,7 +107,7 @@ class AnalysisSettings(Settings):
         """Name each table of the file whose analysis is not there."""
         return [
             f"{self.path} has a table [{name}], but there is no such analysis. It is not used."
-            for name in sorted(self.written.keys() - {SAMPLING, *_ANALYSES.names()})
+            for name in sorted(self.written.keys() - {SAMPLING, POPULATION, *_ANALYSES.names()})
         ]
 
     def __getattr__(self, name: str) -> Any:
@@ -112,7 +122,9 @@ class AnalysisSettings(Settings):
 
     def __eq__(self, other: object) -> bool:
         """Compare the values, wherever they were written."""
-        if not isinstance(other, AnalysisSettings) or self.sampling != other.sampling:
+        if not isinstance(other, AnalysisSettings):
+            return False
+        if (self.sampling, self.population) != (other.sampling, other.population):
             return False
         names = {*self.changed_tables(), *other.changed_tables()}
         return all(self.table(name) == other.table(name) for name in names)
@@ -163,7 +175,7 @@ def read_analysis_settings(
     """Read the settings, and check only what needs no analysis to be imported."""
     file = None if path is None else Path(path)
     written = {_table_name(name): own for name, own in (read_toml(file) if file else {}).items()}
-    known = [SAMPLING, *_ANALYSES.names()]
+    known = [SAMPLING, POPULATION, *_ANALYSES.names()]
     for name, values in written.items():
         # Any other table may be that of an analysis which has been removed since.
         if name not in known and (get_close_matches(name, known) or not isinstance(values, dict)):
@@ -174,9 +186,12 @@ def read_analysis_settings(
                 f"In --set: there is no table '{name}'. A setting begins with its table, as in "
                 f"sampling.draws. {suggest(name, known)}"
             )
-    defaults = tomllib.loads(default_text("analysis"))[SAMPLING]
-    sampling = _load_table(SAMPLING, Sampling, defaults, written.get(SAMPLING), file, overrides)
-    return AnalysisSettings(sampling=sampling, written=written, pairs=tuple(overrides), path=file)
+    defaults = tomllib.loads(default_text("analysis"))
+    shared = {
+        name: _load_table(name, model, defaults[name], written.get(name), file, overrides)
+        for name, model in ((SAMPLING, Sampling), (POPULATION, PopulationSettings))
+    }
+    return AnalysisSettings(**shared, written=written, pairs=tuple(overrides), path=file)
 
 
 def commented_defaults() -> str:

@@ -2,23 +2,28 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from inspect import getfile
 from pathlib import Path
 from traceback import extract_tb
 
-from belieflab.analysis.base import Analysis, Tables, load_analyses
-from belieflab.analysis.cache import Job, caching, folder_of, keep_only, run_job
+import pandas as pd
+
+from belieflab.analysis.base import Analysis, load_analyses
+from belieflab.analysis.cache import caching, folder_of, keep_only
 from belieflab.analysis.computing.own_code import is_own
+from belieflab.analysis.population.formulas import Formula, read_formula
+from belieflab.analysis.report.chapters import chapter_of, study_result
 from belieflab.analysis.report.output import CACHE, REPORT, TABLES, analysis_files, results_folder
 from belieflab.analysis.report.page import Chapter
-from belieflab.analysis.report.style import also_as_pdf, wants_pdf
-from belieflab.analysis.results import Progress, Result
+from belieflab.analysis.report.style import also_as_pdf
+from belieflab.analysis.results import Progress
 from belieflab.analysis.selection import Selection
 from belieflab.configs.analysis import AnalysisSettings
-from belieflab.configs.errors import UserError
+from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.plugins import place_of_mistake
+from belieflab.records.design.factors import factors_of
+from belieflab.records.loading import participants_frame
 from belieflab.records.output_folder import Manifest, OutputFolder, describe
 from belieflab.records.session import Session
 from belieflab.records.writer import remake_table_if_due
@@ -31,9 +36,9 @@ class WrittenReport:
     path: Path
     chapters: list[Chapter]
     mistakes: list[str]
+    """Why some of a lab's own analyses have no chapter."""
     skipped: list[str]
     """The sessions that no analysis has read, and why."""
-    """Why some of a lab's own analyses have no chapter."""
 
 
 def analyze(
@@ -51,7 +56,8 @@ def analyze(
     ``data`` is where the sessions were read: a data folder, or a part of one.
     """
     analyses, mistakes = load_analyses(settings, only, progress)
-    due: list[tuple[Analysis, Selection, Tables]] = []
+    formulas = [read_formula(text) for text in settings.population.formulas]
+    due: list[tuple[Analysis, Selection]] = []
     read: list[Session] = []
     skipped = []
     for analysis in analyses:
@@ -61,8 +67,8 @@ def analyze(
             selection = select(own)
             if not selection.sessions:
                 skipped += selection.left_out
-            elif tables := analysis.tables(selection):
-                due.append((analysis, selection, tables))
+            elif analysis.tables(replace(selection, left_out=[], cautions=[])):
+                due.append((analysis, selection))
             elif only:
                 skipped.append(f"No session holds what the {analysis.name} analysis needs.")
     unread = {s.header.experiment for s in sessions} - {s.header.experiment for s in read}
@@ -70,8 +76,11 @@ def analyze(
     skipped = list(dict.fromkeys(skipped))
     if not due:
         raise UserError(" ".join(mistakes or ["There is nothing to analyse.", *skipped]))
+    known = [*factors_of(sessions), *participants_frame(sessions).columns[1:]]
+    for formula in formulas:
+        formula.check_predictors([*known, "condition", "phase"])
     people = {session.header.participant for session in read}
-    folder, description = _claim(out, data, people, [analysis.name for analysis, _, _ in due])
+    folder, description = _claim(out, data, people, [analysis.name for analysis, _ in due])
     for session in sessions:
         remake_table_if_due(session.folder)
     if not description.partial_data:
@@ -80,11 +89,13 @@ def analyze(
         folder_of(out / CACHE, person).mkdir(parents=True, exist_ok=True)
     chapters = []
     with caching(out / CACHE), also_as_pdf(pdf):
-        for analysis, selection, tables in due:
+        for analysis, selection in due:
             with _noting_mistake(analysis, mistakes):
-                chapters.append(_chapter(analysis, selection, tables))
+                if found := study_result(analysis, selection, formulas):
+                    chapters.append(chapter_of(analysis, selection, found))
     if not chapters:
-        raise UserError(" ".join(mistakes))
+        raise UserError(" ".join(mistakes or ["There is nothing to analyse in any one cell."]))
+    chapters[0].selection.cautions.extend(_unused_formulas(formulas, chapters))
     methods = methods_of([chapter.selection for chapter in chapters])
     folder.replace(analysis_files(chapters, skipped, mistakes, methods), description)
     return WrittenReport(out / REPORT, chapters, mistakes, skipped)
@@ -129,19 +140,14 @@ def _claim(
     return folder, description
 
 
-def _chapter(analysis: Analysis, selection: Selection, tables: Tables) -> Chapter:
-    result = analysis.analyze(*tables)
-    if not isinstance(result, Result):
-        raise UserError(f"analyze must return a Result, and returned {result!r:.40}")
-    if is_own(type(analysis).__module__):
-        return Chapter(analysis, selection, result, analysis.describe(result, selection.simulated))
-    # Drawing takes longer than loading cached fits, so the report's section is cached too. It
-    # depends on the tables, the settings, and on which fits did not converge.
-    inputs = (tables, analysis.all_settings, selection.simulated, result.unconverged, wants_pdf())
-    job = Job(
-        None,
-        (analysis.name,),
-        partial(type(analysis).describe, analysis, result, selection.simulated),
-        inputs,
-    )
-    return Chapter(analysis, selection, result, run_job(job))
+def _unused_formulas(formulas: Sequence[Formula], chapters: Sequence[Chapter]) -> Iterator[str]:
+    """A planned effect must not go missing without a word."""
+    measured = pd.concat([chapter.population.measurements for chapter in chapters])
+    used = {text for chapter in chapters for text in chapter.population.effects["formula"]}
+    for formula in (one for one in formulas if one.text not in used):
+        if formula.selects(measured).any():
+            why = "none of its terms varies among the people who have an estimate."
+        else:
+            hint = suggest(formula.parameter, measured["parameter"].unique())
+            why = f"no analysis here has that parameter, for anyone. {hint}"
+        yield f"The formula '{formula.text}' gives no effect: {why}"

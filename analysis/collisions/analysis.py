@@ -3,7 +3,7 @@
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
-from belieflab.analysis.collisions.result import CollisionResult, analyze_collisions
+from belieflab.analysis.collisions.result import POPULATION, CollisionResult, analyze_collisions
 from belieflab.analysis.collisions.settings import CollisionSettings
 from belieflab.analysis.planning import PlanItems, PlannedPerson
 from belieflab.analysis.puck.order import numbered_trials
@@ -16,6 +16,8 @@ class CollisionAnalysis(Analysis):
     experiments = ("puck-keyboard",)
     builds_on = ("puck",)
     order = 20
+    population = POPULATION
+    pools = ("run",)
     Settings = CollisionSettings
 
     def tables(self, selection: Selection) -> Tables:

@@ -14,6 +14,8 @@ from belieflab.analysis.claims import Claim
 from belieflab.analysis.collisions.claims import transfer_claim
 from belieflab.analysis.collisions.watching import Learned, Watching, find_watchings, learn
 from belieflab.analysis.computing.parallel import Failure
+from belieflab.analysis.population.means import add_population
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.puck.blocks import blocks_of
 from belieflab.analysis.puck.fits import fit_blocks, withheld_blocks
@@ -41,6 +43,8 @@ _LABELS = ("participant", "condition", "phase", "item")
 _ABOUT = {"analysis": "collisions", "experiment": KEYBOARD.experiment}
 _PERSON = ["participant", "condition"]
 _FEWEST = 3
+POPULATION = (PopulationParameter("mass_kg", "observation", "log", effects=False),)
+"""This is an ideal observer's belief. The effects on people's own are in the puck analysis."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,7 @@ def analyze_collisions(
             missing.add(one.participant)
         else:
             groups[one.phase, one.puck].append((one, learned))
-    return CollisionResult(
+    result = CollisionResult(
         estimates=estimates_table(
             _ABOUT | row for own in groups.values() for row in _estimates(own)
         ),
@@ -133,6 +137,8 @@ def analyze_collisions(
         settings=settings,
         groups=dict(groups),
     )
+    rows = (_ABOUT | row for own in groups.values() for row in _by_true_mass(own))
+    return add_population(result, POPULATION, estimates_table(rows))
 
 
 def mean_beliefs(watchers: Sequence[Watcher]) -> pd.DataFrame:
@@ -175,24 +181,17 @@ def _job(one: Watching, settings: AnalysisSettings) -> Job[Learned]:
 
 
 def _estimates(watchers: Sequence[Watcher]) -> Iterator[Row]:
-    by_mass = defaultdict(list)
     for one, learned in watchers:
-        about = {
-            "model": "observation",
-            "parameter": "mass_kg",
-            "phase": one.phase,
-            "item": one.puck,
-        }
-        yield (
-            about
-            | {"participant": one.participant, "condition": one.condition}
-            | interval(learned.final)
-        )
-        by_mass[one.condition, one.true_kg].append(learned.final)
-    for (condition, true_kg), draws in by_mass.items():
-        rotated = sum(other == condition for other, _ in by_mass) > 1
-        item = f"{about['item']} ({true_kg:g} kg)" if rotated else about["item"]
-        yield about | {"condition": condition, "item": item} | interval(np.mean(draws, axis=0))
+        about = {"model": "observation", "parameter": "mass_kg"}
+        yield about | dict(zip(_LABELS, _key(one), strict=True)) | interval(learned.final)
+
+
+def _by_true_mass(watchers: Sequence[Watcher]) -> Iterator[Row]:
+    """Counterbalancing may give one puck several masses in a condition."""
+    masses = {(one.condition, one.true_kg) for one, _ in watchers}
+    for (one, _), row in zip(watchers, _estimates(watchers), strict=True):
+        rotated = sum(condition == one.condition for condition, _ in masses) > 1
+        yield row | {"item": f"{one.puck} ({one.true_kg:g} kg)" if rotated else one.puck}
 
 
 def _variances(watchers: Sequence[Watcher]) -> Iterator[Row]:

@@ -17,6 +17,8 @@ class CostAnalysis(Analysis):
     experiments = (PUCKS,)
     roles = ("target", "response")
     order = 50
+    fits_factors_together = True
+    pools = ()
     Settings = CostSettings
 
     def tables(self, selection: Selection) -> Tables:

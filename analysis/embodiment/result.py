@@ -1,21 +1,27 @@
 """From the trials of both puck tasks to their comparison."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from belieflab.analysis.embodiment.claims import embodiment_claim
 from belieflab.analysis.embodiment.contrasts import contrasts
+from belieflab.analysis.embodiment.nearness import PlayerExponent, nearness_claim
 from belieflab.analysis.embodiment.players import PlayerFit, matching_friction, player_of
+from belieflab.analysis.population.effects import estimate_effects
+from belieflab.analysis.population.means import add_population
+from belieflab.analysis.population.measurements import measure
 from belieflab.analysis.puck.blocks import Block, blocks_of
 from belieflab.analysis.puck.claims import pooled_odds
 from belieflab.analysis.puck.fits import fit_blocks, summary, withheld_blocks
 from belieflab.analysis.puck.model import describe_priors
 from belieflab.analysis.puck.order import require_order
+from belieflab.analysis.puck.population import exponent_parameter, mass_parameter
 from belieflab.analysis.puck.rules import MODELS, RIVALS
+from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.puck.shots import shots_by_task
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD
 from belieflab.analysis.results import (
@@ -58,7 +64,7 @@ def analyze_embodiment(
     Returns
     -------
     EmbodimentResult
-        With the tables and the claim ``embodiment``.
+        With the tables and the claims ``nearer-to-newton`` and ``embodiment``.
 
     Examples
     --------
@@ -86,7 +92,14 @@ def analyze_embodiment(
     matched = (
         [] if friction is None else [statistic("matched_friction", friction, item=KEYBOARD.name)]
     )
-    return EmbodimentResult(
+    exponents = _exponents(groups, settings.puck)
+    claims = [embodiment_claim(groups, withheld)] if groups else []
+    if len(groups) == 2:
+        people = exponents.dropna(subset="value")[["task", "value", "error", "middle_m"]]
+        claims.insert(
+            0, nearness_claim([PlayerExponent(*row) for row in people.to_numpy()], withheld)
+        )
+    result = EmbodimentResult(
         estimates=estimates_table(
             _ABOUT | row for own in groups.values() for row in _estimates(own)
         ),
@@ -94,7 +107,8 @@ def analyze_embodiment(
             _ABOUT | row for own in groups.values() for row in _comparisons(own)
         ),
         statistics=statistics_table(_ABOUT | row for row in (*matched, *contrasts(groups))),
-        claims=[embodiment_claim(groups, withheld)] if groups else [],
+        claims=claims,
+        effects=estimate_effects(exponents.drop(columns="middle_m")),
         left_out=left_out + unfitted,
         unconverged=unconverged,
         priors=describe_priors(settings.puck, (HAPTIC, KEYBOARD)),
@@ -102,6 +116,8 @@ def analyze_embodiment(
         groups=groups,
         keyboard_friction=friction,
     )
+    mass = replace(mass_parameter(settings.puck, HAPTIC), effects=False)
+    return add_population(result, [mass], estimates_table(_ABOUT | row for row in _masses(haptic)))
 
 
 def by_true_mass(players: Sequence[PlayerFit]) -> dict[float, list[PlayerFit]]:
@@ -147,14 +163,29 @@ def _estimates(players: Sequence[PlayerFit]) -> Iterator[Row]:
             yield (
                 _who(player) | {"model": rule, "parameter": parameter} | summary(player.scale[rule])
             )
-    about = {
-        "experiment": players[0].fit.block.task.experiment,
-        "model": "newtonian",
-        "parameter": "mass_kg",
-    }
-    for true_kg, own in by_true_mass(players).items():
-        draws = np.mean([player.scale["newtonian"] for player in own], axis=0)
-        yield about | {"item": f"{true_kg:g} kg"} | interval(draws)
+
+
+def _masses(haptic: Sequence[PlayerFit]) -> Iterator[Row]:
+    about = {"experiment": HAPTIC.experiment, "model": "newtonian", "parameter": "mass_kg"}
+    for true_kg, own in by_true_mass(haptic).items():
+        for player in own:
+            who = {"participant": player.fit.block.participant, "item": f"{true_kg:g} kg"}
+            yield about | who | interval(player.scale["newtonian"])
+
+
+def _exponents(groups: Mapping[str, Sequence[PlayerFit]], settings: PuckSettings) -> pd.DataFrame:
+    """Return each person's measurement, with the task as a factor."""
+    fits = [player.fit for players in groups.values() for player in players]
+    about = _ABOUT | {"model": "power", "parameter": "exponent"}
+    rows = estimates_table(
+        about
+        | {"participant": fit.block.participant}
+        | fit.posteriors["power"].summaries["exponent", ""]
+        for fit in fits
+    )
+    return measure(rows, [exponent_parameter(settings)]).assign(
+        task=[fit.block.task.name for fit in fits], middle_m=[fit.block.middle_m for fit in fits]
+    )
 
 
 def _comparisons(players: Sequence[PlayerFit]) -> Iterator[Row]:

@@ -4,18 +4,25 @@ import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.planning import PlanItems, PlannedPerson
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.puck.order import numbered_trials
+from belieflab.analysis.puck.population import puck_parameters
 from belieflab.analysis.puck.report.planning import plan_pucks
 from belieflab.analysis.puck.result import PuckResult, analyze_pucks
 from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.report.section import Section
+from belieflab.analysis.results import Result
 from belieflab.analysis.selection import Selection
 
 
 class PuckAnalysis(Analysis):
     experiments = ("puck-keyboard", "puck-haptic")
     order = 10
+    pools = ("run",)
     Settings = PuckSettings
+
+    def population_of(self, result: Result) -> list[PopulationParameter]:
+        return puck_parameters(self.settings)
 
     def tables(self, selection: Selection) -> Tables:
         return (numbered_trials(selection),)

@@ -1,4 +1,4 @@
-"""Means over people. Their intervals describe these people, not the population they came from."""
+"""The people who shot one puck, or met one phase, and the population that they stand for."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,10 +8,14 @@ from math import isnan
 import numpy as np
 
 from belieflab.analysis.grid import Array
+from belieflab.analysis.population.means import estimate_of
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.claims import RuleEvidence, combined, newtonian_share, pooled_odds
-from belieflab.analysis.puck.fits import STUDENT, BlockFit, summary
+from belieflab.analysis.puck.fits import STUDENT, BlockFit
+from belieflab.analysis.puck.population import exponent_parameter, mass_parameter
 from belieflab.analysis.puck.rules import LOSS_SHIFT
+from belieflab.analysis.puck.settings import PuckSettings
+from belieflab.analysis.results import WITHHELD, Row
 
 ALL_PHASES = "all phases"
 
@@ -28,8 +32,9 @@ class MassGroup:
     true_kg: float | None
     """None if there is none that the beliefs can be compared with."""
     participants: list[str]
-    people: list[dict[str, float]]
+    people: list[Row]
     mean: dict[str, float]
+    """Of the population."""
     variants: dict[str, Array]
     """Each person's mean belief under each loss, and under Student-t noise."""
 
@@ -42,6 +47,7 @@ class PhaseGroup:
     people: list[list[BlockFit]]
     """Each person's fits: several if they took part in several conditions or phases."""
     exponent: dict[str, float] | None
+    """The population's mean, over all conditions."""
 
     @property
     def fits(self) -> list[BlockFit]:
@@ -62,7 +68,6 @@ class PhaseGroup:
 
     @property
     def newtonian_share(self) -> dict[str, float]:
-        """Unlike the rest, this is about the population."""
         return newtonian_share(self.evidence)
 
     def log_bfs_over(self, rival: str) -> list[float]:
@@ -74,7 +79,9 @@ class PhaseGroup:
         return [sum(fit.log_bf_under(variant) for fit in fits) for fits in self.people]
 
 
-def group_masses(fits: Sequence[BlockFit], phases: Sequence[str]) -> list[MassGroup]:
+def group_masses(
+    fits: Sequence[BlockFit], phases: Sequence[str], settings: PuckSettings
+) -> list[MassGroup]:
     """Average mass beliefs by true mass, since counterbalancing gives one mass several looks."""
     by_puck = defaultdict(list)
     for fit in fits:
@@ -90,20 +97,23 @@ def group_masses(fits: Sequence[BlockFit], phases: Sequence[str]) -> list[MassGr
         rotated = masses_of[condition, phase, puck] > 1
         members[condition, phase, None if rotated else puck, true_kg] += own
     in_order = sorted(members, key=lambda key: (phases.index(key[1]), key[0], key[3] or 0))
-    return [_mass_group(*key, members[key]) for key in in_order]
+    return [_mass_group(*key, members[key], settings) for key in in_order]
 
 
-def group_phases(fits: Sequence[BlockFit], phases: Sequence[str]) -> list[PhaseGroup]:
+def group_phases(
+    fits: Sequence[BlockFit], phases: Sequence[str], settings: PuckSettings
+) -> list[PhaseGroup]:
     groups = []
     for phase in phases:
         people = _compared(fit for fit in fits if fit.block.phase == phase)
-        exponents = (
-            [power.draws["exponent", ""] for fit in own if (power := fit.converged("power"))]
+        exponents = [
+            fit.block.about | power.summaries["exponent", ""]
             for own in people
-        )
-        draws = [np.mean(own, axis=0) for own in exponents if own]
+            for fit in own
+            if (power := fit.converged("power"))
+        ]
         if people:
-            exponent = summary(np.mean(draws, axis=0)) if draws else None
+            exponent = estimate_of(exponents, exponent_parameter(settings))
             groups.append(PhaseGroup(phase, people, exponent))
     return groups
 
@@ -145,12 +155,15 @@ def _mass_group(
     name: str | None,
     true_kg: float | None,
     own: list[tuple[str, BlockFit]],
+    settings: PuckSettings,
 ) -> MassGroup:
     looks = " or ".join(sorted({puck for puck, _ in own}))
     item = name if name is not None else f"{looks} ({true_kg or float('nan'):g} kg)"
-    posteriors = [(fit.posteriors["newtonian"], ("mass_kg", puck)) for puck, fit in own]
-    people = [posterior.summaries[key] for posterior, key in posteriors]
-    mean = summary(np.mean([posterior.draws[key] for posterior, key in posteriors], axis=0))
+    people = [
+        fit.block.about | fit.posteriors["newtonian"].summaries["mass_kg", puck]
+        for puck, fit in own
+    ]
+    mean = estimate_of(people, mass_parameter(settings, own[0][1].block.task)) or WITHHELD
     variants = {
         variant: np.array(
             [

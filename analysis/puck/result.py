@@ -1,11 +1,12 @@
 """From a table of shots to estimates, comparisons and statistics."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from belieflab.analysis.claims import Claim
+from belieflab.analysis.population.means import add_population
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import practice_notes
 from belieflab.analysis.puck.blocks import Block, blocks_of
@@ -24,6 +25,7 @@ from belieflab.analysis.puck.groups import (
     phase_order,
 )
 from belieflab.analysis.puck.model import describe_priors
+from belieflab.analysis.puck.population import puck_parameters
 from belieflab.analysis.puck.rules import MODELS, RIVALS
 from belieflab.analysis.puck.shots import puck_trials, shots_by_task, unusable_notes
 from belieflab.analysis.puck.tasks import HAPTIC, ShootingTask
@@ -39,7 +41,7 @@ from belieflab.analysis.results import (
     statistics_table,
 )
 from belieflab.analysis.sampling import generator
-from belieflab.configs.analysis import AnalysisSettings, Sampling, load_analysis_settings
+from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def analyze_pucks(
     blocks = [block for task, own in shots.items() for block in blocks_of(own, task)]
     fits, unfitted, unconverged = fitted = fit_blocks(blocks, settings, progress)
     withheld = withheld_blocks(blocks, fitted, settings.puck)
-    tasks = [_gather(task, own, blocks, fits, settings.sampling) for task, own in shots.items()]
+    tasks = [_gather(task, own, blocks, fits, settings) for task, own in shots.items()]
     left_out = unfitted + [n for task, own in shots.items() for n in unusable_notes(own, task)]
     left_out += [note for own in tasks for note in _order_notes(own)]
     left_out += practice_notes(puck_trials(trials))
@@ -117,7 +119,7 @@ def analyze_pucks(
                 {"analysis": "puck", "experiment": own.task.experiment} | r for r in of(own)
             )
 
-    return PuckResult(
+    result = PuckResult(
         estimates=estimates_table(rows(_estimates)),
         comparisons=comparisons_table(rows(_comparisons)),
         statistics=statistics_table(rows(_statistics)),
@@ -129,6 +131,11 @@ def analyze_pucks(
         settings=settings,
         tasks=tasks,
     )
+    result = add_population(
+        result, puck_parameters(settings.puck), estimates_table(rows(_measured))
+    )
+    estimates = [result.estimates, estimates_table(rows(_over_conditions))]
+    return replace(result, estimates=pd.concat(estimates, ignore_index=True))
 
 
 def _gather(
@@ -136,11 +143,13 @@ def _gather(
     attempts: pd.DataFrame,
     blocks: list[Block],
     fits: list[BlockFit],
-    sampling: Sampling,
+    settings: AnalysisSettings,
 ) -> TaskResult:
+    sampling = settings.sampling
     shots, fits = attempts.loc[attempts["usable"]], [fit for fit in fits if fit.block.task == task]
     names = phase_order(block for block in blocks if block.task == task)
-    masses, phases = group_masses(fits, names), group_phases(fits, names)
+    masses = group_masses(fits, names, settings.puck)
+    phases = group_phases(fits, names, settings.puck)
     learning = {
         str(phase): change
         for phase, own in shots.loc[shots["feedback"]].groupby("phase", sort=False)
@@ -172,23 +181,36 @@ def _claims(result: TaskResult, withheld: Sequence[Block]) -> Iterator[Claim]:
             yield newtonian_claim(people, len(missing), result.task, phase)
 
 
-def _estimates(result: TaskResult) -> Iterator[Row]:
+def _own_estimates(result: TaskResult) -> Iterator[Row]:
     for fit in result.fits:
         for model, posterior in fit.posteriors.items():
             for (parameter, item), summary in posterior.summaries.items():
                 about = {"model": model, "item": item, "parameter": parameter} | fit.block.about
                 yield about | summary | (WITHHELD if posterior.problem else {})
+
+
+def _measured(result: TaskResult) -> Iterator[Row]:
+    """Mass beliefs go by the true mass, since counterbalancing gives one mass several looks."""
     for group in result.masses:
-        about = {"condition": group.condition, "phase": group.phase, "item": group.item}
-        yield about | {"model": "newtonian", "parameter": "mass_kg"} | group.mean
+        about = {"model": "newtonian", "parameter": "mass_kg", "item": group.item}
+        yield from (about | person for person in group.people)
+    yield from (row for row in _own_estimates(result) if row["model"] == "power")
+
+
+def _over_conditions(result: TaskResult) -> Iterator[Row]:
+    for group in result.phases:
+        if group.exponent and any(fit.block.condition for fit in group.fits):
+            yield {"phase": group.phase, "model": "power", "parameter": "exponent"} | group.exponent
+
+
+def _estimates(result: TaskResult) -> Iterator[Row]:
+    yield from _own_estimates(result)
     for phase in (*result.phases, *result.spans):
         about = {"phase": phase.phase}
-        if phase.exponent:
-            yield about | {"model": "power", "parameter": "exponent"} | phase.exponent
         about |= {"model": "random-effects", "parameter": "newtonian_share"}
         yield about | phase.newtonian_share
     for name, change in result.learning.items():
-        for parameter, summary in change.summaries.items():
+        for parameter, summary in change.population.items():
             yield {"phase": name, "model": "change-point", "parameter": parameter} | summary
 
 
@@ -206,6 +228,10 @@ def _comparisons(result: TaskResult) -> Iterator[Row]:
 
 def _statistics(result: TaskResult) -> Iterator[Row]:
     yield from describe_shots(result.shots, result.phase_names)
+    for masses in result.masses:
+        about = {"condition": masses.condition, "phase": masses.phase, "item": masses.item}
+        beliefs = [person["mean"] for person in masses.people]
+        yield statistic("mean_mass_kg", sum(beliefs) / len(beliefs), n=len(beliefs), **about)
     for phase, change in result.learning.items():
         yield statistic("likeliest_trial", change.likeliest, model="change-point", phase=phase)
         yield statistic("log_bf_over_no_change", change.log_bf, model="change-point", phase=phase)

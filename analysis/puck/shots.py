@@ -6,7 +6,7 @@ import pandas as pd
 from belieflab.analysis.practice import is_practice
 from belieflab.analysis.puck.order import in_order
 from belieflab.analysis.puck.tasks import HAPTIC, KEYBOARD, TASKS, ShootingTask
-from belieflab.analysis.selection import check_one_source, one_spelling
+from belieflab.analysis.selection import check_one_cell, check_one_source, one_spelling
 from belieflab.configs.errors import UserError
 from belieflab.physics.friction import GRAVITY_M_S2
 
@@ -35,6 +35,7 @@ def shots_by_task(trials: pd.DataFrame) -> dict[ShootingTask, pd.DataFrame]:
     """
     trials = puck_trials(trials)
     check_one_source(trials)
+    check_one_cell(trials)
     return {
         task: _tidy(own, task)
         for task in TASKS.values()

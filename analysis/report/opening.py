@@ -35,6 +35,10 @@ class ReportFinding:
         )
 
     @property
+    def is_planned(self) -> bool:
+        return any(claim.planned for claim in self.claims)
+
+    @property
     def rivals(self) -> list[str]:
         return list(dict.fromkeys(rival for claim in self.claims for rival in claim.rivals))
 
@@ -93,6 +97,8 @@ def findings_of(analysis: str, claims: Iterable[Claim], section: Section) -> lis
         lead = f"In {experiment}: " if several_tasks and experiment else ""
         text = f"{own[0].text} People: {people_text(own[0])}." if len(own) == 1 else ""
         plot = next((plots[claim.figure] for claim in own if claim.figure in plots), None)
+        if len({claim.condition for claim in own}) > 1 and len({c.figure for c in own}) > 1:
+            plot = None  # One cell's figure would pass for that of all.
         findings.append(
             ReportFinding(analysis, section.title, lead + own[0].statement, text, own, plot)
         )
@@ -103,14 +109,14 @@ def findings_of(analysis: str, claims: Iterable[Claim], section: Section) -> lis
 
 
 def opening_findings(chapters: Sequence[Sequence[ReportFinding]]) -> list[ReportFinding]:
-    """Choose claims before plain findings, and each chapter's first before anyone's second.
+    """Choose planned effects, other claims and then plain findings, taking chapters in turn.
 
     A chapter that has claims opens with nothing else.
     """
     by_rank = [one for rank in zip_longest(*chapters) for one in rank if one]
     claiming = {one.analysis for one in by_rank if one.claims}
-    claims = [one for one in by_rank if one.claims]
+    claims = sorted((one for one in by_rank if one.claims), key=lambda one: not one.is_planned)
     plain = [one for one in by_rank if one.analysis not in claiming]
     chosen = {id(one) for one in [*claims, *plain][:MOST_FINDINGS]}
     in_order = [one for own in chapters for one in own if id(one) in chosen]
-    return sorted(in_order, key=lambda one: not one.claims)
+    return sorted(in_order, key=lambda one: (not one.is_planned, not one.claims))

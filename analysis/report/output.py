@@ -12,17 +12,26 @@ import pandas as pd
 from belieflab.analysis.claims import FINDING_COLUMNS
 from belieflab.analysis.report.page import Chapter, command_behind, render_report
 from belieflab.analysis.report.section import Plot
-from belieflab.analysis.results import COMPARISON_COLUMNS, ESTIMATE_COLUMNS, STATISTIC_COLUMNS
+from belieflab.analysis.results import (
+    COMPARISON_COLUMNS,
+    EFFECT_COLUMNS,
+    ESTIMATE_COLUMNS,
+    MEASUREMENT_COLUMNS,
+    STATISTIC_COLUMNS,
+)
 from belieflab.records.output import csv_bytes
 from belieflab.records.output_folder import File, Manifest, OutputFolder, checksum
 
 REPORT = "report.html"
 CACHE = "cached-fits"
+MEASUREMENTS = "measurements.csv"
 TABLES = {
     "estimates.csv": ESTIMATE_COLUMNS,
     "comparisons.csv": COMPARISON_COLUMNS,
     "statistics.csv": STATISTIC_COLUMNS,
     "findings.csv": FINDING_COLUMNS,
+    "effects.csv": EFFECT_COLUMNS,
+    MEASUREMENTS: MEASUREMENT_COLUMNS,
 }
 
 
@@ -55,10 +64,20 @@ def analysis_files(
 
 
 def _tables_of(chapter: Chapter) -> list[pd.DataFrame]:
-    result = chapter.result
+    """Return the files' tables. Those about people and cells end with a column for each factor."""
+    result, design, population = chapter.result, chapter.design, chapter.population
     rows = [asdict(claim) | {"claim": claim.name} for claim in result.claims]
     findings = pd.DataFrame(rows, columns=list(FINDING_COLUMNS), dtype=object)
-    tables = (result.estimates, result.comparisons, result.statistics, findings)
+    tables = [
+        table.assign(**design.with_levels(table).drop(columns="condition"))
+        for table in (
+            result.estimates[list(ESTIMATE_COLUMNS)],
+            result.comparisons,
+            result.statistics,
+        )
+    ]
+    measurements = population.measurements.astype(object)
+    tables += [findings, population.effects[list(EFFECT_COLUMNS)], measurements]
     return [table.assign(analysis=chapter.analysis) for table in tables]
 
 

@@ -12,6 +12,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from belieflab.analysis.base import Analysis
+from belieflab.analysis.population.design import Design
+from belieflab.analysis.population.layer import Population
 from belieflab.analysis.report.opening import ReportFinding, findings_of, opening_findings
 from belieflab.analysis.report.section import ReportTable, Section
 from belieflab.analysis.results import Result
@@ -28,6 +30,8 @@ class Chapter:
     selection: Selection
     result: Result
     section: Section
+    design: Design
+    population: Population
 
     @property
     def analysis(self) -> str:
@@ -47,8 +51,7 @@ class Chapter:
         ]
 
     def _settings(self) -> dict[str, Any]:
-        settings, names = self.source.all_settings, (self.analysis, *self.source.builds_on)
-        tables = {"sampling": settings.sampling} | {name: settings.table(name) for name in names}
+        tables = self.source.settings_used()
         return {
             name: own.model_dump(mode="json", exclude_none=True) for name, own in tables.items()
         }
@@ -79,7 +82,8 @@ class Chapter:
             [
                 *(session.header.participant, session.header.experiment),
                 *(str(session.header.run), session.header.source),
-                *(session.header.condition or "", str(session.header.protocol["version"])),
+                self.design.label({"condition": session.header.condition} | session.header.levels),
+                str(session.header.protocol["version"]),
                 str(sum(trial.valid for trial in session.trials)),
                 str(sum(not trial.valid for trial in session.trials)),
                 "yes" if session.finished else "no",

@@ -66,7 +66,7 @@ def with_interval(summary: Mapping[str, float] | None, scale: float = 1.0) -> st
     if summary is None:
         return ""
     mean, lower, upper = (scale * summary[part] for part in ("mean", "lower", "upper"))
-    return f"{mean:z.2f} [{lower:z.2f}, {upper:z.2f}]"
+    return spelled(mean, "z.2f") if isnan(lower) else f"{mean:z.2f} [{lower:z.2f}, {upper:z.2f}]"
 
 
 class Statistics:

@@ -4,9 +4,11 @@ import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.planning import PlanItems, PlannedPerson
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.report.section import Section
+from belieflab.analysis.results import Result
 from belieflab.analysis.selection import Selection
-from belieflab.analysis.size.result import SizeResult, analyze_sizes
+from belieflab.analysis.size.result import SizeResult, analyze_sizes, parameters_of
 from belieflab.analysis.size.settings import SizeSettings
 
 
@@ -14,6 +16,9 @@ class SizeAnalysis(Analysis):
     experiments = ("s2afc", "moa", "d2afc", "hand-span")
     order = 40
     Settings = SizeSettings
+
+    def population_of(self, result: Result) -> list[PopulationParameter]:
+        return parameters_of(result, {})
 
     def tables(self, selection: Selection) -> Tables:
         return (selection.trials(),)

@@ -143,6 +143,8 @@ class SizeParticipant:
     true_m: dict[str, float] = field(default_factory=dict)
     tasks: list[str] = field(default_factory=list)
     """Those with valid trials, whether or not these gave an estimate."""
+    items_shown: list[tuple[str, str]] = field(default_factory=list)
+    """Each of those tasks with each of its objects or pairs."""
     estimates: dict[Key, SizeEstimate] = field(default_factory=dict)
     notes: list[SizeNote] = field(default_factory=list)
     chains: dict[str, list[SizeChains]] = field(default_factory=dict)

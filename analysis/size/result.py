@@ -1,32 +1,32 @@
 """From a table of the size tasks' trials to estimates."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from math import log
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.grid import Array
+from belieflab.analysis.population.means import add_population
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import Progress, Result, Row, no_progress, statistic
 from belieflab.analysis.sampling import generator, interval
-from belieflab.analysis.selection import check_one_source
+from belieflab.analysis.selection import check_one_cell, check_one_source
 from belieflab.analysis.size.adjustments import estimate_from_adjustments
 from belieflab.analysis.size.beliefs import estimate_beliefs
+from belieflab.analysis.size.bias import bias_claims, bias_statistics, biases_of, size_parameters
 from belieflab.analysis.size.claims import size_claims
 from belieflab.analysis.size.consistency import Agreement, agreements
 from belieflab.analysis.size.judgements import estimate_from_judgements
 from belieflab.analysis.size.network import estimate_believed_distances
 from belieflab.analysis.size.order import in_order
-from belieflab.analysis.size.person import TASK_OF_MODEL, Key, SizeEstimate, SizeParticipant, bound
+from belieflab.analysis.size.person import TASK_OF_MODEL, Key, Pair, SizeParticipant
 from belieflab.analysis.size.report.priors import size_priors
 from belieflab.analysis.size.settings import SizeSettings
 from belieflab.analysis.size.spans import SpanPair, estimate_spans, span_pairs, span_statistics
@@ -34,7 +34,6 @@ from belieflab.configs.analysis import AnalysisSettings, Sampling, load_analysis
 from belieflab.configs.errors import UserError
 from belieflab.records.schema import PRACTICE
 
-_AVERAGED = ("size_m", "sigma_angle_rad", "log_ratio_bias")
 _TRUE_SIZES = {"object": "true_size_m"} | {
     f"{role}_object": f"{role}_size_m" for role in ("fixed", "moved", "left", "right")
 }
@@ -83,6 +82,7 @@ def analyze_sizes(
     """
     settings = settings or load_analysis_settings()
     check_one_source(trials)
+    check_one_cell(trials)
     trials = trials.loc[trials["experiment"].isin(TASK_OF_MODEL.values())]
     everyone = sorted(trials["participant"].unique())
     practice = is_practice(trials)
@@ -108,7 +108,7 @@ def analyze_sizes(
 
     found, pairs = agreements(people), span_pairs(people)
     population = _population_draws(found, settings.sampling)
-    statistics = [*span_statistics(pairs, settings.sampling.seed), *_statistics(people)]
+    statistics = [*span_statistics(pairs, settings.sampling.seed), *_drift_statistics(people)]
     draws = [
         (key.model, {"participant": one.name, "item": key.item}, {key.parameter: estimate.draws})
         for one in people
@@ -117,10 +117,8 @@ def analyze_sizes(
     ]
     draws += [(key.model, {"item": key.item}, {key.parameter: d}) for key, d in population.items()]
     rows = [*_rows(people), *(key._asdict() | interval(d) for key, d in population.items())]
-    return SizeResult(
+    result = SizeResult(
         estimates=pd.DataFrame({"analysis": "size"} | row for row in rows),
-        statistics=pd.DataFrame({"analysis": "size"} | row for row in statistics),
-        claims=size_claims(found),
         posteriors=stack_by_model(draws),
         priors=size_priors({row["model"] for row in rows}, settings.size.priors),
         left_out=[
@@ -137,20 +135,19 @@ def analyze_sizes(
         span_pairs=pairs,
         true_m=true_m,
     )
+    result = add_population(result, parameters_of(result, true_m))
+    biases = biases_of(result.measurements, true_m)
+    statistics += bias_statistics(biases)
+    return replace(
+        result,
+        statistics=pd.DataFrame({"analysis": "size"} | row for row in statistics),
+        claims=[*size_claims(found), *bias_claims(biases, people)],
+    )
 
 
-def log_biases(person: SizeParticipant) -> dict[Key, float]:
-    """Return what each task says of the person's objects or pairs. A bound counts at its value.
-
-    The report and ``plan`` both test the mean of these over people.
-    """
-    biases = {}
-    for key, estimate in person.estimates.items():
-        if key.parameter == "log_ratio_bias":
-            biases[key] = estimate.value
-        elif key.parameter == "size_m" and key.model != "samples" and key.item in person.true_m:
-            biases[key] = log(estimate.value / person.true_m[key.item])
-    return biases
+def parameters_of(result: Result, true_m: dict[str, float]) -> list[PopulationParameter]:
+    objects = result.estimates.loc[result.estimates["parameter"] == "size_m", "item"].unique()
+    return size_parameters(result.settings.size.priors, list(objects), true_m)
 
 
 def _fit_person(
@@ -171,6 +168,7 @@ def _analyse_person(person: SizeParticipant, trials: pd.DataFrame) -> None:
     valid = trials.loc[trials["valid"]]
     tasks = {str(task): in_order(own) for task, own in valid.groupby("experiment")}
     person.tasks = list(tasks)
+    person.items_shown = [(task, item) for task, own in tasks.items() for item in _items(task, own)]
     if not tasks:
         person.note("all tasks", "there are no valid trials beyond the practice")
     for task, count in trials.loc[~trials["valid"]].groupby("experiment").size().items():
@@ -190,6 +188,12 @@ def _analyse_person(person: SizeParticipant, trials: pd.DataFrame) -> None:
         estimate_believed_distances(person)
         if "s2afc" not in tasks:
             person.note("network", "believed distances need size beliefs from s2afc")
+
+
+def _items(task: str, trials: pd.DataFrame) -> list[str]:
+    if roles := {"moa": ("fixed", "moved"), "d2afc": ("left", "right")}.get(task):
+        return [str(pair) for pair, _ in Pair.split(trials, *roles)]
+    return sorted(map(str, trials["object"].unique()))
 
 
 def _true_sizes(trials: pd.DataFrame) -> dict[str, float]:
@@ -226,45 +230,16 @@ def _population_draws(found: Sequence[Agreement], sampling: Sampling) -> dict[Ke
 
 
 def _rows(people: Sequence[SizeParticipant]) -> Iterator[Row]:
-    averaged: dict[Key, list[SizeEstimate]] = defaultdict(list)
     for person in people:
         for key, estimate in person.estimates.items():
             yield _about(key) | {"participant": person.name} | estimate.summary
-            if key.parameter in _AVERAGED and key.model != "span":
-                averaged[key].append(estimate)
-    for key, estimates in averaged.items():
-        if summary := _group_mean(estimates):
-            yield _about(key) | summary
 
 
-def _group_mean(estimates: Sequence[SizeEstimate]) -> dict[str, float] | None:
-    """If someone has only a bound, so has the mean. Without them it would leave out an extreme."""
-    values = (one.value if one.draws is None else one.draws for one in estimates)
-    draws = np.mean(np.broadcast_arrays(*values), axis=0)
-    bounds = [one.summary for one in estimates if one.is_bound]
-    if not bounds:
-        return interval(draws)
-    for end, share in (("lower", 0.05), ("upper", 0.95)):
-        if not any(np.isnan(one[end]) for one in bounds):
-            return bound(**{end: float(np.quantile(draws, share))}).summary
-    return None
-
-
-def _statistics(people: Sequence[SizeParticipant]) -> Iterator[Row]:
-    biases: dict[Key, list[float]] = defaultdict(list)
+def _drift_statistics(people: Sequence[SizeParticipant]) -> Iterator[Row]:
     for person in people:
-        for key, value in log_biases(person).items():
-            biases[key].append(value)
         for key, drift in person.drifts.items():
             cells = {"participant": person.name, "p": drift.p, "n": drift.trials}
             yield statistic("drift", drift.variance_ratio, **_labels(key), **cells)
-    for key, values in biases.items():
-        cells = {"n": len(values)}
-        if len(set(values)) > 1:
-            test = stats.ttest_1samp(values, 0)
-            lower, upper = test.confidence_interval()
-            cells |= {"lower": lower, "upper": upper, "p": test.pvalue}
-        yield statistic("mean_log_bias", np.mean(values), **_labels(key), **cells)
 
 
 def _labels(key: Key) -> Row:

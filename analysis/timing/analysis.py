@@ -4,9 +4,11 @@ import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.planning import PlanItems, PlannedPerson
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.report.section import Section
+from belieflab.analysis.results import Result
 from belieflab.analysis.selection import Selection
-from belieflab.analysis.timing.result import TimingResult, analyze_timing
+from belieflab.analysis.timing.result import TimingResult, analyze_timing, timing_parameters
 from belieflab.analysis.timing.settings import TimingSettings
 
 
@@ -14,6 +16,9 @@ class TimingAnalysis(Analysis):
     experiments = ("interception-timing", "speed-2afc")
     order = 60
     Settings = TimingSettings
+
+    def population_of(self, result: Result) -> list[PopulationParameter]:
+        return timing_parameters(result)
 
     def tables(self, selection: Selection) -> Tables:
         return (selection.trials(),)

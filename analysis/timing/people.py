@@ -16,7 +16,7 @@ from belieflab.analysis.posteriors import estimate_rows, priors_of
 from belieflab.analysis.practice import is_practice, practice_notes
 from belieflab.analysis.results import Row
 from belieflab.analysis.sampling import generator, interval
-from belieflab.analysis.selection import check_one_source
+from belieflab.analysis.selection import check_one_cell, check_one_source
 from belieflab.analysis.timing.effects import (
     CELL,
     FEWEST_IN_CELL,
@@ -100,6 +100,7 @@ def read_people(
 ) -> tuple[list[TimingParticipant], list[str]]:
     """Return each person with all that needs no fit, and what was left out."""
     check_one_source(trials)
+    check_one_cell(trials)
     trials = trials.loc[trials["experiment"].isin(EXPERIMENTS.values())]
     if trials.empty:
         raise UserError(f"The timing analysis needs trials of {' or '.join(EXPERIMENTS.values())}.")

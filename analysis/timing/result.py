@@ -1,19 +1,20 @@
 """From a table of timed presses and speed comparisons to estimates and claims."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
-import xarray as xr
 
 from belieflab.analysis.cache import run_jobs
 from belieflab.analysis.computing.parallel import Failure, in_processes
+from belieflab.analysis.population.means import add_population
+from belieflab.analysis.population.measurements import PopulationParameter, every_parameter
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.results import Progress, Result, Row, no_progress, statistics_table
-from belieflab.analysis.sampling import interval
 from belieflab.analysis.timing import statistics
 from belieflab.analysis.timing.claims import contrast_claims
 from belieflab.analysis.timing.effects import TASK
+from belieflab.analysis.timing.model import PRESSES
 from belieflab.analysis.timing.people import (
     EXPERIMENTS,
     TimingParticipant,
@@ -22,7 +23,10 @@ from belieflab.analysis.timing.people import (
     pooled_cells,
     read_people,
 )
+from belieflab.analysis.timing.rivals import DELAY
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
+
+_MAIN = ("contrast_delay", "contrast_exponent", "sigma", "lateness", "motor_weber")
 
 
 @dataclass(frozen=True)
@@ -89,8 +93,8 @@ def analyze_timing(
         for model, fit in person.fits.items()
     )
     rows = _statistics(people, settings)
-    return TimingResult(
-        estimates=[*estimates, *_group_estimates(posteriors)],
+    result = TimingResult(
+        estimates=[*estimates, *_delays(people)],
         statistics=statistics_table({"analysis": "timing", "experiment": TASK} | r for r in rows),
         claims=list(contrast_claims(people)),
         posteriors=posteriors,
@@ -101,17 +105,23 @@ def analyze_timing(
         people=people,
         contrasts=contrasts_shown(people),
     )
+    return add_population(result, timing_parameters(result))
+
+
+def timing_parameters(result: Result) -> list[PopulationParameter]:
+    return [replace(one, effects=one.name in _MAIN) for one in every_parameter(result.estimates)]
 
 
 def _about(model: str) -> Row:
     return {"analysis": "timing", "experiment": EXPERIMENTS[model], "model": model}
 
 
-def _group_estimates(posteriors: Mapping[str, xr.Dataset]) -> Iterator[Row]:
-    """Yield the mean of the people who took part."""
-    for model, posterior in posteriors.items():
-        for name, draws in posterior.astype(float).mean("participant").items():
-            yield _about(model) | {"parameter": name} | interval(draws.to_numpy())
+def _delays(people: Sequence[TimingParticipant]) -> Iterator[Row]:
+    """Yield the log delay of presses at the faintest contrast, which needs no observer."""
+    for person in people:
+        if delay := person.effects.get(PRESSES, {}).get(DELAY):
+            about = _about(PRESSES) | {"participant": person.name, "parameter": "contrast_delay"}
+            yield about | {"mean": delay.value, "lower": delay.lower, "upper": delay.upper}
 
 
 def _statistics(people: Sequence[TimingParticipant], settings: AnalysisSettings) -> Iterator[Row]:

@@ -24,7 +24,11 @@ _METHOD = [
     "before any feedback. Both groups are fitted with the model of the puck analysis. A press "
     "counts as the impulse 0.9 N × press, and the keyboard's friction is chosen so that both "
     "groups' mean mass beliefs match.",
-    "The claim is supported if a Newtonian majority is supported with the real puck and "
+    "A group's distance from Newton is the root mean square of its population's exponents less "
+    "½. The haptic group is called nearer if that has a probability of 97.5%, also when the "
+    "keyboard group's exponents are moved to the haptic task's distances, as an affine rule would "
+    "move them.",
+    "The stronger claim is supported if a Newtonian majority is supported with the real puck and "
     "contradicted at the keyboard, each by the rule of the puck analysis. The tasks differ in more "
     "than touch, so it does not say why.",
     "Tests between the groups take them as different people: Mann-Whitney, and Brown-Forsythe for "

@@ -161,9 +161,9 @@ def _rule_table(result: TaskResult) -> ReportTable:
     note = (
         "Log Bayes factors are summed, which supposes that everyone follows one rule. The share is "
         "that of Newtonian people in the population, among the four rules. The mean exponent is "
-        "that of these participants. Pooled odds are the thesis's measure: the mean of people's "
-        "posterior probabilities, as odds. A row for several phases supposes that each person "
-        "keeps to one rule in them. Brackets hold 95% intervals."
+        "the population's, over all conditions. Pooled odds are the thesis's measure: the mean of "
+        "people's posterior probabilities, as odds. A row for several phases supposes that each "
+        "person keeps to one rule in them. Brackets hold 95% intervals."
     )
     return ReportTable("The Newtonian rule against its rivals", header, rows, note)
 
@@ -180,8 +180,7 @@ def _mass_table(result: TaskResult) -> ReportTable:
         for group in result.masses
     ]
     note = (
-        "The interval is for the mean of these participants. How far other people might differ "
-        "shows in the last column. A mass belief presumes the Newtonian rule."
+        "Brackets hold 95% intervals for the population. A mass belief presumes the Newtonian rule."
     )
     return ReportTable("Mass beliefs", [*header, "SD over people (kg)"], rows, note)
 

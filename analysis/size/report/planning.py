@@ -10,7 +10,8 @@ from belieflab.analysis.planning import (
     own_rows,
     recovery,
 )
-from belieflab.analysis.size.result import SizeResult, log_biases
+from belieflab.analysis.size.bias import biases_of
+from belieflab.analysis.size.result import SizeResult
 
 
 def plan_sizes(result: SizeResult, person: PlannedPerson) -> PlanItems:
@@ -36,12 +37,11 @@ def plan_sizes(result: SizeResult, person: PlannedPerson) -> PlanItems:
         elif parameter == "log_ratio_bias":
             larger, smaller = pairs[item]
             yield recovery(row, item, own[larger] - own[smaller])
-    for one in result.people:
-        for key, score in log_biases(one).items():
-            if key.parameter == "size_m":
-                text, truth = f"How large is '{key.item}' believed to be?", typical[key.item]
-            else:
-                larger, smaller = pairs[key.item]
-                text = f"How large is '{larger}' believed to be, beside '{smaller}'?"
-                truth = typical[larger] - typical[smaller]
-            yield PlanAnswer(PlanQuestion(text, "too large", "too small", "as it is"), truth, score)
+    for (_, _, item), [(score, _, _)] in biases_of(result.measurements, result.true_m).items():
+        if item in typical:
+            text, truth = f"How large is '{item}' believed to be?", typical[item]
+        else:
+            larger, smaller = pairs[item]
+            text = f"How large is '{larger}' believed to be, beside '{smaller}'?"
+            truth = typical[larger] - typical[smaller]
+        yield PlanAnswer(PlanQuestion(text, "too large", "too small", "as it is"), truth, score)

@@ -1,10 +1,10 @@
 """The size analysis in words and tables."""
 
 from collections.abc import Callable, Iterator
-from math import exp, isnan
+from math import exp
 from statistics import median
 
-from belieflab.analysis.report.section import Headline, ReportTable, Section, p_text, with_interval
+from belieflab.analysis.report.section import Headline, ReportTable, Section, with_interval
 from belieflab.analysis.report.style import draw_one
 from belieflab.analysis.size import SizeResult
 from belieflab.analysis.size.person import TASK_NAMES, Key, SizeEstimate
@@ -21,6 +21,8 @@ _METHOD = [
     "smaller. D-2AFC gives it as the point of subjective equality, and MoA as the log ratio of the "
     "two distances. Perceptual noise is the difference in visual angle that is judged rightly 75% "
     "of the time. An estimate beyond the stimuli is given only as a bound.",
+    "The population is called biased if the 95% interval of its mean log bias leaves out zero, and "
+    "unbiased if that interval lies within 5% of zero. Someone with a bound counts at that bound.",
     "Two tasks agree if people's own biases in them are correlated in the population, given each "
     "person's uncertainty, and still are without the person who favours that most. Beliefs explain "
     "MoA's errors if those two tasks agree, and people do not just repeat their first setting.",
@@ -44,7 +46,6 @@ def size_section(result: SizeResult, simulated: bool) -> Section:
         span_table(result),
         _bias_table(result),
         _slope_table(result),
-        _mean_table(result),
     ]
     return Section(
         "Size beliefs and distance",
@@ -196,19 +197,6 @@ def _slope_table(result: SizeResult) -> ReportTable:
     return ReportTable(
         "Slopes in MoA", header, rows, "The fixed ball's distance over the moved ball's."
     )
-
-
-def _mean_table(result: SizeResult) -> ReportTable:
-    rows = []
-    for row in result.statistics.query("statistic == 'mean_log_bias' and n > 1").to_dict("records"):
-        if not isnan(row["p"]):
-            mean = with_interval(row | {"mean": row["value"]})
-            rows.append(
-                [TASK_NAMES[row["model"]], row["item"], f"{row['n']:g}", mean, p_text(row["p"])]
-            )
-    header = ["Task", "Object or pair", "People", "Log of believed over true", "t-test"]
-    note = "Brackets hold 95% t intervals over people. Someone with a bound counts at that bound."
-    return ReportTable("The population's mean biases", header, rows, note)
 
 
 def _slopes(result: SizeResult) -> Iterator[tuple[str, str, SizeEstimate, SizeEstimate | None]]:
