@@ -67,7 +67,7 @@ def _section(analysis: Analysis, part: Part) -> Section:
 
 
 def _joined(sections: Sequence[Section], parts: Sequence[Part]) -> Section:
-    """With several cells, the claims and their figures stay in the chapter. The rest are details."""
+    """With several cells, only the claims and their figures stay in the chapter."""
     if len(parts) == 1 and not parts[0].levels:
         return sections[0]
     findings, plots, tables = [], [], []
