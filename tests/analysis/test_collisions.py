@@ -115,6 +115,7 @@ def test_a_simulated_cohort_shows_what_people_show(cohort):
     assert [(claim.verdict, claim.people) for claim in watching.claims] == [("supported", 8)]
 
 
+@pytest.mark.slow
 def test_the_order_of_rows_decides_nothing(cohort):
     trials, collisions = (t[t.participant <= "sim02"] for t in cohort)
     with caching(Path("cache")):

@@ -14,7 +14,6 @@ from belieflab.analysis.size.report.planning import plan_sizes
 from belieflab.configs.errors import UserError
 from belieflab.observers.chains import burn_in
 from belieflab.records import load_trials
-from belieflab.study.planning.power import conclude
 from tests.support.commands import refusal, simulated_task, succeeds
 
 TASKS = ("s2afc", "moa", "d2afc")
@@ -242,7 +241,7 @@ def test_plan_scores_what_the_report_tests():
         own = [one for one in answers if all(name in one.question.text for name in pair.split("/"))]
         scores = [one.score for one in own]
         assert np.mean(scores) == pytest.approx(row["value"])
-        assert conclude(own[0].question, scores) == int(row["lower"] > 0) - int(row["upper"] < 0)
+        assert own[0].question.conclude(scores) == int(row["lower"] > 0) - int(row["upper"] < 0)
     assert tests["lower"]["soccer/tennis"] > 0
 
 

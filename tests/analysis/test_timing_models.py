@@ -104,10 +104,8 @@ def test_the_rival_is_the_observer_with_its_contrast_terms_at_zero(name):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")
-@pytest.mark.parametrize(
-    "name", ["presses", "presses-no-contrast", "comparisons", "comparisons-no-contrast"]
-)
-def test_each_model_predicts_from_its_prior_and_is_fitted_and_scored(name):
+@pytest.mark.parametrize("name", ["presses-no-contrast", "comparisons"])
+def test_each_likelihood_predicts_from_its_prior_and_is_fitted_and_scored(name):
     table = table_for(name, 3 if name.startswith("presses") else 1, np.random.default_rng(1))
     model = build_model(table, name)
     [observed] = model.observed_RVs
