@@ -16,6 +16,7 @@ from belieflab.cli import (
     demo,
     design,
     export,
+    form,
     import_tables,
     init,
     locomotion,
@@ -60,6 +61,7 @@ _COMMAND_GROUPS: dict[str, dict[str, Callable[..., None]]] = {
     "Manage the data": {
         "exclude": notes.exclude,
         "include": notes.include,
+        "form": form.form,
         "rename": rename.rename,
         "withdraw": withdraw.withdraw,
         "merge": merge.merge,

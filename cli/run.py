@@ -11,6 +11,7 @@ from typer import Option
 
 from belieflab.cli.asking import can_ask
 from belieflab.cli.console import quoted, say, warn
+from belieflab.cli.form import ask_in_terminal
 from belieflab.cli.options import Config, Data, ExperimentName, Language, Overrides, RigFile, pairs
 from belieflab.configs.errors import UserError
 from belieflab.configs.plugins import place_of_mistake
@@ -41,6 +42,10 @@ def run(
     visit: Annotated[
         int | None, Option(metavar="N", help="Repeat or skip a visit. Default: the one due.")
     ] = None,
+    answer: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD=VALUE", help="An answer to the participant form, given beforehand."),
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
     new_run: Annotated[bool, Option("--new-run", help="Add a session for a known ID.")] = False,
     pilot: Annotated[bool, Option("--pilot", help="Try it in a window; not analysed.")] = False,
@@ -54,8 +59,10 @@ def run(
 ) -> None:
     """Run a session with a person."""
     from belieflab.records import names
+    from belieflab.records.design.answers import answers_of
     from belieflab.session.finding import experiment_type
     from belieflab.study.booking import book_new, book_resumed, choose_rig, earlier_sessions
+    from belieflab.study.design.form import fill_in
     from belieflab.study.design.visits import due_visit
     from belieflab.study.folder import Study
     from belieflab.study.headers import remarks_on
@@ -99,6 +106,11 @@ def run(
             "or use --new-run for a real session."
         )
     chosen_rig = choose_rig(study.file("rig.toml", rig), rig is not None, source)
+    if can_ask() or answer or not pilot:
+        known = answers_of(booking.folder, booking.header)
+        ask, given = ask_in_terminal if can_ask() else None, pairs(answer, "--answer")
+        answers = fill_in(study.settings().form, known, given, texts.language, ask)
+        booking = replace(booking, answers=answers)
     resume_command = [f"belieflab run {experiment} --participant {quoted(participant)}"]
     resume_command += [
         f"{flag} {quoted(path)}" for flag, path in (("--data", data), ("--rig", rig)) if path

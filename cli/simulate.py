@@ -40,7 +40,7 @@ def simulate(
         warn(remark)
     traits = apply_pairs({}, observer or (), "--observer")
     sessions = simulation.simulate(
-        protocol, [traits] * participants, study.data(data), seed, devices
+        protocol, [traits] * participants, study.data(data), seed, devices, study.settings().form
     )
     visits = len(orders(protocol.factors, "visit")[0])
     done = list(progress(sessions, "Simulating sessions", participants * visits))

@@ -59,6 +59,10 @@ def status(
         ),
     )
     _say_list("Still to do", (f"{who}: {', '.join(left)}" for who, left in found.to_do().items()))
+    _say_list(
+        "Form not complete; 'run' will ask, or use 'belieflab form'",
+        (f"{who}: {', '.join(fields)}" for who, fields in found.unanswered.items()),
+    )
     _say_list("Protocol changes", found.changes)
     _say_list("Overrides", (line for session in found.sessions for line in session.overrides))
     _say_list(

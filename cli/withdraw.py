@@ -25,7 +25,7 @@ def withdraw(
     ] = None,
 ) -> None:
     """Delete for good everything about a participant who withdraws. Asks first."""
-    from belieflab.records.names import same_person
+    from belieflab.records.names import FORM, same_person
     from belieflab.study.folder import Study
     from belieflab.study.managing import withdrawal
 
@@ -33,6 +33,8 @@ def withdraw(
     traces = withdrawal.find_participant_data(folder, participant, also or ())
     name = traces.participant
     to_delete = [f"the session {session}" for session in traces.sessions]
+    if any((session / FORM).exists() for session in traces.sessions):
+        to_delete.append("their answers to the participant form")
     if notes := sum(map(traces.is_about_them, traces.notes.rows.values())):
         to_delete.append(f"{counted(notes, 'note')} about them")
     to_delete += traces.outputs.descriptions

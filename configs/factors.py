@@ -154,15 +154,15 @@ def _check_level_names(names: list[str]) -> None:
             )
 
 
-def check_factor_name(name: str, columns: Collection[str] = ()) -> None:
+def check_factor_name(name: str, columns: Collection[str] = (), what: str = "factor") -> None:
     """Raise a ValueError unless the name can be that of a column, and stand in a formula."""
     if not _NAME.fullmatch(name) or name.startswith("model_"):
         raise ValueError(
-            f"a factor cannot be called {name!r:.50}. Begin with a letter, and use up to 40 "
+            f"a {what} cannot be called {name!r:.50}. Begin with a letter, and use up to 40 "
             "letters, digits and underscores"
         )
     if name.casefold() in (one.casefold() for one in (*_TAKEN, *columns)):
         raise ValueError(
-            f"a factor becomes a column of the trials, and '{name}' is in use there. Give the "
-            "factor another name"
+            f"a {what} becomes a column of the tables, and '{name}' is in use there. Give the "
+            f"{what} another name"
         )

@@ -1,7 +1,7 @@
 """Preparing a new or resumed session before its window opens: its folder, header and rig."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from belieflab.configs.protocol import Protocol
 from belieflab.configs.rig import Rig, load_rig
 from belieflab.configs.texts import Texts
 from belieflab.records import names
+from belieflab.records.design.answers import FormAnswer
 from belieflab.records.folder.changes import finish_changes
 from belieflab.records.folder.survey import describe_conflict_copy, survey
 from belieflab.records.folder.withdrawals import read_withdrawals
@@ -35,6 +36,8 @@ class Booking:
     new: bool
     texts: Texts | None = None
     """What the participant reads. None means the shipped English texts."""
+    answers: Sequence[FormAnswer] = ()
+    """To the participant form. They are stored only once the session is."""
 
 
 def earlier_sessions(data: Path, participant: str, experiment: str = "") -> list[Session]:

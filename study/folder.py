@@ -107,6 +107,11 @@ class Study:
                 f"The protocol of {task.source_file()} says experiment = '{protocol.experiment}'. "
                 f"It must give the task's own name, '{experiment}'."
             )
+        if protocol.factors and (both := protocol.factors.keys() & self.settings().form.keys()):
+            raise UserError(
+                f"'{min(both)}' is both a factor of {experiment} and a field of the form in "
+                f"{MARKER}, and each becomes a column. Give one of them another name."
+            )
         return protocol
 
     def kept_defaults(self, experiment: str, path: Path | None) -> list[str]:

@@ -38,6 +38,7 @@ from belieflab.session.source_copies import (
 )
 from belieflab.session.streaming import streaming
 from belieflab.study.booking import Booking
+from belieflab.study.design.form import store_answers
 from belieflab.study.monitoring.terminal import Terminal
 from belieflab.study.monitoring.view import View
 
@@ -135,6 +136,7 @@ def sit(
             loop.run_in_background(
                 lambda: create_session(folder, header.model_copy(update={"rig": rig_values}))
             )
+        loop.run_in_background(lambda: store_answers(folder, booking.answers))
         for at_level in experiment.at_each_level():
             loop.run_in_background(partial(at_level.store_files, folder))
         loop.run_in_background(lambda: store_sources(type(experiment), folder))

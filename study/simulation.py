@@ -6,6 +6,7 @@ from typing import Any
 
 from belieflab.configs.errors import UserError
 from belieflab.configs.factors import Levels, cell_label, crossed
+from belieflab.configs.form import Form
 from belieflab.configs.loader import first_difference
 from belieflab.configs.protocol import Protocol
 from belieflab.records import names
@@ -24,6 +25,7 @@ from belieflab.study import allocation
 from belieflab.study.booking import Booking
 from belieflab.study.design.cells import cell_of
 from belieflab.study.design.effects import observer_at
+from belieflab.study.design.form import store_simulated_answers
 from belieflab.study.design.visits import visit_count
 from belieflab.study.headers import new_header
 from belieflab.study.simulated_lab import sit_in_lab
@@ -35,6 +37,7 @@ def simulate(
     data: Path,
     seed: int = 0,
     devices: bool = False,
+    form: Form | None = None,
 ) -> Iterator[Path]:
     """Simulate sim01, sim02, ... and yield each session's folder as it is finished.
 
@@ -50,7 +53,10 @@ def simulate(
     others = [h for h in readable_headers(data)[0].values() if h.experiment != protocol.experiment]
     for header, traits in zip(cohort(protocol, len(people), seed, others), people, strict=True):
         for visit in all_visits(header):
-            yield simulate_one(visit, data, traits, devices)
+            folder = simulate_one(visit, data, traits, devices)
+            if form:
+                store_simulated_answers(form, folder, visit)
+            yield folder
 
 
 def cohort(

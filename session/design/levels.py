@@ -128,7 +128,7 @@ def _check_size(protocol: Protocol) -> None:
 
 def _check_changes(protocol: Protocol) -> None:
     changes = list(_changed_settings(protocol.factors))
-    for name, level, key in changes:
+    for name, level, key, _ in changes:
         varies, start = protocol.factors[name].varies, f"{name}={level} changes {key}"
         if any(_overlap(key, fixed) for fixed in _OF_THE_STUDY):
             raise ValueError(f"{start}, which holds for the whole study. Take it out of the level")
@@ -141,8 +141,10 @@ def _check_changes(protocol: Protocol) -> None:
             )
         if varies == "trial" and key == "break_every":
             raise ValueError(f"{start}, but mixed trials have their rests together. Set it for all")
-    for (name, level, key), (other, other_level, other_key) in combinations(changes, 2):
-        if name != other and _overlap(key, other_key):
+    for first, second in combinations(changes, 2):
+        (name, level, key, value), (other, other_level, other_key, other_value) = first, second
+        # They may agree, as when neither the control group nor the second day has any training.
+        if name != other and _overlap(key, other_key) and (key, value) != (other_key, other_value):
             raise ValueError(
                 f"{name}={level} and {other}={other_level} both change "
                 f"{max(key, other_key, key=len)}, so one would undo the other. Leave each setting "
@@ -150,10 +152,10 @@ def _check_changes(protocol: Protocol) -> None:
             )
 
 
-def _changed_settings(factors: Factors) -> Iterator[tuple[str, str, str]]:
+def _changed_settings(factors: Factors) -> Iterator[tuple[str, str, str, Any]]:
     for name, factor in factors.items():
         for level, changes in factor.levels.items():
-            yield from ((name, level, key) for key, _ in dotted(changes))
+            yield from ((name, level, *change) for change in dotted(changes))
 
 
 def _overlap(key: str, other: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from belieflab.configs.errors import UserError
 from belieflab.configs.task_files import task_names
 from belieflab.records import identity, names
+from belieflab.records.design.answers import answers_by_person
 from belieflab.records.design.factors import design_conflicts
 from belieflab.records.folder.survey import Survey, survey
 from belieflab.records.folder.withdrawals import read_withdrawals
@@ -32,6 +33,8 @@ class StudyStatus:
     changes: list[str]
     problems: list[str]
     survey: Survey
+    unanswered: dict[str, list[str]]
+    """The fields of the form that each real participant has not been asked."""
 
     def by_experiment(self) -> dict[str, list[Session]]:
         """Return each experiment's sessions, in the study's order."""
@@ -123,7 +126,17 @@ def read_status(study: Study, path: Path) -> StudyStatus:
         except UserError as error:
             problems.append(str(error))
     withdrawn = [mark.participant for mark in read_withdrawals(data).marks]
-    return StudyStatus(sessions, notes, withdrawn, study.settings().order, changes, problems, found)
+    settings, unanswered = study.settings(), {}
+    real = [one for one in sessions if one.header.source in ("human", "imported")]
+    try:
+        for name, answers in answers_by_person(real).items():
+            if lacking := [field for field in settings.form if field not in answers]:
+                unanswered[name] = lacking
+    except UserError as error:
+        problems.append(str(error))
+    return StudyStatus(
+        sessions, notes, withdrawn, settings.order, changes, problems, found, unanswered
+    )
 
 
 def protocol_changes(sessions: Sequence[Session]) -> list[str]:

@@ -12,13 +12,19 @@ from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import Progress
 from belieflab.analysis.selection import Selection, design_of
 from belieflab.configs.errors import UserError
+from belieflab.configs.words import listed
 from belieflab.records.columns import Column
 from belieflab.records.design.factors import factors_of
 from belieflab.records.exporting.behaviour import behaviour_files, paths_label
 from belieflab.records.exporting.folder import DESCRIPTION, README, write_export
 from belieflab.records.exporting.markers import marker_files
 from belieflab.records.exporting.motion import Scans, missing_streams, motion_files
-from belieflab.records.exporting.people import in_visit, participant_files
+from belieflab.records.exporting.people import (
+    SharedAnswers,
+    in_visit,
+    participant_files,
+    shared_answers,
+)
 from belieflab.records.exporting.shareable import shareable_rows
 from belieflab.records.exporting.spelling import (
     json_bytes,
@@ -29,6 +35,7 @@ from belieflab.records.exporting.tidy import EXCEL_ROWS, TABLES, tidy_files
 from belieflab.records.mouse_paths import has_paths
 from belieflab.records.output_folder import File, describe
 from belieflab.records.session import Session, respelled
+from belieflab.study.folder import Study
 from belieflab.study.outputs import remember_output
 from belieflab.study.writing_up.methods import procedure_of
 
@@ -79,9 +86,10 @@ def export_selection(selection: Selection, data: Path, out: Path, progress: Prog
     subjects = subject_labels(session.header.participant for session in sessions)
     numbered = _number_protocols(sessions)
     _check_labels(sessions)
+    answers = shared_answers(sessions, Study.around(data).settings().form)
 
     remember_output(data, out)
-    files = _files(numbered, subjects, selection.simulated, progress)
+    files = _files(numbered, subjects, selection.simulated, answers, progress)
     kept = write_export(out, describe(data, out, subjects), files)
     remarks += [f"{out / name} has your edits, and was kept. Check that it fits." for name in kept]
     remarks += [line for session in sessions for line in missing_streams(session)]
@@ -90,6 +98,8 @@ def export_selection(selection: Selection, data: Path, out: Path, progress: Prog
         for name, subject in subjects.items()
         if subject != f"sub-{name}"
     ]
+    if answers.columns:
+        remarks.append(f"Of the participant form, the export has {listed(answers.columns)}.")
     several = {session.header.experiment for session, number in numbered if number > 1}
     remarks += dict.fromkeys(
         f"Protocol {number} of {header.experiment} is version '{header.protocol['version']}'."
@@ -143,6 +153,7 @@ def _files(
     numbered: Sequence[tuple[Session, int]],
     subjects: dict[str, str],
     simulated: bool,
+    answers: SharedAnswers,
     progress: Progress,
 ) -> Iterator[File]:
     warning = f"{_SIMULATED} " if simulated else ""
@@ -163,11 +174,17 @@ def _files(
     described = [
         (
             s.header.experiment,
-            _LEAD_COLUMNS | s.task.trial_columns | {n: factors[n] for n in s.factors},
+            _LEAD_COLUMNS
+            | answers.columns
+            | s.task.trial_columns
+            | {n: factors[n] for n in s.factors},
         )
         for s in sessions
     ]
-    yield from tidy_files(list(_tidy_rows(numbered, subjects)), described)
+    yield from tidy_files(
+        [row | answers.by_person[row["participant"]] for row in _tidy_rows(numbered, subjects)],
+        described,
+    )
 
     tasks = ", ".join(dict.fromkeys(session.header.experiment for session, _ in numbered))
     description: dict[str, Any] = {
@@ -195,4 +212,4 @@ def _files(
             "utf-8"
         ),
     )
-    yield from participant_files(sessions, subjects, simulated)
+    yield from participant_files(sessions, subjects, simulated, answers)

@@ -250,6 +250,8 @@ def test_levels_that_are_wrong_only_together_are_found_and_a_visit_may_change_th
     )
     with pytest.raises(UserError, match=r"group=control, day=second: .*no phase has any trials"):
         protocol_of(text)
+    agreeing = protocol_of(text.replace("phases.test", "phases.training"))
+    assert true_traits(cohort(agreeing, 1, 0)[0], {}, {"group": "control", "day": "second"})
     with pytest.raises(UserError, match=r"group=control: .* no 'training'.* prior"):
         protocol_of(TWO_DAYS[TWO_DAYS.index("[factors") :])
     text = '[factors.view]\nvaries = "visit"\nlevels = { flat = {}, vr = { display = "vr" } }'

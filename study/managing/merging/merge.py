@@ -6,6 +6,7 @@ from pathlib import Path
 
 from belieflab.configs.errors import UserError
 from belieflab.records import names
+from belieflab.records.design.answers import FormAnswer, answers_bytes, read_answers
 from belieflab.records.folder.changes import Changes, changing
 from belieflab.records.notes import Note, read_notes
 from belieflab.records.notes.book import NoteBook
@@ -88,7 +89,7 @@ def _bring_in(
     due = [session for session in sessions if session.fullest is not session.copies.get(here)]
     new_folders = []
     for session in progress(due, "Copying sessions", len(due)) if due else ():
-        new_folders.append(_copy(session.fullest, session.header, changes))
+        new_folders.append(_copy(session.fullest, session.header, _answers(session), changes))
         state = "" if session.fullest.finished else " (unfinished)"
         how = "Updated" if here in session.copies else "Added"
         report.done.append(f"{how} {session.header.label}{state}")
@@ -98,8 +99,12 @@ def _bring_in(
         if own and own is not session.fullest:
             changes.set_aside(own.folder)
         elif own:
+            place = own.folder
             if session.header != read_header(own.folder):
-                new_folders.append(changes.correct_session(own.folder, session.header))
+                new_folders.append(place := changes.correct_session(own.folder, session.header))
+            if len(answers := _answers(session)) > len(read_answers([own.folder])):
+                changes.write(place / names.FORM, answers_bytes(answers))
+                report.done.append(f"Updated the form's answers of {session.header.participant}")
             if len(session.copies) > 1 or session.replaced:
                 report.already_there += 1
         if own and own.label != session.header.label:
@@ -110,11 +115,19 @@ def _bring_in(
     return new_folders
 
 
-def _copy(session: Session, header: Header, changes: Changes) -> Path:
+def _answers(session: JoinedSession) -> list[FormAnswer]:
+    """Return all that any PC has entered into the form, with this session or one it replaces."""
+    copies = (copy for one in (session, *session.replaced) for copy in one.copies.values())
+    return read_answers(copy.folder for copy in copies)
+
+
+def _copy(session: Session, header: Header, answers: list[FormAnswer], changes: Changes) -> Path:
     temporary, place = changes.add_session(header)
+    if answers:
+        write_whole(temporary / names.FORM, answers_bytes(answers))
     for path in sorted(session.folder.rglob("*")):
         is_wanted = not names.is_hidden_file(path) or path.name == names.TABLE_PENDING
-        if path.is_file() and is_wanted and path.name != names.CORRECTIONS:
+        if path.is_file() and is_wanted and path.name not in (names.CORRECTIONS, names.FORM):
             copy = temporary / path.relative_to(session.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
             write_whole(copy, path.read_bytes())
