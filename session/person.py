@@ -29,7 +29,7 @@ class Person:
         loop.tell(
             SittingStatus("resting" if instructions.role == "break" else "reading the instructions")
         )
-        always = instructions.essential or instructions.role in ("level", "break")
+        always = instructions.essential or instructions.role == "break"
         if self._shows_instructions or always:
             self._turn_pages(instructions)
         if self._shows_instructions and instructions.role == "welcome":

@@ -93,18 +93,29 @@ def _blocks(experiment: _Experiment) -> Schedule:
     for index, strands in enumerate(blocks):
         if index:
             yield _rest(experiment, _responses(numbers), total)
-        for told in _joined(strands, ("welcome", "adaptation")):
-            if opening.get(told.role) != told.body:
+        first_pages = list(_joined(strands, ("welcome", "adaptation")))
+        for told in first_pages:
+            if told.essential or opening.get(told.role) != told.body:
                 opening[told.role] = told.body
                 yield told
         levels = strands[0].experiment.levels
         if words := [one.instructions[levels[n]] for n, one in factors.items() if one.instructions]:
-            yield Instructions("level", experiment.texts("task_title"), "\n\n".join(words))
-        yield from _block(strands, numbers, experiment.random.stream("mixing", index))
+            title = experiment.texts("task_title")
+            yield Instructions("level", title, "\n\n".join(words), essential=True)
+        reminders = [told for told in first_pages if told.essential]
+        yield from _block(strands, numbers, reminders, experiment.random.stream("mixing", index))
 
 
-def _block(strands: Sequence[_Strand], numbers: Counter[_Part], random: RandomStream) -> Schedule:
-    """Yield one block, part by part. ``numbers`` counts each part's trials through all blocks."""
+def _block(
+    strands: Sequence[_Strand],
+    numbers: Counter[_Part],
+    reminders: Sequence[Instructions],
+    random: RandomStream,
+) -> Schedule:
+    """Yield one block, part by part. ``numbers`` counts each part's trials through all blocks.
+
+    Mixed levels rest together, and ``reminders`` follow each of those rests.
+    """
     is_mixed, first = len(strands) > 1, strands[0].experiment
     every = getattr(first.protocol, "break_every", 0) if is_mixed else 0
     while waiting := [strand for strand in strands if strand.step is not None]:
@@ -118,6 +129,7 @@ def _block(strands: Sequence[_Strand], numbers: Counter[_Part], random: RandomSt
                 yield from _joined(own, ("phase",), total)
                 if every and done and done % every == 0 and not part[1]:
                     yield _rest(first, done, max(total, done + 1))
+                    yield from reminders
             else:
                 yield from own[0].unread
             for strand in own:

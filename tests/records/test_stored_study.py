@@ -16,7 +16,7 @@ from belieflab.records import load_trials
 from belieflab.records.exporting.reading import load_export
 from tests.support.commands import refusal, succeeds
 from tests.support.desktop import logged
-from tests.support.people import sit
+from tests.support.people import enrol, sit
 
 UNFINISHED = Path("data/sub-P03/puck-keyboard_run-1")
 
@@ -40,6 +40,15 @@ def test_its_notes_exclusions_and_withdrawal_hold():
         assert line in text
     assert "Problems" not in text
     assert "has withdrawn" in refusal("run", "puck-keyboard", "--participant", "P05")
+
+
+def test_its_allocation_goes_on_as_the_release_would_have():
+    before = Path("allocation.csv").read_bytes()
+    headers = [enrol(f"N{number}").header for number in range(4)]
+    assert [(h.allocation.list, h.allocation.place, h.condition[:5]) for h in headers] == [
+        *((1, 3, "light"), (1, 4, "heavy"), (1, 6, "heavy"), (1, 7, "heavy"))
+    ]
+    assert Path("allocation.csv").read_bytes() == before
 
 
 def test_its_unfinished_session_goes_on_to_its_end():

@@ -35,38 +35,28 @@ def study(task, form=""):
 @pytest.mark.slow
 def test_one_person_comes_on_two_days(desktop):
     places, run = study("puck-keyboard", FORM)
-    group = places.levels[0].removeprefix("group=")
-    settings = ["phases.training.trials=1", "phases.test.trials=2", "physics.friction=0.4"]
-    run += each("--set", [*settings, "timing.black_s=0.05", "timing.score_s=0.1"])
+    assert places.levels[0] == "group=control"
+    run += each("--set", ["phases.test.trials=2", "timing.black_s=0.05"])
     answers = each("--answer", ["consent=yes", "age=24", "handedness=left"])
     for visit, options in ((1, answers), (2, [])):
-        folder = Path(f"data/sub-P1/puck-keyboard_run-{visit}")
         with desktop.start(*run, *options) as sitting:
             sitting.turn_page()
-            if group == "trained":
-                sitting.see("rink")
-                desktop.hold(0.2)
-                sitting.wait_until(lambda: logged(folder, "trial"), "shot")  # noqa: B023
-                while len(logged(folder, "trial")) == 1:  # A press during the slide is no shot.
-                    desktop.hold(0.3)
-                sitting.turn_page()
-            else:
-                sitting.shoot(0.3)
+            sitting.shoot(0.3)
             sitting.see("rink")
             desktop.hold(0.4)
             status, output = sitting.finish()
         assert status == 0, output
         assert f"visit {visit} of 2" in output
-        assert group not in output
+        assert "control" not in output
         assert ("P1: visit 2 of puck-keyboard" in succeeds("status")) == (visit == 1)
     assert "has finished the last visit" in refusal(*run)
 
     succeeds("replay", "data", "--verify")
     assert load_participants("data").age.tolist() == [24]
     succeeds("export", "--out", "shared")
-    tidy = pd.read_csv("shared/derivatives/tables/trials.csv").query("phase == 'test'")
+    tidy = pd.read_csv("shared/derivatives/tables/trials.csv")
     assert tidy.day.tolist() == ["first", "first", "second", "second"]
-    assert set(zip(tidy.group, tidy.handedness, strict=True)) == {(group, "left")}
+    assert set(zip(tidy.group, tidy.handedness, strict=True)) == {("control", "left")}
 
 
 @pytest.mark.slow
@@ -78,6 +68,7 @@ def test_one_person_judges_sizes_in_two_blocks_and_stops_between_them(desktop):
 
     def block(sitting, number):
         sitting.turn_page()  # Ready?
+        sitting.turn_page()  # Cover one eye.
         sitting.see("page")
         pages.append(desktop.screenshot().tobytes())
         sitting.turn_page()  # The level's instructions, which cannot be skipped.
@@ -92,7 +83,7 @@ def test_one_person_judges_sizes_in_two_blocks_and_stops_between_them(desktop):
         block(sitting, 2)
         assert sitting.finish()[0] == 0
     assert pages[0] != pages[1]
-    order = ["binocular", "monocular"][:: 1 if places.counterbalance[0] == "blocks=0" else -1]
+    order = ["narrow", "wide"][:: 1 if places.counterbalance[0] == "blocks=0" else -1]
     trials = load_trials("data")
-    assert (trials.viewing.tolist(), trials.trial.tolist()) == (order, [1, 2])
+    assert (trials.spacing.tolist(), trials.trial.tolist()) == (order, [1, 2])
     succeeds("replay", "data", "--verify")
