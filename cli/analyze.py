@@ -36,10 +36,17 @@ def analyze(
     ] = None,
     out: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Default: results, or for one participant results/sub-ID."),
+        Option(
+            metavar="DIR",
+            help="Where the results go. Default: results, or results/sub-ID for one person.",
+        ),
     ] = None,
     only: Annotated[
-        list[str] | None, Option(metavar="ANALYSIS", help="Default: all that the data allow.")
+        list[str] | None,
+        Option(
+            metavar="ANALYSIS",
+            help="Run only this analysis. Can be repeated. Default: all that fit the data.",
+        ),
     ] = None,
     config: Config = None,
     overrides: Overrides = None,

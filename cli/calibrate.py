@@ -12,17 +12,25 @@ from belieflab.configs.errors import UserError, suggest
 
 def calibrate(
     what: Annotated[
-        str, Argument(help="screen, gamma, or a part of the rig that a task's page names.")
+        str, Argument(help="screen (its size), gamma, or a part that a task adds, such as table.")
     ],
     rig: RigFile = None,
     photometer: Annotated[
-        bool, Option("--photometer", help="For gamma: show greys, and take typed readings.")
+        bool,
+        Option(
+            "--photometer",
+            help="For gamma: type in a photometer's readings, in place of matching by eye.",
+        ),
     ] = False,
     readings: Annotated[
-        Path | None, Option(metavar="TABLE", help="For gamma: columns level and luminance_cd_m2.")
+        Path | None,
+        Option(
+            metavar="TABLE",
+            help="For gamma: a table of readings, with columns level and luminance_cd_m2.",
+        ),
     ] = None,
 ) -> None:
-    """Measure a part of the rig, and save it in the rig file. Gamma is by eye unless told."""
+    """Measure a part of the rig, and save it in the rig file."""
     from belieflab.session.setup import LocalDevices
     from belieflab.study.folder import Study
     from belieflab.study.rig import calibration

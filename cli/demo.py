@@ -10,8 +10,12 @@ from belieflab.cli.console import progress, quoted, say
 
 
 def demo(
-    out: Annotated[Path, Option(metavar="DIR", help="Where it all goes.")] = Path("belieflab-demo"),
-    everything: Annotated[bool, Option("--all", help="Every task and every analysis.")] = False,
+    out: Annotated[
+        Path, Option(metavar="DIR", help="The folder for the simulated study and its report.")
+    ] = Path("belieflab-demo"),
+    everything: Annotated[
+        bool, Option("--all", help="Show every task and every analysis. This takes longer.")
+    ] = False,
 ) -> None:
     """Simulate a small cohort, verify a replay and analyse it. Needs no display."""
     from belieflab.analysis.base import ANALYSES

@@ -16,7 +16,7 @@ def design(
     overrides: Overrides = None,
     defaults: Defaults = False,
 ) -> None:
-    """Map the over- and undershoots that given costs predict, and simulate responses."""
+    """Show how a cost function would make people over- or undershoot, before any data."""
     from belieflab.analysis.costs.design.settings import default_design_text, load_design_settings
 
     if defaults:

@@ -11,7 +11,10 @@ from belieflab.configs.words import counted
 
 
 def export(
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or an earlier export.")],
+    out: Annotated[
+        Path,
+        Option(metavar="DIR", help="Where it goes: a new folder, or an earlier export to replace."),
+    ],
     data: Annotated[Path | None, Argument(help="A data folder. Default: the study's.")] = None,
     pilots: Pilots = False,
     simulated: Simulated = False,

@@ -14,28 +14,40 @@ _MARKS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|",
 
 
 def import_tables(
-    tables: Annotated[list[str], Argument(metavar="TABLE...", help="CSV, xlsx or JSON; * works.")],
-    kind: Annotated[
-        str, Option("--as", metavar="KIND", help="The task whose trials the rows are.")
+    tables: Annotated[
+        list[str],
+        Argument(
+            metavar="TABLE...", help="CSV, xlsx or JSON files. A * stands for any part of a name."
+        ),
     ],
+    kind: Annotated[str, Option("--as", metavar="KIND", help="The task that the trials are from.")],
     data: Data = None,
     column: Annotated[
-        list[str] | None, Option(metavar="OURS=THEIRS", help="The table's name for a column.")
+        list[str] | None,
+        Option(
+            metavar="OURS=THEIRS",
+            help="Name a column that the table calls otherwise: press_s=Duration.",
+        ),
     ] = None,
     factor: Annotated[
-        list[str] | None, Option(metavar="NAME=COLUMN", help="A factor of the design: group=Cond.")
+        list[str] | None,
+        Option(metavar="NAME=COLUMN", help="Take a factor's levels from a column: group=Cond."),
     ] = None,
     where: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Take only such rows: block=1,2.")
     ] = None,
     value: Annotated[
-        list[str] | None, Option(metavar="OURS=VALUE", help="One value for all rows.")
+        list[str] | None,
+        Option(metavar="OURS=VALUE", help="Give a column one value in all rows: participant=P01."),
     ] = None,
     scale: Annotated[
         list[str] | None, Option(metavar="OURS=FACTOR", help="Convert a unit: press_s=0.001.")
     ] = None,
     from_name: Annotated[
-        str | None, Option(metavar="PATTERN", help='Read file names: "{participant}_throws.xlsx".')
+        str | None,
+        Option(
+            metavar="PATTERN", help='Take columns from file names: "{participant}_throws.xlsx".'
+        ),
     ] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
     separator: Annotated[
@@ -46,23 +58,29 @@ def import_tables(
         Literal["point", "comma"] | None, Option(help="The decimal mark, if 1.020 is unclear.")
     ] = None,
     repeats: Annotated[
-        Literal["keep", "drop"] | None, Option(help="For rows that are equal in every column.")
+        Literal["keep", "drop"] | None,
+        Option(help="Keep or drop rows that equal an earlier one in every column."),
     ] = None,
     summaries: Annotated[
-        Literal["keep", "drop"] | None, Option(help="For rows that may be totals or means.")
+        Literal["keep", "drop"] | None,
+        Option(help="Keep or drop rows that look like totals or means."),
     ] = None,
     config: Config = None,
     overrides: Overrides = None,
-    replace: Annotated[bool, Option("--replace", help="This corrects an earlier table.")] = False,
-    add: Annotated[bool, Option("--add", help="These are further trials of known people.")] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="The table is a corrected version of one imported earlier.")
+    ] = False,
+    add: Annotated[
+        bool, Option("--add", help="The table has further trials of people imported earlier.")
+    ] = False,
     run: Annotated[
         int | None, Option(metavar="N", help="With --replace: the run that is corrected.")
     ] = None,
     distinct: Annotated[
-        bool, Option("--distinct", help="Trials that look like others are other trials.")
+        bool, Option("--distinct", help="Import trials even though they look like stored ones.")
     ] = False,
 ) -> None:
-    """Bring tables from other programs into the trial schema."""
+    """Import trials from other programs' tables, to analyse them like your own."""
     from belieflab.records.importing.convert import read_table
     from belieflab.records.importing.factors import stored_factors
     from belieflab.records.importing.kind import importer_for

@@ -23,11 +23,12 @@ def merge(
     same_person: Annotated[
         list[str] | None,
         Option(
-            metavar="ID", help="This ID is one person on all PCs. Can be repeated; 'all' works."
+            metavar="ID",
+            help="Confirm that an ID is one person on all PCs. Repeat it, or give 'all'.",
         ),
     ] = None,
 ) -> None:
-    """Copy in the sessions and notes of other PCs. Repeats are harmless; conflicts are refused."""
+    """Copy in the sessions and notes of other PCs. It is safe to merge the same folder again."""
     from belieflab.study.folder import Study
     from belieflab.study.managing.merging import merge as merging
     from belieflab.study.managing.status import read_status

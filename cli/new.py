@@ -9,8 +9,13 @@ from belieflab.configs.errors import UserError
 
 
 def new(
-    what: Annotated[Literal["task", "analysis"], Argument(metavar="task|analysis")],
-    name: Annotated[str, Argument(metavar="NAME", help="Such as ready-set-go.")],
+    what: Annotated[
+        Literal["task", "analysis"],
+        Argument(metavar="task|analysis", help="Which of the two to write."),
+    ],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="Its name in commands, such as ready-set-go.")
+    ],
 ) -> None:
     """Write a small working task or analysis into the study folder, to edit."""
     from belieflab.study.folder import Study

@@ -17,12 +17,15 @@ Phase = Annotated[str | None, Option(metavar="NAME", help="Only this phase.")]
 Trials = Annotated[
     str | None, Option(metavar="A-B", help="Only these trials, as numbered within their phase.")
 ]
-Reason = Annotated[str, Option(metavar="TEXT", help="Why. The report counts it, without the ID.")]
+Reason = Annotated[
+    str,
+    Option(metavar="TEXT", help="The reason. The report counts exclusions by reason, without IDs."),
+]
 
 
 def note(
     participant: Participant,
-    text: Annotated[str, Argument(help="In quotation marks. It stays in the data folder.")],
+    text: Annotated[str, Argument(help="The note, in quotation marks. It is never exported.")],
     experiment: Experiment = None,
     run: Run = None,
     data: Data = None,
@@ -56,7 +59,7 @@ def include(
     trials: Trials = None,
     data: Data = None,
 ) -> None:
-    """Take an exclusion back. Both stay in the notes."""
+    """Undo an exclusion. The notes keep a record of both steps."""
     about, extent = _add(data, "include", reason, participant, experiment, run, phase, trials)
     say(f"{about} is included again ({extent}).")
 

@@ -25,29 +25,43 @@ DataAsOption = Annotated[
 ]
 Config = Annotated[
     Path | None,
-    Option("--config", metavar="FILE", help="A TOML file of settings, over the defaults."),
+    Option(
+        "--config",
+        metavar="FILE",
+        help="A TOML file of settings, in place of any that the study has.",
+    ),
 ]
 RigFile = Annotated[
     Path | None,
-    Option("--rig", metavar="FILE", help="The screen, keys and devices. Default: the study's."),
+    Option(
+        "--rig",
+        metavar="FILE",
+        help="The file of this PC's screen, keys and devices. Default: the study's rig.toml.",
+    ),
 ]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change one setting. Can be repeated."),
 ]
 Language = Annotated[
-    str | None, Option(metavar="CODE", help="Such as en or de. Default: the study's.")
+    str | None,
+    Option(
+        metavar="CODE", help="The participant's language, such as en or de. Default: the study's."
+    ),
 ]
-Participant = Annotated[str, Argument(metavar="ID", help="The participant.", show_default=False)]
+Participant = Annotated[
+    str, Argument(metavar="ID", help="The participant's ID.", show_default=False)
+]
 Pilots = Annotated[bool, Option("--pilots", help="Include pilot sessions.")]
 Simulated = Annotated[
     bool, Option("--simulated", help="Take the simulated sessions instead of people's.")
 ]
 Versions = Annotated[
-    list[str] | None, Option(metavar="NAME", help="A protocol version; repeat it to pool.")
+    list[str] | None,
+    Option(metavar="NAME", help="Take this protocol version. Repeat the option to pool several."),
 ]
 SkipDamaged = Annotated[
-    bool, Option("--skip-damaged", help="Use the whole lines of a damaged log.")
+    bool, Option("--skip-damaged", help="Leave out a log's damaged lines, and use the rest.")
 ]
 
 

@@ -13,9 +13,11 @@ from belieflab.configs.errors import UserError
 
 def plan(
     experiment: ExperimentName,
-    participants: Annotated[str, Option(metavar="N,N,...", help="The sizes to try: 8,16,24.")],
+    participants: Annotated[
+        str, Option(metavar="N,N,...", help="The numbers of participants to try, such as 8,16,24.")
+    ],
     repeats: Annotated[
-        int, Option(metavar="N", min=1, help="Simulated studies of each size.")
+        int, Option(metavar="N", min=1, help="How many studies of each size to simulate.")
     ] = 20,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the results go. Default: plan/EXPERIMENT.")

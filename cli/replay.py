@@ -15,13 +15,20 @@ def replay(
     session: Annotated[
         Path, Argument(help="A session's folder. --verify takes a data folder too.")
     ],
-    verify: Annotated[bool, Option("--verify", help="Check the files; open no window.")] = False,
+    verify: Annotated[
+        bool,
+        Option(
+            "--verify", help="Check the files against the protocol and the seed. Opens no window."
+        ),
+    ] = False,
     video: Annotated[Path | None, Option(metavar="FILE", help="Write an .mp4 file.")] = None,
     trial: Annotated[
         int | None, Option(metavar="N", help="Only the Nth trial of the session, or of --phase.")
     ] = None,
     phase: Annotated[str | None, Option(metavar="NAME", help="Only this phase.")] = None,
-    speed: Annotated[float, Option(metavar="X", help="2 is twice as fast.")] = 1.0,
+    speed: Annotated[
+        float, Option(metavar="X", help="The speed of playing: 2 is twice as fast.")
+    ] = 1.0,
 ) -> None:
     """Show a session again, write it to a video, or verify it."""
     from belieflab.records.session import read_session, session_folders

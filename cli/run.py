@@ -31,24 +31,42 @@ def run(
     rig: RigFile = None,
     config: Config = None,
     overrides: Overrides = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Default: a new one, logged.")] = None,
+    seed: Annotated[
+        int | None,
+        Option(metavar="N", help="Fixes the random draws. Default: a new seed, which is logged."),
+    ] = None,
     condition: Annotated[
-        str | None, Option(metavar="NAME", help="Override the allocation. This is logged.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Give this condition in place of the allocated one. This is logged.",
+        ),
     ] = None,
     level: Annotated[
         list[str] | None,
-        Option(metavar="FACTOR=LEVEL", help="An observed group, or a logged override."),
+        Option(
+            metavar="FACTOR=LEVEL",
+            help="Give a level that is not allocated, or override one that is (logged).",
+        ),
     ] = None,
     visit: Annotated[
-        int | None, Option(metavar="N", help="Repeat or skip a visit. Default: the one due.")
+        int | None,
+        Option(metavar="N", help="The visit to run, in a design with several. Default: the next."),
     ] = None,
     answer: Annotated[
         list[str] | None,
         Option(metavar="FIELD=VALUE", help="An answer to the participant form, given beforehand."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
-    new_run: Annotated[bool, Option("--new-run", help="Add a session for a known ID.")] = False,
-    pilot: Annotated[bool, Option("--pilot", help="Try it in a window; not analysed.")] = False,
+    new_run: Annotated[
+        bool, Option("--new-run", help="Start another session for someone who has one already.")
+    ] = False,
+    pilot: Annotated[
+        bool,
+        Option(
+            "--pilot", help="Try the task in a small window. Pilots are left out of the results."
+        ),
+    ] = False,
     language: Language = None,
     skip_intro: Annotated[
         bool, Option("--skip-intro", help="Leave out the instructions and the questions on them.")
@@ -57,7 +75,7 @@ def run(
         bool, Option("--out-of-order", help="Override the study's order of tasks. This is logged.")
     ] = False,
 ) -> None:
-    """Run a session with a person."""
+    """Run a session with a participant."""
     from belieflab.records import names
     from belieflab.records.design.answers import answers_of
     from belieflab.session.finding import experiment_type

@@ -17,11 +17,14 @@ def simulate(
     overrides: Overrides = None,
     observer: Annotated[
         list[str] | None,
-        Option(metavar="KEY=VALUE", help="Such as model=linear, or group.trained.noise*=0.5."),
+        Option(
+            metavar="KEY=VALUE",
+            help="Set a true parameter: model=linear, or group.trained.noise*=0.5.",
+        ),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
     devices: Annotated[
-        bool, Option("--devices", help="Go through simulated VR, tracker and camera.")
+        bool, Option("--devices", help="Run the task's own devices too, as simulated ones.")
     ] = False,
 ) -> None:
     """Simulate participants whose true parameters are recorded."""
