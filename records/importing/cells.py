@@ -1,6 +1,7 @@
 """Giving a table's cells the types of our columns."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
@@ -30,7 +31,8 @@ LARGEST_NUMBER = 1e15
 _LARGEST_COUNT = 1e9
 _SAMPLE_ROWS = 200
 _NO_TEXT = ("", "na", "n/a", "nan")
-_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,12})?")
+_PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}([.,][0-9]{1,20})?([eE][+-]?[0-9]{1,2})?")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 
 
 class TooLargeError(ValueError):
@@ -161,10 +163,12 @@ class CellReader:
 
 def _level(text: str) -> str | None:
     """Return a factor's level. A number has one spelling, so that 2, 2.0 and 2,0 are one level."""
-    if text.casefold() in _NO_TEXT:
+    if text.casefold() in _NO_TEXT or _SPREADSHEET_ERROR.fullmatch(text):
         return None
-    if _PLAIN_NUMBER.fullmatch(text):
-        return format(Decimal(text.replace(",", ".")).normalize() + 0, "f")
+    if _PLAIN_NUMBER.fullmatch(
+        digits := unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    ):
+        return format(Decimal(digits.replace(",", ".")).normalize() + 0, "f")
     return text
 
 

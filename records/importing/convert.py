@@ -61,7 +61,7 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
             table.left_out["the same trial again"] += 1
             del trials[line]
         phase_order = label_trials(trials, kind.known_labels(), reader.labels, table.notes)
-        table.levels = {name: levels_in(trials, name) for name in request.factors}
+        table.levels = {name: levels_in(trials, name, table.notes) for name in request.factors}
     del rows
     sessions: dict[tuple[Any, ...], list[Values]] = defaultdict(list)
     for line, values in trials.items():

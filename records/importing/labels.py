@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from belieflab.configs.factors import MOST_LEVELS
@@ -37,7 +37,7 @@ def label_trials(
     return [PRACTICE, *order] if moved else order
 
 
-def levels_in(rows: Mapping[int, Values], factor: str) -> list[str]:
+def levels_in(rows: Mapping[int, Values], factor: str, notes: list[str]) -> list[str]:
     """Return a factor's levels as they first appear. Only practice may be without one."""
     for line, row in rows.items():
         if factor not in row and not PRACTICE_NAME.fullmatch(row.get("phase", "")):
@@ -45,13 +45,19 @@ def levels_in(rows: Mapping[int, Values], factor: str) -> list[str]:
                 f"line {line} has no {factor}. Fill it in on every row, or choose the rows with "
                 "--where"
             )
-    levels = list(dict.fromkeys(row[factor] for row in rows.values() if factor in row))
+    levels = Counter(row[factor] for row in rows.values() if factor in row)
     if len(levels) > MOST_LEVELS:
         raise ValueError(
             f"{factor} has {len(levels):,} different values, and a factor has at most "
             f"{MOST_LEVELS} levels. Name another column with --factor"
         )
-    return levels
+    notes += [
+        f"Only line {line} has the {factor} {row[factor]!r:.40}. If that is a slip, correct it, "
+        "and import the table again with --replace."
+        for line, row in rows.items()
+        if levels[row.get(factor)] == 1 < max(levels.values())
+    ]
+    return list(levels)
 
 
 def _check_labels_filled(rows: Mapping[int, Values], own: Sequence[str]) -> None:

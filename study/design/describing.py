@@ -24,10 +24,11 @@ def design_sentences(factors: Factors) -> Iterator[str]:
     for name, factor in factors.items():
         levels = listed(_level(level, changes) for level, changes in factor.levels.items())
         yield f"The factor '{name}' varied {_how(factor)}, with the levels {levels}."
-    if varying(factors, "block", "trial"):
-        yield "Within a session, each level had the full number of trials."
-    elif varying(factors, "visit"):
-        yield "The procedure is that of one visit."
+    if within := varying(factors, "visit", "block", "trial"):
+        each = "each combination of" if len(within) > 1 else "each level of"
+        yield f"The numbers of trials above are those of {each} {listed(map(repr, within))}."
+    if any(changes for factor in factors.values() for changes in factor.levels.values()):
+        yield "At a level, its settings in brackets took the place of those above."
 
 
 def design_lines(factors: Factors) -> list[str]:

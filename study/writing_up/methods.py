@@ -105,7 +105,7 @@ def _groups_and_visits(sessions: Sequence[Session]) -> Iterator[str]:
         if factor.varies == "between":
             people = {(t.participant, getattr(t, name, None)) for s in sessions for t in s.trials}
             sizes = Counter(level for _, level in people)
-            yield f"By {name}, " + listed(f"{sizes[n]} were '{n}'" for n in factor.levels) + "."
+            yield f"The {name} was " + listed(f"'{n}' for {sizes[n]}" for n in factor.levels) + "."
         if sessions[0].header.imported:
             yield f"The factor '{name}' varied {factor.how_it_varies}."
     by_person: dict[str, list[Session]] = defaultdict(list)

@@ -18,7 +18,7 @@ def table(name="table.csv", people=("P1", "P2"), runs=(1, 2), edit=str):
             for trial in range(12):
                 group, target = {"P1": "trained", "P2": "control"}[person], 1 + trial / 10
                 response = target + int(person[1]) / 50 + run / 700
-                hand, dose = "right" if trial < 6 else "left", ("10", "2.0", "2")[trial % 3]
+                hand, dose = "right" if trial < 6 else "left", ("10", "2.0", "0.2E1")[trial % 3]
                 lines.append(f"{person},{group},{run},{hand},{dose},{target},{response}")
     Path(name).write_text(edit("\n".join(lines) + "\n"), encoding="utf-8")
     return "import", name, "--as", "production"
@@ -65,7 +65,8 @@ def test_tables_that_come_one_by_one_make_one_design():
 
 
 def test_a_corrected_level_replaces_the_stored_one():
-    succeeds(*table(), *FACTORS)
+    slip = table(edit=lambda text: text.replace("trained", "traned", 1))
+    assert "Only line 2 has the group 'traned'" in succeeds(*slip, *FACTORS)
     corrected = table(edit=lambda text: text.replace("control", "placebo"))
     assert "--replace" in refusal(*corrected, *FACTORS)
     succeeds(*corrected, *FACTORS, "--replace")
@@ -82,6 +83,6 @@ def test_a_corrected_level_replaces_the_stored_one():
     ],
 )
 def test_a_factor_that_cannot_be_is_refused(factor, words):
-    command = table(edit=lambda text: text.replace("right,10", "right,"))
+    command = table(edit=lambda text: text.replace("right,10", "right,#DIV/0!"))
     assert words in refusal(*command, "--factor", factor)
     assert not Path("data").exists()

@@ -469,6 +469,6 @@ def test_the_export_and_the_methods_tell_of_groups_and_visits(study):
 
     sessions = [one for one in read_sessions(Path("data")) if one.header.visit]
     [(_, text)] = methods_paragraphs(sessions[:-1], [])
-    assert "2 were 'control' and 2 were 'trained'. Of these, 3 finished all 2 visits." in text
+    assert "'control' for 2 and 'trained' for 2. Of these, 3 finished all 2 visits." in text
     assert "'control' (phases.training.trials = 0) and 'trained'" in text
     assert "'day' varied from visit to visit in a fixed order" in text
