@@ -138,7 +138,9 @@ def import_tables(
         for old, place in entry.replaced:
             had = counted(len(old.trials), "trial")
             say(f"  This replaces {old.label} ({had}), which was moved to {place}")
-    for name, found in stored_factors(folder, kind).items() if factor else ():
+    for name, found in (
+        stored_factors(folder, kind).items() if any(table.levels for table in read) else ()
+    ):
         say(f"{name} varies {found.how_it_varies}, with the levels {listed(found.levels)}.")
     if replace and not any(entry.replaced for entry in stored):
         say("There was nothing to replace.")

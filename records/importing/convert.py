@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,10 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
     """Read and check a file. Every row becomes a trial, or is counted with its reason."""
     table = ImportedTable(path)
     sheet, rows = open_table(path, kind, request, table.left_out, table.notes)
+    # Left unread, the column of a factor that the protocol declares would pool its levels.
+    declared = (name for name in kind.protocol().get("factors", ()) if name not in request.factors)
+    if found := {name: name for name in declared if sheet.has_column(name)}:
+        return read_table(path, kind, replace(request, factors=found | dict(request.factors)))
     reader = CellReader(sheet, rows, kind, request)
     rows = _trial_rows(table, sheet, rows, reader, kind, request)
     _ignore_other_practice_column(table, rows, request)

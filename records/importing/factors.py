@@ -25,6 +25,12 @@ def with_factors(
                 spellings.setdefault(name, {}).setdefault(level.casefold(), level)
     if not spellings:
         return list(incoming)
+    for table in tables:
+        if lacking := spellings.keys() - table.levels.keys():
+            raise UserError(
+                f"{table.path} has no column for the factor '{min(lacking)}', which other tables "
+                "have. Add it, or import this table on its own."
+            )
     sessions = [_respelled(session, spellings) for session in incoming]
     factors = {}
     for name, spelling in spellings.items():

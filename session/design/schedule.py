@@ -37,7 +37,9 @@ def session_outline(experiment: _Experiment) -> list[Step]:
 class _Strand:
     """The task's own schedule at one combination of levels, paused before its next trial."""
 
-    def __init__(self, experiment: _Experiment, is_counted: bool) -> None:
+    def __init__(self, experiment: _Experiment, is_counted: bool, title_end: str) -> None:
+        self.title_end = title_end
+        """Says which block this is, since the task's own pages count only that block's trials."""
         self.experiment, self._schedule = experiment, experiment.schedule()
         outline = experiment.outline() if is_counted else []
         self.left = Counter(_part_of(one) for one in outline if not isinstance(one, Instructions))
@@ -72,7 +74,8 @@ class _Strand:
         try:
             step = self._schedule.send(answer)
             while isinstance(step, Instructions):
-                self.unread.append(step)
+                end = self.title_end if step.role == "phase" else ""
+                self.unread.append(replace(step, title=step.title + end))
                 step = next(self._schedule)
             self.step = step
         except StopIteration:
@@ -84,9 +87,10 @@ def _blocks(experiment: _Experiment) -> Schedule:
     order = orders(factors, "block")[experiment.header.counterbalance.get(BLOCK_ORDER, 0)]
     mixed = crossed(varying(factors, "trial"))
     is_counted = len(order) * len(mixed) > 1
+    title_ends = [f" ({n + 1}/{len(order)})" for n in range(len(order))] if order[1:] else [""]
     blocks = [
-        [_Strand(experiment.at_levels(block | cell), is_counted) for cell in mixed]
-        for block in order
+        [_Strand(experiment.at_levels(block | cell), is_counted, end) for cell in mixed]
+        for block, end in zip(order, title_ends, strict=True)
     ]
     total = sum(_responses(strand.left) for strands in blocks for strand in strands)
     numbers, opening = Counter[_Part](), dict[str, str]()
@@ -100,7 +104,7 @@ def _blocks(experiment: _Experiment) -> Schedule:
                 yield told
         levels = strands[0].experiment.levels
         if words := [one.instructions[levels[n]] for n, one in factors.items() if one.instructions]:
-            title = experiment.texts("task_title")
+            title = experiment.texts("task_title") + strands[0].title_end
             yield Instructions("level", title, "\n\n".join(words), essential=True)
         reminders = [told for told in first_pages if told.essential]
         yield from _block(strands, numbers, reminders, experiment.random.stream("mixing", index))

@@ -6,6 +6,7 @@ from belieflab.records import load_participants, load_trials
 from belieflab.records.design.factors import factors_of
 from belieflab.records.exporting.reading import load_export
 from belieflab.records.session import read_sessions
+from belieflab.session.replay import session_clips
 from tests.support.commands import each, refusal, succeeds
 
 FACTORS = each("--factor", ["group=condition", "day=run", "hand=Hand", "dose=Dose"])
@@ -62,6 +63,15 @@ def test_tables_that_come_one_by_one_make_one_design():
         "day": ("visit", "pre", "post"),
         "group": ("between", "trained", "control"),
     }
+
+
+def test_a_factor_of_the_protocol_is_read_unasked():
+    rows = (f"P1,{hand},{1 + n},{0.5 + n / 9}" for n, hand in enumerate(["left", "right"] * 3))
+    Path("t.csv").write_text("\n".join(["participant,Hand,distance_m,press_s", *rows]), "utf-8")
+    declared = each("--set", ["factors.hand.varies=trial", "factors.hand.levels=[left, right]"])
+    succeeds("import", "t.csv", "--as", "puck-keyboard", *declared)
+    assert load_trials("data")["hand"].tolist() == ["left", "right"] * 3
+    assert len(session_clips(read_sessions(Path("data"))[0])) == 6
 
 
 def test_a_corrected_level_replaces_the_stored_one():

@@ -157,7 +157,17 @@ def test_every_kind_of_factor_runs_in_a_shipped_task(task):
     assert succeeds("replay", "data", "--verify").count("agree with the protocol") == 2
     session = read_sessions(Path("data"))[0]
     assert len(session_clips(session)) == len(session.presented)
-    assert assess(session).items
+    own_checks = assess(session).items[5:]
+    assert all(
+        f"hand={hand}, cue=usual" in i.text for i in own_checks for hand in ("left", "right")
+    )
+    pages = [
+        s for s in session_outline(experiment_of(session.header)) if isinstance(s, Instructions)
+    ]
+    hands = [hand for hand, _ in groupby(trial.hand for trial in session.trials)]
+    assert [(page.title[-5:], page.body) for page in pages if page.role == "level"] == [
+        (f"({number}/2)", f"Use your {hand} hand.") for number, hand in enumerate(hands, 1)
+    ]
 
 
 def test_the_other_shipped_tasks_announce_the_number_of_mixed_trials():
