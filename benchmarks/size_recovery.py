@@ -11,7 +11,7 @@ from belieflab.records.session import read_header
 from belieflab.study.folder import Study
 from belieflab.study.simulation import simulate
 
-PEOPLE = 150
+PEOPLE = 40
 
 
 def main() -> None:

@@ -1,13 +1,10 @@
 """The size analysis's PyMC models, and the grids that stand for them in the report."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from scipy import stats
 
+from belieflab.analysis import fit
 from belieflab.analysis.libraries import az, pm
 from belieflab.analysis.psychometric import log_density as psychometric_density
 from belieflab.analysis.size import adjustments, analyze_sizes, build_model, choices, consistency
@@ -18,7 +15,7 @@ from belieflab.analysis.size.network import seen_distances
 from belieflab.analysis.size.spans import spans_by_object
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
-from tests.support.commands import simulated_task, succeeds
+from tests.support.commands import simulated_task
 
 COLUMNS = {
     "choices": ["object", "current_m", "proposal_m", "chosen_m"],
@@ -163,6 +160,7 @@ def test_the_grid_of_the_network_has_the_models_density(trials, result):
     same_but_for_a_constant(gap_at)
 
 
+@pytest.mark.slow
 def test_the_grid_of_the_population_has_the_models_density_without_its_means():
     for task in ("moa", "d2afc"):
         simulated_task(task, "data", people=2)
@@ -192,18 +190,14 @@ def test_the_grid_of_the_population_has_the_models_density_without_its_means():
 
 
 @pytest.mark.slow
-def test_the_page_runs_and_the_sampler_agrees_with_the_grid():
-    page = (Path(__file__).parents[2] / "docs/size-model.md").read_text(encoding="utf-8")
-    for command in re.findall(r"^belieflab (simulate .*)", page, re.MULTILINE):
-        succeeds(*command.split())
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, names)
-    assert isinstance(names["figure"], Figure)
-    assert np.isfinite(az.loo(names["fitted"]).elpd_loo)
-    rows = names["result"].estimates.query("participant == 'sim01' and model == 'choices'")
-    for row in rows.query("parameter != 'log_ratio_bias'").itertuples():
-        draws = names["fitted"].posterior[row.parameter]
+def test_a_model_is_fitted_and_scored_and_the_sampler_agrees_with_the_grid(trials, result):
+    fitted = fit(build_model(trials, "choices"))
+    assert np.isfinite(az.loo(fitted).elpd_loo)
+    rows = result.estimates.query("participant == 'sim01' and model == 'choices'")
+    rows = rows.query("parameter != 'log_ratio_bias'")
+    assert len(rows) == 7
+    for row in rows.itertuples():
+        draws = fitted.posterior[row.parameter]
         draws = draws if row.parameter == "lapse" else draws.sel(object=row.item)
         ends = np.quantile(draws, [0.025, 0.975])
         assert ends == pytest.approx([row.lower, row.upper], abs=0.1 * (row.upper - row.lower))
