@@ -6,30 +6,39 @@ from collections.abc import Callable
 from statistics import median
 
 import numpy as np
+import pandas as pd
 import psignifit
 
-from belieflab.analysis.psychometric import fit_psychometric
+from belieflab.analysis.psychometric import analyze_psychometric
+from belieflab.configs.analysis import load_analysis_settings
 
 REPEATS = 5
+_Z_RANGE = 3.29  # psignifit's width runs from 5% to 95% of the rise.
 
 
 def ours(data: np.ndarray) -> tuple[float, ...]:
-    threshold = fit_psychometric(*data.T, 0.5, np.random.default_rng(0)).centre
-    return threshold.mean(), *np.quantile(threshold, [0.025, 0.975])
+    """Run the whole analysis on single trials, with its checks."""
+    rows = [(level, trial < right) for level, right, total in data for trial in range(int(total))]
+    trials = pd.DataFrame(rows, columns=["level", "choice"]).assign(participant="A")
+    settings = load_analysis_settings(overrides=["psychometric.kind=forced-choice"])
+    found = analyze_psychometric(trials, settings).curves[0].estimates
+    return *found["threshold"].values(), _Z_RANGE / found["slope"]["mean"]
 
 
 def theirs(data: np.ndarray) -> tuple[float, ...]:
     result = psignifit.psignifit(data, sigmoid="norm", experiment_type="2AFC")
-    return result.parameter_estimate["threshold"], *result.confidence_intervals["threshold"]["0.95"]
+    found, ends = result.parameter_estimate, result.confidence_intervals["threshold"]["0.95"]
+    return found["threshold"], *ends, found["width"]
 
 
 def timed(fit: Callable[[np.ndarray], tuple[float, ...]], data: np.ndarray) -> float:
     times_s = []
     for _ in range(REPEATS):
-        start_s = time.perf_counter()
-        threshold, lower, upper = fit(data)
-        times_s.append(time.perf_counter() - start_s)
-    print(f"{fit.__name__}: {threshold:.6f} [{lower:.6f}, {upper:.6f}] in {median(times_s):.4f} s")
+        start_s = time.process_time()
+        threshold, lower, upper, width = fit(data)
+        times_s.append(time.process_time() - start_s)
+    print(f"{fit.__name__}: {threshold:.6f} [{lower:.6f}, {upper:.6f}], width {width:.5f}")
+    print(f"  in {median(times_s):.4f} CPU-seconds")
     return median(times_s)
 
 

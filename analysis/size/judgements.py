@@ -12,7 +12,12 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.psychometric import MAX_LAPSE, fit_psychometric, prior_limits
+from belieflab.analysis.psychometric.function import (
+    MAX_LAPSE,
+    FunctionPriors,
+    fit_psychometric,
+    prior_limits,
+)
 from belieflab.analysis.size.person import MIN_GAIN, Judgements, Key, Pair, SizeParticipant
 from belieflab.analysis.size.settings import SizePriors
 from belieflab.configs.errors import UserError
@@ -119,7 +124,7 @@ def _fit(person: SizeParticipant, about: str, curve: CurveTrials) -> Judgements:
     elif _is_reversed(curve):
         reason = "the farther ball was chosen, as if the task or the keys were reversed"
     else:
-        random, prior = person.random(about), person.settings.priors.lapse
+        random, prior = person.random(about), FunctionPriors(person.settings.priors.lapse)
         totals, shape = np.ones_like(levels), person.draws_shape
         fit = fit_psychometric(levels, successes, totals, curve.floor, random, shape, prior)
         if fit.gain >= MIN_GAIN:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.psychometric import Psychometric
+from belieflab.analysis.psychometric.function import Psychometric
 from belieflab.analysis.sampling import generator, interval
 from belieflab.analysis.size.order import ResidualDrift
 from belieflab.analysis.size.settings import SizeSettings

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 from belieflab.analysis.planning import PlanAnswer, PlannedPerson
-from belieflab.analysis.psychometric import fit_psychometric
 from belieflab.analysis.size import analyze_sizes
 from belieflab.analysis.size.report.planning import plan_sizes
 from belieflab.configs.errors import UserError
@@ -33,13 +32,6 @@ def test_burn_in_ends_when_the_last_pair_has_crossed():
     assert burn_in([low, middle]) == 1
     assert burn_in([low, middle, high]) == 4
     assert burn_in([low, middle, high[:4]]) is None
-
-
-def test_the_psychometric_fit_agrees_with_psignifit(shared_data):
-    data = pd.read_csv(shared_data / "psychometric_psignifit.csv").to_numpy(float)
-    threshold = fit_psychometric(*data.T, 0.5, np.random.default_rng(0)).centre
-    assert threshold.mean() == pytest.approx(0.004646, rel=0.02)
-    assert np.quantile(threshold, [0.025, 0.975]) == pytest.approx([0.004251, 0.004932], rel=0.02)
 
 
 @pytest.mark.slow

@@ -6,7 +6,8 @@ from scipy import stats
 
 from belieflab.analysis import fit
 from belieflab.analysis.libraries import az, pm
-from belieflab.analysis.psychometric import log_density as psychometric_density
+from belieflab.analysis.psychometric.function import FunctionPriors
+from belieflab.analysis.psychometric.function import log_density as psychometric_density
 from belieflab.analysis.size import adjustments, analyze_sizes, build_model, choices, consistency
 from belieflab.analysis.size.chains import settled_states
 from belieflab.analysis.size.judgements import curves_of
@@ -140,7 +141,9 @@ def test_the_psychometric_fitter_has_the_models_density(trials):
         lapse = random.uniform(0.01, 0.3, 4)
         points = np.transpose([centre, log_width, lapse])[..., None]
         ours = sum(
-            psychometric_density((own.levels, own.successes, own.levels**0), own.floor, 15, *at)
+            psychometric_density(
+                (own.levels, own.successes, own.levels**0), own.floor, FunctionPriors(), *at
+            )
             for own, at in zip(curves, points, strict=True)
         )
         return logp(centre=centre, log_width=log_width, lapse=lapse) - ours[0]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from math import exp
 
-from belieflab.analysis.psychometric import MAX_LAPSE
+from belieflab.analysis.psychometric.function import MAX_LAPSE
 from belieflab.analysis.size.adjustments import NOISE_LIMITS, OVERSHOOT_PRIOR_SD
 from belieflab.analysis.size.consistency import MEAN_PRIOR_SD, SPREAD_PRIOR
 from belieflab.analysis.size.network import MEDIAN_LIMITS_M, WIDTH_LIMITS

@@ -1,6 +1,6 @@
 """Choose the shape with more corners. The pairs are in pairs.csv, the shapes in pictures/."""
 
-import math
+from statistics import NormalDist
 
 from belieflab.session.task import (
     Cross,
@@ -58,9 +58,9 @@ class PictureChoice(Task):
     def feedback(self, trial):
         yield Show([Cross(), Tone(880 if trial.correct else 220, 0.15)], 0.3)
 
-    def simulate(self, extra_corners, random, slope=1.2, bias=0.0):
-        """A person with a logistic psychometric function."""
-        chance_right = 1 / (1 + math.exp(-slope * (extra_corners - bias)))
+    def simulate(self, extra_corners, random, threshold=0.0, slope=0.7):
+        """A person whose psychometric function is a cumulative normal."""
+        chance_right = NormalDist(threshold, 1 / slope).cdf(extra_corners)
         return outcome("right" if random.uniform(0, 1) < chance_right else "left", extra_corners)
 
 
