@@ -18,6 +18,7 @@ _FITTED_ELSEWHERE = ("speed-2afc",)
 class PsychometricAnalysis(Analysis):
     roles = ("level", "choice")
     order = 55
+    fits_factors_together = True  # So that all cells of a task are read alike.
     Settings = PsychometricSettings
 
     def reads(self, session: Session) -> bool:

@@ -10,6 +10,8 @@ from scipy import stats
 
 from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.computing.parallel import Failure
+from belieflab.analysis.population.means import add_population
+from belieflab.analysis.population.measurements import PopulationParameter, prior_shape
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.practice import is_practice
 from belieflab.analysis.psychometric import function
@@ -21,7 +23,16 @@ from belieflab.analysis.psychometric.reading import (
     UnreadableTrials,
     read_task,
 )
-from belieflab.analysis.results import Progress, Result, Row, no_progress, statistic
+from belieflab.analysis.results import (
+    WITHHELD,
+    Progress,
+    Result,
+    Row,
+    estimates_table,
+    no_progress,
+    statistic,
+)
+from belieflab.analysis.sampling import interval
 from belieflab.analysis.selection import check_one_source, one_spelling
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 from belieflab.configs.errors import UserError
@@ -92,7 +103,7 @@ def analyze_psychometric(
         readings.append(reading)
         curves += fitted
     left_out += [f"{_name(one, readings)}: {why}." for one in curves for why in one.reasons]
-    return PsychometricResult(
+    result = PsychometricResult(
         estimates=[
             _about(one) | {"parameter": name} | summary
             for one in curves
@@ -111,6 +122,36 @@ def analyze_psychometric(
         curves=curves,
         cautions=list(_cautions(curves, readings)),
     )
+    parameters = [one for reading in readings for one in _parameters(reading, settings)]
+    measured = (
+        row for one in curves for row in _measured(one, settings.psychometric.function_priors)
+    )
+    return add_population(result, parameters, estimates_table(measured))
+
+
+def _parameters(reading: TaskReading, settings: AnalysisSettings) -> list[PopulationParameter]:
+    own = partial(PopulationParameter, experiment=reading.experiment or None)
+    return [
+        own("threshold", scale="log" if reading.is_log else "identity"),
+        own("slope", scale="log"),
+        own("lapse", scale="logit", prior=stats.beta(1, settings.psychometric.lapse_prior)),
+        own("false_alarm", scale="logit", prior=stats.beta(1, function.FALSE_ALARM_PRIOR)),
+    ]
+
+
+def _measured(curve: FittedCurve, priors: function.FunctionPriors) -> Iterator[Row]:
+    """Yield a function's rows for the population. One without an estimate counts as missing.
+
+    A slope that may be a step enters with its whole posterior. Its bound would be far too low.
+    """
+    of_kind = ["false_alarm"] if curve.reading.floor is None else []
+    for name in ("threshold", "slope", "lapse", *of_kind):
+        summary: Row = dict(curve.estimates.get(name, WITHHELD))
+        if name == "slope" and name in curve.estimates:
+            slopes = curve.draws[name]
+            log_prior = priors.of_log_width(-np.log(slopes), curve.reading.to_x(curve.levels))
+            summary = interval(slopes) | prior_shape(slopes, log_prior - np.log(slopes), "log")
+        yield _about(curve) | {"parameter": name} | summary
 
 
 def _usable(trials: pd.DataFrame, pool_phases: bool) -> pd.DataFrame:

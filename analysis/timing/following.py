@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.optimize import minimize
-from scipy.special import ndtr
+from scipy.special import xlogy
 
 from belieflab.analysis.grid import Array
+from belieflab.analysis.psychometric.function import FunctionPriors, fit_psychometric
 from belieflab.analysis.timing.choices import (
     CONDITION,
     ComparisonIntegrals,
@@ -18,7 +18,7 @@ from belieflab.analysis.timing.choices import (
 from belieflab.analysis.timing.predictions import PressPrediction, Values, perception_of
 
 _FEWEST_IN_CONDITION = 20
-_LAPSE = 0.01
+_DRAWS, _PRIORS = 2000, FunctionPriors(log_width_sd=1.0)
 _BINS = 10
 MISFIT_LEVEL = 0.001
 PRESS_TOLERANCE, SHARE_TOLERANCE = 0.05, 0.1
@@ -71,7 +71,7 @@ def following(trials: pd.DataFrame, observers: list[Values]) -> Following:
     for (_, ref_contrast, test_contrast), own in pairs.groupby(CONDITION):
         fit, match = _curve(own, "faster")
         separate += fit
-        if own["trials"].sum() >= _FEWEST_IN_CONDITION:
+        if own["trials"].sum() >= _FEWEST_IN_CONDITION and not np.isnan(match):
             matches.append((test_contrast / ref_contrast, match, _curve(own, "expected")[1]))
     sums = pairs.groupby((pairs["share"] * _BINS).astype(int))[
         ["expected", "faster", "trials"]
@@ -98,13 +98,14 @@ def _misfit(gap: pd.Series, variance: pd.Series, count: pd.Series, tolerance: fl
 
 
 def _curve(pairs: pd.DataFrame, column: str) -> tuple[float, float]:
-    """Fit a cumulative normal on the log speed ratio. Return its log likelihood and midpoint."""
+    """Fit a psychometric function of the log speed ratio: its log likelihood and its midpoint.
+
+    Trials at one ratio have only a share, and no midpoint.
+    """
     x, faster, trials = pairs[["log_ratio", column, "trials"]].to_numpy(float).T
-
-    def negative_log_likelihood(point: Array) -> float:
-        share = _LAPSE / 2 + (1 - _LAPSE) * ndtr((x - point[0]) * np.exp(point[1]))
-        return -binomial_log_likelihood(share, faster, trials)
-
-    start = [np.average(x, weights=trials), 1.0]
-    found = minimize(negative_log_likelihood, start, method="SLSQP", bounds=[(-3, 3), (-2, 4)])
-    return -float(found.fun), float(found.x[0])
+    if np.ptp(x := x.round(2)) == 0:
+        counts = np.array([faster.sum(), (trials - faster).sum()])
+        return float(xlogy(counts, counts / counts.sum()).sum()), np.nan
+    random = np.random.default_rng(0)
+    fit = fit_psychometric(x, faster, trials, 0.0, random, (_DRAWS,), _PRIORS)
+    return fit.log_likelihood, fit.medians[0]

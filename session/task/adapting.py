@@ -49,10 +49,8 @@ class AdaptiveLevels:
                 f"'{CORRECT}: bool', or a choice(...) that is a bool."
             )
 
-    def complete(
-        self, task: "ScheduledTask", phase: str, number: int, row: Condition, cell: Hashable = ()
-    ) -> Condition:
-        """Return a trial's condition with its level. ``cell`` holds the levels of the factors."""
+    def complete(self, task: "ScheduledTask", phase: str, number: int, row: Condition) -> Condition:
+        """Return a trial's condition with its level."""
         self._waiting = None
         if not (rules := self._rules_for(task, phase, row)):
             return row
@@ -68,7 +66,7 @@ class AdaptiveLevels:
                 f"{self._place} is to keep a track for each '{unknown[0]}', so that must be a "
                 "column of the conditions."
             )
-        group = (phase, cell, repr(sorted(own.items())))
+        group = (phase, repr(sorted(own.items())))
         index, self._waiting = self._tracks.next_of(
             group, rules, task.random.stream("track", phase, number)
         )

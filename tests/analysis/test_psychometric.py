@@ -61,8 +61,12 @@ def analysed(trials, *pairs, **options):
     return analyze_psychometric(trials, stating(*pairs), **options)
 
 
+def people(estimates):
+    return estimates.dropna(subset="participant")
+
+
 def row(result, parameter):
-    [own] = result.estimates.query("parameter == @parameter").to_dict("records")
+    [own] = people(result.estimates).query("parameter == @parameter").to_dict("records")
     return own["mean"], own["lower"], own["upper"]
 
 
@@ -179,7 +183,7 @@ def test_without_an_estimate_there_is_a_bound_or_a_true_reason(trials, stated, w
     assert words in reason
     assert result.estimates["mean"].isna().all()
     expected = np.reshape([bound] if bound else [], (-1, 2))
-    np.testing.assert_array_equal(result.estimates[["lower", "upper"]], expected)
+    np.testing.assert_array_equal(people(result.estimates)[["lower", "upper"]], expected)
 
 
 def test_a_step_has_a_threshold_and_only_a_bound_on_its_slope():
@@ -199,7 +203,7 @@ def test_the_checks_find_a_wrong_shape_a_drift_and_a_column_that_was_pooled():
     [caution] = analysed(shifted, "kind=comparison", tasks=tasks).cautions
     assert "differs with 'size'" in caution
     apart = analysed(shifted, "kind=comparison", "by=size", tasks=tasks)
-    thresholds = apart.estimates.query("parameter == 'threshold'").set_index("item")["mean"]
+    thresholds = people(apart.estimates).query("parameter == 'threshold'").set_index("item")["mean"]
     assert thresholds.to_dict() == pytest.approx({"size=0": 3.25, "size=1": 4.75}, abs=0.5)
     [caution] = analysed(shifted.sort_values("size"), "kind=comparison").cautions
     assert "changed from the first half" in caution
@@ -224,7 +228,9 @@ def test_a_labs_adaptive_task_is_analysed_and_planned_with_no_settings(monkeypat
     task = write_task(DETECTION, monkeypatch)
     succeeds("simulate", task.name, "--participants", 1)
     succeeds("analyze", "--out", "out")
-    rows = pd.read_csv("out/estimates.csv").query("parameter == 'threshold'").set_index("item")
+    rows = (
+        people(pd.read_csv("out/estimates.csv")).query("parameter == 'threshold'").set_index("item")
+    )
     assert set(rows.model) == {"log-forced-choice"}
     assert rows["mean"].to_dict() == pytest.approx({"size=1": 0.05, "size=2": 0.025}, rel=0.4)
     assert "The adaptive levels in detection" in Path("out/report.html").read_text("utf-8")
@@ -240,14 +246,32 @@ def test_any_table_is_imported_and_speed_comparisons_are_fitted_only_on_request(
     columns = each("--column", ["level=tilt", "choice=key"])
     succeeds("import", "tilts.csv", "--as", "psychometric", *columns)
     succeeds("analyze", "--out", "out")
-    found = pd.read_csv("out/estimates.csv").set_index("parameter")["mean"]
+    found = people(pd.read_csv("out/estimates.csv")).set_index("parameter")["mean"]
     assert found[["threshold", "slope"]].tolist() == pytest.approx([0, 1], abs=0.3)
 
     settings = each("--set", ["ref_speeds_deg_s=[4]", "contrast_pairs=[[0.8,0.8]]", "repeats=50"])
     succeeds("simulate", "speed-2afc", "--participants", 1, "--data", "speeds", *settings)
     succeeds("analyze", "speeds", "--out", "named", "--only", "psychometric")
-    [match] = pd.read_csv("named/estimates.csv").query("parameter == 'threshold'").itertuples()
+    [match] = (
+        people(pd.read_csv("named/estimates.csv")).query("parameter == 'threshold'").itertuples()
+    )
     assert match.lower < 4 < match.upper
     [folder] = Path("speeds").glob("*/speed-2afc*")
     analyses, _ = load_analyses(load_analysis_settings())
     assert [one.name for one in analyses if one.reads(read_session(folder))] == ["timing"]
+
+
+@pytest.mark.slow
+def test_an_effect_of_a_factor_is_found_in_the_threshold_and_not_in_the_slope():
+    own = np.random.default_rng(0).normal(3.5, 0.3, 6)
+    tables = [
+        answers(ndtr(LEVELS - own[n] - shift), seed=2 * n + shift, participant=f"P{n}", day=day)
+        for n in range(6)
+        for shift, day in enumerate(["first", "second"])
+    ]
+    sides(pd.concat(tables)).to_csv("t.csv", index=False)
+    succeeds("import", "t.csv", "--as", "psychometric", "--factor", "day=day")
+    succeeds("analyze", "--out", "out")
+    effects = pd.read_csv("out/effects.csv").set_index("parameter")
+    assert 0.5 < effects.lower["threshold"] < 1 < effects.upper["threshold"] < 1.5
+    assert effects.lower["slope"] < 0 < effects.upper["slope"]

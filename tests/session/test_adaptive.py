@@ -224,3 +224,17 @@ def test_conditions_can_share_a_track_and_short_tracks_are_pointed_out(monkeypat
 def test_a_mistake_is_named_before_the_session(monkeypatch, old, new, words):
     with pytest.raises(UserError, match=words):
         trial_experiment(detection(monkeypatch, STAIRCASE, (old, new)).load_protocol()).remarks()
+
+
+@pytest.mark.parametrize("varies", ["trial", "block"])
+def test_each_level_of_a_factor_has_its_own_tracks(monkeypatch, varies):
+    task = detection(monkeypatch)
+    factor = f'factors.hand={{varies="{varies}", levels=["left", "right"]}}'
+    succeeds("simulate", task.name, "--participants", 1, "--set", factor, "--set", "trials=20")
+    tracks = {}
+    for trial in (one for one in trials_of(task, "sim01") if one.valid):
+        tracks.setdefault((trial.hand, trial.size), []).append(trial)
+    assert len(tracks) == 4
+    for own in tracks.values():
+        assert [t.height for t in own] == levels_after(eval(STAIRCASE), [t.correct for t in own])
+    succeeds("replay", "data", "--verify")
