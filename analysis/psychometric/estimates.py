@@ -1,5 +1,6 @@
 """One function's estimates, or its bounds, or the reason why its trials give neither."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -74,7 +75,12 @@ def fit_person(
             drift = threshold_differences(curve.fit, x, curve.successes, halves)
             curve.drift_p = float(stats.chi2.sf(*drift))
         curves.append(curve)
-    return curves
+    return sorted(curves, key=lambda one: _numbers_in_order(one.labels["item"]))
+
+
+def _numbers_in_order(label: str) -> list[object]:
+    parts = re.split(r"(-?\d+(?:\.\d+)?)", label)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def estimate(

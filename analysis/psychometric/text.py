@@ -52,9 +52,9 @@ def _overview(reading: TaskReading, curves: list[FittedCurve]) -> str:
     if not (means := [mean for mean in means if not isnan(mean)]):
         return f"In {reading.experiment}, no threshold could be estimated."
     if len(curves) == 1:
-        return f"In {reading.experiment}, the threshold of {reading.level} is {means[0]:z.3g}."
+        return f"In {reading.experiment}, the threshold is {means[0]:z.3g}."
     return (
-        f"In {reading.experiment}, the thresholds of {reading.level} lie from {min(means):z.3g} to "
+        f"In {reading.experiment}, the thresholds lie from {min(means):z.3g} to "
         f"{max(means):z.3g} ({len(means)} of {counted(len(curves), 'function')} gave one)."
     )
 
@@ -67,7 +67,7 @@ def _how_read(reading: TaskReading) -> str:
     }[reading.kind]
     text = (
         f"The task is read as {kind}, in which the share of '{reading.success}' "
-        f"{'falls' if reading.falls else 'rises'} with the level, on a "
+        f"{'falls' if reading.falls else 'rises'} with '{reading.level}', on a "
         f"{'log' if reading.is_log else 'linear'} scale."
     )
     if reading.by:
@@ -86,7 +86,7 @@ def _table(reading: TaskReading, curves: list[FittedCurve]) -> ReportTable:
         [
             *(one.labels[name] for name in labels),
             str(len(one.levels)),
-            *(_spell(one.estimates.get(name)) for name in names),
+            *(_spell(one.estimates.get(name), name) for name in names),
             spelled(one.misfit_p, ".2f"),
         ]
         for one in curves
@@ -100,10 +100,11 @@ def _table(reading: TaskReading, curves: list[FittedCurve]) -> ReportTable:
     return ReportTable(title, header, rows, note, len(rows) > _LONG_TABLE)
 
 
-def _spell(summary: Summary | None) -> str:
+def _spell(summary: Summary | None, name: str) -> str:
     if summary is None:
         return ""
-    mean, lower, upper = (spelled(summary[part], "z.3g") for part in ("mean", "lower", "upper"))
+    spec = "z.3g" if name in ("threshold", "slope") else ".3f"
+    mean, lower, upper = (spelled(summary[part], spec) for part in ("mean", "lower", "upper"))
     if mean:
         return f"{mean} [{lower}, {upper}]"
     return f"over {lower}" if lower else f"under {upper}"
