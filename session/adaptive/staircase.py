@@ -34,10 +34,12 @@ class Staircase(AdaptiveRule):
     Examples
     --------
     >>> track = Staircase(start=0.4, factor=2, down=2, lowest=0.01, highest=1).begin()
-    >>> for success in (True, True, True, True, False):
+    >>> for success in (True, True, False):
     ...     track.record(success)
-    ...     print(track.level, end=" ")
-    0.4 0.2 0.2 0.1 0.2
+    ...     print(track.level)
+    0.4
+    0.2
+    0.4
     """
 
     start: float
