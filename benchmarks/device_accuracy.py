@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import astuple
+from itertools import product
 
 import numpy as np
 
@@ -39,23 +40,29 @@ def releases() -> None:
     print(f"carried: {np.isfinite(carried).sum()} of {REPEATS} measured.")
 
 
-def palms() -> None:
-    for turn_deg in (0, 5, 10):
+def palms(pairs: int = 200) -> None:
+    cases = [("turn_rad", 0), *product(("turn_rad", "splay_rad", "tilt_rad"), (2.5, 5, 10, 15))]
+    for (kind, angle_deg), fingers in product(cases, ("up", "forward")):
         errors_mm = []
-        for number in range(REPEATS // 4):
-            gap_m, distance_m = random.uniform((0.05, 0.4), (0.25, 0.7))
+        for _ in range(pairs // 2):
+            gap_m, distance_m, size = random.uniform((0.05, 0.4, 0.9), (0.25, 0.7, 1.1))
             stagger_m, *centre_m, lean_rad = random.uniform(-1, 1, 4) * (0.06, 0.1, 0.05, 0.15)
-            turn_rad, fingers = np.radians(turn_deg), ("up", "forward")[number % 2]
+            angle = {kind: random.choice([-1, 1]) * np.radians(angle_deg)}
+            place = (gap_m, distance_m, stagger_m, tuple(centre_m), lean_rad)
             hands = HandPose(
-                gap_m, distance_m, stagger_m, tuple(centre_m), lean_rad, turn_rad, fingers
+                *place, fingers=fingers, pitch_rad=random.uniform(-0.3, 0.3), size=size, **angle
             )
             with suppress(ValueError):
                 measured_m = palm_gap(as_measured(true_depth(hands), random), *astuple(LENS))
                 errors_mm.append(1000 * (measured_m - gap_m))
-        print(
-            f"hands turned by {turn_deg}°: {len(errors_mm)} of {REPEATS // 4} measured, mean error "
-            f"{np.mean(errors_mm):+.1f} mm, worst {np.abs(errors_mm).max():.1f} mm"
-        )
+        text = f"{kind[:-4]} {angle_deg}°, fingers {fingers}: {len(errors_mm)} of {pairs // 2} measured"
+        if errors_mm:
+            sizes_mm = np.abs(errors_mm)
+            text += (
+                f", mean error {np.mean(errors_mm):+.1f} mm, worst {sizes_mm.max():.1f} mm, "
+                f"{(sizes_mm > 3).sum()} over 3 mm"
+            )
+        print(text, flush=True)
 
 
 if __name__ == "__main__":

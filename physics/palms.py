@@ -1,19 +1,21 @@
 """The gap between two palms in a depth image (Neupärtl 2022, section 3.4.4).
 
-The hands are the two nearest regions that are narrow, upright and clear of the image's border. Only
-the front few centimetres of each are used. That leaves out the forearms, and the flying pixels
-between an edge and the background. The gap is measured across the line of sight, so the hands may
-differ in depth.
+The hands are the two nearest regions that are narrow, upright and clear of the image's border. They
+are found by their front few centimetres, which leaves out the forearms. The gap runs between the
+palms' centres, at right angles to the palms. So the hands may be turned, and may differ in depth.
 """
 
 from dataclasses import dataclass
+from math import acos, degrees, hypot, radians
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from belieflab.physics.optics import Matrix
+from belieflab.physics.palm_pose import Intrinsics, Mask, NoPalms, SeenHand
+
+__all__ = ["Intrinsics", "NoPalms", "Palms", "find_palms", "palm_gap"]
 
 RANGE_M = (0.2, 1.0)
 GAP_M = (0.015, 0.6)
@@ -23,23 +25,14 @@ _SWEEP_M = 0.02
 _MIN_AREA_M2 = 5e-4
 _THICKNESS_M, _MIN_HEIGHT_M = (0.01, 0.065), 0.05
 _LENGTH_M = 0.16  # Further down from the fingertips come the wrists.
-_BAND_M = 0.02
 _MIN_FACING_M = 0.035
+_MAX_TURN_DEG = 25
+# Between palms that are not parallel, the gap depends on where a hand's middle is taken to be.
+# Hands differ in size by this share, and the doubt that follows must stay within the limit.
+_SIZE_SHARE, _MAX_DOUBT_M = 0.1, 0.002
+_STRAIGHT_RAD = radians(1.5)
 
-Mask = NDArray[np.bool_]
 Pixel = tuple[float, float]
-
-
-class NoPalms(ValueError):
-    """The image does not show two facing palms. The message says what it shows instead."""
-
-
-@dataclass(frozen=True)
-class Intrinsics:
-    fx: float
-    fy: float
-    cx: float
-    cy: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +45,7 @@ class Palms:
 
 
 def palm_gap(depth_m: ArrayLike, fx: float, fy: float, cx: float, cy: float) -> float:
-    """Measure the smallest gap between two facing palms in a depth image.
+    """Measure the gap between the centres of two facing palms in a depth image.
 
     Parameters
     ----------
@@ -69,7 +62,8 @@ def palm_gap(depth_m: ArrayLike, fx: float, fy: float, cx: float, cy: float) -> 
     Raises
     ------
     ValueError
-        If the image does not show two hands edge-on. The message says what it shows.
+        If the image does not show two hands edge-on, or their palms are far from parallel. The
+        message says what it shows.
 
     Examples
     --------
@@ -93,8 +87,9 @@ def find_palms(depth_m: ArrayLike, lens: Intrinsics) -> Palms:
         seen = "only one hand is" if hands else "no hands are"
         raise NoPalms(f"{seen} seen edge-on, between {RANGE_M[0]:g} and {RANGE_M[1]:g} m")
     left, right = sorted(hands, key=lambda hand: hand.any(axis=0).argmax())
-    edges = _inner_edge(depth, left, 1, lens), _inner_edge(depth, right, -1, lens)
-    gap_m, *ends = _narrowest(*edges)
+    gap_m, *ends = _between(
+        SeenHand(depth, left, right, 1, lens), SeenHand(depth, right, left, -1, lens)
+    )
     if not GAP_M[0] <= gap_m <= GAP_M[1]:
         raise NoPalms("the hands touch, or are too far apart")
     first, second = ((x / z * lens.fx + lens.cx, y / z * lens.fy + lens.cy) for x, y, z in ends)
@@ -147,40 +142,44 @@ def _is_hand(depth: Matrix, region: Mask, lens: Intrinsics) -> bool:
     )
 
 
-def _inner_edge(depth: Matrix, hand: Mask, inward: int, lens: Intrinsics) -> Matrix:
-    """Return the innermost point of each row, as rows of x, y and z, from the top down."""
-    rows = np.flatnonzero(hand.any(axis=1))
-    own = np.flatnonzero(hand.any(axis=0))
-    z = np.where(hand[np.ix_(rows, own)], depth[np.ix_(rows, own)], np.nan)
-    x = (own - lens.cx) * z / lens.fx
-    each, column = np.arange(len(rows)), np.nanargmax(inward * x, axis=1)
-    edge_x, edge_z = x[each, column], z[each, column]
-    # An outline lies half a pixel beyond its last pixel. A palm that is seen aslant does not.
-    step = np.nan_to_num(inward * (edge_x - x[each, np.clip(column - inward, 0, len(own) - 1)]))
-    edge_x = edge_x + inward * np.clip(step, 0, edge_z / lens.fx) / 2
-    edge = np.stack([edge_x, (rows - lens.cy) * edge_z / lens.fy, edge_z], axis=1)
-    # A median along the edge drops stray points and keeps its slope.
-    band = 2 * round(_BAND_M / 2 * lens.fy / float(np.median(edge_z))) + 1
-    return np.median(sliding_window_view(edge, min(band, len(edge)), axis=0), axis=2)
-
-
-def _narrowest(left: Matrix, right: Matrix) -> tuple[float, Matrix, Matrix]:
-    """Return the gap and its two ends, measured at right angles to the palms' mean direction."""
-    slopes = [np.median(_slopes(edge)) for edge in (left, right)]
-    lean = np.arctan(np.mean(slopes))
-    across, along = np.array([[np.cos(lean), -np.sin(lean), 0], [np.sin(lean), np.cos(lean), 0]])
-    left, right = (edge[np.argsort(edge @ along)] for edge in (left, right))
-    facing = left[(left @ along >= right[0] @ along) & (left @ along <= right[-1] @ along)]
-    if len(facing) < 2 or np.ptp(facing @ along) < _MIN_FACING_M - _BAND_M:
+def _between(left: SeenHand, right: SeenHand) -> tuple[float, Matrix, Matrix]:
+    """Return the gap and the palms' centres."""
+    if (left.shows_its_back or right.shows_its_back) and (left.is_rounded or right.is_rounded):
+        # Only a flat hand's outline tells where its hidden palm is.
+        raise NoPalms("a palm is hidden behind its hand: face the camera squarely")
+    left_rad, right_rad = _turns(left, right)
+    if degrees(max(abs(left_rad), abs(right_rad))) > _MAX_TURN_DEG:
+        raise NoPalms(f"the hands are turned by over {_MAX_TURN_DEG}° from the camera")
+    normals = left.normal(left_rad), right.normal(right_rad)
+    doubt_m = (_SIZE_SHARE / 4) * hypot(
+        (left.deep_m + right.deep_m) * (left_rad - right_rad),
+        (left.height_m + right.height_m) * (left.lean_rad - right.lean_rad),
+    )
+    if doubt_m > _MAX_DOUBT_M:
+        splay_deg = degrees(acos(min(normals[0] @ normals[1], 1.0)))
+        raise NoPalms(f"the palms are {splay_deg:.0f}° from parallel")
+    across = np.sum(normals, axis=0) / np.linalg.norm(np.sum(normals, axis=0))
+    first, second = left.palm_centre(left_rad), right.palm_centre(right_rad)
+    apart_m = abs((second - first) @ np.cross((0, 0, 1), across))
+    if (left.height_m + right.height_m) / 2 - apart_m < _MIN_FACING_M:
         raise NoPalms("the palms do not face each other")
-    opposite = np.stack([np.interp(facing @ along, right @ along, axis) for axis in right.T], 1)
-    gaps_m = (opposite - facing) @ across
-    # The minimum of many noisy rows is biased low, so take the 20th percentile.
-    narrow = np.argsort(gaps_m)[len(gaps_m) // 5]
-    return float(gaps_m[narrow]), facing[narrow], opposite[narrow]
+    return float((second - first) @ across), first, second
 
 
-def _slopes(edge: Matrix) -> Matrix:
-    half = max(len(edge) // 2, 1)
-    rise = edge[-half:] - edge[:half]
-    return rise[:, 0] / np.maximum(rise[:, 1], 1e-3)
+def _turns(left: SeenHand, right: SeenHand) -> tuple[float, float]:
+    """Return both hands' turns. One that is not seen is taken as parallel to the other.
+
+    That is refused where the picture rules it out, or allows a mirrored pose as well.
+    """
+    seen = [hand.turn_rad for hand in (left, right) if hand.turn_rad is not None]
+    if len(seen) == 2:
+        return seen[0], seen[1]
+    if not seen and left.has_square_front and right.has_square_front:
+        return 0.0, 0.0
+    ranges = [hand.hidden_turns_rad for hand in (left, right) if hand.turn_rad is None]
+    low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
+    turn_rad = seen[0] if seen else (low + high) / 2
+    could_be_mirrored = not seen or low <= -turn_rad <= high
+    if not low <= turn_rad <= high or (could_be_mirrored and abs(turn_rad) > _STRAIGHT_RAD):
+        raise NoPalms("the palms are not parallel, or not straight before the camera")
+    return turn_rad, turn_rad

@@ -34,6 +34,14 @@ class HandPose:
     """Both hands' turn about the vertical, away from edge-on."""
     fingers: Literal["up", "forward"] = "up"
     sides: tuple[int, ...] = (-1, 1)
+    splay_rad: float = 0.0
+    """Each hand's own turn about its palm's centre. If positive, the far ends are farther apart."""
+    tilt_rad: float = 0.0
+    """Each hand's own lean about its palm's centre. If positive, the tops are farther apart."""
+    pitch_rad: float = 0.0
+    """Both hands' lean toward the camera, about the line through their palms."""
+    size: float = 1.0
+    """It scales the hands."""
 
 
 @dataclass(frozen=True)
@@ -82,19 +90,23 @@ def _person(pose: HandPose) -> Iterator[_Shape]:
     yield _Shape("ball", np.array([x, y - 0.29, body_m]), np.diag([0.08, 0.115, 0.1]))
     turn = rotation(1, pose.turn_rad) @ rotation(2, pose.lean_rad)
     tall_m, deep_m = (_LENGTH_M, _WIDTH_M) if pose.fingers == "up" else (_WIDTH_M, _LENGTH_M)
-    radius_m = _THICKNESS_M / 2
+    tall_m, deep_m, radius_m = pose.size * np.array([tall_m, deep_m, _THICKNESS_M / 2])
     for side in pose.sides:
-        front = np.array([x, y, pose.distance_m]) + turn @ (
-            side * (pose.gap_m / 2 + radius_m),
-            0,
-            radius_m + (pose.stagger_m if side > 0 else 0),
+        behind_m = deep_m / 2 + (pose.stagger_m if side > 0 else 0)
+        palm = np.array([x, y, pose.distance_m]) + turn @ (side * pose.gap_m / 2, 0, behind_m)
+        own = (
+            turn
+            @ rotation(1, side * pose.splay_rad)
+            @ rotation(2, side * pose.tilt_rad)
+            @ rotation(0, pose.pitch_rad)
         )
+        front = palm + own @ (side * radius_m, 0, radius_m - deep_m / 2)
         half_m = (deep_m - radius_m) / 2
-        yield _Shape("cylinder", front, turn * (radius_m, tall_m / 2, radius_m))
-        yield _Shape("box", front + turn[:, 2] * half_m, turn * (radius_m, tall_m / 2, half_m))
-        wrist: Vector = (0, 0.11, 0.04) if pose.fingers == "up" else (0, 0.01, deep_m)
+        yield _Shape("cylinder", front, own * (radius_m, tall_m / 2, radius_m))
+        yield _Shape("box", front + own[:, 2] * half_m, own * (radius_m, tall_m / 2, half_m))
+        wrist: Vector = (0, tall_m / 2 + 0.02, 0.04) if pose.fingers == "up" else (0, 0.01, deep_m)
         elbow = np.array([x + side * 0.2, y + 0.26, body_m - 0.16])
-        yield _forearm(front + turn @ wrist, elbow)
+        yield _forearm(front + own @ wrist, elbow)
 
 
 def _forearm(wrist: Matrix, elbow: Matrix) -> _Shape:

@@ -1,10 +1,13 @@
+from contextlib import suppress
 from dataclasses import astuple
 
 import numpy as np
 import pytest
 
+from belieflab.hardware.simulated import hands as rendering
 from belieflab.hardware.simulated.hands import LENS, HandPose, as_measured, true_depth
-from belieflab.physics.palms import palm_gap
+from belieflab.physics.optics import rotation
+from belieflab.physics.palms import NoPalms, palm_gap
 
 COLUMNS, ROWS = np.meshgrid(np.arange(848), np.arange(480))
 
@@ -31,6 +34,67 @@ def test_gaps_of_5_to_25_cm_with_hands_at_unequal_depths_before_a_body(fingers, 
         stagger_m, across_m, down_m, lean_rad = random.uniform(-1, 1, 4) * (0.06, 0.1, 0.05, 0.15)
         hands = HandPose(gap_m, distance_m, stagger_m, (across_m, down_m), lean_rad, 0.0, fingers)
         assert gap(as_measured(true_depth(hands), random)) == pytest.approx(gap_m, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    "angles",
+    [
+        {"turn_rad": 0.175},
+        {"turn_rad": -0.26, "fingers": "forward"},
+        {"turn_rad": 0.26, "pitch_rad": 0.35},
+        {"splay_rad": -0.175},
+        {"splay_rad": -0.08, "fingers": "forward"},
+        {"tilt_rad": 0.08},
+    ],
+    ids=str,
+)
+def test_turned_hands_are_measured_between_the_palms_centres(angles):
+    random = np.random.default_rng(0)
+    for gap_m, distance_m in ((0.09, 0.45), (0.16, 0.55), (0.22, 0.65)):
+        hands = HandPose(gap_m, distance_m, 0.02, **angles)
+        assert gap(as_measured(true_depth(hands), random)) == pytest.approx(gap_m, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("angles", "cause"),
+    [
+        ({"splay_rad": -0.26}, r"3\d° from parallel"),
+        ({"tilt_rad": 0.26}, r"[23]\d° from parallel"),
+        ({"splay_rad": 0.14}, "not parallel"),  # Each hand points at the camera.
+        ({"turn_rad": 0.48, "gap_m": 0.2}, "turned by over|edge-on"),
+    ],
+)
+def test_a_pose_whose_centres_cannot_be_found_is_refused(angles, cause):
+    hands = HandPose(**{"gap_m": 0.15} | angles)
+    with pytest.raises(ValueError, match=cause):
+        gap(as_measured(true_depth(hands), np.random.default_rng(0)))
+
+
+def test_hands_that_are_not_flat_are_measured_only_while_no_back_hides_a_palm(monkeypatch):
+    def lenses(pose):
+        turn = rotation(1, pose.turn_rad)
+        for side in (-1, 1):
+            centre_m = turn @ (side * (pose.gap_m / 2 + 0.014), 0, 0) + (0, 0, pose.distance_m)
+            yield rendering._Shape("ball", centre_m, turn * (0.014, 0.09, 0.045))
+
+    monkeypatch.setattr(rendering, "_person", lenses)
+    random = np.random.default_rng(0)
+    straight, turned = (true_depth(HandPose(0.15, turn_rad=turn_rad)) for turn_rad in (0, 0.26))
+    assert gap(as_measured(straight, random)) == pytest.approx(0.15, abs=0.003)
+    with pytest.raises(ValueError, match="a palm is hidden"):
+        gap(as_measured(turned, random))
+
+
+@pytest.mark.filterwarnings("error")
+def test_ragged_hands_give_a_gap_or_a_refusal_and_no_other_error():
+    random = np.random.default_rng(0)
+    whole = true_depth(HandPose(0.12, turn_rad=0.1))
+    for grain in (1, 2, 4, 8, 16) * 3:
+        coarse = random.random((480 // grain, 848 // grain)) < random.uniform(0.1, 0.5)
+        depth_m = as_measured(whole, random) + random.normal(0, 0.01 * random.random(), whole.shape)
+        depth_m[coarse.repeat(grain, 0).repeat(grain, 1)] = 0
+        with suppress(NoPalms):
+            assert 0.015 <= gap(depth_m) <= 0.6
 
 
 @pytest.mark.parametrize("gap_m", [0.05, 0.123, 0.25])
