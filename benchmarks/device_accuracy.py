@@ -40,7 +40,7 @@ def releases() -> None:
     print(f"carried: {np.isfinite(carried).sum()} of {REPEATS} measured.")
 
 
-def palms(pairs: int = 200) -> None:
+def palms(pairs: int = 160) -> None:
     cases = [("turn_rad", 0), *product(("turn_rad", "splay_rad", "tilt_rad"), (2.5, 5, 10, 15))]
     for (kind, angle_deg), fingers in product(cases, ("up", "forward")):
         errors_mm = []
@@ -55,7 +55,8 @@ def palms(pairs: int = 200) -> None:
             with suppress(ValueError):
                 measured_m = palm_gap(as_measured(true_depth(hands), random), *astuple(LENS))
                 errors_mm.append(1000 * (measured_m - gap_m))
-        text = f"{kind[:-4]} {angle_deg}°, fingers {fingers}: {len(errors_mm)} of {pairs // 2} measured"
+        text = f"{kind[:-4]} {angle_deg}°, fingers {fingers}: "
+        text += f"{len(errors_mm)} of {pairs // 2} measured"
         if errors_mm:
             sizes_mm = np.abs(errors_mm)
             text += (

@@ -15,7 +15,6 @@ from belieflab.hardware.processes import PIPE_CLOSED, Worker
 STALE_S = 0.5
 _START_S = 60.0
 _KEPT_SAMPLES = 3000
-_SAME_MOMENT_S = 5e-5
 _ENDED = DeviceFault("the process that reads the tracker (QTM) has ended", "Go on, to restart it.")
 
 
@@ -32,7 +31,7 @@ class Sample(NamedTuple):
 class Tracker:
     """A connection to QTM. The constructor waits for the first frame, or raises a DeviceError.
 
-    Use it from one thread. With ``own_process``, the clock ``now`` must run in real time.
+    Use it from one thread. With ``own_process``, ``now`` must be a clock that all processes share.
     """
 
     def __init__(
@@ -45,9 +44,7 @@ class Tracker:
         self.about: dict[str, Any] = {}
         """The protocol that was agreed on, QTM's upward axis, and the rate of its cameras."""
         self._link, self._settings, self._now, self._own_process = link, settings, now, own_process
-        # The first look at the real clock imports PsychoPy, which must not count as QTM's silence.
-        self._heard_s = now()
-        self._shift_s = now() - time.perf_counter() if own_process else 0.0
+        self._heard_s = now()  # Before the wait, which a clock that is slow to start would use up.
         self._samples: deque[Sample] = deque(maxlen=_KEPT_SAMPLES)
         self._latest: Sample | None = None
         self._failure: DeviceFault | None = None
@@ -91,9 +88,12 @@ class Tracker:
         self._worker.close()
 
     def _start(self) -> Worker:
-        clock = time.perf_counter if self._own_process else self._now  # All processes share it.
         return Worker(
-            "tracker", self._link.serve_link, self._settings, clock, own_process=self._own_process
+            "tracker",
+            self._link.serve_link,
+            self._settings,
+            self._now,
+            own_process=self._own_process,
         )
 
     def _collect(self, wait_s: float) -> None:
@@ -105,15 +105,10 @@ class Tracker:
         except PIPE_CLOSED:
             self._worker.close()
             messages.append(_ENDED)
-        if not messages:
-            return
-        before_s, now_s, after_s = time.perf_counter(), self._now(), time.perf_counter()
-        if self._own_process and after_s - before_s < _SAME_MOMENT_S:
-            self._shift_s = now_s - (before_s + after_s) / 2
         for message in messages:
             if isinstance(message, tuple):
-                self._latest = sample = Sample(message[0] + self._shift_s, *message[1:])
-                self._heard_s, self._failure = now_s, None
+                self._latest = sample = Sample(*message)
+                self._heard_s, self._failure = self._now(), None
                 self._samples.append(sample)
                 self.on_sample(sample)
             elif isinstance(message, DeviceFault):

@@ -160,7 +160,7 @@ class SeenHand:
         depth_m -= self._inward * sin(turn_rad) * _RADIUS_M
         return np.array([offset_m + slope * depth_m, self._along_m, depth_m]) @ self._axes
 
-    def _seen_side(self, behind: Matrix, rows: float) -> "_Side | None":
+    def _seen_side(self, behind: Matrix, rows: float) -> _Side | None:
         """Fit a line to the side that has more of the points behind the edge, if it has enough."""
         on_right = behind[:, 0] / behind[:, 2] > np.median(self._edge[:, 0] / self._edge[:, 2])
         side = 1 if 2 * on_right.sum() > len(behind) else -1

@@ -30,7 +30,7 @@ _MAX_TURN_DEG = 25
 # Between palms that are not parallel, the gap depends on where a hand's middle is taken to be.
 # Hands differ in size by this share, and the doubt that follows must stay within the limit.
 _SIZE_SHARE, _MAX_DOUBT_M = 0.1, 0.002
-_STRAIGHT_RAD = radians(1.5)
+_STRAIGHT_RAD, _TURN_ERROR_RAD = radians(1.5), radians(0.7)
 
 Pixel = tuple[float, float]
 
@@ -156,7 +156,7 @@ def _between(left: SeenHand, right: SeenHand) -> tuple[float, Matrix, Matrix]:
         (left.height_m + right.height_m) * (left.lean_rad - right.lean_rad),
     )
     if doubt_m > _MAX_DOUBT_M:
-        splay_deg = degrees(acos(min(normals[0] @ normals[1], 1.0)))
+        splay_deg = degrees(acos(min(float(normals[0] @ normals[1]), 1.0)))
         raise NoPalms(f"the palms are {splay_deg:.0f}° from parallel")
     across = np.sum(normals, axis=0) / np.linalg.norm(np.sum(normals, axis=0))
     first, second = left.palm_centre(left_rad), right.palm_centre(right_rad)
@@ -180,6 +180,8 @@ def _turns(left: SeenHand, right: SeenHand) -> tuple[float, float]:
     low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
     turn_rad = seen[0] if seen else (low + high) / 2
     could_be_mirrored = not seen or low <= -turn_rad <= high
-    if not low <= turn_rad <= high or (could_be_mirrored and abs(turn_rad) > _STRAIGHT_RAD):
+    slack_rad = _TURN_ERROR_RAD if seen else 0.0
+    could_be_parallel = low - slack_rad <= turn_rad <= high + slack_rad
+    if not could_be_parallel or (could_be_mirrored and abs(turn_rad) > _STRAIGHT_RAD):
         raise NoPalms("the palms are not parallel, or not straight before the camera")
     return turn_rad, turn_rad

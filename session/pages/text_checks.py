@@ -1,8 +1,10 @@
 """Text checks: a text that cannot be shown is refused before the window opens."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from belieflab.configs.errors import UserError
+from belieflab.hardware.controllers import FAMILIES
 from belieflab.session.experiment import Instructions, Step
 from belieflab.session.frontends.lettering import lines_of, missing_letter, too_wide
 from belieflab.session.pages import layout as pages
@@ -19,6 +21,13 @@ _SHORT_LINES = 6  # Two such entries may share a page.
 
 def check_texts(steps: Iterable[Step], wording: Wording) -> None:
     """Refuse letters that the font lacks, and texts that would run into others or off the page."""
+    families = FAMILIES.values() if "controller" in wording.devices else ()
+    steps = list(steps)
+    for family in ("", *families):  # It is not yet known which controller will be used.
+        _check_texts(steps, replace(wording, controller=family))
+
+
+def _check_texts(steps: Iterable[Step], wording: Wording) -> None:
     texts = wording.texts
     for name, text, room in _pieces(wording):
         place = f"In texts/{texts.language}.toml, '{name}'"

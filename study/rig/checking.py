@@ -19,7 +19,7 @@ from belieflab.session.pages.text_checks import check_texts
 from belieflab.session.pages.wording import Wording
 from belieflab.session.setup import LocalDevices, Needs, bare_frame_loop
 from belieflab.study.folder import Study
-from belieflab.study.headers import trial_experiment
+from belieflab.study.headers import settings_of_all_levels, trial_experiment
 from belieflab.study.language import texts_for
 
 _Tests = Mapping[str, Callable[[FrameLoop], str]]
@@ -42,7 +42,8 @@ def check_rig(
     language: str | None = None,
 ) -> Iterator[RigFinding]:
     """Yield each finding as it is made. Without a protocol, the screen and the keys are tested."""
-    devices = protocol.devices() if protocol else frozenset()
+    levels = settings_of_all_levels(protocol) if protocol else []  # A visit may change the display.
+    devices = frozenset(device for own in levels for device in own.devices())
     yield _finding("folder", lambda: _try_writing(data))
     existing = next(path for path in (data.resolve(), *data.resolve().parents) if path.exists())
     yield _finding("disk", lambda: f"{check_free_space(existing, devices):,} MB are free.")
@@ -60,11 +61,11 @@ def check_rig(
     for device in working:
         needs = Needs(frozenset({device}))
         if device == "headset":  # Its frames are timed with the task's own room.
-            assert protocol
-            needs = replace(needs, surroundings=trial_experiment(protocol).surroundings(rig))
+            worn = next(own for own in levels if device in own.devices())
+            needs = replace(needs, surroundings=trial_experiment(worn).surroundings(rig))
         yield from _test_in_frame_loop(rig, needs, local_devices, _DEVICE_TESTS[device])
     keys = {"key timing": full_checks.key_timing}
-    if not devices:
+    if not levels or not all(own.devices() for own in levels):
         screen = {"scaling": full_checks.scaling, "refresh rate": full_checks.refresh_rate}
         yield from _test_in_frame_loop(rig, Needs(), local_devices, screen | keys)
     elif len(working) == len(devices - {"controller"}):
@@ -109,7 +110,8 @@ def _try_writing(data: Path) -> str:
 
 
 def _check_rig_for_task(rig: Rig, protocol: Protocol) -> str:
-    trial_experiment(protocol).check_rig(rig)
+    for own in settings_of_all_levels(protocol):
+        trial_experiment(own).check_rig(rig)
     dates = [
         f"{name} {own.date[:10]}"
         for name, own in rig.calibration
@@ -123,6 +125,6 @@ def _check_rig_for_task(rig: Rig, protocol: Protocol) -> str:
 
 def _check_texts(rig: Rig, protocol: Protocol, study: Study, language: str | None) -> str:
     texts = texts_for(study.root, protocol.experiment, language)
-    steps = trial_experiment(protocol, texts).outline()
-    check_texts(steps, Wording(rig.keys, protocol.devices(), texts))
+    for own in settings_of_all_levels(protocol):
+        check_texts(trial_experiment(own, texts).outline(), Wording(rig.keys, own.devices(), texts))
     return f"Those in '{texts.language}' can all be shown."

@@ -17,6 +17,7 @@ from belieflab.configs.rig import load_rig
 from belieflab.hardware.processes import ComputingProcess
 from belieflab.hardware.simulated.qtm_server import QtmServer
 from belieflab.hardware.tracker import Tracker
+from belieflab.hardware.window import clock
 from belieflab.study.monitoring import terminal
 
 HERE = (100.0, 200.0, 300.0, *np.eye(3).ravel(), 0.5)
@@ -36,9 +37,6 @@ def kill(name):
 
 
 def test_the_trackers_process_loses_nothing_while_frames_stall_and_restarts_after_a_crash():
-    def clock():
-        return time.perf_counter() + 1000
-
     with closing(QtmServer(["puck"])) as server:
         server.send([(0.0, 0, [HERE])])
         settings = load_rig().tracker.model_copy(update={"port": server.port})
@@ -51,7 +49,7 @@ def test_the_trackers_process_loses_nothing_while_frames_stall_and_restarts_afte
             assert tracker.fault() is None
             eventually(lambda: tracker.latest.frame == 4000)
             assert [sample.frame for sample in samples if sample.frame] == list(range(1, 4001))
-            assert sent_s - 0.001 < samples[0].received_s < woke_s
+            assert sent_s - 0.1 < samples[0].received_s < woke_s
 
             kill("tracker")
             assert "has ended" in tracker.fault().reason

@@ -136,7 +136,6 @@ def test_real_time_6dof_that_is_off_is_named_unless_the_body_comes_anyway(server
 
 
 def test_a_clock_that_is_slow_to_start_is_not_taken_for_a_silent_tracker(server):
-    """The real clock imports PsychoPy when it is first read."""
     started = threading.Event()
 
     def clock():

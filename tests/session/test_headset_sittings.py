@@ -30,7 +30,7 @@ def frame_loop(lab, **needs):
     return bare_frame_loop(lab.rig(), Needs(SEATED, **needs), simulated_local_devices(lab))
 
 
-def failed_checks(lab):
+def failed_checks(lab, settings=("display=vr",)):
     def pressing():
         while True:
             lab.keys ^= {"space"}
@@ -38,7 +38,7 @@ def failed_checks(lab):
             yield 0.1
 
     lab.act(pressing())
-    protocol = Study(None).protocol("s2afc", None, ["display=vr"])
+    protocol = Study(None).protocol("s2afc", None, settings)
     findings = check_rig(lab.rig(), protocol, Path("data"), simulated_local_devices(lab))
     return {finding.check: finding.text for finding in findings if not finding.passed}
 
@@ -64,6 +64,14 @@ def test_check_reads_the_power_settings(lab):
     lab.vr.settings["power", "pauseCompositorOnStandby"] = True
     (text,) = failed_checks(lab).values()
     assert "lain still for 5 s" in text
+
+
+def test_check_covers_the_devices_of_every_visit(lab):
+    lab.vr.present = False
+    levels = "{screen={display='screen'}, vr={display='vr'}}"
+    failed = failed_checks(lab, [f"factors.day={{varies='visit', levels={levels}}}"])
+    assert "finds no headset" in failed["headset"]
+    assert "refresh rate" in failed  # The simulated window has none, but it has been tested.
 
 
 def test_steamvr_shuts_down_before_the_window_closes(lab, monkeypatch):
