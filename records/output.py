@@ -16,6 +16,12 @@ def partial_file(path: Path) -> Path:
     return path.with_name(f".{path.name}.partial")
 
 
+def make_writable(path: Path) -> None:
+    """Clear a file's read-only mark, with which Windows would neither replace nor delete it."""
+    if path.is_file() and not (mode := path.stat().st_mode) & stat.S_IWRITE:
+        path.chmod(mode | stat.S_IWRITE)
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Write a file atomically, so that a crash leaves either the old one or the new one."""
     partial = partial_file(path)
@@ -24,6 +30,7 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        make_writable(path)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -53,9 +60,9 @@ def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
 
 
 def delete_file(path: Path) -> None:
-    """Delete a file if it is there, even one marked read-only, which Windows would refuse."""
+    """Delete a file if it is there, even one that is marked read-only."""
     try:
         path.unlink(missing_ok=True)
     except PermissionError:
-        path.chmod(stat.S_IWRITE | stat.S_IREAD)
+        make_writable(path)
         path.unlink()

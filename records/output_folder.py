@@ -187,8 +187,6 @@ class OutputFolder:
     def _record(self, **changes: object) -> None:
         self.manifest = self.manifest.model_copy(update=changes)
         text = json.dumps(self.manifest.model_dump(exclude_defaults=True), indent=0)
-        if self.manifest_file.exists() and not os.access(self.manifest_file, os.W_OK):
-            self.manifest_file.chmod(0o644)  # Windows replaces no read-only file.
         write_whole(self.manifest_file, text.encode("ascii"))
 
     def _delete(self, names: Iterable[str]) -> None:

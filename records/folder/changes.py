@@ -6,7 +6,6 @@ before any is moved in, so that two can swap their folders.
 """
 
 import json
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -15,7 +14,7 @@ from pathlib import Path
 from belieflab.configs.errors import UserError
 from belieflab.records import identity, names
 from belieflab.records.folder.locks import lock_data, refuse_if_running
-from belieflab.records.output import delete_file, write_whole
+from belieflab.records.output import delete_file, make_writable, write_whole
 from belieflab.records.schema import Header
 
 _LEAVING, _ARRIVING = "leaving.json", "arriving.json"
@@ -39,7 +38,7 @@ class Changes:
     def add_file(self, path: Path) -> Path:
         """Return a temporary path to write to. The commit moves that file to ``path``."""
         if path.exists():
-            path.chmod(path.stat().st_mode | stat.S_IWRITE)  # A restored file may be read-only.
+            make_writable(path)
             path.open("ab").close()  # Fails now if a spreadsheet holds it.
         self._files.append((temporary := self._temporary_path(), path))
         return temporary
