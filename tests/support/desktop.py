@@ -11,7 +11,9 @@ import numpy as np
 from PIL import ImageGrab
 
 SIZE_PX = (1280, 720)
-PATIENCE_S = 90
+WINE = os.environ.get("BELIEFLAB_WINE")
+"""scripts/test-windows sets this, and then the programs on a desktop are Windows's."""
+PATIENCE_S = 300 if WINE else 90
 
 
 @contextmanager
@@ -35,6 +37,7 @@ class Desktop:
         self.display = display
         self.env = os.environ | {"DISPLAY": display}
         self.env.pop("WAYLAND_DISPLAY", None)
+        self.python = [WINE, "python"] if WINE else [sys.executable]
 
     def xdotool(self, *words):
         command = ["xdotool", *map(str, words)]
@@ -96,13 +99,14 @@ class Desktop:
         """Run a belieflab command here. ``before`` is Python that runs first, to plant a fault."""
         program = f"{before}\nfrom belieflab.cli.app import main\nmain()"
         process = subprocess.Popen(
-            [sys.executable, "-c", program, *map(str, arguments)],
+            [*self.python, "-c", program, *map(str, arguments)],
             cwd=cwd,
             env=self.env | (env or {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            errors="replace",
         )
         try:
             yield Program(self, process)
@@ -117,16 +121,18 @@ class Program:
     def __init__(self, desktop, process):
         self.desktop = desktop
         self.process = process
+        self._look_every_s = 0.3  # Screenshots are dear, and a program is slow to start.
 
     def wait_until(self, condition, what):
         deadline = time.monotonic() + PATIENCE_S
         while True:
             ended = self.process.poll() is not None
             if condition():
+                self._look_every_s = 0.02
                 return
             assert not ended, f"It ended before {what}:\n{self.process.stdout.read()}"
             assert time.monotonic() < deadline, f"No {what}; the screen is {self.desktop.looks()}"
-            time.sleep(0.02)
+            time.sleep(self._look_every_s)
 
     def see(self, *looks):
         """Wait for a screen, and a moment more: it is visible just before its onset is stamped."""
