@@ -32,7 +32,8 @@ with open("recorded", "a", buffering=1) as file:
         print(json.dumps([value, stamp_s]), file=file)
 """
 TELL_THE_ZERO = """
-import pathlib
+import pathlib, time
+time.perf_counter = lambda real=time.perf_counter: real() + 1000
 from belieflab.session.frame_loop import FrameLoop
 close = FrameLoop.close
 FrameLoop.close = lambda loop: [pathlib.Path("zero").write_text(repr(loop.zero_s)), close(loop)]
@@ -88,9 +89,8 @@ def test_the_inlet_gets_every_marker_of_a_real_session_with_the_logs_times(deskt
     markers = read_session(folder).markers
     assert [(m.label, m.lsl_s, m.lost) for m in markers] == [(*one, False) for one in recorded()]
 
-    # On Linux the frames and keys are on the wall clock, and LSL is on the monotonic one.
-    pairs = [(time.monotonic(), time.time()) for _ in range(5)]
-    zero_s = float(Path("zero").read_text(encoding="utf-8")) + max(a - b for a, b in pairs)
+    # On Linux, LSL reads the same clock as the frames, so the session's was put 1000 s ahead.
+    zero_s = float(Path("zero").read_text(encoding="utf-8")) - 1000
     times_s = [stamp_s - zero_s for stamp_s in stamps_s]
     assert times_s == pytest.approx([marker.time_s for marker in markers], abs=1e-3)
     for first, trial in zip((1, 6), logged(folder, "trial"), strict=True):
