@@ -7,7 +7,6 @@ from math import isfinite
 from typing import get_args
 
 from belieflab.configs.factors import Varies
-from belieflab.configs.factors import cell_label as cell_label
 from belieflab.configs.words import listed
 from belieflab.records.columns import SessionFactor
 from belieflab.records.schema import Event

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from belieflab.configs.errors import UserError
 from belieflab.configs.factors import balanced_latin_square
 from belieflab.configs.protocol import Cell, Protocol
+from belieflab.configs.rig import load_rig
 from belieflab.records import load_collisions, load_trials
 from belieflab.records.exporting.reading import load_export
 from belieflab.records.session import read_header, read_session, read_sessions
@@ -27,6 +28,7 @@ from belieflab.session.replay import session_clips
 from belieflab.study.allocation_list import free_rows
 from belieflab.study.folder import Study
 from belieflab.study.monitoring.quality import assess
+from belieflab.study.rig.checking import check_rig
 from belieflab.study.simulation import cohort, true_traits
 from belieflab.study.writing_up.methods import methods_paragraphs
 from tests.support.bids import validator_errors
@@ -267,6 +269,16 @@ def test_levels_that_are_wrong_only_together_are_found_and_a_visit_may_change_th
     text = '[factors.view]\nvaries = "visit"\nlevels = { flat = {}, vr = { display = "vr" } }'
     headers = cohort(protocol_of(text, "s2afc"), 2, 0)
     assert {header.protocol["display"] for header in headers} == {"screen", "vr"}
+
+
+def test_the_check_of_a_rig_finds_a_level_that_does_not_fit_its_screen():
+    def passes(degrees):
+        text = '[factors.group]\nvaries = "between"\nlevels.a = {}\n'
+        text += f"levels.b.separation_deg = {degrees}"
+        findings = check_rig(load_rig().windowed(), protocol_of(text, "moa"), Path("data"), None)
+        return next(finding for finding in findings if finding.check == "rig").passed
+
+    assert (passes(18), passes(85)) == (True, False)
 
 
 @pytest.mark.parametrize(
