@@ -9,12 +9,13 @@ from typing import Any, ClassVar, TypeVar, get_args
 import pandas as pd
 
 from belieflab.analysis.cache import Job, run_jobs
+from belieflab.analysis.claims import Claim, Verdict
 from belieflab.analysis.computing.parallel import Failure
-from belieflab.analysis.planning import PlanItems, PlannedPerson, own_rows, recovery_by_name
+from belieflab.analysis.planning import Traits, look_up
 from belieflab.analysis.population.measurements import PopulationParameter, every_parameter
 from belieflab.analysis.practice import is_practice, practice_notes
 from belieflab.analysis.report.section import Section, estimates_overview
-from belieflab.analysis.results import Progress, Result, no_progress
+from belieflab.analysis.results import Progress, Result, Row, no_progress
 from belieflab.analysis.selection import Selection
 from belieflab.configs.analysis import AnalysisSettings, Configurable
 from belieflab.configs.errors import UserError, suggest
@@ -159,9 +160,23 @@ class Analysis(Configurable):
         """Whether ``belieflab plan`` runs it for a task that it reads."""
         return True
 
-    def plan(self, result: Any, person: PlannedPerson) -> PlanItems:
-        """Yield one simulated person's estimates beside the truth, and any answers to questions."""
-        return (recovery_by_name(row, self.name, person) for row in own_rows(result))
+    def trait_of(self, row: Row) -> str | None:
+        """Name the simulated person's parameter behind a row of estimates, for ``belieflab plan``.
+
+        By default it has the estimate's name, with the item as its key, as in "size_m.soccer".
+        """
+        return ".".join(filter(None, (row["parameter"], row["item"])))
+
+    def true_value(self, row: Row, observer: Traits) -> float:
+        """Return what a row of estimates would be without error, or NaN if that is not known."""
+        return look_up(observer, self.trait_of(row))
+
+    def true_verdict(self, claim: Claim, people: Sequence[Traits]) -> Verdict | None:
+        """Judge a claim by many simulated people's true parameters. "open" means no effect at all.
+
+        With None, ``belieflab plan`` assumes that the claim holds.
+        """
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker gets the settings as they are, and shows no progress."""

@@ -14,7 +14,7 @@ from belieflab.configs.errors import UserError
 def plan(
     experiment: ExperimentName,
     participants: Annotated[
-        str, Option(metavar="N,N,...", help="The numbers of participants to try, such as 8,16,24.")
+        str, Option(metavar="N,N,...", help="The numbers to try, over all groups, such as 8,16,24.")
     ],
     repeats: Annotated[
         int, Option(metavar="N", min=1, help="How many studies of each size to simulate.")
@@ -29,6 +29,10 @@ def plan(
         Option(
             metavar="KEY=VALUE", help="The effect, such as linear_share=0.25 or bias.soccer=1.1."
         ),
+    ] = None,
+    pilot: Annotated[
+        Path | None,
+        Option("--from", metavar="RESULTS", help="Draw people like those of this analysed pilot."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="One seed always gives the same people.")] = 0,
     scheduler: Scheduler = None,
@@ -58,8 +62,10 @@ def plan(
     from belieflab.study.planning.plan import plan as make_plan
 
     out = out or Path("plan", experiment)
-    say("Ctrl-C stops this once the people in hand are done. The same command then goes on.")
+    say("Each simulated study is kept when it is done. After Ctrl-C, the same command goes on.")
     with on_cluster(scheduler, say):
-        report, section = make_plan(protocol, traits, sizes, repeats, seed, settings, out, progress)
+        report, section = make_plan(
+            protocol, traits, sizes, repeats, seed, settings, out, progress, pilot
+        )
     say_findings(section, simulated=True)
     say(f"\nThe report is {report.resolve()}")

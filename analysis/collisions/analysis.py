@@ -1,13 +1,17 @@
 """The collisions analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
+from belieflab.analysis.claims import Claim, Verdict
 from belieflab.analysis.collisions.result import POPULATION, CollisionResult, analyze_collisions
 from belieflab.analysis.collisions.settings import CollisionSettings
-from belieflab.analysis.planning import PlanItems, PlannedPerson
+from belieflab.analysis.planning import Traits, true_verdict_of_mean
 from belieflab.analysis.puck.order import numbered_trials
 from belieflab.analysis.report.section import Section
+from belieflab.analysis.results import Row
 from belieflab.analysis.selection import Selection
 from belieflab.records.session import passive_trials_of
 
@@ -38,7 +42,19 @@ class CollisionAnalysis(Analysis):
 
         return collisions_section(result, simulated)
 
-    def plan(self, result: CollisionResult, person: PlannedPerson) -> PlanItems:
-        from belieflab.analysis.collisions.report.planning import plan_transfer
+    def trait_of(self, row: Row) -> None:
+        return None  # It estimates what an ideal observer would believe, and not the person.
 
-        return plan_transfer(result, person)
+    def true_verdict(self, claim: Claim, people: Sequence[Traits]) -> Verdict | None:
+        """The belief before the collisions is that of the last earlier phase with this puck."""
+        gains = []
+        for person in people:
+            phases = [name for name, own in person["mass_kg"].items() if claim.item in own]
+            if claim.phase not in phases[1:]:
+                return None
+            before, after = (
+                abs(person["mass_kg"][phase][claim.item] - person["true_kg"][claim.item])
+                for phase in (phases[phases.index(claim.phase) - 1], claim.phase)
+            )
+            gains.append(before - after)
+        return true_verdict_of_mean(gains)

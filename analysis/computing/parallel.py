@@ -37,14 +37,16 @@ def in_threads(calls: Sequence[Callable[[], ValueT]]) -> Iterator[ValueT | Failu
 
 
 def in_processes(
-    calls: Sequence[Callable[[], ValueT]], most: int = _MOST_PROCESSES
+    calls: Sequence[Callable[[], ValueT]],
+    most: int = _MOST_PROCESSES,
+    calls_per_process: int = _CALLS_PER_PROCESS,
 ) -> Iterator[ValueT | Failure]:
     """Yield each call's result in order. For work in Python itself, such as drawing.
 
     Workers start by spawn on every system, as they must on Windows.
     Calls that are too few to repay that run in this process, one at a time.
     """
-    workers = min(os.cpu_count() or 1, most, len(calls) // _CALLS_PER_PROCESS)
+    workers = min(os.cpu_count() or 1, most, len(calls) // calls_per_process)
     if workers <= 1:
         thread = ThreadPoolExecutor(1)
         yield from _results(thread, [thread.submit(call) for call in calls])

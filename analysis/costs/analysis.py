@@ -7,9 +7,9 @@ from belieflab.analysis.costs.fit import REPORTED
 from belieflab.analysis.costs.result import CostResult, analyze_costs
 from belieflab.analysis.costs.series import PUCKS, has_series
 from belieflab.analysis.costs.settings import CostSettings
-from belieflab.analysis.planning import PlanItems, PlannedPerson, own_rows, recovery_by_name
 from belieflab.analysis.puck.assumptions import marked_trials
 from belieflab.analysis.report.section import Section
+from belieflab.analysis.results import Row
 from belieflab.analysis.selection import Selection
 
 
@@ -36,6 +36,5 @@ class CostAnalysis(Analysis):
     def plans(self, experiment: str) -> bool:
         return experiment != PUCKS  # Its simulated people have no costs, and the fits are slow.
 
-    def plan(self, result: CostResult, person: PlannedPerson) -> PlanItems:
-        rows = (row for row in own_rows(result) if row["model"] in REPORTED.values())
-        return (recovery_by_name(row, self.name, person) for row in rows)
+    def trait_of(self, row: Row) -> str | None:
+        return super().trait_of(row) if row["model"] in REPORTED.values() else None

@@ -25,6 +25,7 @@ def estimate_effects(
     measurements: pd.DataFrame,
     formula: str | None = None,
     participants: pd.DataFrame | None = None,
+    factors: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Estimate the effects of factors and covariates on the population. No person is fitted again.
 
@@ -39,6 +40,8 @@ def estimate_effects(
         interactions, on every parameter.
     participants
         The covariates: a row for each ``participant``, as from ``load_participants``.
+    factors
+        Give only the terms that are made of these.
 
     Returns
     -------
@@ -59,6 +62,7 @@ def estimate_effects(
         labels | _effect(predictors, contrast, own, fitted)
         for labels, own, predictors, terms in outcomes(measurements, parsed, participants)
         for term in terms
+        if factors is None or set(term) <= set(factors)
         for contrast in predictors.contrasts(term)
     ]
     # An interaction that the design cannot have is worth a row only to someone who asked for it.

@@ -38,9 +38,12 @@ def population_of(
     design: Design,
     formulas: Sequence[Formula],
     participants: pd.DataFrame,
-    explore: bool = True,
+    explored: Sequence[str] | None = None,
 ) -> Population:
-    """Estimate the effects of the formulas that are about this analysis, and then the others."""
+    """Estimate the effects of the formulas that are about this analysis, and then the others.
+
+    With ``explored``, the others are only those of these factors.
+    """
     table = with_factors(result.measurements.assign(analysis=analysis), design)
     parts = []
     for formula in (own for own in formulas if own.selects(table).any()):
@@ -51,8 +54,8 @@ def population_of(
         found = run_job(Job(None, ("effects", analysis, formula.text), call))
         parts.append(found.assign(formula=formula.text))
     wanted = [own.selects(table) for own in parameters if own.effects]
-    if explore and wanted and (chosen := pd.concat(wanted, axis=1).any(axis=1)).any():
-        call = partial(estimate_effects, table.loc[chosen])
+    if wanted and (chosen := pd.concat(wanted, axis=1).any(axis=1)).any():
+        call = partial(estimate_effects, table.loc[chosen], factors=explored)
         parts.append(run_job(Job(None, ("effects", analysis), call)).assign(formula=""))
     parts.append(result.effects.assign(analysis=analysis, formula=""))
     columns = [*EFFECT_COLUMNS, *NOTES, "formula"]

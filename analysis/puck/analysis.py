@@ -1,17 +1,20 @@
 """The puck analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
-from belieflab.analysis.planning import PlanItems, PlannedPerson
+from belieflab.analysis.claims import Claim, Verdict
+from belieflab.analysis.planning import Traits
 from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.puck.order import numbered_trials
 from belieflab.analysis.puck.population import puck_parameters
-from belieflab.analysis.puck.report.planning import plan_pucks
+from belieflab.analysis.puck.report.truth import puck_trait, true_majority, true_puck_value
 from belieflab.analysis.puck.result import PuckResult, analyze_pucks
 from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.report.section import Section
-from belieflab.analysis.results import Result
+from belieflab.analysis.results import Result, Row
 from belieflab.analysis.selection import Selection
 
 
@@ -35,5 +38,11 @@ class PuckAnalysis(Analysis):
 
         return puck_section(result, simulated)
 
-    def plan(self, result: PuckResult, person: PlannedPerson) -> PlanItems:
-        return plan_pucks(result, person)
+    def trait_of(self, row: Row) -> str | None:
+        return puck_trait(row)
+
+    def true_value(self, row: Row, observer: Traits) -> float:
+        return true_puck_value(row, observer)
+
+    def true_verdict(self, claim: Claim, people: Sequence[Traits]) -> Verdict:
+        return true_majority(people, claim.phase)

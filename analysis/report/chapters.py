@@ -29,7 +29,10 @@ class StudyResult:
 
 
 def study_result(
-    analysis: Analysis, selection: Selection, formulas: Sequence[Formula], explore: bool = True
+    analysis: Analysis,
+    selection: Selection,
+    formulas: Sequence[Formula],
+    explored: Sequence[str] | None = None,
 ) -> StudyResult | None:
     """Return None if no cell of the design holds what the analysis needs."""
     parts, design = analyze_apart(analysis, selection)
@@ -38,7 +41,9 @@ def study_result(
     result = merged(parts, design)
     parameters = analysis.population_of(result)
     people = selection.participants()
-    population = population_of(analysis.name, result, parameters, design, formulas, people, explore)
+    population = population_of(
+        analysis.name, result, parameters, design, formulas, people, explored
+    )
     result = replace(result, claims=[*population.claims, *result.claims])
     return StudyResult(parts, design, result, population)
 

@@ -1,9 +1,12 @@
 """The timing analysis, as ``belieflab analyze`` and ``belieflab plan`` find it."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
-from belieflab.analysis.planning import PlanItems, PlannedPerson
+from belieflab.analysis.claims import Claim, Verdict
+from belieflab.analysis.planning import Traits, look_up, true_verdict_of_mean
 from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.report.section import Section
 from belieflab.analysis.results import Result
@@ -31,7 +34,5 @@ class TimingAnalysis(Analysis):
 
         return timing_section(result, simulated)
 
-    def plan(self, result: TimingResult, person: PlannedPerson) -> PlanItems:
-        from belieflab.analysis.timing.report.planning import plan_timing
-
-        return plan_timing(result, person)
+    def true_verdict(self, claim: Claim, people: Sequence[Traits]) -> Verdict | None:
+        return true_verdict_of_mean(look_up(person, "contrast_exponent") for person in people)

@@ -5,10 +5,15 @@ Their action is a press, m √(2 μ g x0) / F at the middle distance under their
 They learn. Each slide of a puck closes a share of the gap, in log units, between their first guess
 and the belief that they settle on. Collisions give them a mass through the balance of momentum,
 m_new |Δv_new| = m_known |Δv_known|, with each speed seen in log-normal noise.
+
+What is not fixed varies as in the 16 people of Neupärtl, Tatai and Rothkopf (2020): their exponents
+before, with and after feedback, their noise and its drift, and their errors about pucks that they
+have not seen slide. docs/puck-keyboard.md has the figures.
 """
 
 from collections.abc import Mapping, Sequence
-from math import exp, log
+from dataclasses import dataclass, field
+from math import cos, exp, log, pi, sqrt, tan
 from statistics import fmean
 from typing import Annotated, Self
 
@@ -26,7 +31,15 @@ from belieflab.experiments.puck_shared.shooter import (
 from belieflab.physics.sliding import speed_to_reach
 from belieflab.records.random_stream import RandomStream
 
-_GUESSED_MASS_KG, _GUESS_SIGMA = 1.0, 0.45
+_GUESSED_MASS_KG, _GUESS_SIGMA = 1.25, 0.42
+_EXPONENTS = {"naive": (0.93, 0.25), "feedback": (0.57, 0.11), "later": (0.68, 0.13)}
+"""The mean and the SD over people: before any feedback, with it, and afterwards without it."""
+_EXPONENT_CORRELATION = 0.6
+_RULE_TRAITS = {"model", "linear_share", "exponent", "naive_exponent"}
+_UNSEEN_OVER_SEEN, _UNSEEN_CORRELATION = 4.0, 0.85
+"""Beliefs about a puck that never slid stray this many times as far, and alike in all phases."""
+_DRIFT_WITH_FEEDBACK = 0.4
+_WAVES = 12
 Beliefs = dict[str, dict[str, float]]
 
 
@@ -37,41 +50,75 @@ class LearnerTraits(ShooterTraits):
     sigma_speed: Noise = 0.2
     naive_exponent: Annotated[NonNegative, Field(le=3)] | None = None
     """The exponent in the phases before any feedback, where it differs."""
+    drift_share: Annotated[NonNegative, Field(le=1)] | None = None
+    """Of the motor noise's variance, without feedback."""
+    drift_shots: Annotated[Positive, Field(ge=1)] = 25.0
+
+
+@dataclass(frozen=True)
+class ShotHistory:
+    shot: int = 0
+    slides_seen: int = 0
+    """Of this puck, in this phase."""
+    drift: RandomStream | None = field(default=None, compare=False)
+    """One for the whole phase."""
 
 
 class StimulusWithHistory(PuckStimulus):
-    """A stimulus, with how often its puck has been seen to slide. That count is not logged."""
+    """A stimulus with what came before it, which is not logged."""
 
-    _slides_seen: int = 0
+    _history: ShotHistory = ShotHistory()
 
     @classmethod
-    def after(cls, slides_seen: int, stimulus: PuckStimulus) -> Self:
+    def after(cls, history: ShotHistory, stimulus: PuckStimulus) -> Self:
         met = cls(**dict(stimulus))
-        met._slides_seen = slides_seen
+        met._history = history
         return met
 
 
 class PuckObserver(Shooter):
     mass_kg: Beliefs
     """The belief in each phase about each puck. With feedback, the one that they settle on."""
-    first_guess_kg: Beliefs
-    """The belief as each phase's shots begin."""
+    first_guess_ratio: Beliefs
+    """The belief as each phase's shots begin, over that one."""
+    true_kg: dict[str, float]
     learning_rate: float
     sigma_speed: float
-    phase_exponents: dict[str, float]
+    exponent_shifts: dict[str, float]
+    """What each phase adds to the exponent."""
+    drift_share: float
+    drift_shots: float
 
     def respond(
         self, phase: str, stimulus: StimulusWithHistory, random: RandomStream
     ) -> PuckResponse:
-        settled_kg, first_kg = (
-            own[phase][str(stimulus.puck)] for own in (self.mass_kg, self.first_guess_kg)
-        )
-        gap_left = (1 - self.learning_rate) ** stimulus._slides_seen
-        belief_kg = settled_kg * (first_kg / settled_kg) ** gap_left
+        puck, history = str(stimulus.puck), stimulus._history
+        gap_left = (1 - self.learning_rate) ** history.slides_seen
+        belief_kg = self.mass_kg[phase][puck] * self.first_guess_ratio[phase][puck] ** gap_left
+        share = self.drift_share * (_DRIFT_WITH_FEEDBACK if stimulus.feedback else 1)
+        slow = self.sigma_action * sqrt(share)
+        belief_kg *= exp(slow * _drift(history, self.drift_shots) - slow**2 / 2)
+        now = {
+            "exponent": self.exponent + self.exponent_shifts[phase],
+            "sigma_action": self.sigma_action * sqrt(1 - share),
+        }
         speed_m_s = speed_to_reach(self.middle_distance_m, stimulus.friction, stimulus.gravity_m_s2)
-        shooter = self.model_copy(update={"exponent": self.phase_exponents[phase]})
-        press_s = shooter.act(belief_kg * speed_m_s / stimulus.force_n, stimulus.distance_m, random)
+        middle_s = belief_kg * speed_m_s / stimulus.force_n
+        press_s = self.model_copy(update=now).act(middle_s, stimulus.distance_m, random)
         return PuckResponse(press_s=press_s, rt_s=random.log_normal(0.8, 0.25))
+
+
+def _drift(history: ShotHistory, memory_shots: float) -> float:
+    """Return a sum of random waves, with a variance of 1 and a correlation of e^(-lag / memory).
+
+    Unlike a random walk it needs no earlier value, so a resumed simulation goes on the same way.
+    """
+    if history.drift is None:
+        return 0.0
+    random = history.drift.stream()
+    frequencies = (tan(pi * random.uniform(-0.5, 0.5)) / memory_shots for _ in range(_WAVES))
+    waves = (cos(own * history.shot + random.uniform(0, 2 * pi)) for own in frequencies)
+    return sqrt(2 / _WAVES) * sum(waves)
 
 
 def draw_observer(
@@ -81,21 +128,46 @@ def draw_observer(
     collisions: Mapping[str, Sequence[Collision]],
     random: RandomStream,
 ) -> PuckObserver:
-    """Draw one person, with noise like that of the thesis's participants."""
-    drawn = draw_shooter_parameters(traits, protocol.distance_m, 0.2, random)
-    naive, exponents = traits.naive_exponent, {}
+    drawn = draw_shooter_parameters(traits, protocol.distance_m, 0.23, random)
+    if not traits.model_fields_set & _RULE_TRAITS:
+        drawn |= {"model": "power", "exponent": _draw_exponent("feedback", "", random)}
+    shifts, naive = {}, True
     for phase in protocol.phases:
-        naive = None if phase.feedback and phase.trials else naive
-        exponents[phase.name] = drawn["exponent"] if naive is None else naive
-    first_guess_kg, mass_kg = _draw_beliefs(traits, protocol, masses_kg, collisions, random)
+        naive &= not (phase.feedback and phase.trials)
+        exponent = drawn["exponent"]
+        if naive and traits.naive_exponent is not None:
+            exponent = traits.naive_exponent
+        elif not phase.feedback and not traits.model_fields_set & _RULE_TRAITS:
+            exponent = _draw_exponent("naive" if naive else "later", phase.name, random)
+        shifts[phase.name] = exponent - drawn["exponent"]
+    first_kg, mass_kg = _draw_beliefs(traits, protocol, masses_kg, collisions, random)
+    drift_share = min(random.stream("drift").log_normal(0.3, 0.55), 0.8)
     return PuckObserver(
         mass_kg=mass_kg,
-        first_guess_kg=first_guess_kg,
+        first_guess_ratio={
+            phase: {puck: first_kg[phase][puck] / kg for puck, kg in own.items()}
+            for phase, own in mass_kg.items()
+        },
+        true_kg=dict(masses_kg),
         learning_rate=traits.learning_rate,
         sigma_speed=traits.sigma_speed,
-        phase_exponents=exponents,
+        exponent_shifts=shifts,
+        drift_share=drift_share if traits.drift_share is None else traits.drift_share,
+        drift_shots=traits.drift_shots,
         **drawn,
     )
+
+
+def _draw_exponent(stage: str, phase: str, random: RandomStream) -> float:
+    mean, sd = _EXPONENTS[stage]
+    correlation = 0.0 if stage == "naive" else _EXPONENT_CORRELATION
+    return max(mean + sd * _correlated(random.stream("exponents"), phase, correlation), 0.1)
+
+
+def _correlated(random: RandomStream, phase: str, correlation: float) -> float:
+    """Return a standard normal value that has this correlation with those of other phases."""
+    shared, own = random.stream().normal(), random.stream("in", phase).normal()
+    return sqrt(correlation) * shared + sqrt(1 - correlation) * own
 
 
 def _draw_beliefs(
@@ -125,15 +197,20 @@ def _draw_beliefs(
             if estimates := [log(mass_kg) for mass_kg in seen if mass_kg]:
                 # The earlier belief lingers, with the weight of one collision.
                 known_kg[puck] = exp(fmean([log(known_kg.get(puck, unknown_kg)), *estimates]))
-        first[phase.name] = {p: traits.mass_kg or known_kg.get(p, unknown_kg) for p in phase.pucks}
+        stray = _correlated(random.stream("unseen"), phase.name, _UNSEEN_CORRELATION)
+        unseen = exp(_UNSEEN_OVER_SEEN * traits.sigma_belief * stray) if slid else 1.0
+        beliefs = {
+            puck: known_kg.get(puck, unknown_kg) * (1.0 if puck in slid else unseen)
+            for puck in phase.pucks
+        }
+        first[phase.name] = {puck: traits.mass_kg or kg for puck, kg in beliefs.items()}
         if phase.feedback and phase.trials:
             slid.update(phase.pucks)
             for puck in phase.pucks:
                 stream = random.stream("belief", puck)
                 known_kg[puck] = stream.log_normal(masses_kg[puck], traits.sigma_belief)
-        settled[phase.name] = {
-            p: traits.mass_kg or known_kg.get(p, unknown_kg) for p in phase.pucks
-        }
+                beliefs[puck] = known_kg[puck]
+        settled[phase.name] = {puck: traits.mass_kg or kg for puck, kg in beliefs.items()}
     return first, settled
 
 

@@ -12,6 +12,7 @@ from belieflab.experiments.puck_keyboard.importing import PuckImport
 from belieflab.experiments.puck_keyboard.methods import method_sentences
 from belieflab.experiments.puck_keyboard.observer import (
     LearnerTraits,
+    ShotHistory,
     StimulusWithHistory,
     draw_observer,
 )
@@ -74,11 +75,11 @@ class PuckKeyboard(
                 )
                 yield Instructions("phase", title, text(phase.trials), portraits, body_for=text)
             slides: Counter[str | None] = Counter()
+            drift = self.random.stream(phase.name, "simulated drift")
             for trial in range(1, phase.trials + 1):
                 stimulus = self._stimulus(phase, trial)
-                yield PlannedTrial(
-                    phase.name, trial, StimulusWithHistory.after(slides[stimulus.puck], stimulus)
-                )
+                history = ShotHistory(trial, slides[stimulus.puck], drift)
+                yield PlannedTrial(phase.name, trial, StimulusWithHistory.after(history, stimulus))
                 if phase.feedback:
                     slides[stimulus.puck] += 1
                 if (

@@ -49,6 +49,7 @@ class SizeTraits(Settings):
 class SizeObserver(Record):
     size_m: dict[str, float]
     """The median of the belief about each object."""
+    true_m: dict[str, float]
     size_sigma: dict[str, float]
     sigma_angle_rad: float
     """The difference in visual angle that is judged rightly 75% of the time."""
@@ -93,6 +94,7 @@ def draw_beliefs(
     threshold_rad = random.stream("sigma_angle").log_normal(0.0025, 0.15)
     return {
         "size_m": drawn_m | traits.size_m,
+        "true_m": {name: entry.diameter_m for name, entry in protocol.objects.items()},
         "size_sigma": {
             name: traits.size_sigma or random.stream("size_sigma", name).log_normal(0.09, 0.3)
             for name in protocol.objects

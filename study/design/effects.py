@@ -74,9 +74,7 @@ def observer_at(experiment: AnyExperiment, traits: Mapping[str, Any]) -> Observe
         # Fix a trait where there is one, so that its limits hold and what rests on it follows.
         is_trait = False
         with suppress(UserError):
-            is_trait = (
-                drawn(fixed | {name: parameters[name]}).model_dump()[name] == parameters[name]
-            )
+            is_trait = drawn(fixed | {name: parameters[name]}).model_dump() == observer.model_dump()
         if is_trait:
             observer = drawn(fixed := fixed | {name: changed})
         else:

@@ -1,6 +1,6 @@
 """The report of ``belieflab plan``."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from math import ceil
 from textwrap import fill
@@ -9,39 +9,55 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from belieflab.analysis.claims import LEVEL
 from belieflab.analysis.report.section import Headline, ReportTable, Section, spelled
-from belieflab.analysis.report.style import BLUE, GREY, VERMILION, WIDTH_IN, ReportFigure, draw_all
-from belieflab.configs.words import counted
+from belieflab.analysis.report.style import (
+    BLUE,
+    GREY,
+    VERMILION,
+    WIDTH_IN,
+    ReportFigure,
+    draw_all,
+    pages,
+)
+from belieflab.configs.factors import dotted
+from belieflab.configs.words import counted, listed
 
 _WANTED = 0.8
 _ENOUGH_REPEATS = 50
-_ACROSS = 3
+_ACROSS, _ON_A_PAGE = 3, 12
 
 
 def plan_section(
     experiment: str,
     traits: Mapping[str, Any],
+    from_pilot: Sequence[str],
     repeats: int,
+    cautions: Sequence[str],
     power: pd.DataFrame,
     precision: pd.DataFrame,
 ) -> Section:
-    flat = pd.json_normalize(dict(traits)).iloc[0]
-    stated = ", ".join(f"{name} = {value}" for name, value in flat.items())
+    stated = ", ".join(
+        f"{key}= {value}" if key[-1] in "*+" else f"{key} = {value}"
+        for key, value in dotted(traits)
+    )
+    rest = "The rest is drawn as the task's page says."
+    if from_pilot:
+        rest = (
+            f"Each repeat draws a population from the pilot's posterior of {listed(from_pilot)}, "
+            f"so the chances allow for what the pilot leaves open. The rest is drawn as usual."
+        )
     findings = [
         Headline(
-            f"The simulated people have {stated}." if stated else "No effect was stated.",
-            "What --observer does not fix is drawn as usual. Real people are less regular, so "
-            "take these chances as upper bounds.",
+            f"The simulated people have {stated}." if stated else "No effect was stated.", rest
         ),
+        *map(Headline, cautions),
         *(_finding(own) for _, own in power.groupby("question", sort=False)),
     ]
     if power.empty:
         findings.append(
             Headline(
-                "No analysis asks a question of this task.",
-                "The report and precision.csv show how precise each estimate would be. For the "
-                "chance of finding an effect, give an analysis of your own a method 'plan'.",
+                "No analysis makes a claim of this task, and it has no factor.",
+                "The report and precision.csv show how precise each estimate would be.",
             )
         )
     if repeats < _ENOUGH_REPEATS:
@@ -55,18 +71,25 @@ def plan_section(
         "The share of simulated studies that gave the right answer, with its 95% interval, and the "
         f"share that gave a wrong one. The rest gave none. The dashed line is {_WANTED:.0%}."
     )
-    drawing = ReportFigure(
-        "power", "The chance of the right conclusion", partial(_curves, power), caption
-    )
+    drawings = [
+        ReportFigure(
+            "power" if page == 1 else f"power_{page}",
+            "The chance of the right conclusion",
+            partial(_curves, power.loc[power["question"].isin(own)]),
+            caption,
+        )
+        for page, own in pages(list(power["question"].unique()), _ON_A_PAGE)
+    ]
     method = [
-        f"Each of {repeats} repeats is a new cohort that does the {experiment} protocol below, and "
-        "is fitted as real data would be. A smaller study is the first people of the same cohort.",
-        "Whether most people are Newtonian is judged as the claim is in the report of an analysis. "
-        f"Every other question is a two-sided t-test at {LEVEL:g} over people's "
-        "estimates. Where the simulated people have no effect, finding none is the right answer.",
+        f"Each of {repeats} repeats is a new cohort that does the {experiment} protocol below. A "
+        "smaller study is the first people of the same cohort. Each study gets the analysis that "
+        "real data would get, and its claims and effects are counted.",
+        "An effect is found if its 95% interval leaves out zero. Where the simulated people have "
+        "no effect, finding none is the right answer. Where the simulation does not name the "
+        "truth, a claim is assumed to hold, and an effect to have the sign of its usual estimate.",
     ]
     tables = [] if precision.empty else [_precision_table(precision)]
-    plots = [] if power.empty else draw_all([drawing], True)
+    plots = draw_all(drawings, True)
     return Section(f"A plan for {experiment}", findings, plots, tables, method)
 
 
@@ -77,7 +100,10 @@ def _finding(rows: pd.DataFrame) -> Headline:
     )
     first = rows.iloc[0]
     text = f"The right answer is '{first['truth']}'. The chance of reaching it: {chances}."
-    return Headline(first["question"], text)
+    if first["truth"] == "no effect":
+        found = ", ".join(f"{row.found:.0%} with {row.participants}" for row in rows.itertuples())
+        text = f"The simulated people have no such effect. It is found by chance in {found} people."
+    return Headline(first["question"].rstrip(".") + ".", text)
 
 
 def _precision_table(precision: pd.DataFrame) -> ReportTable:
@@ -116,7 +142,12 @@ def _curves(power: pd.DataFrame) -> Figure:
         axes.plot(sizes, 100 * own["right"], "o-", color=BLUE, label="Right")
         axes.plot(sizes, 100 * own["wrong"], "x:", color=VERMILION, label="Wrong")
         axes.axhline(100 * _WANTED, color=GREY, linestyle="--", linewidth=0.9)
-        axes.set(title=fill(question, 38), xticks=sizes, ylim=(-5, 105), xlabel="Participants")
+        axes.set(
+            title=fill(question.partition(": ")[0], 36),
+            xticks=sizes,
+            ylim=(-5, 105),
+            xlabel="Participants",
+        )
     figure.supylabel("Studies (%)")
     figure.legend(handles=axes.lines[:2], loc="outside lower center", ncols=2)
     return figure
