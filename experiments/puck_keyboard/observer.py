@@ -14,7 +14,7 @@ have not seen slide. docs/puck-keyboard.md has the figures.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import cos, exp, log, pi, sqrt, tan
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from typing import Annotated, Self
 
 from pydantic import Field
@@ -36,8 +36,10 @@ _EXPONENTS = {"naive": (0.93, 0.25), "feedback": (0.57, 0.11), "later": (0.68, 0
 """The mean and the SD over people: before any feedback, with it, and afterwards without it."""
 _EXPONENT_CORRELATION = 0.6
 _RULE_TRAITS = {"model", "linear_share", "exponent", "naive_exponent"}
-_UNSEEN_OVER_SEEN, _UNSEEN_CORRELATION = 4.0, 0.85
-"""Beliefs about a puck that never slid stray this many times as far, and alike in all phases."""
+_STRAY_GUESSED, _STRAY_WATCHED, _UNSEEN_CORRELATION = 4.0, 3.0, 0.9
+"""Without a slide, beliefs stray this many times ``sigma_belief``, alike in all phases."""
+_TOWARD_THE_MIDDLE = 0.35
+"""How far a guess lies from the mean of the known pucks, toward that of all the study's pucks."""
 _DRIFT_WITH_FEEDBACK = 0.4
 _WAVES = 12
 Beliefs = dict[str, dict[str, float]]
@@ -50,6 +52,8 @@ class LearnerTraits(ShooterTraits):
     sigma_speed: Noise = 0.2
     naive_exponent: Annotated[NonNegative, Field(le=3)] | None = None
     """The exponent in the phases before any feedback, where it differs."""
+    collision_gain: Annotated[NonNegative, Field(le=3)] = 1.2
+    """The power to which a collision's ratio of masses is raised: people exaggerate it."""
     drift_share: Annotated[NonNegative, Field(le=1)] | None = None
     """Of the motor noise's variance, without feedback."""
     drift_shots: Annotated[Positive, Field(ge=1)] = 25.0
@@ -186,11 +190,14 @@ def _draw_beliefs(
     slid: set[str] = set()
     first, settled = {}, {}
     for phase in protocol.phases:
-        unknown_kg = fmean(known_kg.values()) if known_kg else naive_kg
+        unknown_kg = naive_kg
+        if known_kg:
+            means_kg = [geometric_mean(own.values()) for own in (known_kg, masses_kg)]
+            unknown_kg = means_kg[0] * (means_kg[1] / means_kg[0]) ** _TOWARD_THE_MIDDLE
         for puck in (puck for puck in phase.pucks if puck not in slid):
             seen = [
                 _mass_from(
-                    one, puck, known_kg, traits.sigma_speed, random.stream(phase.name, one.number)
+                    one, puck, known_kg, traits, random.stream(phase.name, one.number)
                 )
                 for one in collisions[phase.name]
             ]
@@ -198,7 +205,8 @@ def _draw_beliefs(
                 # The earlier belief lingers, with the weight of one collision.
                 known_kg[puck] = exp(fmean([log(known_kg.get(puck, unknown_kg)), *estimates]))
         stray = _correlated(random.stream("unseen"), phase.name, _UNSEEN_CORRELATION)
-        unseen = exp(_UNSEEN_OVER_SEEN * traits.sigma_belief * stray) if slid else 1.0
+        stray *= _STRAY_WATCHED if collisions[phase.name] else _STRAY_GUESSED
+        unseen = exp(traits.sigma_belief * stray) if slid else 1.0
         beliefs = {
             puck: known_kg.get(puck, unknown_kg) * (1.0 if puck in slid else unseen)
             for puck in phase.pucks
@@ -218,7 +226,7 @@ def _mass_from(
     collision: Collision,
     puck: str,
     known_kg: Mapping[str, float],
-    sigma: float,
+    traits: LearnerTraits,
     random: RandomStream,
 ) -> float | None:
     """Return the mass that a collision suggests for a puck, if it met a known one."""
@@ -226,6 +234,7 @@ def _mass_from(
         collision.left_puck: (collision.left_before_m_s, collision.left_after_m_s),
         collision.right_puck: (collision.right_before_m_s, collision.right_after_m_s),
     }
+    sigma = traits.sigma_speed
     changes = {
         name: abs(random.log_normal(after, sigma) - random.log_normal(before, sigma))
         for name, (before, after) in velocities.items()
@@ -233,4 +242,4 @@ def _mass_from(
     partner = next((name for name in changes if name != puck and name in known_kg), None)
     if puck not in changes or partner is None:
         return None
-    return known_kg[partner] * changes[partner] / changes[puck]
+    return known_kg[partner] * (changes[partner] / changes[puck]) ** traits.collision_gain
