@@ -17,9 +17,9 @@ from belieflab.analysis.population.measurements import measure
 from belieflab.analysis.puck.blocks import Block, blocks_of
 from belieflab.analysis.puck.claims import pooled_odds
 from belieflab.analysis.puck.fits import fit_blocks, summary, withheld_blocks
+from belieflab.analysis.puck.groups import exponent_parameter, mass_parameter
 from belieflab.analysis.puck.model import describe_priors
 from belieflab.analysis.puck.order import require_order
-from belieflab.analysis.puck.population import exponent_parameter, mass_parameter
 from belieflab.analysis.puck.rules import MODELS, RIVALS
 from belieflab.analysis.puck.settings import PuckSettings
 from belieflab.analysis.puck.shots import shots_by_task

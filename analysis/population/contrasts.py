@@ -42,7 +42,7 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ContrastModel:
     """A contrast's measurements, and either its model or why there is none."""
 
     rows: pd.DataFrame
@@ -94,20 +94,20 @@ class Predictors:
         for pairs in product(*options.values()):
             yield Contrast(term, dict(zip(options, pairs, strict=True)))
 
-    def compare(self, contrast: Contrast) -> Comparison:
+    def compare(self, contrast: Contrast) -> ContrastModel:
         rows, cells = self._rows_and_cells(contrast)
         if cells.empty:
-            return Comparison(rows, cells, problem="its levels never occur in the same setting")
+            return ContrastModel(rows, cells, problem="its levels never occur in the same setting")
         compared = (
             rows.merge(cells[list(contrast.pairs)].drop_duplicates()) if contrast.pairs else rows
         )
         people = compared.groupby([*contrast.pairs, "scale"])["participant"].nunique().min()
         if people < FEWEST_PEOPLE:
             problem = f"it needs {FEWEST_PEOPLE} people at each level, and has {people}"
-            return Comparison(rows, cells, problem=problem)
+            return ContrastModel(rows, cells, problem=problem)
         if max(rows["participant"].value_counts().max(), _count(rows, self.between)) > MOST_CELLS:
             problem = f"there are over {MOST_CELLS} groups, or cells for one person"
-            return Comparison(rows, cells, problem=problem)
+            return ContrastModel(rows, cells, problem=problem)
         wide, names = self._columns(rows, self.terms)
         cancelling = {name: rows[name].iloc[0] for name in self.levels if name not in cells}
         wanted = (
@@ -115,16 +115,16 @@ class Predictors:
         )
         recipe = np.linalg.lstsq(wide.T, wanted)[0]
         if not np.allclose(wide.T @ recipe, wanted, atol=1e-8):
-            return Comparison(rows, cells, problem="the other predictors fix it in these people")
+            return ContrastModel(rows, cells, problem="the other predictors fix it in these people")
         once = rows.drop_duplicates("participant")
         of_people = [term for term in self.terms if not set(term) & set(self.within)]
         spare = len(once) - len(_independent(self._columns(once, of_people)[0]))
         if spare < _FEWEST_DEGREES_OF_FREEDOM:
             problem = f"{len(once)} people are too few for so many groups and covariates"
-            return Comparison(rows, cells, problem=problem)
+            return ContrastModel(rows, cells, problem=problem)
         kept = _independent(wide)
         model = self._model(rows, contrast, wide[:, kept], [names[index] for index in kept])
-        return Comparison(rows, cells, model, recipe @ model.fixed)
+        return ContrastModel(rows, cells, model, recipe @ model.fixed)
 
     def _rows_and_cells(self, contrast: Contrast) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Average over the interacting factors' levels at which all compared cells occur."""

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from belieflab.analysis.computing.packing import fingerprint
-from belieflab.analysis.population.contrasts import Comparison, Contrast, Predictors
+from belieflab.analysis.population.contrasts import Contrast, ContrastModel, Predictors
 from belieflab.analysis.population.design import text_of
 from belieflab.analysis.population.formulas import Formula, Term, crossed, read_formula
 from belieflab.analysis.population.integration import MixedPosterior, integrate
@@ -231,7 +231,7 @@ def _effect(
     }
 
 
-def _plain_difference(found: Comparison, contrast: Contrast) -> float:
+def _plain_difference(found: ContrastModel, contrast: Contrast) -> float:
     """Describe the people who took part, where they are too few to stand for a population."""
     if found.cells.empty or len(contrast.pairs) < len(contrast.term):
         return nan

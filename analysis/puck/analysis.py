@@ -8,8 +8,8 @@ from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.claims import Claim, Verdict
 from belieflab.analysis.planning import Traits
 from belieflab.analysis.population.measurements import PopulationParameter
+from belieflab.analysis.puck.groups import puck_parameters
 from belieflab.analysis.puck.order import numbered_trials
-from belieflab.analysis.puck.population import puck_parameters
 from belieflab.analysis.puck.report.truth import puck_trait, true_majority, true_puck_value
 from belieflab.analysis.puck.result import PuckResult, analyze_pucks
 from belieflab.analysis.puck.settings import PuckSettings

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from math import isnan
 
 import numpy as np
+from scipy import stats
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.population.means import estimate_of
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.puck.blocks import Block
 from belieflab.analysis.puck.claims import RuleEvidence, combined, newtonian_share, pooled_odds
 from belieflab.analysis.puck.fits import STUDENT, BlockFit
-from belieflab.analysis.puck.population import exponent_parameter, mass_parameter
 from belieflab.analysis.puck.rules import LOSS_SHIFT
 from belieflab.analysis.puck.settings import PuckSettings
+from belieflab.analysis.puck.tasks import TASKS, ShootingTask
 from belieflab.analysis.results import WITHHELD, Row
 
 ALL_PHASES = "all phases"
@@ -77,6 +79,26 @@ class PhaseGroup:
 
     def log_bfs_under(self, variant: str) -> list[float]:
         return [sum(fit.log_bf_under(variant) for fit in fits) for fits in self.people]
+
+
+def mass_parameter(settings: PuckSettings, task: ShootingTask) -> PopulationParameter:
+    prior = task.mass_prior(settings.priors)
+    gamma = stats.gamma(prior.shape, scale=1 / prior.rate)
+    return PopulationParameter("mass_kg", "newtonian", "log", gamma, task.experiment)
+
+
+def exponent_parameter(settings: PuckSettings) -> PopulationParameter:
+    prior = settings.priors.exponent
+    return PopulationParameter("exponent", "power", "identity", stats.norm(prior.mean, prior.sd))
+
+
+def puck_parameters(settings: PuckSettings) -> list[PopulationParameter]:
+    """The noise is that under the power rule. A fixed rule makes any other look noisy."""
+    return [
+        *(mass_parameter(settings, task) for task in TASKS.values()),
+        exponent_parameter(settings),
+        PopulationParameter("sigma_total", "power", "log"),
+    ]
 
 
 def group_masses(

@@ -23,9 +23,9 @@ from belieflab.analysis.puck.groups import (
     group_phases,
     group_spans,
     phase_order,
+    puck_parameters,
 )
 from belieflab.analysis.puck.model import describe_priors
-from belieflab.analysis.puck.population import puck_parameters
 from belieflab.analysis.puck.rules import MODELS, RIVALS
 from belieflab.analysis.puck.shots import puck_trials, shots_by_task, unusable_notes
 from belieflab.analysis.puck.tasks import HAPTIC, ShootingTask

@@ -20,8 +20,13 @@ from belieflab.analysis.sampling import generator, interval
 from belieflab.analysis.selection import check_one_cell, check_one_source
 from belieflab.analysis.size.adjustments import estimate_from_adjustments
 from belieflab.analysis.size.beliefs import estimate_beliefs
-from belieflab.analysis.size.bias import bias_claims, bias_statistics, biases_of, size_parameters
-from belieflab.analysis.size.claims import size_claims
+from belieflab.analysis.size.claims.agreement import size_claims
+from belieflab.analysis.size.claims.bias import (
+    bias_claims,
+    bias_statistics,
+    biases_of,
+    size_parameters,
+)
 from belieflab.analysis.size.consistency import Agreement, agreements
 from belieflab.analysis.size.judgements import estimate_from_judgements
 from belieflab.analysis.size.network import estimate_believed_distances

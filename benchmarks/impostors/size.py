@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.size.adjustments import estimate_from_adjustments
-from belieflab.analysis.size.claims import beliefs_explain_moa, tasks_agree
+from belieflab.analysis.size.claims.agreement import beliefs_explain_moa, tasks_agree
 from belieflab.analysis.size.consistency import agreement_of
 from belieflab.analysis.size.person import SizeParticipant
 from belieflab.analysis.size.result import analyze_sizes

@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from belieflab.analysis.size.bias import bias_verdict
+from belieflab.analysis.size.claims.bias import bias_verdict
 from benchmarks.impostors.tally import PeopleKind, tally
 
 PEOPLE = 16

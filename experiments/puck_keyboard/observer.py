@@ -196,9 +196,7 @@ def _draw_beliefs(
             unknown_kg = means_kg[0] * (means_kg[1] / means_kg[0]) ** _TOWARD_THE_MIDDLE
         for puck in (puck for puck in phase.pucks if puck not in slid):
             seen = [
-                _mass_from(
-                    one, puck, known_kg, traits, random.stream(phase.name, one.number)
-                )
+                _mass_from(one, puck, known_kg, traits, random.stream(phase.name, one.number))
                 for one in collisions[phase.name]
             ]
             if estimates := [log(mass_kg) for mass_kg in seen if mass_kg]:

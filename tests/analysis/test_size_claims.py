@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from belieflab.analysis.size.claims import size_claims
+from belieflab.analysis.size.claims.agreement import size_claims
 from belieflab.analysis.size.consistency import agreements
 from belieflab.analysis.size.person import FirstSetting, Key, Pair, SizeParticipant
 from belieflab.configs.analysis import load_analysis_settings

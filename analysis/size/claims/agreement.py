@@ -1,4 +1,4 @@
-"""The two claims of the size analysis: that beliefs explain MoA, and that the tasks agree."""
+"""The claims that beliefs explain MoA, and that the size tasks agree."""
 
 from collections.abc import Sequence
 from dataclasses import replace
