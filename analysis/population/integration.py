@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from belieflab.analysis.grid import Array, adapted_nodes
-from belieflab.analysis.population.model import GROUP_SD, MixedModel
+from belieflab.analysis.population.model import RATIO_DF, RATIO_SCALE, MixedModel
 
 _MOST_NUMBERS = 2_000_000  # In one array, which bounds the memory.
 
@@ -95,7 +95,10 @@ class MarginalDensity:
         log_likelihood += ((fitted * pulls).sum(axis=1) - np.linalg.slogdet(precisions)[1]) / 2
         # From the uniform prior on log √(spread² + error²) to the log spread.
         log_prior = -np.logaddexp(0, 2 * (np.log(model.typical_errors) - points[:, :count]))
-        log_prior = log_prior.sum(axis=1) - (points[:, count:] ** 2).sum(axis=1) / (2 * GROUP_SD**2)
+        of_ratios = (
+            -(RATIO_DF + 1) / 2 * np.log1p((points[:, count:] / RATIO_SCALE) ** 2 / RATIO_DF)
+        )
+        log_prior = log_prior.sum(axis=1) + of_ratios.sum(axis=1)
         return np.where(self._too_wide(points), -np.inf, log_likelihood + log_prior)
 
     def conditional(self, points: Array) -> tuple[Array, Array, Array]:

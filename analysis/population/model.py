@@ -22,8 +22,8 @@ import numpy as np
 
 from belieflab.analysis.grid import Array
 
-GROUP_SD = 0.7
-"""The prior SD of the log ratio of two groups' spreads."""
+RATIO_DF, RATIO_SCALE = 3, 0.8
+"""Student's t for the log ratio of two groups' spreads. Training can make one a tenth of the other."""
 _VAGUE = 1000.0
 
 
@@ -84,7 +84,8 @@ class MixedModel:
             pm.Deterministic("spread", spread, dims="random")
             in_group = 1.0
             if count := self.groups.shape[1]:
-                in_group = pt.exp(self.groups @ pm.Normal("log_ratio", 0, GROUP_SD, shape=count))
+                log_ratio = pm.StudentT("log_ratio", nu=RATIO_DF, sigma=RATIO_SCALE, shape=count)
+                in_group = pt.exp(self.groups @ log_ratio)
 
             true = self.value.mean() + self.fixed @ effects
             for index, term in enumerate(self.random):

@@ -60,7 +60,8 @@ def questions_of(
         size, unit = population.effect(rows[0], cells), rows[0]["scale"]
         if is_assumed := size is None:
             size = float(np.nan_to_num(pd.Series([row["mean"] for row in rows]).median()))
-        truth = f"{size:+.2g}" + ("" if unit == "identity" else f" in {unit} units")
+        truth = f"{'up' if size > 0 else 'down'} by {abs(size):.2g}"
+        truth += "" if unit == "identity" else f" in {unit} units"
         truth = f"{truth} ({ASSUMED})" if is_assumed else truth if size else "no effect"
         yield PlanQuestion(text, truth, int(np.sign(size)), _by_size(rows, signs), False)
     by_text = defaultdict(list)

@@ -91,7 +91,7 @@ def test_a_plan_gives_the_power_of_each_planned_effect():
     soccer, tennis = (
         power.loc[f"The effect on size_m ({name}) of group, b - a"] for name in ("soccer", "tennis")
     )
-    assert (set(soccer.truth), list(soccer.right)) == ({"+0.69 in log units"}, [0, 1])
+    assert (set(soccer.truth), list(soccer.right)) == ({"up by 0.69 in log units"}, [0, 1])
     assert set(tennis.truth) == {"no effect"}
 
 

@@ -5,9 +5,16 @@ import numpy as np
 import pytest
 
 from belieflab.records import load_trials
-from tests.support.commands import each, phase_sizes, refusal, simulated
+from belieflab.study.simulation import cohort, true_traits
+from tests.support.commands import each, phase_sizes, puck_protocol, refusal, simulated
 
-EXACT = {"sigma_x": 0, "sigma_action": 0, "sigma_belief": 0}
+EXACT = {
+    "sigma_x": 0,
+    "sigma_action": 0,
+    "sigma_belief": 0,
+    "model": "newtonian",
+    "collision_gain": 1,
+}
 
 
 def test_a_perfect_newtonian_hits_the_bullseye_once_they_have_seen_the_puck_slide():
@@ -50,11 +57,20 @@ def test_a_naive_rule_lasts_until_the_first_feedback():
 
 @pytest.mark.parametrize(
     ("traits", "model", "exponent"),
-    [({}, "newtonian", 0.5), ({"model": "linear"}, "linear", 1), ({"exponent": 0.7}, "power", 0.7)],
+    [
+        ({"linear_share": 0}, "newtonian", 0.5),
+        ({"model": "linear"}, "linear", 1),
+        ({"exponent": 0.7}, "power", 0.7),
+    ],
 )
 def test_presses_follow_the_recorded_parameters(traits, model, exponent):
     folder = simulated(
-        Path("data"), phase_sizes(prior=3000), sigma_x=0.2, sigma_action=0.3, **traits
+        Path("data"),
+        phase_sizes(prior=3000),
+        sigma_x=0.2,
+        sigma_action=0.3,
+        drift_share=0,
+        **traits,
     )[0]
     truth = json.loads((folder / "session.json").read_bytes())["observer"]
     assert (truth["model"], truth["exponent"]) == (model, exponent)
@@ -80,3 +96,24 @@ def test_impossible_observers_are_refused(traits, expected):
     assert expected in refusal(
         "simulate", "puck-keyboard", "--participants", 1, *each("--observer", traits)
     )
+
+
+def test_by_default_people_vary_as_the_published_ones_do():
+    people = [true_traits(header, {}, {}) for header in cohort(puck_protocol(), 60, 0)]
+    published = {"prior": (0.93, 0.28), "feedback": (0.57, 0.12), "collisions": (0.69, 0.15)}
+    for phase, (mean, sd) in published.items():
+        exponents = [one["exponent"] + one["exponent_shifts"][phase] for one in people]
+        assert np.mean(exponents) == pytest.approx(mean, abs=0.4 * sd)
+        assert np.std(exponents) == pytest.approx(sd, rel=0.35)
+    errors = [
+        np.log(one["mass_kg"]["collisions"]["rings"] / one["true_kg"]["rings"]) for one in people
+    ]
+    assert np.std(errors) == pytest.approx(0.19, abs=0.06)
+
+
+def test_a_share_of_the_noise_drifts():
+    traits = EXACT | {"sigma_action": 0.3, "drift_share": 0.5, "drift_shots": 10, "mass_kg": 1}
+    trials = load_trials(simulated(Path("data"), phase_sizes(prior=1500), **traits)[0])
+    noise = np.log(trials.press_s / np.sqrt(trials.distance_m))
+    assert noise.std() == pytest.approx(0.3, rel=0.15)
+    assert 0.25 < noise.autocorr(1) < 0.55
