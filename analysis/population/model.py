@@ -23,7 +23,7 @@ import numpy as np
 from belieflab.analysis.grid import Array
 
 RATIO_DF, RATIO_SCALE = 3, 0.8
-"""Student's t for the log ratio of two groups' spreads. Training can make one a tenth of the other."""
+"""Student's t for the log ratio of two groups' spreads, which training can make tenfold."""
 _VAGUE = 1000.0
 
 

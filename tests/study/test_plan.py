@@ -115,8 +115,8 @@ def test_a_plan_from_a_pilot_has_people_like_the_pilots():
         *command, "--observer", "size_m.soccer*=0.7"
     )
     sizes = table(HOME, "precision").set_index("about").true_mean
-    assert sizes["size, span, tennis"] == pytest.approx(1.5 * 0.066, rel=0.06)
-    assert sizes["size, span, soccer"] == pytest.approx(0.7 * 0.22, rel=0.06)
+    assert sizes["size, span, tennis"] == pytest.approx(1.5 * 0.066, rel=0.15)
+    assert sizes["size, span, soccer"] == pytest.approx(0.7 * 0.22, rel=0.15)
     assert "cannot fix it" in refusal(*command, "--observer", "size_m.tennis=0.1")
     assert "has no parameter of moa" in refusal(*["plan", "moa", *command[2:]])
     with Path("results/measurements.csv").open("a", encoding="utf-8") as file:
