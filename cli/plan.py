@@ -65,7 +65,16 @@ def plan(
     say("Each simulated study is kept when it is done. After Ctrl-C, the same command goes on.")
     with on_cluster(scheduler, say):
         report, section = make_plan(
-            protocol, traits, sizes, repeats, seed, settings, out, progress, pilot
+            protocol,
+            traits,
+            sizes,
+            repeats,
+            seed,
+            settings,
+            out,
+            progress,
+            study.settings().form,
+            pilot,
         )
     say_findings(section, simulated=True)
     say(f"\nThe report is {report.resolve()}")

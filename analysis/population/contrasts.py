@@ -101,10 +101,12 @@ class Predictors:
         compared = (
             rows.merge(cells[list(contrast.pairs)].drop_duplicates()) if contrast.pairs else rows
         )
-        people = compared.groupby([*contrast.pairs, "scale"])["participant"].nunique().min()
-        if people < FEWEST_PEOPLE:
-            problem = f"it needs {FEWEST_PEOPLE} people at each level, and has {people}"
+        at_level = min(_fewest(compared, names) for names in ([], *zip(contrast.pairs)))
+        if at_level < FEWEST_PEOPLE:
+            problem = f"it needs {FEWEST_PEOPLE} people at each level, and has {at_level}"
             return ContrastModel(rows, cells, problem=problem)
+        if _fewest(compared, list(contrast.pairs)) < 2:
+            return ContrastModel(rows, cells, problem="one of its cells has only one person")
         if max(rows["participant"].value_counts().max(), _count(rows, self.between)) > MOST_CELLS:
             problem = f"there are over {MOST_CELLS} groups, or cells for one person"
             return ContrastModel(rows, cells, problem=problem)
@@ -196,6 +198,10 @@ class Predictors:
             [term.name for term in random].index(":".join(asked) or "intercept"),
             np.hstack([np.empty((len(rows), 0)), *groups]),
         )
+
+
+def _fewest(rows: pd.DataFrame, names: Sequence[str]) -> int:
+    return int(rows.groupby([*names, "scale"])["participant"].nunique().min())
 
 
 def _count(rows: pd.DataFrame, names: list[str]) -> int:

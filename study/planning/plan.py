@@ -14,6 +14,7 @@ from belieflab.analysis.report.section import Section
 from belieflab.analysis.results import Progress
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.errors import UserError
+from belieflab.configs.form import Form
 from belieflab.configs.protocol import Protocol
 from belieflab.records.random_stream import RandomStream
 from belieflab.session.finding import experiment_type
@@ -37,6 +38,7 @@ def plan(
     settings: AnalysisSettings,
     out: Path,
     progress: Progress,
+    form: Form,
     pilot_results: Path | None = None,
 ) -> tuple[Path, Section]:
     """Return the report's path and its contents. Each repeat is kept as soon as it is done."""
@@ -51,6 +53,8 @@ def plan(
     check_traits(protocol, [traits])
     analyses, mistakes = load_analyses(settings)
     formulas = [read_formula(text) for text in settings.population.formulas]
+    for formula in formulas:
+        formula.check_predictors([*protocol.factors, *form, "condition", "phase"])
     cautions = [f"{mistake} It has no part in this plan." for mistake in mistakes]
     pilot = pilot_results and read_pilot(pilot_results, protocol, analyses, traits, first)
 
@@ -67,8 +71,8 @@ def plan(
     for repeat in range(repeats):
         own = people(sizes[-1], int(RandomStream(seed, "repeat", repeat).uniform(0, 2**31)))
         drawn = [(header.model_dump(exclude={"created"}), fixed) for header, fixed in own]
-        call = partial(cohort_outcome, own, sizes, analyses, formulas)
-        jobs.append(Job(None, ("plan", str(repeat)), call, (drawn, sizes, settings, code)))
+        call = partial(cohort_outcome, own, sizes, analyses, formulas, form)
+        jobs.append(Job(None, ("plan", str(repeat)), call, (drawn, sizes, settings, form, code)))
     with caching(out / _KEPT):
         spread = partial(in_processes, calls_per_process=2)
         outcomes = _all_of(run_jobs(jobs, progress, "Simulating and analysing new studies", spread))

@@ -17,9 +17,11 @@ from belieflab.analysis.population.formulas import Formula
 from belieflab.analysis.report.chapters import StudyResult, study_result
 from belieflab.analysis.results import Row
 from belieflab.analysis.selection import select
+from belieflab.configs.form import Form
 from belieflab.configs.plugins import naming_mistakes
 from belieflab.records.schema import Header
-from belieflab.records.session import read_session
+from belieflab.records.session import Session, read_session
+from belieflab.study.design.form import store_simulated_answers
 from belieflab.study.simulation import all_visits, simulate_one, true_traits
 
 SimulatedPerson = tuple[Header, Traits]
@@ -44,6 +46,7 @@ def cohort_outcome(
     sizes: Sequence[int],
     analyses: Sequence[Analysis],
     formulas: Sequence[Formula],
+    form: Form,
 ) -> CohortOutcome:
     """A smaller study is the first people of the cohort, so the cache fits each person once."""
     claims, effects, cells, unconverged = [], [], [], 0
@@ -54,13 +57,7 @@ def cohort_outcome(
         elsewhere(in_threads),  # This may be a cluster's worker, which can start no process.
         naming_mistakes(),
     ):
-        sessions = [
-            [
-                read_session(simulate_one(visit, Path(scratch), traits))
-                for visit in all_visits(first)
-            ]
-            for first, traits in people
-        ]
+        sessions = [list(_visits(*person, form, Path(scratch))) for person in people]
         header = people[0][0]
         for analysis in analyses:
             if not analysis.reads(sessions[0][0]) or not analysis.plans(header.experiment):
@@ -81,6 +78,14 @@ def cohort_outcome(
                     cells += labels.drop_duplicates().to_dict("records")
                     unconverged += len(found.result.unconverged)
     return CohortOutcome(claims, effects, estimates, cells, unconverged)
+
+
+def _visits(first: Header, traits: Traits, form: Form, data: Path) -> Iterator[Session]:
+    for visit in all_visits(first):
+        folder = simulate_one(visit, data, traits)
+        if form:
+            store_simulated_answers(form, folder, visit)
+        yield read_session(folder)
 
 
 def _beside_the_truth(

@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from belieflab.analysis.planning import PlanAnswer, PlannedPerson
 from belieflab.analysis.size import analyze_sizes
-from belieflab.analysis.size.report.planning import plan_sizes
 from belieflab.configs.errors import UserError
 from belieflab.observers.chains import burn_in
 from belieflab.records import load_trials
@@ -222,19 +220,13 @@ def test_no_result_depends_on_the_order_of_rows():
         assert (result.claims, result.left_out) == (expected.claims, expected.left_out)
 
 
-def test_plan_scores_what_the_report_tests():
+def test_a_bias_that_people_share_is_found_in_the_population():
     simulated_task("moa", "data", people=4, bias={"soccer": 1.4}, sigma_bias=0.05)
     result = analyze_sizes(load_trials("data"))
-    truth = {"size_m": TRUE_M}
-    planned = plan_sizes(result, PlannedPerson("moa", truth, {}, lambda _: truth))
-    answers = [one for one in planned if isinstance(one, PlanAnswer)]
-    tests = result.statistics.query("statistic == 'mean_log_bias'").set_index("item")
-    for pair, row in tests.iterrows():
-        own = [one for one in answers if all(name in one.question.text for name in pair.split("/"))]
-        scores = [one.score for one in own]
-        assert np.mean(scores) == pytest.approx(row["value"])
-        assert own[0].question.conclude(scores) == int(row["lower"] > 0) - int(row["upper"] < 0)
-    assert tests["lower"]["soccer/tennis"] > 0
+    verdicts = {claim.item: claim.verdict for claim in result.claims}
+    assert verdicts["soccer/tennis"] == "supported" != verdicts["baseball/tennis"]
+    bias = result.statistics.query("statistic == 'mean_log_bias'").set_index("item")
+    assert 0 < bias["lower"]["soccer/tennis"] < np.log(1.4) < bias["upper"]["soccer/tennis"]
 
 
 def test_chains_that_never_cross_and_half_finished_sessions():

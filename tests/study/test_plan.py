@@ -84,7 +84,9 @@ def test_a_puck_plan_follows_the_protocol_and_the_stated_effect():
 def test_a_plan_gives_the_power_of_each_planned_effect():
     succeeds("init", ".", "--task", "hand-span")
     Path("design.toml").write_text(GROUPS, encoding="utf-8")
-    Path("analysis.toml").write_text('[population]\nformulas = ["size_m ~ group"]', "utf-8")
+    Path("analysis.toml").write_text('[population]\nformulas = ["size_m ~ group + age"]', "utf-8")
+    with Path("study.toml").open("a", encoding="utf-8") as file:
+        file.write('[form.age]\ntype = "number"\nquestion = "Age?"\nmin = 18\nmax = 60\n')
     options = ["--config", "design.toml", "--observer", "group.b.size_m.soccer*=2"]
     succeeds("plan", "hand-span", "--participants", "4,10", "--repeats", 1, *options)
     power = table(HOME, "power").set_index(["question", "participants"])
@@ -92,7 +94,8 @@ def test_a_plan_gives_the_power_of_each_planned_effect():
         power.loc[f"The effect on size_m ({name}) of group, b - a"] for name in ("soccer", "tennis")
     )
     assert (set(soccer.truth), list(soccer.right)) == ({"up by 0.69 in log units"}, [0, 1])
-    assert set(tennis.truth) == {"no effect"}
+    age = power.loc["The effect on size_m (soccer) of age, per unit"]
+    assert set(tennis.truth) == set(age.truth) == {"no effect"}
 
 
 def test_people_drawn_from_a_pilot_have_its_correlations_and_its_uncertainty():
