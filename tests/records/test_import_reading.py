@@ -5,7 +5,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from belieflab.configs.errors import UserError
@@ -338,6 +338,8 @@ def test_a_mangled_table_is_refused_or_every_row_is_accounted_for(kind, mangling
         quoted = [['"' + cell.replace('"', '""') + '"' for cell in row] for row in rows]
         content = "".join(",".join(row) + "\r\n" for row in quoted)
     else:
+        # Two bare quotes would make one well-formed heading of several lines.
+        assume('"' not in rows[0] or not any('"' in row for row in rows[1:]))
         content = "".join(form.join(row) + "\n" for row in rows)
     outcome = table_or_refusal(content.encode(), kind)
     if isinstance(outcome, str):
