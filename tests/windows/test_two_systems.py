@@ -70,9 +70,10 @@ def test_a_session_goes_from_windows_to_linux_and_back_with_real_keys(desktop):
 def test_windows_analyses_what_linux_recorded_and_gets_the_same_numbers():
     sizes = each("--set", phase_sizes(feedback=30))
     succeeds("simulate", "puck-keyboard", "--participants", 2, *sizes)
-    on_windows("analyze", "--out", "windows")
-    succeeds("analyze", "--out", "linux")
+    on_windows("analyze", "--only", "puck", "--out", "windows")
+    succeeds("analyze", "--only", "puck", "--out", "linux")
     theirs, ours = (pd.read_csv(f"{system}/estimates.csv") for system in ("windows", "linux"))
     assert ours["mean"].notna().any()
     pd.testing.assert_frame_equal(theirs, ours, rtol=0.05, atol=0.005)
-    assert "<svg" in Path("windows/report.html").read_text(encoding="utf-8")
+    figures = [Path(out, "report.html").read_bytes().count(b"<img") for out in ("windows", "linux")]
+    assert figures[0] == figures[1] > 0
