@@ -74,6 +74,6 @@ def test_windows_analyses_what_linux_recorded_and_gets_the_same_numbers():
     succeeds("analyze", "--only", "puck", "--out", "linux")
     theirs, ours = (pd.read_csv(f"{system}/estimates.csv") for system in ("windows", "linux"))
     assert ours["mean"].notna().any()
-    pd.testing.assert_frame_equal(theirs, ours, rtol=0.05, atol=0.005)
+    pd.testing.assert_frame_equal(theirs, ours, rtol=1e-6)
     figures = [Path(out, "report.html").read_bytes().count(b"<img") for out in ("windows", "linux")]
     assert figures[0] == figures[1] > 0
