@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from belieflab.analysis.claims import LEVEL, Claim, Verdict, despite_withheld
 from belieflab.analysis.grid import Array
@@ -70,6 +71,13 @@ def nearness_verdict(people: list[PlayerExponent]) -> Verdict:
     if (found := distances_from_newton(people)) is None:
         return "open"
     nearer = [np.mean(found.haptic < own) for own in (found.keyboard, found.keyboard_moved)]
+    # An uncertain distance is rarely near zero, so poor estimates alone could pass for a large one.
+    # These squares are unbiased whatever the errors, and must differ too.
+    squares = [
+        [_off(one.value) ** 2 - one.error**2 for one in people if one.task == task.name]
+        for task in (KEYBOARD, HAPTIC)
+    ]
+    nearer.append(stats.ttest_ind(*squares, equal_var=False, alternative="less").pvalue)
     if min(nearer) > 1 - LEVEL / 2:
         return "supported"
     return "contradicted" if max(nearer) < LEVEL / 2 else "open"
@@ -113,7 +121,8 @@ def _text(people: Sequence[PlayerExponent], verdict: Verdict) -> str:
         return text
     if nearness_verdict(list(people)) != "open":
         return f"{text} The withheld fits could overturn the verdict."
-    if np.mean(found.haptic < found.keyboard) > 1 - LEVEL / 2:
+    as_run, moved = (np.mean(found.haptic < own) for own in (found.keyboard, found.keyboard_moved))
+    if as_run > 1 - LEVEL / 2 >= moved:
         return f"{text} The tasks' distances may explain that. Equal distances would decide."
     return f"{text} More people would decide."
 

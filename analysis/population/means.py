@@ -147,7 +147,14 @@ def cell_estimate(cell: pd.DataFrame) -> tuple[Row | None, Row | None]:
         ends = {"lower": 0.05} if sides == {1} else {"upper": 0.95}
     with np.errstate(over="ignore"):
         mean = {name: float(back(posterior.quantile(share))) for name, share in ends.items()}
-    return dict.fromkeys(("mean", "lower", "upper"), nan) | mean, None if sides else found.spread
+    if sides:
+        return dict.fromkeys(("mean", "lower", "upper"), nan) | mean, None
+    if scale == "log":
+        # With few people this posterior is skewed, and its median is well over their own mean.
+        weights = 1 / (found.spread["mean"] ** 2 + people["error"] ** 2)
+        own = np.average(np.exp(people["value"]), weights=weights)
+        mean["mean"] = float(own * np.exp(-np.average(people["error"] ** 2, weights=weights) / 2))
+    return mean, found.spread
 
 
 def estimate_of(people: Sequence[Row], parameter: PopulationParameter) -> Row | None:

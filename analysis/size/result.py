@@ -82,8 +82,8 @@ def analyze_sizes(
     --------
     >>> spans = pd.DataFrame({"object": "tennis", "true_size_m": 0.066, "span_m": [0.06, 0.07]})
     >>> about = {"participant": "P01", "experiment": "hand-span", "phase": "main", "valid": True}
-    >>> analyze_sizes(spans.assign(**about)).estimates["mean"].round(3).tolist()
-    [0.065]
+    >>> analyze_sizes(spans.assign(**about)).estimates["mean"].round(3).tolist()[0]
+    0.065
     """
     settings = settings or load_analysis_settings()
     check_one_source(trials)

@@ -69,11 +69,14 @@ def test_the_posterior_equals_a_brute_force_computation(sigma, meetings):
     assert ours == pytest.approx(expected.cumsum(), abs=0.012)
 
 
+REGULAR = {"drift_share": 0, "sigma_action": 0.15, "sigma_belief": 0.02, "collision_gain": 1}
+
+
 @pytest.fixture(scope="module")
 def cohort(tmp_path_factory):
     data = tmp_path_factory.mktemp("cohort")
     sizes = phase_sizes(prior=30, feedback=64, no_feedback=30, collisions=30, collisions_each=12)
-    simulated(data, sizes, people=8, naive_exponent=1)
+    simulated(data, sizes, people=8, naive_exponent=1, **REGULAR)
     return load_trials(data), load_collisions(data)
 
 
@@ -107,7 +110,9 @@ def test_a_simulated_cohort_shows_what_people_show(cohort):
     assert shooting[0] > shooting[1]
     assert seeing[0] > seeing[1]
     assert "mass_variance_after_100_kg2" not in set(watching.statistics.statistic)
-    ideal = watching.estimates.query("participant.isna()").set_index("condition")["mean"]
+    ideal = watching.estimates.query("participant.isna() and parameter == 'mass_kg'").set_index(
+        "condition"
+    )["mean"]
     assert ideal.to_dict() == pytest.approx(
         {"light-to-heavy": 2.5, "heavy-to-light": 1.5}, rel=0.08
     )

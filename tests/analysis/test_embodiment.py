@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from belieflab.analysis.embodiment import analyze_embodiment
 from belieflab.analysis.embodiment.claims import embodiment_claim
+from belieflab.analysis.embodiment.nearness import PlayerExponent, nearness_verdict
 from belieflab.analysis.embodiment.report.text import embodiment_section
 from belieflab.configs.errors import UserError
 from belieflab.records import load_trials
@@ -39,8 +41,32 @@ def test_each_group_gets_its_own_rule_and_only_the_phase_before_feedback_counts(
     assert set(result.estimates.query("experiment == 'puck-keyboard'").phase) == {"prior"}
     text = " ".join(finding.headline for finding in embodiment_section(result, True).findings)
     assert "Actions scattered by 0.1" in text
-    assert (result.claims[0].verdict, result.claims[0].people) == ("open", 6)
-    assert "at least 8 people" in result.claims[0].text
+    nearer, majority = result.claims
+    assert (nearer.name, nearer.verdict, nearer.people) == ("nearer-to-newton", "supported", 12)
+    assert (majority.verdict, majority.people) == ("open", 6)
+    assert "at least 8 people" in majority.text
+    [effect] = result.effects.itertuples()
+    assert (effect.term, effect.contrast) == ("task", "haptic - keyboard")
+    assert effect.lower < -0.5 < effect.upper < -0.3
+
+
+@pytest.mark.parametrize(
+    ("key", "hand", "verdict"),
+    [
+        ((0.9, 0.05, 2.2), (0.5, 0.05, 2.2), "supported"),
+        ((0.5, 0.05, 2.2), (0.1, 0.05, 2.2), "contradicted"),
+        ((0.5, 0.4, 2.2), (0.5, 0.02, 2.2), "open"),  # Only the keyboard's estimates are worse.
+        ((0.75, 0.02, 3.0), (0.5, 0.02, 1.0), "open"),  # Both follow k (x + 1).
+    ],
+)
+def test_nearness_to_newton_survives_its_rivals(key, hand, verdict):
+    scores = stats.norm.ppf((np.arange(16) + 0.5) / 16)
+    people = [
+        PlayerExponent(task, mean + np.hypot(error, 0.03) * score, error, middle_m)
+        for task, (mean, error, middle_m) in {"keyboard": key, "haptic": hand}.items()
+        for score in scores
+    ]
+    assert nearness_verdict(people) == verdict
 
 
 def test_the_claim_needs_newton_with_a_real_puck_and_not_at_the_keyboard(result):

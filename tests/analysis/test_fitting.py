@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from belieflab.analysis import (
+    Result,
     convergence_problem,
     estimate_rows,
     fit,
@@ -16,6 +17,8 @@ from belieflab.analysis import (
 )
 from belieflab.analysis.cache import Job, caching, run_job
 from belieflab.analysis.libraries import az, pm, pt, pytensor
+from belieflab.analysis.population import add_population
+from belieflab.analysis.population.measurements import every_parameter
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
 
@@ -93,3 +96,17 @@ def test_a_model_without_a_gradient_gets_its_posterior_and_its_evidence():
     exact = stats.multivariate_normal(np.zeros(4), np.eye(4) + 1).logpdf(SEEN)
     np.testing.assert_allclose(fitted.sample_stats["log_marginal_likelihood"], exact, atol=0.2)
     assert fitted.log_likelihood["y"].shape[2] == 4
+
+
+@pytest.mark.slow
+def test_a_fits_rows_let_the_population_layer_take_its_prior_out():
+    """The data say 2 ± 1, and the prior 0 ± 1."""
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("level", 0, 1), 1, observed=[2.0])
+        pm.Normal("z", pm.math.log(pm.LogNormal("size", 0, 1)), 1, observed=[2.0])
+    rows = Result(estimates=estimate_rows(fit(model), participant="A"))
+    found = add_population(rows, every_parameter(rows.estimates)).measurements
+    assert rows.estimates["mean"][0] == pytest.approx(1, abs=0.1)
+    assert list(found.scale) == ["identity", "log"]
+    assert list(found.value) == pytest.approx([2, 2], abs=0.3)
+    assert list(found.error) == pytest.approx([1, 1], abs=0.15)

@@ -131,7 +131,13 @@ def test_the_scaffold_finds_a_known_slope_and_states_its_claim(study):
     text = succeeds("analyze", "--only", "central-tendency", "--figures", "pdf")
     assert "[supported] Responses grow less than in proportion to the target." in text
     slopes = pd.read_csv("results/estimates.csv").query("parameter == 'slope'")
-    assert slopes["mean"].tolist() == pytest.approx([0.6] * 3, abs=0.05)
+    assert slopes["mean"].tolist() == pytest.approx([0.6] * 4, abs=0.05)
+    assert slopes.participant.isna().tolist() == [False] * 3 + [True]
+    assert pd.read_csv("results/measurements.csv").groupby("parameter").scale.first().to_dict() == {
+        "offset": "identity",
+        "scatter": "log",
+        "slope": "identity",
+    }
     [row] = pd.read_csv("results/findings.csv").itertuples(index=False)
     assert row[:3] + row[6:8] == (
         "central-tendency",

@@ -32,7 +32,14 @@ def means(result, name, parameter):
 
 @pytest.mark.slow
 def test_simulated_people_are_recovered_with_intervals_that_cover():
-    folders = simulated(Path("data"), phase_sizes(feedback=60), people=30, learning_rate=1)
+    folders = simulated(
+        Path("data"),
+        phase_sizes(feedback=60),
+        people=30,
+        model="newtonian",
+        drift_share=0,
+        learning_rate=1,
+    )
     # Each puck's first shot is a guess.
     result = analyze_pucks(load_trials("data").query("trial not in (1, 5)"))
     rows = result.estimates.fillna({"item": ""}).set_index(

@@ -75,7 +75,7 @@ def test_two_distances_show_no_square_root():
     trials = impostors.simulate_study(impostors.square_root, np.random.default_rng(0))
     distance_m = np.where(trials.distance_m < 3, 1.0, 5.0)
     trials["press_s"] *= np.sqrt(distance_m / trials.distance_m)
-    assert impostors.verdict_of(trials.assign(distance_m=distance_m)) == "open"
+    assert newtonian_verdict(impostors.evidence_of(trials.assign(distance_m=distance_m))) == "open"
     unknown = [RuleEvidence(one.log_evidence, np.full((4, 3), np.nan)) for one in people(16)]
     assert newtonian_verdict(unknown) == "open"
 

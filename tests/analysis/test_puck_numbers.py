@@ -145,7 +145,7 @@ def test_the_right_rule_wins_more_often_with_more_trials():
 
 def learning_curve(errors_m):
     curve = pd.DataFrame({"trial": np.arange(len(errors_m)) + 1.0, "error_m": errors_m})
-    return find_change_point(curve, np.random.default_rng(0))
+    return find_change_point(curve.assign(participant="A"), np.random.default_rng(0))
 
 
 def test_a_planted_change_point_is_found_and_none_is_invented():

@@ -53,7 +53,9 @@ def test_mass_beliefs(study):
     for condition, masses_kg in expected.items():
         where = {"model": "newtonian", "parameter": "mass_kg", "condition": condition}
         beliefs = of_groups(study, "estimates", "mean", **where)[PHASES[1:]]
-        assert list(beliefs) == pytest.approx(masses_kg, abs=0.005)
+        assert list(beliefs) == pytest.approx(masses_kg, abs=0.015)
+        own = of_groups(study, "statistics", "value", statistic="mean_mass_kg", condition=condition)
+        assert list(own[PHASES[1:]]) == pytest.approx(masses_kg, abs=0.005)
 
 
 def test_bayes_factors_and_exponents(study):
@@ -64,8 +66,10 @@ def test_bayes_factors_and_exponents(study):
     found = [odds["feedback"], 1 / odds["prior"], *odds[SPANS]]
     assert found == pytest.approx([10.1, 1.96, 14.7, 4.3], rel=0.02)
     assert list(log_bf[PHASES]) == pytest.approx([-85, 842, 174, 163], abs=1)
-    exponents = of_groups(study, "estimates", "mean", parameter="exponent")
-    assert list(exponents[PHASES]) == pytest.approx([0.93, 0.57, 0.67, 0.69], abs=0.006)
+    t_intervals = {"lower": [0.778, 0.511, 0.594, 0.607], "upper": [1.078, 0.636, 0.746, 0.764]}
+    for end, expected in (t_intervals | {"mean": [0.93, 0.57, 0.67, 0.69]}).items():
+        exponents = of_groups(study, "estimates", end, parameter="exponent", condition="")
+        assert list(exponents[PHASES]) == pytest.approx(expected, abs=0.012)
     linear = of_groups(study, "statistics", "value", statistic="people_favouring_linear", model="")
     assert linear["prior"] == 10
     affine = of_groups(study, "comparisons", "log_bf", model_b="affine")

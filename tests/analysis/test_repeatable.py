@@ -8,23 +8,26 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import phase_sizes, simulated
+from tests.support.commands import succeeds
 
 
 @pytest.mark.slow
 def test_a_pcs_first_analysis_equals_its_later_ones():
     """The first compiles the model, and the second reads it from PyTensor's cache."""
-    simulated("data", phase_sizes(feedback=24), people=2)
+    succeeds("init", ".", "--task", "moa")
+    succeeds("new", "task", "own")
+    succeeds("new", "analysis", "slopes")
+    succeeds("simulate", "own", "--participants", 2)
 
     def tables(hash_seed):
         folder = Path("compiled").resolve().as_posix()
         flags = {"PYTENSOR_FLAGS": f"base_compiledir={folder}", "PYTHONHASHSEED": hash_seed}
-        command = [sys.executable, "-m", "belieflab.cli", "analyze", "--only", "puck"]
+        command = [sys.executable, "-m", "belieflab.cli", "analyze", "--only", "slopes"]
         subprocess.run(command, env=os.environ | flags, check=True, capture_output=True)
         return {path.name: path.read_bytes() for path in Path("results").glob("*.csv")}
 
     first = tables("1")
-    assert b",power," in first["estimates.csv"]
+    assert b",slope," in first["estimates.csv"]
     for fits in ("sub-sim02", "group"):
         shutil.rmtree(f"results/cached-fits/{fits}")
     assert tables("2") == first

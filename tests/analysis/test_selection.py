@@ -7,7 +7,9 @@ from belieflab.analysis.selection import select
 from belieflab.configs.errors import UserError
 from belieflab.records.schema import Sitting
 from belieflab.records.session import read_session
-from tests.support.commands import simulated, simulated_task
+from belieflab.session.finding import experiment_of
+from belieflab.study.simulation import simulate
+from tests.support.commands import simulated
 
 
 @pytest.fixture
@@ -64,6 +66,8 @@ def test_a_waived_check_and_an_unfinished_session_reach_the_report(make):
 def test_a_session_from_before_a_setting_existed_is_pooled_with_later_ones():
     stored = read_session(Path(__file__).parents[1] / "records/format-1/sub-sim01/s2afc_run-1")
     assert "adaptation_s" not in stored.header.protocol
-    (folder,) = simulated_task("s2afc", "data", ["trials_per_chain=2"])
-    cautions = select([stored, read_session(folder)]).cautions
-    assert cautions == ["sim01 began s2afc 2 times. Runs in one condition are pooled."]
+    today = experiment_of(stored.header).protocol
+    (folder,) = simulate(today, [{}], Path("data"))
+    assert "adaptation_s" in read_session(folder).header.protocol
+    selection = select([stored, read_session(folder)])
+    assert (len(selection.sessions), selection.cautions) == (2, [])

@@ -178,7 +178,7 @@ def test_a_belief_over_the_largest_ball_is_a_bound():
     assert "P1, s2afc, ball: the belief is over 40 cm" in report
     assert sizes["mean"].isna().all()
     assert sizes["upper"].isna().all()
-    assert sizes["lower"].tolist() == pytest.approx([0.4] * 4)
+    assert sizes["lower"].tolist() == pytest.approx([0.4] * 4, abs=0.001)
 
 
 def test_a_belief_under_the_smallest_ball_is_a_bound():

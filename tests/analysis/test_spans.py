@@ -41,12 +41,14 @@ def test_one_pose_has_no_interval_however_many_frames_and_several_poses_cover():
     trials = load_trials("one")
     trials["frames_m"] = [tuple(span_m + np.linspace(0, 1e-3, 40)) for span_m in trials.span_m]
     result = analyze_sizes(trials)
-    assert sorted(result.estimates["mean"]) == pytest.approx(sorted(trials.span_m))
+    assert sorted(result.estimates.dropna(subset="participant")["mean"]) == pytest.approx(
+        sorted(trials.span_m)
+    )
     assert result.estimates.lower.isna().all()
     assert "Nobody has a belief from S-2AFC" in size_section(result, True).findings[0].text
 
     simulated_task("hand-span", "many", ["rounds=3"], 40, size_m=TRUE_M)
-    rows = analyze_sizes(load_trials("many")).estimates
+    rows = analyze_sizes(load_trials("many")).estimates.dropna(subset="participant")
     covered = (rows.lower < rows["item"].map(TRUE_M)) & (rows["item"].map(TRUE_M) < rows.upper)
     assert 0.88 < covered.mean() <= 1
     assert (rows.upper / rows.lower).median() < 1.2

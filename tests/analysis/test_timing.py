@@ -133,7 +133,8 @@ def test_a_fit_that_has_not_converged_is_withheld():
     ]
     result = analyze_timing(load_trials("data"), load_analysis_settings(None, overrides))
     assert len(result.unconverged) == 1
-    assert result.estimates["mean"].isna().tolist() == [True] * 11
+    fitted = result.estimates.query("parameter != 'contrast_delay'")
+    assert fitted["mean"].isna().tolist() == [True] * 11
     assert "presses" not in set(result.statistics.model)
     [claim] = result.claims
     assert (claim.verdict, claim.people, claim.withheld) == ("open", 0, 1)
