@@ -2,6 +2,9 @@
 
 Give the minutes as an argument; the default is ten. It needs Linux, for the threads' CPU clocks.
 Every Python thread counts but the stand-ins'. The experimenter's view runs, in a pseudo-terminal.
+
+A machine that cannot draw 90 frames a second puts several frames' samples and shots into each one.
+A second argument slows every clock of the session by that factor, so that each gets its own share.
 """
 
 import os
@@ -23,12 +26,13 @@ import numpy as np
 import openvr
 import pandas as pd
 
+from belieflab.hardware import window
 from belieflab.hardware.simulated import gestures
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.hardware.simulated.steamvr import SteamVr
-from belieflab.hardware.window import clock
 from belieflab.records import load_trials, names
 from belieflab.records.folder.locks import claim
+from belieflab.records.motion import streams
 from belieflab.records.random_stream import RandomStream
 from belieflab.session.finding import experiment_of
 from belieflab.session.frame_loop import Stopped
@@ -45,6 +49,10 @@ from tests.support.desktop import xvfb
 from tests.support.lab import HAPTIC, calibrations
 
 FRAME_MS = 1000 / 90
+
+
+def slowed_clock(slowdown: float) -> float:
+    return time.perf_counter() / slowdown
 
 
 class Meter:
@@ -95,9 +103,9 @@ class Meter:
         ours_s = own_s + others_s - self.while_idle_s, own_s, own_s + others_s
         pages = int(Path("/proc/self/statm").read_bytes().split()[1])
         drawing_s = self.aside_s["eyes"], self.aside_s["mirror"]
-        self.rows[self.count] = clock(), *ours_s, *drawing_s, pages
+        self.rows[self.count] = window.clock(), *ours_s, *drawing_s, pages
         self.count += 1
-        if clock() - self.rows[0, 0] > self._seconds:
+        if window.clock() - self.rows[0, 0] > self._seconds:
             self.processes = sorted(child.name for child in active_children())
             raise Stopped("the time is up")
 
@@ -113,10 +121,12 @@ def install(meter: Meter) -> None:
     SteamVr._recording_failures = lambda self, call: meter.setting_aside("lab", wrap(self, call))
 
 
-def main(minutes: float, data: Path, terminal_fd: int) -> None:
+def main(data: Path, terminal_fd: int, minutes: float = 10.0, slowdown: float = 1.0) -> None:
     with ProcessPoolExecutor(1) as pool:  # Its windowless OpenGL must not meet our window's.
         calibration = pool.submit(calibrations).result()
     os.dup2(terminal_fd, sys.stderr.fileno())
+    window.clock = clock = partial(slowed_clock, slowdown)
+    streams._WRITE_EVERY_S *= slowdown
     install(meter := Meter(minutes))
     protocol = Study(None).protocol("puck-haptic", None, ["trials=1000"])
     header = new_header(protocol, "sim01", 1, "pilot", 0, protocol.cells()[0])  # Pilots are synced.
@@ -135,7 +145,7 @@ def main(minutes: float, data: Path, terminal_fd: int) -> None:
             Booking(folder, header, True),
             rig,
             True,
-            LocalDevices(),
+            LocalDevices(clock),
             partial(SimulatedResponder, lab, observer),
             watching(experiment_of(header).outline(), rig, terminal),
         )
@@ -172,7 +182,7 @@ if __name__ == "__main__":
         # PsychoPy holds the display until its process ends, which must be before Xvfb does.
         session = Process(
             target=main,
-            args=(float(sys.argv[1]) if sys.argv[1:] else 10.0, Path(scratch), terminal_fd),
+            args=(Path(scratch), terminal_fd, *map(float, sys.argv[1:])),
         )
         session.start()
         os.close(terminal_fd)

@@ -1,7 +1,9 @@
 """Work beside the frames. A process of its own does not share their interpreter lock."""
 
 import os
+import select
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
@@ -39,6 +41,12 @@ class Worker:
         else:
             self._runner = threading.Thread(target=_serve, args=given, name=name, daemon=True)
             self._runner.start()
+
+    def has_message(self, wait_s: float) -> bool:
+        """Tell whether ``recv`` would return. This is quick enough to ask several times a frame."""
+        if sys.platform == "win32":
+            return self.pipe.poll(wait_s)
+        return bool(select.select([self.pipe], [], [], wait_s)[0])  # poll builds a selector first.
 
     def finish(self) -> None:
         """Close the pipe, and wait until the function has returned."""

@@ -99,7 +99,7 @@ class Tracker:
     def _collect(self, wait_s: float) -> None:
         pipe, messages = self._worker.pipe, list[Any]()
         try:
-            while not pipe.closed and pipe.poll(wait_s):
+            while not pipe.closed and self._worker.has_message(wait_s):
                 messages += pipe.recv()
                 wait_s = 0.0
         except PIPE_CLOSED:

@@ -85,7 +85,10 @@ class Lab:
     def next_frame(self) -> None:
         frame_s = 1 / (self.vr.refresh_hz if "headset" in self.devices else realsense.RATE_HZ)
         if self._real_now is not None:
-            time.sleep(frame_s - (self._real_now() - self._zero_s) % frame_s)
+            now_s = self._real_now()
+            due_s = now_s + frame_s - (now_s - self._zero_s) % frame_s
+            while (left_s := due_s - self._real_now()) > 0:  # The clock may be a slowed one.
+                time.sleep(max(left_s, 0.0005))
             return
         idle_s = min(self._wake_s - self.time_s, _LONGEST_FRAME_S) if self._script else 0.1
         frames = max(ceil(idle_s / frame_s - 1e-6), 1) if self.skipping else 1

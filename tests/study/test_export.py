@@ -148,7 +148,8 @@ def test_no_date_address_or_free_text_leaves_the_lab(whole):
     assert "SECRETout is excluded" in succeeds("export", "--out", "bids")
     for name, content in [*contents("bids").items(), *contents(whole / "bids").items()]:
         if not name.endswith(".xlsx"):
-            assert not re.search(rb"SECRET|\d{4}-\d\d-\d\d|127\.0\.0\.1|Linux", content), name
+            rest = re.sub(rb"1900-01-0\dT00:00", b"", content)  # The made-up times of scans.
+            assert not re.search(rb"SECRET|\d{4}-\d\d-\d\d|127\.0\.0\.1|Linux", rest), name
     reasons = load_export("bids").query("not valid").void_reason
     assert list(reasons) == ["marked invalid in the table", "response is missing or infinite"]
 
