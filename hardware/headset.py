@@ -12,6 +12,7 @@ import numpy as np
 from belieflab.hardware.controllers import Buttons
 from belieflab.hardware.faults import DeviceError, DeviceFault
 from belieflab.hardware.keyboard import Press
+from belieflab.hardware.play_area import PlayArea, read_play_area
 from belieflab.hardware.steamvr import application
 from belieflab.physics.optics import Eye, Matrix, from_rows, frustum
 
@@ -95,6 +96,10 @@ class Headset:
             (i, pose) for i, own in enumerate(self._poses) if (pose := self._pose(own)) is not None
         )
         return [pose for i, pose in tracked if self._is_controller(i)]
+
+    def play_area(self) -> PlayArea:
+        """Return the floor that is free to walk on, or raise if SteamVR does not know it."""
+        return read_play_area(self._vr)
 
     def fault(self) -> DeviceFault | None:
         """Say what is wrong. Until the first good frame, something always is."""

@@ -10,6 +10,8 @@ from pydantic.fields import FieldInfo
 from belieflab.configs.factors import Varies
 
 ColumnRole = Literal["target", "response", "level", "choice"]
+Samples = tuple[tuple[float, ...], ...]
+"""A row for each moment, with a value for each channel."""
 ColumnType = Literal["float", "int", "bool", "text", "file", "list", "other"]
 
 _TYPES: dict[Any, ColumnType] = {float: "float", int: "int", bool: "bool", str: "text"}
@@ -80,6 +82,8 @@ class Column(BaseModel):
     """Whether it is too large for a table, and is stored only in the log."""
     tidy: bool = True
     """Whether an export's tidy table has it."""
+    channels: dict[str, str] | None = None
+    """Of a column of samples: what each value of a sample means, by its name."""
     factor: SessionFactor | None = None
     curve: DeclaredCurve | None = None
     """Of the column with the role of the level."""
@@ -211,6 +215,15 @@ def choice(meaning: str, **limits: Any) -> Any:
 def file_column(meaning: str) -> Any:
     """Declare a column that names a file in the session's folder, which stays in the lab."""
     return column(meaning, default=None, json_schema_extra={"type": "file", "tidy": False})
+
+
+def samples_column(meaning: str, **channels: str) -> Any:
+    """Declare the column with a trial's own stream of samples, and what each channel means.
+
+    The first channel is the time. A table to import has a row for each sample.
+    """
+    about: dict[str, Any] = {"bulky": True, "channels": channels}
+    return column(meaning, default=None, json_schema_extra=about)
 
 
 def describe_column(name: str, field: FieldInfo) -> Column:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from belieflab.records.columns import Column
 from belieflab.records.design.answers import answers_by_person
 from belieflab.records.design.factors import factors_of
+from belieflab.records.motion.samples import sample_columns, sample_rows
 from belieflab.records.mouse_paths import PATH_COLUMNS, path_rows
 from belieflab.records.notes import Notes, notes_for
 from belieflab.records.schema import (
@@ -161,6 +162,37 @@ def participants_frame(sessions: Sequence[Session]) -> "pd.DataFrame":
     ]
     common = {"participant": TRIAL_COLUMNS["participant"]}
     return typed_frame(rows, [common, columns_in(rows, common)])
+
+
+def load_samples(
+    path: str | Path, skip_damaged: bool = False, excluded: bool = False
+) -> "pd.DataFrame":
+    """Read the samples that trials keep themselves, such as walked paths, from the logs.
+
+    Parameters
+    ----------
+    path, skip_damaged, excluded
+        As for `load_trials`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each sample: the attempt and its factors as in `load_trials`, and the task's
+        channels. ``belieflab import`` reads such a table.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from belieflab.study.folder import Study
+    >>> from belieflab.study.simulation import simulate
+    >>> protocol = Study(None).protocol("interception-walk", None, ["repeats=1"])
+    >>> folders = list(simulate(protocol, [{}], Path("data")))  # One simulated person.
+    >>> load_samples("data").loc[0, ["time_s", "x_m", "z_m", "target_z_m"]].tolist()
+    [0.0, 0.0, 0.0, 3.0]
+    """
+    sessions = _read(path, skip_damaged, excluded)
+    rows = (row for one in sessions for row in sample_rows(one))
+    return typed_frame(rows, [sample_columns(one.task) for one in sessions])
 
 
 def trials_frame(sessions: Sequence[Session]) -> "pd.DataFrame":

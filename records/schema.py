@@ -6,7 +6,14 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from belieflab.configs.factors import cell_label
-from belieflab.records.columns import Column, ColumnRole, SessionFactor, column, describe_column
+from belieflab.records.columns import (
+    Column,
+    ColumnRole,
+    SessionFactor,
+    column,
+    column_of_types,
+    describe_column,
+)
 
 FORMAT_VERSION = 2
 
@@ -109,6 +116,19 @@ class TaskDescription(Record):
     @property
     def factors(self) -> dict[str, SessionFactor]:
         return {name: column.factor for name, column in self.columns.items() if column.factor}
+
+    @property
+    def samples(self) -> str | None:
+        """The name of the column of samples, if the task has one."""
+        return next((name for name, column in self.columns.items() if column.channels), None)
+
+    @property
+    def channels(self) -> dict[str, Column]:
+        meanings = self.columns[self.samples].channels if self.samples else None
+        return {
+            name: column_of_types(name, {float}, False).model_copy(update={"meaning": meaning})
+            for name, meaning in (meanings or {}).items()
+        }
 
     def with_factors(self, factors: Mapping[str, SessionFactor]) -> "TaskDescription":
         """Return the description with a column for each factor, in passive trials too."""

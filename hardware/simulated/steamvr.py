@@ -18,6 +18,7 @@ from unittest import mock
 import numpy as np
 
 from belieflab.configs.errors import UserError
+from belieflab.hardware.play_area import PlayArea
 from belieflab.hardware.simulated.steamvr_input import SteamVrInput
 from belieflab.physics.optics import Matrix, pose, rotation
 
@@ -50,6 +51,8 @@ class SteamVr:
         self.controller: Matrix | None = None
         self.origin: Matrix = np.eye(4)
         """From the space of ``head`` and ``controller`` to the standing space."""
+        self.play_area: PlayArea | None = None
+        self.chaperone_state = 1
         self.pressed: set[str] = set()
         """Such as "trigger/click" and "trackpad/west"."""
         self.input = SteamVrInput(
@@ -160,6 +163,10 @@ class SteamVr:
                 "pollNextEvent": self._poll,
                 "acknowledgeQuit_Exiting": lambda: setattr(self, "quit_acknowledged", True),
             },
+            "IVRChaperone": {
+                "getCalibrationState": lambda: self.chaperone_state,
+                "getPlayAreaRect": self._play_area,
+            },
             "IVRCompositor": {
                 "setTrackingSpace": lambda space: setattr(self, "_standing", space == 1),
                 "waitGetPoses": self._wait,
@@ -224,6 +231,13 @@ class SteamVr:
         if buffer and not error[0]:
             ctypes.memmove(buffer, text, len(text))
         return len(text)
+
+    def _play_area(self, quad: Any) -> bool:
+        if self.play_area is not None:
+            corners_m = self.play_area.corners_m() @ self.origin[:3, :3].T + self.origin[:3, 3]
+            for corner, own in zip(quad[0].vCorners, corners_m, strict=True):
+                corner.v[:] = own.tolist()
+        return self.play_area is not None
 
     def _poll(self, event: Any, _: int) -> bool:
         if waiting := bool(self.events):

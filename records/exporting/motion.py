@@ -75,7 +75,8 @@ _SYSTEMS = {
         {
             "SpatialAxes": "RSP",
             "Description": "The virtual scene: x right, y up, z backward. The origin is the middle "
-            "of a tracked table's release line, or without one the floor under the seat.",
+            "of a tracked table's release line, or else the floor under the seat or where a "
+            "walk begins.",
         },
         (
             ("time_s", "s", f"When the frame of this pose was handed to the headset, {_CLOCK}"),

@@ -52,9 +52,10 @@ class CellReader:
             if name != "source"
         }
         self.types |= dict.fromkeys(request.factors, str)
+        self.types |= dict.fromkeys(kind.description.channels, float)
         self.labels = (*kind.labels, *request.factors)
         present = rows[0].cells if rows else {}
-        self.measured = [n for n in (*kind.stimulus, kind.response) if self.types[n] is float]
+        self.measured = [n for n in (*kind.stimulus, kind.response) if self.types.get(n) is float]
         """The columns of the stimulus and the response that hold numbers."""
         given = request.constants(sheet.path)
         numeric = [name for name in present if self.types[name] in (float, int)]

@@ -48,7 +48,7 @@ def our_columns(kind: ImportKind) -> list[str]:
     stored = [
         name for name, one in columns if name != "experiment" and one.type not in ("list", "file")
     ]
-    return [*stored, PRACTICE_COLUMN]
+    return [*stored, *kind.description.channels, PRACTICE_COLUMN]
 
 
 def open_table(
@@ -73,6 +73,8 @@ def open_table(
     wanted = [part for name in (*theirs.values(), *request.where) for part, _ in _splits(name)]
     sheet = read_sheet(path, wanted, request.sheet, request.separator)
     needed = {"participant", *kind.stimulus, kind.response, *request.columns, *request.factors}
+    if channels := kind.description.channels:
+        needed |= {"trial", *channels.keys() - kind.channel_defaults.keys()}
     taken = set(map(fold, request.columns.values()))
     if "condition" not in kind.known_labels():  # There it is only a label, and now a factor's.
         taken |= {"condition"} & set(map(fold, request.factors.values()))

@@ -18,6 +18,7 @@ from belieflab.records.importing.equal_rows import copied_lines
 from belieflab.records.importing.kind import ImportKind, Values
 from belieflab.records.importing.labels import label_trials, levels_in, number_trials
 from belieflab.records.importing.request import Request
+from belieflab.records.importing.samples import gather_samples
 from belieflab.records.importing.summaries import find_summaries, is_units_row
 from belieflab.records.schema import MARKED_INVALID, Trial
 from belieflab.records.sheets.numbers import is_missing
@@ -51,7 +52,10 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
     if found := {name: name for name in declared if sheet.has_column(name)}:
         return read_table(path, kind, replace(request, factors=found | dict(request.factors)))
     reader = CellReader(sheet, rows, kind, request)
-    rows = _trial_rows(table, sheet, rows, reader, kind, request)
+    if kind.description.samples:
+        rows, samples = gather_samples(sheet, rows, reader, kind, request, table.left_out)
+    else:
+        rows, samples = _trial_rows(table, sheet, rows, reader, kind, request), {}
     _ignore_other_practice_column(table, rows, request)
     trials, faults = {}, {}
     for row in rows:
@@ -59,7 +63,10 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
             trials[row.line], fault = reader.read(row)
         if fault:
             faults[row.line] = fault
-    _name_unread_responses(table, sheet, rows, faults, kind.response)
+    for line, own_samples in samples.items():
+        trials[line][str(kind.description.samples)] = own_samples
+    if faults:
+        _name_unread_responses(table, sheet, rows, faults, kind.response)
     with _naming(str(path)):
         for line in copied_lines(rows, trials, kind.response in reader.measured, request.repeats):
             table.left_out["the same trial again"] += 1

@@ -35,6 +35,9 @@ class ImportKind:
     limits: ClassVar[Mapping[str, tuple[float, str, float]]] = {}
     """By column: the largest plausible value, the unit that larger ones suggest, and its scale."""
 
+    channel_defaults: ClassVar[Mapping[str, float]] = {}
+    """The channels of a sample that a table may lack. They may also be given as true or false."""
+
     from_protocol: ClassVar[Mapping[str, str]] = {}
     """The columns that the protocol supplies if the table lacks them, each with its setting."""
 

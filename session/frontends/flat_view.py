@@ -58,7 +58,8 @@ class FlatView:
             self._context.release()
 
     def _tangents(self, scene: Scene) -> tuple[float, float]:
-        if (across := scene.half_width_tan) is not None:
+        assert scene.world
+        if (across := scene.world.half_width_tan or scene.half_width_tan) is not None:
             return across, across * self._size_px[1] / self._size_px[0]
         assert self._half_tangents
         return self._half_tangents()

@@ -7,7 +7,7 @@ import moderngl
 import numpy as np
 from PIL import Image
 
-from belieflab.physics.optics import Eye, Matrix
+from belieflab.physics.optics import Eye, Matrix, pose, rotation
 from belieflab.session.frontends.painter import Painter
 from belieflab.session.frontends.renderer import Renderer
 from belieflab.session.scenes.scene import BLACK, Figure, Scene
@@ -18,6 +18,7 @@ _PAGE_PX = 900
 _BOARD: Colour = (22, 24, 28)
 _UNTRACKED = World((70, 70, 70))
 _KEPT_TEXTURES = 32
+_BELOW_EYES_M, _LEFT_M, _LEFT_COSINE = 0.1, 0.4, 0.77
 
 
 class Stereo:
@@ -39,11 +40,14 @@ class Stereo:
         self.textures = [context.texture(size_px, 4) for _ in range(2)]
         self.pictures = [context.framebuffer([texture]) for texture in self.textures]
         self._board = self._renderer.upload(Image.new("RGBA", (1, 1), _BOARD))
+        self._reader: Matrix = np.eye(4)
         self._figures: OrderedDict[Figure, moderngl.Texture] = OrderedDict()
 
     def draw(self, scene: Scene, eyes: Sequence[Eye] | None, wait: bool = False) -> None:
         """Fill both textures. Without eyes they turn grey: a room that follows the head sickens."""
         world = scene.world or (World(BLACK) if scene.dark else self._surroundings)
+        if eyes is not None and self._surroundings.pages_follow:
+            self._follow(eyes)
         panels = self._panels(scene, wait)
         for index, picture in enumerate(self.pictures):
             if eyes is None:
@@ -52,6 +56,15 @@ class Stereo:
                 self._renderer.draw(world, eyes[index], self._multisampled)
                 self._renderer.draw_panels(panels, eyes[index])
             self._context.copy_framebuffer(picture, self._multisampled)
+
+    def _follow(self, eyes: Sequence[Eye]) -> None:
+        """Pages stay put while they are read, since words that move with the head sicken."""
+        head = np.mean([eye.eye_to_world for eye in eyes], axis=0)
+        heading = rotation(1, float(np.arctan2(head[0, 2], head[2, 2])))
+        reader = pose(head[:3, 3] - (0, self._surroundings.page_m[1] + _BELOW_EYES_M, 0), heading)
+        moved_m = np.linalg.norm(reader[:3, 3] - self._reader[:3, 3])
+        if moved_m > _LEFT_M or reader[:3, 2] @ self._reader[:3, 2] < _LEFT_COSINE:
+            self._reader = reader
 
     def _panels(self, scene: Scene, wait: bool) -> list[tuple[moderngl.Texture, Matrix]]:
         panels = []
@@ -67,7 +80,7 @@ class Stereo:
     def _place(self, x: float, y: float, width: float, height: float) -> Matrix:
         place = np.diag([width * _PAGE_HEIGHT_M, height * _PAGE_HEIGHT_M, 1.0, 1.0])
         place[:3, 3] = np.multiply((x, y, 0), _PAGE_HEIGHT_M) + self._surroundings.page_m
-        return place
+        return self._reader @ place
 
     def _texture(self, figure: Figure, wait: bool) -> moderngl.Texture | None:
         if figure not in self._figures:

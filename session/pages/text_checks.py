@@ -63,10 +63,15 @@ def _pieces(wording: Wording) -> Iterator[tuple[str, TextFigure, int | None]]:
         elif name in _FOOTERS or name.startswith("check_hint"):
             yield name, TextFigure(words, footer.height), 3
         else:
-            yield name, TextFigure(words, body.height), None if name in _PAGED else _SHORT_LINES
+            yield name, TextFigure(words, body.height), None if _is_paged(name) else _SHORT_LINES
     yield "pause_hint", TextFigure(wording.welcome_hint, footer.height), 3
     for number, question in enumerate(wording.texts.check, 1):
         name = f"check {number}"
         yield name, TextFigure(wording.fill(question.question)), pages.QUESTION_LINES
         for answer in question.answers:
             yield name, pages.answer_text(answer, wording), pages.ANSWER_LINES
+
+
+def _is_paged(name: str) -> bool:
+    """A task may have a welcome for each display, as in ``welcome_vr``."""
+    return name in _PAGED or name.startswith("welcome_")

@@ -73,6 +73,10 @@ class World:
     props: tuple[Prop, ...] = ()
     page_m: Vector = (0.0, 1.43, -1.5)
     """The middle of a page of text in a headset, some 1.5 m from the eyes."""
+    pages_follow: bool = False
+    """For people who walk: a page stands before the head, and moves there again when it is left."""
+    half_width_tan: float | None = None
+    """How wide a view a screen shows, where that is not the screen's own true perspective."""
 
     def seen_from_seat(self, point_m: Vector) -> Vector:
         """Return a point in the frame of the eye at a screen."""

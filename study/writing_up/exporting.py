@@ -25,6 +25,7 @@ from belieflab.records.exporting.people import (
     participant_files,
     shared_answers,
 )
+from belieflab.records.exporting.samples import sample_files
 from belieflab.records.exporting.shareable import shareable_rows
 from belieflab.records.exporting.spelling import (
     json_bytes,
@@ -167,6 +168,7 @@ def _files(
             behaviour_files(session, subject, about),
             marker_files(session, subject),
             motion_files(session, subject, about, scans),
+            sample_files(session, subject, about),
         )
         yield from in_visit(own, subject, session.header.visit) if has_visits else own
     yield from scans.files()
