@@ -6,6 +6,7 @@ from typing import get_args
 
 import pandas as pd
 
+from belieflab.analysis.locomotion.fair_contest import fair_contest
 from belieflab.analysis.locomotion.fits import AgentFit, FitWarning, fit_cba, fit_ilqg
 from belieflab.analysis.locomotion.success import Recheck, recheck_worst_cell, success_rates
 from belieflab.analysis.locomotion.walks import AGENTS, Agent, Walks, simulate_walks
@@ -56,6 +57,8 @@ class Comparison:
     other: Robustness
     noiseless_cba_miss_m: dict[float, float]
     """Constant bearing's final distance from the target without any noise, by delay."""
+    fair: pd.DataFrame
+    """The paper's contest beside a fair one, as in ``fair_contest.csv``."""
 
     @property
     def success(self) -> pd.DataFrame:
@@ -105,7 +108,8 @@ def compare_agents(settings: LocomotionSettings, progress: Progress = no_progres
     misses = {
         delay_s: _noiseless_cba_miss_m(settings, delay_s) for delay_s in settings.grid.delay_s
     }
-    return Comparison(settings, mutual, trips, _examples(settings), chosen, other, misses)
+    fair = fair_contest(settings, progress)
+    return Comparison(settings, mutual, trips, _examples(settings), chosen, other, misses, fair)
 
 
 def mutual_fits(settings: LocomotionSettings) -> tuple[AgentFit, AgentFit]:

@@ -110,7 +110,7 @@ def recheck_worst_cell(settings: LocomotionSettings, rates: pd.DataFrame) -> Rec
     task, world, delay_s, cba = settings.task, world_of(settings), cell["delay_s"], settings.cba
     samples = NoiseStream.RECHECK.sample(world, settings.seed, RECHECK_TRIALS)
     (plan,) = converged_plans(world, np.array([settings.ilqg.alpha]))
-    gains = _tune(settings)
+    gains = best_gains(settings)
     runs = (
         lambda: run_ilqg(world, delay_s, samples, plan),
         lambda: run_ilqg(replace(world, sigma_o=0.0), 0.0, samples, plan),
@@ -122,7 +122,8 @@ def recheck_worst_cell(settings: LocomotionSettings, rates: pd.DataFrame) -> Rec
     return Recheck(cell, ilqg, seeing, blind, given, tuned, gains)
 
 
-def _tune(settings: LocomotionSettings) -> tuple[float, float]:
+def best_gains(settings: LocomotionSettings) -> tuple[float, float]:
+    """Return the b and k that succeed most often at the settings' noise, on trials of their own."""
     world, delay_s, count = world_of(settings), settings.noise.delay_s, len(_TUNED_GAINS)
     samples = NoiseStream.TUNING.sample(world, settings.seed, _TUNING_TRIALS).repeated(count)
     k = np.repeat(_TUNED_GAINS, _TUNING_TRIALS)

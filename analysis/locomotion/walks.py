@@ -18,7 +18,7 @@ from belieflab.observers.locomotion.world import HEADING, Interception, X, Z
 Agent = Literal["cba", "ilqg"]
 AGENTS: dict[Agent, str] = {"ilqg": "iLQG", "cba": "constant bearing"}
 MOST_STEPS_AT_ONCE = 6_000_000
-_LEAST_ASSUMED_SIGMA_O = 0.02
+LEAST_ASSUMED_SIGMA_O = 0.02
 
 
 class NoiseStream(IntEnum):
@@ -140,7 +140,7 @@ def run_ilqg(world: Interception, delay_s: float, samples: NoiseSamples, plan: P
     assumed = world
     if world.start_sd.any():
         # A filter that assumes no sensory noise never corrects its first linearisation error.
-        assumed = replace(world, sigma_o=np.maximum(world.sigma_o, _LEAST_ASSUMED_SIGMA_O))
+        assumed = replace(world, sigma_o=np.maximum(world.sigma_o, LEAST_ASSUMED_SIGMA_O))
     with np.errstate(over="ignore", invalid="ignore"):
         return run_loop(
             world, model_based(assumed, plan, delay_steps, trials), delay_steps, samples

@@ -99,6 +99,11 @@ class Effort(Settings):
     alpha: Alpha
 
 
+class FairContest(Settings):
+    velocity_sd_m_s: Annotated[Positive, Field(le=10)]
+    shortfall_m: Annotated[NonNegative, Field(le=10)]
+
+
 class FitSettings(Settings):
     trials: Annotated[Count, Field(ge=10, le=20_000)]
     alphas: Annotated[Levels[Alpha], Field(max_length=50)]
@@ -124,6 +129,7 @@ class LocomotionSettings(Settings):
     noise: NoiseSettings
     cba: Bearing
     ilqg: Effort
+    fair: FairContest
     fits: FitSettings
     examples: Examples
     grid: GridSettings

@@ -246,9 +246,14 @@ def test_the_command_writes_a_report_that_follows_its_tables():
     ):
         assert sentence in page
         assert sentence in text
-    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * 4
+    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * 5
     figures = [path.read_text(encoding="utf-8") for path in Path("out/figures").iterdir()]
-    assert ["Simulated data" in figure for figure in figures] == [True] * 4
+    assert ["Simulated data" in figure for figure in figures] == [True] * 5
+
+    fair = pd.read_csv("out/fair_contest.csv")
+    assert (fair.cba_fair >= fair.cba_paper - 0.02).all()
+    assert fair.cba_fair.min() > fair.cba_paper.min() + 0.3
+    assert f"iLQG succeeds in {round(100 * fair.ilqg_fair.mean(), 1):g}% of trials and" in text
 
     # The settings in the report make it again, here for a task in which the fits fail.
     Path("again.toml").write_text(re.search(r"<pre>(.*)</pre>", page, re.S)[1], encoding="utf-8")

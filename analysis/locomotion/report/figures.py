@@ -23,6 +23,7 @@ from belieflab.analysis.report.style import (
     GREEN,
     GREY,
     INK,
+    PALETTE,
     VERMILION,
     WIDTH_IN,
     ReportFigure,
@@ -67,6 +68,14 @@ def locomotion_drawings(comparison: Comparison) -> list[ReportFigure]:
             f"Each cell has {trials} trials. The left half is success.csv, and the right half the "
             f"other reading of the motor noise. Dots mark the cells where iLQG is under "
             f"{CLAIMED_RATE:.0%}, the least that the paper reports for it.",
+        ),
+        ReportFigure(
+            "fair_contest",
+            "The paper's contest beside a fair one",
+            partial(_contests, comparison.fair),
+            "Each mark is one cell of noise and delay. Above the diagonal, iLQG succeeds more "
+            "often. On the right, constant bearing has its best gains, and iLQG does not know the "
+            "target's course.",
         ),
     ]
 
@@ -161,6 +170,24 @@ def _success(comparison: Comparison) -> Figure:
     bar.ax.axhline(CLAIMED_RATE, color=INK, linewidth=1)
     mark = Line2D([], [], color=INK, marker=".", linestyle="")
     figure.legend([mark], [f"iLQG under {CLAIMED_RATE:.0%}"], loc="outside lower right")
+    return figure
+
+
+def _contests(rates: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(7.2, 4.0))
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    titles = {"paper": "The paper's contest", "fair": "The fair contest"}
+    for axes, (contest, title) in zip(panels, titles.items(), strict=True):
+        axes.axline((0, 0), slope=1, color=GREY, linewidth=0.8)
+        for (delay_s, own), colour in zip(rates.groupby("delay_s"), PALETTE, strict=False):
+            points, label = (
+                (own[f"{a}_{contest}"] for a in ("cba", "ilqg")),
+                f"{1000 * delay_s:g} ms",
+            )
+            axes.plot(*points, "o", color=colour, fillstyle="none", label=label)
+        axes.set(title=title, xlabel="Constant bearing's success rate", aspect="equal")
+    panels[0].set(ylabel="iLQG's success rate", xlim=(0, 1.03), ylim=(0, 1.03))
+    panels[0].legend(title="Delay", loc="lower right")
     return figure
 
 

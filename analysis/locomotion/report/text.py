@@ -13,6 +13,7 @@ from belieflab.analysis.locomotion.comparison import (
     Comparison,
     Robustness,
 )
+from belieflab.analysis.locomotion.fair_contest import FAIR_TRIALS
 from belieflab.analysis.locomotion.fits import AgentFit
 from belieflab.analysis.locomotion.report.figures import READINGS, TITLES, locomotion_drawings
 from belieflab.analysis.locomotion.success import RECHECK_TRIALS
@@ -29,10 +30,16 @@ def locomotion_section(comparison: Comparison) -> Section:
         _round_trip(comparison),
         *(_claim(grid, comparison.settings) for grid in grids),
         _bearing(comparison),
+        _fair_contest(comparison.fair),
         _controls(comparison.chosen),
         *_departures(comparison.settings),
     ]
-    tables = [_fits_table(comparison), _rates_table(grids), _controls_table(grids)]
+    tables = [
+        _fair_table(comparison.fair),
+        _fits_table(comparison),
+        _rates_table(grids),
+        _controls_table(grids),
+    ]
     return Section(
         "Walking to a moving target: constant bearing against iLQG",
         findings,
@@ -160,6 +167,39 @@ def _bearing(comparison: Comparison) -> Headline:
     )
 
 
+def _fair_contest(rates: pd.DataFrame) -> Headline:
+    def tally(contest: str) -> tuple[int, int]:
+        ilqg, cba = rates[f"ilqg_{contest}"], rates[f"cba_{contest}"]
+        margin = 1.96 * np.sqrt((ilqg * (1 - ilqg) + cba * (1 - cba)) / FAIR_TRIALS)
+        return int((ilqg - cba > margin).sum()), int((cba - ilqg > margin).sum())
+
+    (ahead, behind), mean, least = tally("fair"), rates.mean(), rates.min()
+    return Headline(
+        f"In a fair contest, iLQG is clearly ahead in {ahead} of {len(rates)} cells, and constant "
+        f"bearing in {behind}.",
+        "There, constant bearing has the best gains for each cell, and iLQG must learn the "
+        f"target's course on the way. On average iLQG succeeds in {_percent(mean['ilqg_fair'])} of "
+        f"trials and constant bearing in {_percent(mean['cba_fair'])}, against "
+        f"{_percent(mean['ilqg_paper'])} and {_percent(mean['cba_paper'])} in the paper's contest. "
+        f"Their lowest rates are {_percent(least['ilqg_fair'])} and {_percent(least['cba_fair'])}.",
+    )
+
+
+def _fair_table(rates: pd.DataFrame) -> ReportTable:
+    columns = ["ilqg_paper", "cba_paper", "ilqg_fair", "cba_fair"]
+    rows = [
+        [_cell(row), *map(_percent, row[columns]), f"{row['b']:.2g}, {row['k']:.2g}"]
+        for _, row in rates.iterrows()
+    ]
+    header = [f"{contest}: {TITLES[agent]}" for contest in ("Paper", "Fair") for agent in TITLES]
+    return ReportTable(
+        "Success in the paper's contest, and in a fair one",
+        ["Cell", *header, "Best b, k"],
+        rows,
+        f"Each rate is from the same {FAIR_TRIALS:,} trials. The gains were tuned on other trials.",
+    )
+
+
 def _controls(grid: Robustness) -> Headline:
     worst = grid.worst
     lead = worst.ilqg - worst.tuned_cba
@@ -280,7 +320,7 @@ def _method(settings: LocomotionSettings) -> list[str]:
         "distribution. It keeps one linear control law around its plan for the mean target."
         if spread
         else "iLQG knows the target's start and velocity exactly, so it needs sight only to undo "
-        "its own motor noise. That favours it: set task.target_velocity_sd_m_s to see how much."
+        "its own motor noise. That favours it, as the fair contest shows."
     )
     return [
         "The models are those of Straub and Rothkopf (2024), 'If it looks like online control, it "
@@ -294,6 +334,10 @@ def _method(settings: LocomotionSettings) -> list[str]:
         "each with noise of σo times its value. Constant bearing turns these straight into u. iLQG "
         "plans to minimise the squared final distance plus α Σ u², with its motor noise in mind, "
         f"and acts on an extended Kalman filter that allows for the delay. {knowledge}",
+        "In the fair contest, iLQG first believes that the target moves in any direction, with an "
+        f"SD of {settings.fair.velocity_sd_m_s:g} m/s along each axis. At each step it plans a "
+        "path to the place where it now expects to meet the target. Constant bearing gets the "
+        "gains that succeed most often in each cell. Senses, delay and noise are the paper's.",
         "As the paper prints it, each step adds noise of σm u to the turning rate, beside the "
         f"intended dt u. At this step that noise is {1 / task.step_s:.3g} σm times the intended "
         "change. The other reading multiplies it by √dt, as the Euler-Maruyama method does. Where "
