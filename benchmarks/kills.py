@@ -56,6 +56,7 @@ TASKS = {
         "timing.max_response_s=3.5",
     ],
     "speed-2afc": ["repeats=8", "ref_speeds_deg_s=[6]", "practice_trials=2"],
+    "interception-walk": ["repeats=1", "target.directions_deg=90", "practice_trials=2"],
 }
 Row = dict[str, Any]
 _PLACE = ("phase", "trial", "attempt")

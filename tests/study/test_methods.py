@@ -20,6 +20,7 @@ CHANGED = {
     "hand-span": (["rounds=2", "frames=9"], "over 9 frames"),
     "interception-timing": (["phases.main.repeats=1", "timing.motion_s=0.8"], "for 0.8 s"),
     "speed-2afc": (["repeats=1", "motion_s=0.8"], "for 0.8 s"),
+    "interception-walk": (["repeats=1", "target.directions_deg=100"], "at 100° from"),
 }
 
 

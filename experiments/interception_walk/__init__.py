@@ -1,0 +1,1 @@
+"""Walking, or steering, to meet a moving target."""
