@@ -36,9 +36,9 @@ _EXPONENTS = {"naive": (0.93, 0.25), "feedback": (0.57, 0.11), "later": (0.68, 0
 """The mean and the SD over people: before any feedback, with it, and afterwards without it."""
 _EXPONENT_CORRELATION = 0.6
 _RULE_TRAITS = {"model", "linear_share", "exponent", "naive_exponent"}
-_STRAY_GUESSED, _STRAY_WATCHED, _UNSEEN_CORRELATION = 4.0, 3.0, 0.9
+_STRAY_GUESSED, _STRAY_WATCHED, _UNSEEN_CORRELATION = 4.0, 2.8, 0.9
 """Without a slide, beliefs stray this many times ``sigma_belief``, alike in all phases."""
-_TOWARD_THE_MIDDLE = 0.35
+_TOWARD_THE_MIDDLE = 0.3
 """How far a guess lies from the mean of the known pucks, toward that of all the study's pucks."""
 _DRIFT_WITH_FEEDBACK = 0.4
 _WAVES = 12
@@ -52,7 +52,7 @@ class LearnerTraits(ShooterTraits):
     sigma_speed: Noise = 0.2
     naive_exponent: Annotated[NonNegative, Field(le=3)] | None = None
     """The exponent in the phases before any feedback, where it differs."""
-    collision_gain: Annotated[NonNegative, Field(le=3)] = 1.2
+    collision_gain: Annotated[NonNegative, Field(le=3)] = 1.17
     """The power to which a collision's ratio of masses is raised: people exaggerate it."""
     drift_share: Annotated[NonNegative, Field(le=1)] | None = None
     """Of the motor noise's variance, without feedback."""
