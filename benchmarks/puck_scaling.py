@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 FEW, MANY = 16, 160
-ANALYSES = ["puck", "collisions"]
+ANALYSES = ["puck"]
 
 
 def run(*arguments):
