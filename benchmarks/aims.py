@@ -1,4 +1,4 @@
-"""``optimal_aim`` against minimising each target by Brent's method over an adaptive quadrature."""
+"""``best_aim`` against brute force, and ``optimal_aim`` against Brent's method."""
 
 import time
 import timeit
@@ -7,8 +7,14 @@ from functools import partial
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from belieflab.analysis.costs import optimal_aim
-from tests.support.minimising import expected_cost, minimised_aim, random_case
+from belieflab.analysis.costs import best_aim, optimal_aim
+from tests.support.minimising import (
+    COSTS,
+    brute_force_aim,
+    expected_cost,
+    minimised_aim,
+    random_case,
+)
 
 CASES = 2000
 
@@ -40,6 +46,18 @@ def speed() -> None:
     print(f"{direct_s:.2f} s against {1e3 * ours_s:.3f} ms, {direct_s / ours_s:,.0f} times")
 
 
+def any_cost() -> None:
+    random = np.random.default_rng(2)
+    cases = np.exp(random.uniform(np.log([0.6, 0.03, 0.03]), np.log([2, 0.25, 0.25]), (10, 3)))
+    for name, cost in COSTS.items():
+        start_s = time.process_time()
+        ours = best_aim(cost, *cases.T)
+        each_ms = 1e3 * (time.process_time() - start_s) / len(cases)
+        errors = abs(ours / [brute_force_aim(cost, *case) for case in cases] - 1)
+        print(f"best_aim, {name}: worst error {errors.max():.1e}, {each_ms:.1f} ms for each")
+
+
 if __name__ == "__main__":
+    any_cost()
     accuracy()
     speed()

@@ -143,7 +143,7 @@ def place_of_mistake(error: BaseException, anywhere: bool = False) -> str | None
     lines = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         lines.append((error.filename, error.lineno))
-    folders = [_study_root / name for name in ("tasks", "analyses")] if _study_root else []
+    folders = [_study_root / name for name in ("tasks", "analyses", "costs")] if _study_root else []
     own = [line for line in lines if any(map(Path(line[0]).is_relative_to, folders))]
     chosen = own or (lines if anywhere else [])
     return f"{chosen[-1][0]}, line {chosen[-1][1]}" if chosen else None

@@ -66,11 +66,11 @@ def median_log_response(
     belief_mean: Any, belief_width: Any, alpha: Any, beta: Any, sigma_a: Any
 ) -> Any:
     """Return the median of `aimed_response`, lapses aside. It is NaN where there is no aim."""
-    return _ByRow(median_log_responses)(_row(alpha, beta, sigma_a, belief_width), belief_mean)
+    return ByRow(median_log_responses)(_row(alpha, beta, sigma_a, belief_width), belief_mean)
 
 
 def _log_density(log_response: Any, belief_mean: Any, *parameters: Any) -> Any:
-    return pt.log(_ByRow(densities)(_row(*parameters), belief_mean, log_response))
+    return pt.log(ByRow(densities)(_row(*parameters), belief_mean, log_response))
 
 
 def _draw(*given: Array, rng: np.random.Generator, size: Any) -> Array:
@@ -88,7 +88,7 @@ def _row(*parameters: Any) -> Any:
     return pt.stack([pt.as_tensor(one).astype("float64").squeeze() for one in parameters])
 
 
-class _ByRow(pytensor.graph.Op):  # type: ignore[misc]
+class ByRow(pytensor.graph.Op):  # type: ignore[misc]
     """Calls ``function(parameters, *values)``, where each argument has a row for each draw.
 
     The last axis holds the parameters or the trials. All axes before it are broadcast.
@@ -113,6 +113,6 @@ class _ByRow(pytensor.graph.Op):  # type: ignore[misc]
         outputs[0][0] = self.function(*rows).reshape(shape)
 
 
-@pytensor.graph.replace._vectorize_node.register(_ByRow)  # type: ignore[untyped-decorator]
-def _take_all_draws_in_one_call(op: _ByRow, node: Any, *inputs: Any) -> Any:
+@pytensor.graph.replace._vectorize_node.register(ByRow)  # type: ignore[untyped-decorator]
+def _take_all_draws_in_one_call(op: ByRow, node: Any, *inputs: Any) -> Any:
     return op.make_node(*inputs)

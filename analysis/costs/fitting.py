@@ -41,8 +41,8 @@ def fit_model(
     draws = {name: own.to_numpy() for name, own in fitted.posterior.items()}
     medians, problem, checks = draws.pop("median_log_response"), convergence_problem(fitted), None
     if checked and problem is None:
-        scores = left_one_out(_spaced(fitted.log_likelihood["log_response"].to_numpy()))
-        checks = FitChecks(*scores, predict(_spaced(medians), _spaced(draws["total_noise"])))
+        scores = left_one_out(spaced(fitted.log_likelihood["log_response"].to_numpy()))
+        checks = FitChecks(*scores, predict(spaced(medians), spaced(draws["total_noise"])))
     evidences = fitted.sample_stats["log_marginal_likelihood"].to_numpy()
     return ModelFit(
         # Seven digits are more than sampling resolves, and draws fill most of a study's memory.
@@ -80,6 +80,6 @@ def predict(medians: Array, noises: Array) -> Array:
     return quantiles
 
 
-def _spaced(draws: Array) -> Array:
+def spaced(draws: Array) -> Array:
     flat = draws.reshape(-1, *draws.shape[2:])
     return flat[:: max(len(flat) // _CHECKED_DRAWS, 1)]

@@ -16,7 +16,7 @@ from belieflab.analysis.costs.describing import (
     share_in_band,
 )
 from belieflab.analysis.costs.fit import AVERAGED, COST_MODELS, MODELS, SeriesFit
-from belieflab.analysis.costs.series import PUCKS, Series
+from belieflab.analysis.costs.series import Series
 from belieflab.analysis.costs.settings import CostSettings
 from belieflab.analysis.results import Row, statistic
 from belieflab.analysis.sampling import interval
@@ -34,20 +34,10 @@ def by_level(fits: Sequence[SeriesFit]) -> dict[str, list[SeriesFit]]:
     return dict(sorted(levels.items()))
 
 
-def level_labels(series: Series) -> Row:
-    """Return the labels of a row about all people at this series' level."""
-    is_condition = series.experiment != PUCKS and series.level == series.condition
-    return {"experiment": series.experiment, "condition" if is_condition else "item": series.level}
-
-
-def group_rows(level: Sequence[SeriesFit]) -> Iterator[Row]:
-    """Yield the mean over these people. Its interval is about them, not about people at large."""
-    about = level_labels(level[0].series)
-    for model in (*MODELS, *AVERAGED.values()):
-        people = [fit.draws[model] for fit in level if model in fit.draws]
-        for parameter in people[0] if len(people) > 1 else ():
-            draws = np.mean([own[parameter] for own in people], axis=0)
-            yield about | {"model": model, "parameter": parameter} | interval(draws)
+def task_labels(series: Series) -> Row:
+    """Return the labels of a row about a whole task."""
+    task = "" if series.task == series.experiment else series.task
+    return {"experiment": series.experiment, "item": task}
 
 
 def summed_lead(fits: Sequence[SeriesFit], model: str, other: str) -> tuple[float, float]:
@@ -115,7 +105,7 @@ def check_of(fits: Sequence[SeriesFit], model: str) -> str:
 
 
 def group_comparisons(fits: Sequence[SeriesFit]) -> Iterator[Row]:
-    about = {"experiment": fits[0].series.experiment}
+    about = task_labels(fits[0].series)
     for one, other in MODEL_PAIRS:
         lead, error = summed_lead(fits, one, other)
         if np.isfinite(lead):

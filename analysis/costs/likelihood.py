@@ -8,6 +8,7 @@ belief_width, belief_jitter and λ.
 """
 
 from math import exp, isnan, pi, sqrt
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -16,8 +17,8 @@ from belieflab.analysis.costs.curve import compiled, falling_branch, level_of, l
 from belieflab.analysis.grid import Array
 
 LAPSE_DEGREES = 3
-_KNOTS = 49
-_STRAIGHT = 0.01
+KNOTS = 49
+_STRAIGHT, _NEARLY_STRAIGHT = 0.01, 0.15
 _FEW = np.array(np.polynomial.hermite_e.hermegauss(5)) / [[1], [sqrt(2 * pi)]]
 _EVEN = np.linspace(-4, 4, 33)
 _MANY = np.array([_EVEN, softmax(-(_EVEN**2) / 2)])
@@ -60,29 +61,60 @@ def _branch(row: Array, lowest_mean: float, highest_mean: float) -> Array:
 
 @compiled
 def _densities(row: Array, belief_mean: Array, log_response: Array) -> Array:
-    alpha, beta, sigma_a, width, jitter, lapse = row[0], row[1], row[2], row[3], row[4], row[5]
+    alpha, beta, sigma_a, width, jitter = row[0], row[1], row[2], row[3], row[4]
     odds = (1 - beta) / beta
     branch = _branch(row, belief_mean.min() - 8 * jitter, belief_mean.max() + 8 * jitter)
-    # A lapse ignores the target: Student's t around the typical one, a factor of e wide.
-    lapses = 2 / (pi * sqrt(LAPSE_DEGREES)) / (1 + log_response**2 / LAPSE_DEGREES) ** 2
 
     # Most aims lie on straight pieces between a few knots, so a trial costs hardly anything.
-    low = belief_mean.min() - 4 * jitter - 1e-6
-    step = (belief_mean.max() + 4 * jitter + 1e-6 - low) / (_KNOTS - 1)
-    knots, straight = np.empty(_KNOTS), np.zeros(_KNOTS, np.bool_)
-    for k in range(_KNOTS):
+    low, step = knot_places(belief_mean, jitter)
+    knots, straight = np.empty(KNOTS), np.zeros(KNOTS, np.bool_)
+    for k in range(KNOTS):
         knots[k] = log_aim(branch, low + k * step, alpha, odds, width, sigma_a)
-    for k in range(_KNOTS - 1):
-        j = min(max(k, 1), _KNOTS - 3)
+    for k in range(KNOTS - 1):
+        j = min(max(k, 1), KNOTS - 3)
         bends = abs(knots[j - 1] - 2 * knots[j] + knots[j + 1]) + abs(
             knots[j] - 2 * knots[j + 1] + knots[j + 2]
         )
         no_aim = isnan(knots[k]) and isnan(knots[k + 1])
         straight[k] = no_aim or bends < _STRAIGHT * (sigma_a + 10 * jitter)
+    return _integrated(row, belief_mean, log_response, knots, straight, branch)
+
+
+@compiled
+def knot_places(belief_mean: Array, jitter: float) -> tuple[float, float]:
+    """Return the first of ``KNOTS`` even places that span all beliefs, and the step."""
+    low = belief_mean.min() - 4 * jitter - 1e-6
+    return low, (belief_mean.max() + 4 * jitter + 1e-6 - low) / (KNOTS - 1)
+
+
+@compiled
+def tabled_densities(
+    log_aims: Array,
+    belief_mean: Array,
+    log_response: Array,
+    sigma_a: float,
+    jitter: float,
+    lapse: float,
+) -> Array:
+    """The densities under any cost, from the log of the median response at each knot."""
+    row, no_branch = np.array([1, 1, sigma_a, 0, jitter, lapse]), np.full((1, 3), -np.inf)
+    straight = np.arange(KNOTS) < KNOTS - 1
+    return _integrated(row, belief_mean, log_response, log_aims - sigma_a**2, straight, no_branch)
+
+
+@compiled
+def _integrated(
+    row: Array, belief_mean: Array, log_response: Array, knots: Array, straight: Any, branch: Array
+) -> Array:
+    """Integrate the belief out. Where no straight piece holds the aim, the branch gives it."""
+    alpha, beta, sigma_a, width, jitter, lapse = row[0], row[1], row[2], row[3], row[4], row[5]
+    odds, (low, step) = (1 - beta) / beta, knot_places(belief_mean, jitter)
+    # A lapse ignores the target: Student's t around the typical one, a factor of e wide.
+    lapses = 2 / (pi * sqrt(LAPSE_DEGREES)) / (1 + log_response**2 / LAPSE_DEGREES) ** 2
 
     def centre(mu_p: float) -> float:
         place = (mu_p - low) / step
-        k = int(place) if 0 <= place < _KNOTS - 1 else _KNOTS - 1
+        k = int(place) if 0 <= place < KNOTS - 1 else KNOTS - 1
         if straight[k]:
             aim = knots[k] + (place - k) * (knots[k + 1] - knots[k])
         else:
@@ -101,6 +133,11 @@ def _densities(row: Array, belief_mean: Array, log_response: Array) -> Array:
             below, above = centre(x - 3 * jitter), centre(x + 3 * jitter)
             reach, bend = (above - below) / 6, above + below - 2 * (y - miss)
             spread = sigma_a**2 + reach**2
+            if abs(bend) < _NEARLY_STRAIGHT * sqrt(spread):
+                miss -= bend / 18  # By which a parabola's mean lies off its middle.
+                aimed = exp(-(miss**2) / (2 * spread)) / sqrt(2 * pi * spread)
+                result[i] = lapse * lapses[i] + (1 - lapse) * aimed
+                continue
             shift, scale, rule = reach * miss / spread, sigma_a / sqrt(spread), _FEW
             if isnan(shift):  # The aim vanishes somewhere near.
                 shift, scale, rule = 0.0, 1.0, _FEW if isnan(below) and isnan(above) else _MANY

@@ -13,6 +13,8 @@ from belieflab.analysis.costs.aims import weber_fraction
 from belieflab.analysis.costs.curve import MAX_SIGMA
 from belieflab.analysis.costs.distribution import aimed_response, median_log_response
 from belieflab.analysis.costs.fit import Variant, variants
+from belieflab.analysis.costs.joint.functions import find_cost
+from belieflab.analysis.costs.joint.model import joint_model_of
 from belieflab.analysis.costs.likelihood import LAPSE_DEGREES
 from belieflab.analysis.costs.series import SHOWN_TARGETS, scaled_logs, typical_target
 from belieflab.analysis.costs.settings import CostPriors, CostSettings
@@ -27,7 +29,7 @@ _LEAST_SPREAD = 0.01
 def build_model(
     trials: pd.DataFrame, model: str, settings: AnalysisSettings | CostSettings | None = None
 ) -> Any:
-    """Return a PyMC model of one person's responses in one condition.
+    """Return a PyMC model of one person's responses.
 
     Parameters
     ----------
@@ -35,6 +37,8 @@ def build_model(
         A table with ``target`` and ``response``, both positive and in one unit.
     model
         "thesis", "actor" or "gain". "thesis_no_effort" and "actor_no_effort" have β = 1.
+        "cost_thesis", "cost_linex" and so on are the joint model with that cost. Its table may
+        have several conditions, with the columns that ``costs.joint`` names for its ``experiment``.
     settings
         The analysis settings, or their ``costs``, for the priors and the perceptual noise.
 
@@ -43,6 +47,7 @@ def build_model(
     pymc.Model
         It observes ``log_response``, the log of each response over the data's ``scale``, along the
         dimension ``trial``. The trials are sorted by target, and labelled by the table's index.
+        The joint model numbers them, condition by condition.
 
     Examples
     --------
@@ -52,8 +57,12 @@ def build_model(
     """
     settings = settings or load_analysis_settings()
     costs = settings if isinstance(settings, CostSettings) else settings.costs
+    if model.startswith("cost_"):
+        return joint_model_of(trials, find_cost(model.removeprefix("cost_")), costs)
     if model not in (known := variants(costs)):
-        raise UserError(f"The costs analysis has no model '{model}'. {suggest(model, known)}")
+        raise UserError(
+            f"The costs analysis has no model '{model}'. {suggest(model, [*known, 'cost_thesis'])}"
+        )
     if missing := [name for name in ("target", "response") if name not in trials]:
         raise UserError(f"The costs analysis needs the columns {', '.join(missing)}.")
     table = trials[["target", "response"]].apply(pd.to_numeric, errors="coerce").astype(float)

@@ -11,6 +11,7 @@ from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.claims import Claim
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.costs.describing import (
+    identified,
     plain_statistics,
     series_comparisons,
     series_statistics,
@@ -23,12 +24,24 @@ from belieflab.analysis.costs.fit import (
     QUANTILES,
     ModelFit,
     SeriesFit,
+    Variant,
     average,
     variants,
 )
-from belieflab.analysis.costs.groups import by_level, group_comparisons, group_rows, paired_rows
-from belieflab.analysis.costs.series import Series, split_into_series
+from belieflab.analysis.costs.groups import group_comparisons, paired_rows
+from belieflab.analysis.costs.joint.cells import (
+    check_changes,
+    join,
+    unjoined_factors,
+    wants_joint_fit,
+)
+from belieflab.analysis.costs.joint.claims import contrast_rows, varied_effort_claims
+from belieflab.analysis.costs.joint.fit import JointFit, cost_comparisons, fit_jointly, model_name
+from belieflab.analysis.costs.joint.functions import find_cost
+from belieflab.analysis.costs.series import Series, by_task, split_into_series
 from belieflab.analysis.costs.settings import CostSettings
+from belieflab.analysis.population.means import add_population
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.posteriors import stack_by_model
 from belieflab.analysis.results import (
     WITHHELD,
@@ -36,7 +49,6 @@ from belieflab.analysis.results import (
     Result,
     Row,
     comparisons_table,
-    estimates_table,
     no_progress,
     statistics_table,
 )
@@ -53,6 +65,8 @@ class CostResult(Result):
     """One for each series with enough trials. The functions that draw figures take these."""
     too_short: list[Series]
     """Series that have only plain statistics."""
+    joint_fits: list[JointFit]
+    """One for each person's conditions that share a model, with each cost that was asked for."""
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -70,13 +84,14 @@ class CostResult(Result):
 def analyze_costs(
     trials: pd.DataFrame, settings: AnalysisSettings | None = None, progress: Progress = no_progress
 ) -> CostResult:
-    """Fit the ``thesis``, ``actor`` and ``gain`` models to each participant's conditions.
+    """Fit each participant's conditions: together where the settings say how they differ.
 
     Parameters
     ----------
     trials
         A table from ``load_trials``, or any with the columns ``target`` and ``response``, in one
-        positive unit, and perhaps ``participant``, ``condition`` and ``trial``.
+        positive unit, and perhaps ``participant``, ``condition``, ``phase``, ``trial``, and the
+        factors that the settings name.
     settings
         From ``load_analysis_settings``.
     progress
@@ -85,7 +100,7 @@ def analyze_costs(
     Returns
     -------
     CostResult
-        A `Result`, which also has ``predictions`` and ``fits``.
+        A `Result`, which also has ``predictions``, ``fits`` and ``joint_fits``.
 
     Examples
     --------
@@ -94,59 +109,109 @@ def analyze_costs(
     ['all: only 3 valid trials, of the 20 needed.']
     """
     settings = settings or load_analysis_settings()
-    series, left_out = split_into_series(trials, settings.costs.min_trials)
-    fits, withheld, unconverged = _fit_all(series, settings, progress)
-    experiments = [
-        [fit for fit in fits if fit.series.experiment == name]
-        for name in dict.fromkeys(one.experiment for one in series)
-    ]
-    estimates = [row for fit in fits for row in _estimates(fit, settings.costs)] + withheld
+    costs = settings.costs
+    functions = {name: find_cost(name) for name in costs.functions}
+    series, left_out = split_into_series(trials, costs.min_trials, costs)
+    joined = []
+    for of_task in by_task(series).values():
+        left_out += unjoined_factors(of_task, costs)
+        joined += [one for one in join(of_task, costs) if wants_joint_fit(one, costs)]
+    check_changes(joined, functions)
+    spanned = {id(cell) for one in joined if one.spanned for cell in one.cells}
+    fits, withheld, unconverged = _fit_all(series, spanned, settings, progress)
+    joint_fits, problems = fit_jointly(joined, fits, functions, settings, progress)
+
+    estimates = [row for fit in fits for row in _estimates(fit, costs)] + withheld
     comparisons = [row for fit in fits for row in series_comparisons(fit)]
-    statistics = [row for fit in fits for row in series_statistics(fit, settings.costs.priors)]
-    fitted = {(fit.series.experiment, fit.series.label) for fit in fits}
-    described = split_into_series(trials, _FEWEST_DESCRIBED)[0]
-    too_short = [one for one in described if (one.experiment, one.label) not in fitted]
+    statistics = [row for fit in fits for row in series_statistics(fit, costs.priors)]
+    fitted = {(one.task_key, one.label) for one in series}
+    described = split_into_series(trials, _FEWEST_DESCRIBED, costs)[0]
+    too_short = [one for one in described if (one.task_key, one.label) not in fitted]
     statistics += [row for one in too_short for row in plain_statistics(one)]
+    for joint in joint_fits:
+        estimates += joint.estimates()
+        comparisons += joint.comparisons()
+        statistics += [*joint.statistics(), *contrast_rows(joint.series)]
     claims: list[Claim] = []
-    for own in experiments:
-        name = own[0].series.experiment
-        claims += effort_claims(own, [one for one in too_short if one.experiment == name])
-        for level in by_level(own).values():
-            estimates += group_rows(level)
-        comparisons += group_comparisons(own)
+    for task in by_task(series):
+        own = [fit for fit in fits if fit.series.task_key == task]
+        together = [fit for fit in joint_fits if fit.series.first.task_key == task]
+        short = [one for one in too_short if one.task_key == task]
+        everyone = [*(fit.series for fit in own), *short]
+        claims += list(varied_effort_claims(together, everyone)) or effort_claims(own, short)
+        comparisons += [*group_comparisons(own), *cost_comparisons(together)]
         statistics += paired_rows(own)
-    labelled = (
+    labelled = [
         (model, fit.series.about, fit.draws[model])
         for fit in fits
         for model in (*MODELS, *AVERAGED.values())
         if model in fit.draws
-    )
-    return CostResult(
-        estimates=estimates_table(_ABOUT | row for row in estimates),
+    ]
+    labelled += [one for joint in joint_fits for one in joint.posteriors()]
+    result = CostResult(
+        estimates=pd.DataFrame(_ABOUT | row for row in estimates),
         comparisons=comparisons_table(_ABOUT | row for row in comparisons),
         statistics=statistics_table(_ABOUT | row for row in statistics),
         posteriors=stack_by_model(labelled),
         left_out=left_out,
-        unconverged=unconverged,
+        unconverged=unconverged + problems,
         settings=settings,
         claims=claims,
         fits=fits,
         too_short=too_short,
+        joint_fits=joint_fits,
     )
+    rows = _measured(fits, joint_fits)
+    return add_population(result, population_parameters(costs), rows)
+
+
+def population_parameters(settings: CostSettings) -> list[PopulationParameter]:
+    """Name what one condition identifies, and the joint models' parameters."""
+    parameters = [
+        PopulationParameter("gain", "gain", "log"),
+        PopulationParameter("shrinkage", "gain"),
+        PopulationParameter("total_noise", "gain", "log"),
+    ]
+    for cost in settings.functions:
+        names = (*find_cost(cost).parameters(), "sigma_a", "sigma_p", "gain")
+        parameters += [PopulationParameter(name, model_name(cost)) for name in names]
+    return parameters
+
+
+def _measured(fits: Sequence[SeriesFit], joint_fits: Sequence[JointFit]) -> pd.DataFrame:
+    """Return the rows that the population rests on, in labels that all people share.
+
+    A gain's interval is widened for drift, and a shrinkage that no targets show is left out.
+    """
+    rows = [row for joint in joint_fits for row in joint.estimates(matched=True)]
+    for fit in fits:
+        about = fit.series.about | fit.series.labels(matched=True) | {"model": "gain"}
+        if fit.reported("gain"):
+            found = identified(fit, "gain").items()
+            rows += [about | {"parameter": name} | interval(draws) for name, draws in found]
+        else:
+            rows += [about | {"parameter": name} | WITHHELD for name in ("gain", "total_noise")]
+    return Result(estimates=[_ABOUT | row for row in rows]).estimates
 
 
 def _fit_all(
-    series: Sequence[Series], settings: AnalysisSettings, progress: Progress
+    series: Sequence[Series], spanned: set[int], settings: AnalysisSettings, progress: Progress
 ) -> tuple[list[SeriesFit], list[Row], list[str]]:
     """Return the fits, the rows of the estimates that are withheld, and the reasons."""
-    models, jobs = variants(settings.costs), []
+    every, jobs = variants(settings.costs), []
+
+    def models(one: Series) -> dict[str, Variant]:
+        """A joint model says more about the costs than any one of its conditions could."""
+        is_alone = settings.costs.fit_apart or id(one) not in spanned
+        return every if is_alone else {"gain": every["gain"]}
+
     for one in series:
         data = {
             "scale": one.scale,
             "log_target": one.logs(one.target),
             "observed": one.logs(one.response),
         }
-        for name, variant in models.items():
+        for name, variant in models(one).items():
             key = ("costs", one.experiment, one.condition, one.phase, one.item, one.level, name)
             given = (variant, data, name in MODELS, settings.costs.priors, settings.sampling)
             jobs.append(Job(one.participant, key, partial(_fit, *given, (one.participant, *key))))
@@ -154,7 +219,7 @@ def _fit_all(
     fits, withheld, problems = [], [], []
     for one in series:
         good = {}
-        for name in models:
+        for name in models(one):
             if isinstance(result := next(results), Failure):
                 problems.append(f"{one.label}, {name}: {result}.")
             elif result.problem is not None:

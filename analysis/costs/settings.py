@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from belieflab.configs.analysis import Beta, Normal
-from belieflab.configs.settings import Count, Positive, Range, Settings
+from belieflab.configs.settings import Count, Name, Positive, Range, Settings, as_list
 
 _THESIS_SIGMA_P = 0.05
+_Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 _SigmaP = Annotated[Positive, Field(ge=0.005, le=1)]
 
 
@@ -30,12 +31,49 @@ class CostPriors(Settings):
     slope: Normal
 
 
+class JointDesign(Settings):
+    """Which of a task's factors one model spans, and what effort is charged on."""
+
+    changes: dict[str, _Names] = Field(default_factory=dict)
+    """For each factor, the parameters that differ between its levels."""
+    effort: Name | dict[str, Positive] | None = None
+    """A column, or for each level the effort of one unit of the response."""
+    learned_prior: bool = True
+    sigma_p: _SigmaP | Literal["unknown"] = "unknown"
+    """Assumed in the joint model, unless ``costs.sigma_p`` is."""
+
+    @model_validator(mode="after")
+    def _check_effort(self) -> "JointDesign":
+        if self.effort is None and self.factors_changing("effort"):
+            raise ValueError(
+                'a factor changes the effort, so say by how much: effort = "COLUMN", or '
+                "effort = { LEVEL = 1, OTHER_LEVEL = 3 }"
+            )
+        if isinstance(self.effort, dict) and len(self.factors_changing("effort")) != 1:
+            raise ValueError('efforts by level need one factor with changes.FACTOR = ["effort"]')
+        return self
+
+    def factors_changing(self, parameter: str) -> list[str]:
+        return [factor for factor, changed in self.changes.items() if parameter in changed]
+
+
 class CostSettings(Settings):
     min_trials: Annotated[Count, Field(ge=5)]
     sigma_p: _SigmaP | Literal["unknown"]
     infer_sigma_p: bool | Literal["if unknown"]
     other_sigma_p: _SigmaP
+    functions: Annotated[_Names, Field(min_length=1, max_length=20)]
+    fit_apart: bool
+    task_factor: Name
+    joint: dict[str, JointDesign]
     priors: CostPriors
+
+    def design_of(self, experiment: str) -> JointDesign:
+        return self.joint.get(experiment, JointDesign())
+
+    def joint_sigma_p(self, experiment: str) -> float | None:
+        own = self.design_of(experiment).sigma_p
+        return self.assumed_sigma_p or (None if own == "unknown" else own)
 
     @property
     def assumed_sigma_p(self) -> float | None:

@@ -1,18 +1,25 @@
 """Simulated people who fall short for other reasons than effort, and some who do save effort.
 
-The verdict is read off the responses and needs no fit, so this calls the function that gives it.
+They do one condition, or the default design of ``reproduction``. The verdict is read off the
+responses, so this calls the functions that give it, and makes no fit. A fit that fails its check
+can only turn "supported" into "open": ``benchmarks.cost_design`` counts how often it does.
 """
 
-from functools import partial
+import zlib
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from belieflab.analysis.costs.effort import effort_verdict
+from belieflab.analysis.costs.joint.cells import join
+from belieflab.analysis.costs.joint.claims import contrasts, judge
 from belieflab.analysis.costs.series import split_into_series
+from belieflab.configs.analysis import load_analysis_settings
+from benchmarks.impostors.reproducing import PEOPLE_OF_THE_DESIGN, reproductions
 from benchmarks.impostors.tally import PeopleKind, tally
 
-PEOPLE, TRIALS = 12, 100
+PEOPLE, TRIALS, POOL = 12, 100, 120
 
 
 def study(aim, random):
@@ -22,6 +29,20 @@ def study(aim, random):
         response = aim(target, random) * random.lognormal(0, 0.15, TRIALS)
         people.append({"participant": f"P{number}", "target": target, "response": response})
     return pd.concat(map(pd.DataFrame, people))
+
+
+@cache
+def pool(name):
+    """Return the contrasts of many people of one kind, from which the studies are drawn."""
+    random = np.random.default_rng(zlib.crc32(name.encode()))
+    people = (reproductions(PEOPLE_OF_THE_DESIGN[name], random)[0] for _ in range(POOL))
+    trials = pd.concat(own.assign(participant=f"P{n}") for n, own in enumerate(people))
+    settings = load_analysis_settings().costs
+    return contrasts(join(split_into_series(trials, 20, settings)[0], settings))
+
+
+def design_study(name, random):
+    return pool(name).sample(PEOPLE, random_state=random)
 
 
 def quadratic_error_with_effort(target, random):
@@ -56,5 +77,15 @@ KINDS.append(
     PeopleKind("effort, in one condition", True, partial(study, quadratic_error_with_effort))
 )
 
+KINDS += [
+    PeopleKind(f"`reproduction`: {name}", "beta" in traits, partial(design_study, name))
+    for name, traits in PEOPLE_OF_THE_DESIGN.items()
+]
+
+
+def verdict(table):
+    return judge(table)[0] if "gap" in table else effort_verdict(split_into_series(table, 20)[0])
+
+
 if __name__ == "__main__":
-    tally("effort", KINDS, lambda trials: effort_verdict(split_into_series(trials, 20)[0]))
+    tally("effort", KINDS, verdict)

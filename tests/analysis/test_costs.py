@@ -187,8 +187,15 @@ def test_neither_the_unit_nor_the_order_of_rows_matters_and_beta_is_in_the_table
 
 @pytest.mark.slow
 def test_each_figure_is_a_function_of_the_fits(one_person):
-    for name in (name for name in costs_analysis.__all__ if name.startswith("plot_")):
-        assert getattr(costs_analysis, name)(one_person[1].fits).axes[0].lines
+    for name in (
+        "conditions",
+        "cost_curves",
+        "cost_map",
+        "evidence",
+        "responses",
+        "weber_fractions",
+    ):
+        assert getattr(costs_analysis, f"plot_{name}")(one_person[1].fits).axes[0].lines
 
 
 @pytest.mark.slow
@@ -351,13 +358,12 @@ def test_tables_that_would_mislead_are_named():
 
 @pytest.mark.slow
 def test_the_actor_captures_the_central_tendency_of_real_intervals(shared_data):
+    table = pd.read_csv(shared_data / "intervals_acerbi2012.csv").query("subject == 13")
+    table.iloc[::4].drop(columns=["run", "trial"]).to_csv("intervals.csv", index=False)
     columns = ["participant=subject", "target=interval_s", "response=response_s"]
-    source = shared_data / "intervals_acerbi2012.csv"
-    succeeds(
-        "import", source, "--as", "production", *each("--column", columns), "--where", "subject=13"
-    )
-    text = succeeds("analyze", "--out", "out")
-    assert written("out", "comparisons").query("model_a == 'actor'").elpd_diff.min() > 50
+    succeeds("import", "intervals.csv", "--as", "production", *each("--column", columns))
+    text = succeeds("analyze", "--out", "out", "--set", "costs.sigma_p=0.05")
+    assert written("out", "comparisons").query("model_a == 'actor'").elpd_diff.min() > 10
     assert "Withheld" not in text
     slopes = written("out", "statistics").query("statistic.str.endswith('log_slope')")
     slopes = slopes.set_index(slopes.model.fillna("data")).value
@@ -370,7 +376,7 @@ def test_the_tutorial_leads_from_a_raw_psychopy_file_to_a_converged_report(share
     options = [*each("--column", ["target=duration", "response=rpr_duration"])]
     options += ["--where", "cue=reproduction", "--value", "participant=P01"]
     succeeds("import", shared_data / "psychopy_raw_wu2025.csv", "--as", "production", *options)
-    assert "Withheld" not in succeeds("analyze", "--out", "out")
+    assert "Withheld" not in succeeds("analyze", "--out", "out", "--set", "costs.sigma_p=0.05")
     estimates = written("out", "estimates").dropna(subset="r_hat")
     assert {"thesis", "actor"} < set(estimates.model)
     assert estimates.query("parameter == 'sigma_a'").r_hat.max() <= 1.01

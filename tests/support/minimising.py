@@ -1,10 +1,13 @@
-"""The optimal aim by direct minimisation: Brent's method over an adaptive quadrature."""
+"""Best aims by direct minimisation, over quadratures of their own."""
 
 import warnings
 
 import numpy as np
 from scipy.integrate import IntegrationWarning, quad
 from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+
+from belieflab.analysis.costs import cost_function
 
 
 def expected_cost(log_aim, target, alpha, beta, sigma_p, sigma_a, tolerance=1e-11):
@@ -53,3 +56,35 @@ def random_case(random):
         random.uniform(np.log([0.2, 0.1, 0.01, 0.01]), np.log([6, 8, 1, 1]))
     )
     return target, alpha, random.uniform(0.5, 1), sigma_p, sigma_a
+
+
+COSTS = {
+    "thesis": cost_function("thesis", alpha=0.6, beta=0.8),
+    "steep": cost_function("thesis", alpha=6, beta=0.95),
+    "quadratic": cost_function("quadratic"),
+    "absolute": cost_function("absolute"),
+    "quadratic-effort": cost_function("quadratic-effort", beta=0.7),
+    "absolute-effort": cost_function("absolute-effort", beta=0.8),
+    "asymmetric": cost_function("asymmetric", ratio=5),
+    "linex": cost_function("linex", steepness=1),
+    "inverted-gaussian": cost_function("inverted-gaussian", width=0.3),
+    "lopsided": lambda t, r: abs(r - t) * np.where(r > t, 4, 1),
+    "kink beside the target": lambda t, r: np.maximum(4 * (r - 1.1 * t), 1.1 * t - r),
+    "dead zone": lambda t, r: np.maximum(abs(r - t) - 0.1, 0) * np.where(r > t, 3, 1),
+}
+
+
+def brute_force_aim(cost, median, sigma_belief, sigma_action, points=801):
+    """Sum the cost over an even grid of log targets and log responses, and try many aims."""
+    x = np.linspace(-7, 7, points)
+    targets, shares = median * np.exp(sigma_belief * x), softmax(-(x**2) / 2)
+    logs = np.linspace(-1.5 - 6 * sigma_action, 0.5 + 6 * sigma_action, 2 * points)
+    by_response = shares @ cost(targets[:, None], median * np.exp(logs))
+
+    def expected(shift):
+        return softmax(-(((logs - shift) / sigma_action) ** 2) / 2) @ by_response
+
+    tried = np.linspace(-1.5, 0.5, 201)
+    costs = np.array([expected(shift) for shift in tried])
+    last = np.flatnonzero(np.diff(costs) < 0)[-1]
+    return median * np.exp(minimize_scalar(expected, tuple(tried[last : last + 3])).x)

@@ -88,7 +88,7 @@ def response_drawings(
     for page, own in pages(fits, _ON_A_PAGE):
         yield ReportFigure(
             f"{name}_responses_{page}",
-            f"{lead}Responses and predictions{_page_text(page, fits)}",
+            f"{lead}Responses and predictions{page_text(page, fits)}",
             partial(_responses, [_responses_of(fit) for fit in own], model),
             "Dots under the dashed diagonal fall short. Each model's line is its median response, "
             f"and the band of {model} holds 90% of them, lapses aside. At most {_MOST_DOTS} trials "
@@ -103,7 +103,7 @@ def curve_drawings(
     for page, own in pages(fits, _ON_A_PAGE):
         yield ReportFigure(
             f"{name}_curves_{page}",
-            f"{lead}Cost curves, if {model} is true{_page_text(page, fits)}",
+            f"{lead}Cost curves, if {model} is true{page_text(page, fits)}",
             partial(_curves, _curves_of(own, model), model),
             "The cost of each action, when the typical target is perceived: the median, with 50% "
             "and 90% bands. A cusp means that only hits count, a flat floor that small errors are "
@@ -112,7 +112,7 @@ def curve_drawings(
         )
 
 
-def _page_text(page: int, fits: Sequence[SeriesFit]) -> str:
+def page_text(page: int, fits: Sequence[object]) -> str:
     return f", page {page}" if len(fits) > _ON_A_PAGE else ""
 
 
@@ -137,7 +137,7 @@ def _curve_of(fit: SeriesFit, model: str) -> Array:
     return np.quantile(cost(1.0, _ACTIONS, alpha, beta), QUANTILES, axis=0)
 
 
-def _panels(labels: Sequence[str], height_in: float, shared: bool) -> tuple[Figure, list[Axes]]:
+def panels_for(labels: Sequence[str], height_in: float, shared: bool) -> tuple[Figure, list[Axes]]:
     across = min(len(labels), 3 if len(labels) <= 6 else 4)
     down = ceil(len(labels) / across)
     height_in *= 1.4 if len(labels) <= 6 else 1
@@ -154,7 +154,7 @@ def _panels(labels: Sequence[str], height_in: float, shared: bool) -> tuple[Figu
 
 
 def _responses(people: Sequence[_Responses], band: str) -> Figure:
-    figure, panels = _panels([one.label for one in people], 1.9, shared=False)
+    figure, panels = panels_for([one.label for one in people], 1.9, shared=False)
     for axes, one in zip(panels, people, strict=True):
         axes.plot(one.target, one.response, ".", color=INK, markersize=2.5, alpha=0.45)
         axes.axline((one.shown[0],) * 2, slope=1, color=GREY, linestyle="--", linewidth=0.9)
@@ -171,7 +171,7 @@ def _responses(people: Sequence[_Responses], band: str) -> Figure:
 
 
 def _curves(people: Sequence[tuple[str, Array]], model: str) -> Figure:
-    figure, panels = _panels([label for label, _ in people], 1.45, shared=True)
+    figure, panels = panels_for([label for label, _ in people], 1.45, shared=True)
     for axes, (_, (lowest, low, median, high, highest)) in zip(panels, people, strict=True):
         for ends in ((lowest, highest), (low, high)):
             axes.fill_between(_ACTIONS, *ends, color=MODEL_COLOURS[model], alpha=0.2, linewidth=0)

@@ -1,6 +1,7 @@
 """The costs analysis in words and tables. Its claim is in ``effort.py``, and the rest describes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,56 +29,87 @@ from belieflab.analysis.costs.groups import (
     summed_lead,
     with_pinned_costs,
 )
+from belieflab.analysis.costs.joint.functions import find_cost
 from belieflab.analysis.costs.report.figures import group_drawings, map_drawing
+from belieflab.analysis.costs.report.joint import joint_drawings, joint_findings, joint_tables
 from belieflab.analysis.costs.report.people import curve_drawings, response_drawings
-from belieflab.analysis.costs.series import PUCKS, Series
+from belieflab.analysis.costs.report.tasks import side_by_side
+from belieflab.analysis.costs.series import PUCKS, Series, by_task
 from belieflab.analysis.costs.settings import CostSettings
 from belieflab.analysis.report.section import Headline, ReportTable, Section, spelled, with_interval
 from belieflab.analysis.report.style import ReportFigure, draw_all
 from belieflab.analysis.sampling import interval
 from belieflab.configs.words import listed
 
+_Parts = tuple[list[Headline], list[ReportTable], list[ReportFigure]]
+
 
 def costs_section(result: CostResult, simulated: bool) -> Section:
-    title, settings = "Costs: why do people undershoot?", result.settings.costs
-    experiments: dict[str, list[SeriesFit]] = {}
-    for fit in result.fits:
-        if fitted_models([fit]):
-            experiments.setdefault(fit.series.experiment, []).append(fit)
+    tasks = by_task(fit.series for fit in result.fits if fitted_models([fit]))
     findings: list[Headline] = []
-    tables: list[ReportTable] = []
-    drawings: list[ReportFigure] = []
-    if not experiments:
+    tables, drawings = side_by_side(result)
+    if not tasks:
         findings.append(Headline("Nothing could be fitted.", "What was left out says why."))
-    for name in experiments:
-        fits = [fit for fit in result.fits if fit.series.experiment == name]
-        model, cost_model = shown_model(fits), best_cost_model(fits)
-        fitted = [fit for fit in fits if fit.reported(model)]
-        pinned = with_pinned_costs(fits, cost_model, settings)
-        rows = result.statistics.loc[result.statistics["experiment"] == name]
-        task = "the pucks with feedback" if name == PUCKS else f"the {name} task"
-        lead = f"In {task}: " if len(experiments) > 1 else ""
-        own = [
-            *_undershoots(fits),
-            _which_model(fits, model),
-            _noise_and_shrinkage(fitted, model),
-            _what_is_open(fits, pinned, cost_model, settings),
-            *_unlearnable_priors(fits),
-            *_assumed_noise(fits, settings),
-            *_drift(fits),
-            *_differences(fitted, model, rows),
-        ]
-        findings += [Headline(lead + finding.headline, finding.text) for finding in own]
-        tables += [_estimates_table(lead, fitted, model), _evidence_table(lead, fits)]
-        drawings += response_drawings(name, lead, fits, model)
-        drawings += group_drawings(name, lead, fits, model)
-        if cost_model and pinned:
-            tables.append(_costs_table(lead, pinned, cost_model))
-            drawings += curve_drawings(name, lead, pinned, cost_model)
-            drawings.append(map_drawing(name, lead, pinned, cost_model))
+    for key, (first, *_) in tasks.items():
+        task = "the pucks with feedback" if first.task == PUCKS else f"the {first.task} task"
+        lead, name = f"In {task}: " if len(tasks) > 1 else "", first.figure_name
+        fits = [fit for fit in result.fits if fit.series.task_key == key]
+        joint = [fit for fit in result.joint_fits if fit.series.first.task_key == key]
+        own = list(joint_findings(joint)) if joint else []
+        tables += joint_tables(lead, joint)
+        drawings += joint_drawings(name, lead, joint)
+        has_costs = best_cost_model(fits) is not None or not joint
+        more = (_conditions_alone if has_costs else _lines_alone)(result, name, lead, fits)
+        findings += [Headline(lead + one.headline, one.text) for one in (*own, *more[0])]
+        tables += more[1]
+        drawings += more[2]
     if all_series := [*(fit.series for fit in result.fits), *result.too_short]:
-        tables.append(_plain_table(all_series, detail=bool(experiments)))
-    return Section(title, findings, draw_all(drawings, simulated), tables, _method(result))
+        tables.append(_plain_table(all_series, detail=bool(tasks)))
+    plots = draw_all(drawings, simulated)
+    return Section("Costs: why do people undershoot?", findings, plots, tables, _method(result))
+
+
+def _conditions_alone(
+    result: CostResult, name: str, lead: str, fits: Sequence[SeriesFit]
+) -> _Parts:
+    settings = result.settings.costs
+    model, cost_model = shown_model(fits), best_cost_model(fits)
+    fitted = [fit for fit in fits if fit.reported(model)]
+    pinned = with_pinned_costs(fits, cost_model, settings)
+    rows = result.statistics.loc[result.statistics["experiment"] == fits[0].series.experiment]
+    findings = [
+        *_undershoots(fits),
+        _which_model(fits, model),
+        _noise_and_shrinkage(fitted, model),
+        _what_is_open(fits, pinned, cost_model, settings),
+        *_unlearnable_priors(fits),
+        *_assumed_noise(fits, settings),
+        *_drift(fits),
+        *_differences(fitted, model, rows),
+    ]
+    tables = [_estimates_table(lead, fitted, model), _evidence_table(lead, fits)]
+    drawings = [
+        *response_drawings(name, lead, fits, model),
+        *group_drawings(name, lead, fits, model),
+    ]
+    if cost_model and pinned:
+        tables.append(_costs_table(lead, pinned, cost_model))
+        drawings += curve_drawings(name, lead, pinned, cost_model)
+        drawings.append(map_drawing(name, lead, pinned, cost_model))
+    return findings, tables, drawings
+
+
+def _lines_alone(result: CostResult, name: str, lead: str, fits: Sequence[SeriesFit]) -> _Parts:
+    """Where a joint model has the costs, each condition alone only describes the responses."""
+    fitted = [fit for fit in fits if fit.reported("gain")]
+    findings = [
+        *_undershoots(fits),
+        _noise_and_shrinkage(fitted, "gain"),
+        *_assumed_noise(fits, result.settings.costs),
+        *_drift(fits),
+    ]
+    table = replace(_estimates_table(lead, fitted, "gain"), detail=True)
+    return findings, [table], list(group_drawings(name, lead, fits, "gain"))
 
 
 def _undershoots(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
@@ -296,6 +328,17 @@ def _with_error(value: float, error: float, spec: str) -> str:
 
 
 def _method(result: CostResult) -> list[str]:
+    formulas = {name: find_cost(name).__doc__ or "" for name in result.settings.costs.functions}
+    costs = [
+        f"{name}: {' '.join(own.split()).rstrip('.')}".rstrip(": ")
+        for name, own in formulas.items()
+    ]
+    joint = (
+        "The joint model is the actor model for all of a person's conditions, which share every "
+        "parameter that no factor was declared to change. Effort is a power of the response, with "
+        "a weight for each condition. Where effort varied, the claim about it rests on t-tests "
+        f"over people of contrasts between the conditions. The costs were {'; '.join(costs)}."
+    )
     return [
         "A series is one participant's trials in one condition, or with one puck while they saw "
         "it slide. In the thesis model (Neupärtl 2022, chapters 5 and 6) the percept and the "
@@ -310,5 +353,8 @@ def _method(result: CostResult) -> list[str]:
         "Pareto-smoothed leave-one-out cross-validation, and gain is shown unless a cost model "
         "leads it by two standard errors. The Bayes factors for effort weigh both cost models "
         "against the same two with β = 1, and against gain. Drift is tested by an analysis of "
-        "variance of the residuals over up to eight stretches of trials.",
+        "variance of the residuals over up to eight stretches of trials. The phases of an "
+        "imported table, and a person's runs, were pooled unless their lines or their noises "
+        "differed (Chow's and Levene's tests, p < 0.01).",
+        *([joint] if result.joint_fits else []),
     ]
