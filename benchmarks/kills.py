@@ -55,6 +55,7 @@ TASKS = {
         *(f"phases.{name}.repeats=1" for name in ("training-1", "training-2", "main")),
         "timing.max_response_s=3.5",
     ],
+    "reproduction": ["trials=10", "practice_trials=1"],
     "speed-2afc": ["repeats=8", "ref_speeds_deg_s=[6]", "practice_trials=2"],
     "interception-walk": ["repeats=1", "target.directions_deg=90", "practice_trials=2"],
 }

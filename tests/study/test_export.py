@@ -20,6 +20,7 @@ from tests.support.people import contents, take_part
 FIXTURES = Path(__file__).parents[1] / "records/format-1"
 TABLES = {
     "production": "target,response\n1,1.25\n2,\n3,2.5e0",
+    "reproduction": "distance,reproduced,way\n0.2,0.18,0.29\n0.4,0.3,0.48",
     "speed-2afc": (
         "ref_speed_deg_s,ref_contrast,test_speed_deg_s,test_contrast,test_faster\n"
         "4,0.5,5,0.1,1\n4,0.5,3,0.1,0"

@@ -19,6 +19,7 @@ CHANGED = {
     "d2afc": (["trials_per_pair=2", "objects.tennis.diameter_m=0.07"], "tennis (7 cm)"),
     "hand-span": (["rounds=2", "frames=9"], "over 9 frames"),
     "interception-timing": (["phases.main.repeats=1", "timing.motion_s=0.8"], "for 0.8 s"),
+    "reproduction": (["trials=2", "practice_trials=1", "feedback_s=0.8"], "0.8 s"),
     "speed-2afc": (["repeats=1", "motion_s=0.8"], "for 0.8 s"),
     "interception-walk": (["repeats=1", "target.directions_deg=100"], "at 100° from"),
 }
@@ -34,6 +35,7 @@ def test_the_paragraph_has_the_logged_values_and_the_trials_that_were_run(task):
     told = text.partition("In all")[2] or text
     counts = map(int, re.findall(r"(\d+) (?:practice )?trials?\b", told))
     total = 2 * 3 if task == "hand-span" else sum(counts)
+    total *= 4 if task == "reproduction" else 1  # It tells of one combination of levels.
     assert total == sum(trial.valid for trial in session.trials)
 
 

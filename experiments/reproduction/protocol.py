@@ -1,0 +1,69 @@
+"""The settings of the reproduction task. Lengths are in screen heights."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from belieflab.configs.factors import Factor
+from belieflab.configs.settings import Count, NonNegative, Positive, Range
+from belieflab.session.task import Protocol
+
+START_X, EDGE_X = -0.6, 0.79
+"""Where distances and the hidden pointer begin, and how far right a 16:10 screen still reaches."""
+_ROOM = 1.9
+_FACTORS = {
+    "effort": Factor(
+        varies="block",
+        levels={"light": {"way_per_distance": 0.4}, "heavy": {"way_per_distance": 1.6}},
+    ),
+    "noise": Factor(varies="trial", levels={"sharp": {"dots": 1}, "cloud": {"dots": 4}}),
+}
+
+
+class ReproductionProtocol(Protocol):
+    trials: int = 100
+    """How many trials count, at each combination of levels."""
+    practice_trials: int = 8
+    """At each combination of levels. They open a block, and show the movement as it is made."""
+    break_every: int = 50
+    gap_s: float = 0.2
+    distances: Range = (0.11, 0.44)
+    """The nearest and the farthest target, in screen heights. Their logs are evenly spread."""
+    way_per_distance: Positive = 1.0
+    """How far the hidden pointer, and so the hand, must go for one unit of distance."""
+    dots: Annotated[Count, Field(le=100)] = 1
+    """One dot is a sharp mark. More are a cloud around the target."""
+    dot_spread: Annotated[NonNegative, Field(le=0.6)] = 0.5
+    """The SD of a cloud's dots, as a share of the distance."""
+    flash_s: Annotated[Positive, Field(le=0.5)] = 0.3
+    """How long the mark or the cloud is shown."""
+    timeout_s: Annotated[Positive, Field(ge=1)] = 5.0
+    """From the flash to the click."""
+    feedback_s: NonNegative = 0.7
+    """How long the target and the response are shown. With 0, only practice has feedback."""
+    factors: dict[str, Factor] = Field(default=_FACTORS)
+
+    @property
+    def cloud_noise(self) -> float:
+        """The SD of the log of the dots' mean distance, about the target's."""
+        return self.dot_spread / self.dots**0.5 if self.dots > 1 else 0.0
+
+    @property
+    def ways_per_distance(self) -> list[float]:
+        """Those of all levels."""
+        levels = (one for factor in self.factors.values() for one in factor.levels.values())
+        given = [one["way_per_distance"] for one in levels if "way_per_distance" in one]
+        return given or [self.way_per_distance]
+
+    @model_validator(mode="after")
+    def _check_room(self) -> Self:
+        # Responses that were cut off at the edge would pass for an undershoot that saves effort.
+        longest = (EDGE_X - START_X) / _ROOM / max(self.way_per_distance, 1)
+        if self.distances[1] > longest:
+            raise ValueError(
+                f"the screen has no room to overshoot a distance of {self.distances[1]:g}. With a "
+                f"way_per_distance of {self.way_per_distance:g}, distances can reach "
+                f"{int(100 * longest) / 100:g}. For a longer way of the hand, slow the mouse down "
+                "in the system's settings"
+            )
+        return self

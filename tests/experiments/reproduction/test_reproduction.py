@@ -1,0 +1,110 @@
+"""The reproduction task: in the real window with real mouse events, replayed, and simulated."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from belieflab.records import load_paths, load_trials
+from belieflab.records.session import read_session
+from belieflab.session.replay import session_clips
+from tests.support.commands import each, refusal, simulated_task
+from tests.support.own_tasks import RIG
+
+START_PX, GREEN, ORANGE = (208, 360), (47, 208, 138), (255, 159, 48)
+FOLDER = Path("data/sub-P1/reproduction_run-1")
+
+
+def column_of(image, colour):
+    columns = np.nonzero(abs(np.asarray(image)[..., :3] - np.array(colour)).max(axis=2) < 25)[1]
+    return columns.mean() + 0.5 if len(columns) else None
+
+
+@pytest.mark.slow
+def test_a_person_reproduces_distances_with_an_unseen_mouse(desktop):
+    Path("rig.toml").write_text(RIG.format(rate_hz=60) + "check_refresh = false\n", "utf-8")
+    settings = ["trials=1", "practice_trials=0", "feedback_s=1.5", "timeout_s=60", "flash_s=0.5"]
+    options = ["--participant", "P1", "--rig", "rig.toml", "--skip-intro", *each("--set", settings)]
+
+    def is_waiting():
+        image = desktop.screenshot()
+        return image.getpixel(START_PX)[0] < 30 and image.getpixel((START_PX[0] - 10, 360))[0] > 60
+
+    def pointer_x():
+        return int(desktop.xdotool("getmouselocation").split()[0][2:])
+
+    shown = []
+    with desktop.start("run", "reproduction", *options) as sitting:
+        for number in range(4):
+            while True:
+                sitting.wait_until(lambda: is_waiting() or desktop.looks() == "page", "a start")
+                if is_waiting():
+                    break
+                sitting.turn_page()
+            time.sleep(0.3)
+            desktop.xdotool("click", 1)
+            sitting.wait_until(lambda: abs(pointer_x() - START_PX[0]) < 2, "the pointer's start")
+            desktop.screenshot().save(f"flash-{number}.png")
+            time.sleep(0.8)
+            for _ in range(3):
+                desktop.xdotool("mousemove_relative", 48, 0, "sleep", 0.1)
+            moving = np.asarray(desktop.screenshot())[..., :3]
+            assert not moving[:, START_PX[0] + 15 :].any()
+            desktop.xdotool("click", 1)
+            sitting.wait_until(lambda: column_of(desktop.screenshot(), ORANGE), "the feedback")
+            (image := desktop.screenshot()).save(f"feedback-{number}.png")
+            shown.append([column_of(image, colour) for colour in (GREEN, ORANGE)])
+        sitting.wait_until(lambda: len(read_session(FOLDER).trials) == 4, "four trials")
+
+    trials = load_trials("data")
+    assert len(trials.groupby(["effort", "noise"])) == 4
+    assert list(trials.way) == pytest.approx([0.2] * 4, abs=0.003)
+    gains = trials.effort.map({"light": 0.4, "heavy": 1.6}).astype(float)
+    np.testing.assert_allclose(trials.reproduced, trials.way / gains)
+    np.testing.assert_allclose(shown, 208 + 720 * trials[["distance", "reproduced"]], atol=1.5)
+    path = load_paths("data").query("step == 3 and trial == 1")
+    assert sorted(set((720 * (path.x - path.x.iloc[0])).round())) == [0, 48, 96, 144]
+
+
+def test_a_replay_shows_the_movement_that_nobody_saw():
+    [folder] = simulated_task("reproduction", "data", ["trials=1", "practice_trials=0"])
+    session = read_session(folder)
+    clip, trial = next(iter(session_clips(session))), session.trials[0]
+    ends = []
+    for time_s in np.linspace(0, clip.duration_s, 40):
+        canvas = clip.scene_at(time_s).canvas
+        ends += [
+            one.end[0]
+            for one in (canvas.stimuli if canvas else ())
+            if type(one).__name__ == "Line" and one.start == (-0.6, 0)
+        ]
+    assert ends == sorted(ends)
+    assert ends[-1] + 0.6 == pytest.approx(trial.reproduced, rel=0.15)
+
+
+def quiet_person(**traits):
+    quiet = {"sigma_a": 0.01, "sigma_mark": 0.01, "lapse": 0, "prior_sigma": 100, "beta": 1}
+    settings = ["trials=12", "practice_trials=0", "dot_spread=0"]
+    simulated_task("reproduction", "data", settings, **quiet | traits)
+    trials = load_trials("data")
+    return trials.assign(error=np.log(trials.reproduced / trials.distance))
+
+
+def test_simulated_people_give_up_the_length_that_a_quadratic_cost_implies():
+    trials = quiet_person(alpha=2, beta=0.75)
+    lost = (trials.distance - trials.reproduced).groupby(trials.effort).mean() / 0.22
+    assert dict(lost) == pytest.approx({"heavy": 1 / 6, "light": 1 / 24}, abs=0.01)
+
+
+def test_simulated_people_can_be_off_in_other_ways():
+    trials = quiet_person(gain=0.8, exponent=0.7, adaptation=0.5)
+    unlearned = np.log(trials.way / trials.reproduced / 0.8) * -0.5
+    expected = np.log(0.8) - 0.3 * np.log(trials.distance / 0.22) + unlearned
+    np.testing.assert_allclose(trials.error, expected, atol=0.05)
+
+
+def test_distances_that_leave_no_room_to_overshoot_are_refused():
+    text = refusal("simulate", "reproduction", "--participants", 1, "--set", "distances=[0.2, 0.6]")
+    assert "effort=heavy" in text
+    assert "no room to overshoot" in text
