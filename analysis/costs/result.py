@@ -172,9 +172,22 @@ def population_parameters(settings: CostSettings) -> list[PopulationParameter]:
         PopulationParameter("shrinkage", "gain"),
         PopulationParameter("total_noise", "gain", "log"),
     ]
+    # Without both factors, a cost's parameters lie on a ridge, and their priors cannot be taken out.
+    identifying = [
+        name
+        for name, design in settings.joint.items()
+        if design.factors_changing("effort") and design.factors_changing("sigma_p")
+    ]
     for cost in settings.functions:
-        names = (*find_cost(cost).parameters(), "sigma_a", "sigma_p", "gain")
-        parameters += [PopulationParameter(name, model_name(cost)) for name in names]
+        model, names = (
+            model_name(cost),
+            (*find_cost(cost).parameters(), "sigma_a", "sigma_p", "gain"),
+        )
+        parameters += [
+            PopulationParameter(name, model, experiment=experiment)
+            for experiment in identifying
+            for name in names
+        ]
     return parameters
 
 
