@@ -94,6 +94,17 @@ class Predictors:
         for pairs in product(*options.values()):
             yield Contrast(term, dict(zip(options, pairs, strict=True)))
 
+    def limits(self, contrast: Contrast, found: ContrastModel) -> str:
+        """Name the levels that a contrast is averaged over, for each factor that has others too."""
+        used = {
+            name: set(found.cells[name]) for name in found.factors if name not in contrast.pairs
+        }
+        return ", ".join(
+            f"{name}={' or '.join(one for one in self.levels[name] if one in own)}"
+            for name, own in used.items()
+            if 0 < len(own) < len(self.levels[name])
+        )
+
     def compare(self, contrast: Contrast) -> ContrastModel:
         rows, cells = self._rows_and_cells(contrast)
         if cells.empty:
@@ -142,8 +153,15 @@ class Predictors:
             people = compared.groupby([*pairs, "scale"])["participant"].transform("nunique")
             met = compared.groupby([*pairs, *repeated])["participant"].transform("nunique")
             compared = compared.loc[met >= _LEAST_SHARE * people]
+        groups = [name for name in others if name not in repeated]
+        for name in groups:  # One or two people must not weigh as much as a whole group.
+            enough = compared.groupby(name)["participant"].transform("nunique") >= FEWEST_PEOPLE
+            compared = compared.loc[enough] if enough.any() else compared
         cells = compared[[*pairs, *others, "scale"]].drop_duplicates()
         cells = cells.loc[cells.groupby([*others, "scale"]).transform("size") == 2 ** len(pairs)]
+        if groups and repeated and len(cells):  # A phase that one group lacks would count it twice.
+            count = cells.groupby(repeated).transform("size")
+            cells = cells.loc[count == count.max()]
         # Further groups stay, as they tell how much people differ.
         rows = rows.merge(cells.filter([*self.within, "scale"]).drop_duplicates())
         weight = pd.Series(2 ** len(pairs) / max(len(cells), 1), cells.index)

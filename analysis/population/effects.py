@@ -17,8 +17,8 @@ from belieflab.configs.errors import UserError, suggest
 from belieflab.records.names import natural_order
 
 _LABELS = ["analysis", *OUTCOME]
-NOTES = ("problem", "bounds", "withheld")
-"""Further columns for the report: why there is no interval, and counts of people."""
+NOTES = ("problem", "only", "bounds", "withheld")
+"""Why there is no interval, the levels that an effect is limited to, and counts of people."""
 
 
 def estimate_effects(
@@ -46,7 +46,8 @@ def estimate_effects(
     Returns
     -------
     pandas.DataFrame
-        With the columns of ``effects.csv``, and in ``problem`` why an effect has no interval.
+        With the columns of ``effects.csv``, in ``problem`` why an effect has no interval, and in
+        ``only`` the levels of other factors that it is limited to.
 
     Examples
     --------
@@ -226,6 +227,7 @@ def _effect(
         "contrast": str(contrast),
         "people": used["participant"].nunique(),
         "problem": found.problem,
+        "only": predictors.limits(contrast, found),
         "bounds": used.loc[used["bound"] != 0, "participant"].nunique(),
         "withheld": everyone.loc[everyone["value"].isna(), "participant"].nunique(),
     }

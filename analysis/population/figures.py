@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from belieflab.analysis.population.contrasts import PER_UNIT
 from belieflab.analysis.population.design import text_of
 from belieflab.analysis.population.effects import factors_of
 from belieflab.analysis.population.means import cell_estimate
@@ -39,7 +40,9 @@ def plot_effects(effects: pd.DataFrame) -> Figure:
     'Difference in log gain'
     """
     effects = _with_labels(effects)
-    panels = list(effects.groupby(["experiment", "model", "parameter"], sort=False))
+    # A slope has another unit than a difference between levels.
+    slope = effects["term"].where(effects["contrast"].str.contains(PER_UNIT), "").rename("slope")
+    panels = list(effects.groupby(["experiment", "model", "parameter", slope], sort=False))
     heights = [0.75 + _ROW_IN * len(own) for _, own in panels]
     figure = Figure(figsize=(7.5, 0.2 + sum(heights)))
     grid = figure.subplots(
@@ -120,11 +123,16 @@ def _draw_cells(axes: Axes, rows: pd.DataFrame, factors: list[str], styles: dict
     ticks, names = _joined(rows, along, "\n"), _joined(rows, groups, ", ")
     rows = rows.assign(x=pd.factorize(ticks)[0])
     scale = rows["scale"].iloc[0]
-    for number, (name, own) in enumerate(rows.groupby(names, sort=False)):
+    in_order = rows.sort_values(groups, kind="stable") if _are_ordered(rows, groups) else rows
+    for number, (name, own) in enumerate(in_order.groupby(names, sort=False)):
         style = styles.setdefault(str(name), len(styles))
         colour, shift = PALETTE[style % len(PALETTE)], 0.6 * (number + 0.5) / names.nunique() - 0.3
-        axes.plot(own["x"] + shift - 0.04, TRANSFORMS[scale].back(own["value"]), ".", color=colour)
-        axes.lines[-1].set(alpha=0.35, markeredgewidth=0)
+        people = own.assign(x=own["x"] + shift - 0.04, y=TRANSFORMS[scale].back(own["value"]))
+        for _, person in people.sort_values("x").groupby("participant"):
+            axes.plot(person["x"], person["y"], color=colour, alpha=0.15, linewidth=0.7)
+        for bound, shown in people.groupby("bound"):
+            mark = {0: ".", 1: "^", -1: "v"}[int(bound)]
+            axes.plot(shown["x"], shown["y"], mark, color=colour, alpha=0.4, markeredgewidth=0)
         cells = {x + shift: cell_estimate(cell)[0] for x, cell in own.groupby("x")}
         means = pd.DataFrame({x: cell for x, cell in cells.items() if cell}).T
         means = means.reindex(columns=["mean", "lower", "upper"])

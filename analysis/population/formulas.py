@@ -32,7 +32,7 @@ class Formula:
         for name in (name for name in self.predictors if name not in known):
             raise UserError(
                 f"In the formula '{self.text}', '{name}' is no factor and no field of the "
-                f"participant form. {suggest(name, known)}"
+                f"participant form that anyone has answered. {suggest(name, known)}"
             )
 
     def selects(self, measurements: pd.DataFrame) -> pd.Series:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from math import exp, isnan
+from math import expm1, isnan
 
 import pandas as pd
 
@@ -17,6 +17,8 @@ from belieflab.analysis.results import EFFECT_COLUMNS, Result, Row
 from belieflab.records.names import natural_order
 
 FIGURE = "effects"
+_LARGEST_LOG = 2.3
+"""Beyond a factor of ten, percentages do not help."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,11 @@ def population_of(
     parts.append(result.effects.assign(analysis=analysis, formula=""))
     columns = [*EFFECT_COLUMNS, *NOTES, "formula"]
     effects = pd.concat([own for own in parts if len(own)] or parts, ignore_index=True)
-    effects = effects.reindex(columns=columns).astype(dict.fromkeys([*OUTCOME, "problem"], object))
+    effects = effects.reindex(columns=columns).astype(
+        dict.fromkeys([*OUTCOME, "problem", "only"], object)
+    )
     effects = effects.fillna(
-        dict.fromkeys([*OUTCOME, "problem"], "") | {"bounds": 0, "withheld": 0}
+        dict.fromkeys([*OUTCOME, "problem", "only"], "") | {"bounds": 0, "withheld": 0}
     )
     # A formula may name an interaction's factors in another order.
     same = effects.assign(
@@ -94,17 +98,17 @@ def effect_text(effect: Row) -> str:
     """Spell an effect with its interval, and on the log scale also as a ratio."""
     if isnan(effect["mean"]):
         return f"No estimate: {effect['problem']}."
+    only = f", only with {effect['only']}" if effect["only"] else ""
     if isnan(effect["lower"]):
-        return f"{effect['mean']:z.3g} in these people. No interval: {effect['problem']}."
-    text = "{mean:z.3g} [{lower:z.3g}, {upper:z.3g}]".format(**effect)
-    if effect["scale"] == "log" and effect["upper"] < 100:
-        ratios = (exp(effect[name]) for name in ("mean", "lower", "upper"))
-        text += " in log units, a ratio of {:.3g} [{:.3g}, {:.3g}]".format(*ratios)
-    elif effect["scale"] != "identity":
+        return f"In these people {effect['mean']:z.3g}{only}. No interval: {effect['problem']}."
+    text = "By {mean:z.3g} [{lower:z.3g}, {upper:z.3g}]".format(**effect)
+    if effect["scale"] != "identity":
         text += f" in {effect['scale']} units"
-    if effect["bounds"]:
-        text += f". People who count at a bound: {effect['bounds']:.0f}"
-    return f"{text}."
+    if effect["scale"] == "log" and effect["upper"] < _LARGEST_LOG:
+        changes = (100 * expm1(effect[name]) for name in ("mean", "lower", "upper"))
+        text += ", or {:+z.3g}% [{:+z.3g}%, {:+z.3g}%]".format(*changes)
+    bounds = f" People who count at a bound: {effect['bounds']:.0f}." if effect["bounds"] else ""
+    return f"{text}{only}.{bounds}"
 
 
 def effect_name(effect: Row) -> str:
@@ -121,7 +125,7 @@ def _claims(planned: pd.DataFrame) -> Iterator[Claim]:
             text = effect_text(effect)
             yield Claim(
                 str(formula),
-                f"As planned in {formula}, these effects are not zero in the population.",
+                f"The planned effects of {formula}.",
                 "open" if many_withheld else effect_verdict(effect),
                 int(effect["people"]),
                 f"{text} Too many fits are withheld to say." if many_withheld else text,

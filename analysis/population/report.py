@@ -47,11 +47,14 @@ def with_population(
         _effects_table("Exploratory effects", explored, _chance_note(explored)),
         _means_table(measured, estimates),
     ]
-    drawings = list(_drawings(measured, planned, explored))
+    population_plots = draw_all(list(_drawings(measured, planned, explored)), simulated)
+    has_factors = len(factors_of(measured.drop(columns="cell"))) > 2  # Beside condition and phase.
     return replace(
         section,
         findings=[*section.findings, *_findings(explored), *_too_few(measured)],
-        plots=[*section.plots, *draw_all(drawings, simulated)],
+        plots=[*population_plots, *section.plots]
+        if has_factors
+        else [*section.plots, *population_plots],
         tables=[*section.tables, *(table for table in tables if table.rows)],
         method=[*section.method, _METHOD],
     )
@@ -157,7 +160,8 @@ def _drawings(
                 f"population_{page}",
                 "People and the population",
                 partial(plot_population, rows_shown.drop(columns="cell")),
-                "Faint dots are people. Bars are 95% intervals for the population's mean, and may "
-                "reach beyond the panel.",
+                "Faint dots are people, and an arrowhead is a bound. Bars are 95% intervals for "
+                "the population's mean, and may reach beyond the panel. A cell with a bound has "
+                "none.",
                 page > 1,
             )

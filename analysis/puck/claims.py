@@ -203,7 +203,7 @@ def _what_would_decide(people: Sequence[RuleEvidence], withheld: int) -> str:
     if withheld and newtonian_verdict(people) != "open":
         return "The withheld fits could overturn the verdict. Mending them would decide."
     if len(people) < FEWEST_PEOPLE:
-        return f"Showing a majority takes a study of at least {FEWEST_PEOPLE} people."
+        return f"Showing a majority takes at least {FEWEST_PEOPLE} people in one group."
     if not _shows_shape(people):
         return "Targets at four or more distances would show the shape of the curve."
     if _has_majority(people):

@@ -44,7 +44,8 @@ def plan_section(
     if from_pilot:
         rest = (
             f"Each repeat draws a population from the pilot's posterior of {listed(from_pilot)}, "
-            f"so the chances allow for what the pilot leaves open. The rest is drawn as usual."
+            f"so the chances allow for what the pilot leaves open. Any stated change comes on top "
+            f"of the pilot's own differences."
         )
     findings = [
         Headline(

@@ -241,3 +241,20 @@ def test_the_quadrature_integrates_the_pymc_models_own_density():
     points = np.array([[0.0, -1.0, 0.3], [-2.0, 0.5, -0.8]])
     expected = integral(points[0]) - integral(points[1])
     assert -np.diff(MarginalDensity(mixed)(points)) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_phase_that_one_group_lacks_does_not_count_the_other_twice():
+    table = study().assign(phase="test")
+    training = table[table.group == "trained"].assign(phase="training")
+    for formula in (None, "x ~ group * day"):
+        found = row_of(estimate_effects(pd.concat([training, table]), formula), "day")
+        assert found.mean == pytest.approx(changes(table).mean(), abs=0.01)
+        assert found.only == "phase=test"
+
+
+def test_a_group_of_one_does_not_weigh_as_much_as_the_others():
+    table = study()
+    alone = table[:2].assign(participant="Z", group="odd", value=[0, -5])
+    found = row_of(estimate_effects(pd.concat([table, alone])), "day")
+    assert found.mean == pytest.approx(changes(table).mean(), abs=0.01)
+    assert (found.only, found.people) == ("group=control or trained", 16)

@@ -96,7 +96,7 @@ def test_factors_stay_apart_and_a_new_formula_refits_no_person(monkeypatch):
         "analyze", "--only", "pooling", "--set", "population.formulas=log_gain ~ day*group"
     )
     assert set(stored) == {None}
-    assert "[supported] As planned in log_gain ~ day*group" in text
+    assert "[supported] The planned effects of log_gain ~ day*group" in text
     assert len(results("effects")) == len(results("findings")) == 3
     assert "Did you mean 'day'" in refusal(
         "analyze", "--set", "population.formulas=log_gain ~ days"
@@ -147,7 +147,7 @@ def test_a_puck_study_finds_the_planted_interaction():
     with pytest.raises(UserError, match="several levels of the factor 'group'"):
         analyze_pucks(load_trials("data"))
     text = succeeds("analyze", "--only", "puck", "--set", "population.formulas=mass_kg ~ group*day")
-    assert text.index("As planned") < text.index("square root")
+    assert text.index("The planned effects") < text.index("square root")
     effect = results("effects").query("parameter == 'mass_kg' and term == 'group:day'").iloc[0]
     assert (effect.scale, effect.people) == ("log", 8)
     assert 0.1 < effect.lower < np.log(1.5) < effect.upper

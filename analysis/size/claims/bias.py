@@ -105,7 +105,7 @@ def bias_verdict(people: list[Bias]) -> Verdict:
 
 
 def _text(people: list[Bias], verdict: Verdict, task: str) -> str:
-    values, errors, _ = np.transpose(people)
+    values, errors, bounds = np.transpose(people)
     if (found := population_mean(values, errors)) is None:
         return f"That needs {FEWEST_PEOPLE} people with an estimate from {task}."
     mean, lower, upper = map(expm1, (found.mean, found.lower, found.upper))
@@ -113,6 +113,8 @@ def _text(people: list[Bias], verdict: Verdict, task: str) -> str:
         f"The typical bias is {mean:+z.0%} [{lower:+z.0%}, {upper:+z.0%}], and people differ by "
         f"{found.spread['mean']:.0%}."
     )
+    if bounds.any():
+        text += f" People with only a bound, who count at it: {np.count_nonzero(bounds)}."
     if verdict != "open":
         return text
     if bias_verdict(people) != "open":
