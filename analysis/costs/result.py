@@ -172,7 +172,7 @@ def population_parameters(settings: CostSettings) -> list[PopulationParameter]:
         PopulationParameter("shrinkage", "gain"),
         PopulationParameter("total_noise", "gain", "log"),
     ]
-    # Without both factors, a cost's parameters lie on a ridge, and their priors cannot be taken out.
+    # Without both factors, a cost's parameters lie on a ridge, where no prior can be taken out.
     identifying = [
         name
         for name, design in settings.joint.items()
