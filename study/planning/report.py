@@ -136,15 +136,18 @@ def _precision_table(precision: pd.DataFrame) -> ReportTable:
 def _curves(power: pd.DataFrame) -> Figure:
     questions = list(power.groupby("question", sort=False))
     across, down = min(len(questions), _ACROSS), ceil(len(questions) / _ACROSS)
-    figure = Figure(figsize=(min(WIDTH_IN, 1.5 + 3.2 * across), 0.8 + 2.4 * down))
+    figure = Figure(figsize=(min(WIDTH_IN, 1.5 + 3.2 * across), 0.8 + 2.6 * down))
     for place, (question, own) in enumerate(questions, 1):
         axes, sizes = figure.add_subplot(down, across, place), own["participants"]
         axes.vlines(sizes, 100 * own["lower"], 100 * own["upper"], BLUE, alpha=0.4, linewidth=3)
         axes.plot(sizes, 100 * own["right"], "o-", color=BLUE, label="Right")
         axes.plot(sizes, 100 * own["wrong"], "x:", color=VERMILION, label="Wrong")
         axes.axhline(100 * _WANTED, color=GREY, linestyle="--", linewidth=0.9)
+        title = fill(question.partition(": ")[0], 36)
+        if own["truth"].iloc[0] in ("no", "no effect"):
+            title += f"\n(the truth: {own['truth'].iloc[0]})"
         axes.set(
-            title=fill(question.partition(": ")[0], 36),
+            title=title,
             xticks=sizes,
             ylim=(-5, 105),
             xlabel="Participants",
