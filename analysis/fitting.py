@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,7 @@ def fit_with_data(
     coords: Mapping[str, Sequence[Any]] | None = None,
     pointwise: bool = True,
     evidence: bool = False,
+    attempts: int | None = None,
 ) -> Any:
     """Fit one model to one of many people. It is compiled once, which is most of a small fit.
 
@@ -91,6 +93,8 @@ def fit_with_data(
         Whether to include the pointwise log likelihood, which is most of a fit's size.
     evidence
         Whether to sample as if there were no gradient, which gives the marginal likelihood.
+    attempts
+        How many ever longer runs to allow for convergence. By default, all that there are.
 
     Returns
     -------
@@ -115,7 +119,7 @@ def fit_with_data(
         raise UserError(f"The model has no data '{unknown[0]}'. {suggest(unknown[0], names)}")
     if missing := [name for name in names if name not in data]:
         raise UserError(f"Give the values of {', '.join(missing)}, or a placeholder is fitted.")
-    return compiled.fit(data, coords or {}, _sampling(settings), key, pointwise)
+    return compiled.fit(data, coords or {}, _sampling(settings), key, pointwise, attempts)
 
 
 def convergence_problem(fitted: Any) -> str | None:
@@ -174,12 +178,13 @@ class _CompiledModel:
         settings: Sampling,
         key: Sequence[str],
         pointwise: bool,
+        attempts: int | None = None,
     ) -> Any:
         from belieflab.analysis.libraries import az
 
         values, seeds = self._values(data), RandomStream(settings.seed, *key)
         runs = self._nuts_runs if self.nuts else self._tempered_runs
-        for posterior, statistics in runs(values, settings, seeds):
+        for posterior, statistics in islice(runs(values, settings, seeds), attempts):
             if (problem := _diagnose(posterior, statistics)) is None:
                 break
         draws = {name: posterior[name].to_numpy() for name in self.free}

@@ -111,6 +111,9 @@ def analysis(rounds):
                     "gap_deg": round(check.gap_deg, 1),
                     "spread_ratio": round(check.spread_ratio, 2),
                     "unconverged": len(result.unconverged),
+                    "evidence": {
+                        name: round(one.log_evidence) for name, one in person.fits.items()
+                    },
                     "cpu_s": round(time.process_time() - start_s, 1),
                 }
             )

@@ -29,6 +29,9 @@ BEARING_SD_RAD = 0.05
 """Of one step's sight of the target's direction."""
 RATE_FLOOR_RAD_S = 0.05
 """Weber's law fails under this bearing rate: a constant bearing is not seen without error."""
+LEAST_JITTER_RAD = 0.004
+"""Every stride has this much beside its own. Steps of 0.1 s cannot follow a smooth path to under
+half a millimetre, and without a floor that misfit would rule the likelihood."""
 FIRST_PLACE_SD_M, FIRST_VELOCITY_SD_M_S = 0.3, 0.6
 """iLQG's first belief is around the place where the target appears, and around no motion."""
 FIRST_TURNING_S = 0.25
@@ -96,7 +99,8 @@ def walk(
     steer = (_by_belief if walker.agent == "ilqg" else _by_bearing)(walker, speeds_m_s, random)
     heading = first_heading_rad
     turning: Array = random.normal(0, walker.sigma_steer * sqrt(FIRST_TURNING_S), (count,))
-    wobbles = _sway(walker, steps, count, random) + random.normal(0, walker.jitter_rad, seen.shape)
+    jitter_rad = np.hypot(walker.jitter_rad, LEAST_JITTER_RAD)
+    wobbles = _sway(walker, steps, count, random) + random.normal(0, jitter_rad, seen.shape)
     target_velocity = np.diff(target_m, axis=0) / STEP_S
     places, sights = [np.zeros((2, count))], []
     for now in range(steps):

@@ -85,7 +85,7 @@ def test_a_walker_who_sees_nothing_has_the_density_of_the_closed_form():
     pushes = 0.12 * np.sqrt([0.25, *[0.1] * (count - 1)])
     headings = 0.1 * (lags > 0) @ (np.tril(0.7 ** lags.astype(float)) * pushes)
     sway = 0.08**2 * np.exp(-0.1 * abs(lags) / 3) * np.cos(2 * np.pi * 0.9 * 0.1 * lags)
-    covariance = 100 + headings @ headings.T + sway + 0.006**2 * np.eye(count)
+    covariance = 100 + headings @ headings.T + sway + (0.006**2 + 0.004**2) * np.eye(count)
     whole = stats.multivariate_normal(cov=covariance).logpdf(walks.directions[0])
     first = stats.norm(0, covariance[0, 0] ** 0.5).logpdf(walks.directions[0, 0])
     assert densities(walker, walks)[0] == pytest.approx(whole - first, abs=1e-5)

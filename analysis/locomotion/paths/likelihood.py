@@ -43,6 +43,7 @@ from belieflab.observers.locomotion.walkers import (
     FIRST_PLACE_SD_M,
     FIRST_TURNING_S,
     FIRST_VELOCITY_SD_M_S,
+    LEAST_JITTER_RAD,
     RATE_FLOOR_RAD_S,
     SEEN,
     STEP_S,
@@ -250,7 +251,9 @@ def _begin(state: Gaussian, heading: int, row: Array) -> None:
 def _stride(state: Gaussian, heading: int, row: Array, direction: float) -> float:
     """Return the log density of a stride's direction, which is heading + sway + jitter."""
     sway = (heading + 2, 1.0) if state.shape[1] > heading + 2 else (heading, 0.0)
-    return observe(state, ((heading, 1.0), sway), direction, row[_JITTER] ** 2)
+    return observe(
+        state, ((heading, 1.0), sway), direction, row[_JITTER] ** 2 + LEAST_JITTER_RAD**2
+    )
 
 
 @inlined

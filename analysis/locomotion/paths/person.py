@@ -1,5 +1,6 @@
 """One person's walks in one condition, and the three models' fits to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +17,7 @@ from belieflab.analysis.results import Row
 from belieflab.analysis.sampling import generator
 from belieflab.configs.analysis import Sampling
 
-_EVIDENCE_SLACK = 5.0
+_EVIDENCE_SLACK = 20.0
 """Chains that have not converged leave a log evidence in doubt by their range, and by this more."""
 
 
@@ -45,15 +46,17 @@ class WalkingPerson:
 
     @property
     def best(self) -> str | None:
-        """The model with the most evidence, unless a fit that went wrong could change that."""
-        if len(self.fits) < len(MODELS):
+        """The converged model with the most evidence, unless a doubtful one of the other kind may
+        beat it."""
+        if not (converged := [name for name, fit in self.fits.items() if not fit.problem]):
             return None
-        name, winner = max(self.fits.items(), key=lambda entry: entry[1].log_evidence)
-        doubtful = (one for one in self.fits.values() if one.problem)
-        close = any(
-            one.log_evidence + one.evidence_doubt >= winner.log_evidence for one in doubtful
+        winner = max(converged, key=lambda name: self.fits[name].log_evidence)
+        others = (fit for name, fit in self.fits.items() if (name == "ilqg") != (winner == "ilqg"))
+        most = self.fits[winner].log_evidence
+        rivalled = any(
+            fit.problem and fit.log_evidence + fit.evidence_doubt >= most for fit in others
         )
-        return None if close else name
+        return None if rivalled else winner
 
     @property
     def is_explained(self) -> bool:
@@ -65,13 +68,33 @@ class WalkingPerson:
         return self.fits["ilqg"].log_evidence - float(logsumexp(evidence, b=1 / len(rivals)))
 
 
-def fit_walks(
+def in_doubt(fits: Mapping[str, WalkFit]) -> list[str]:
+    """Name the models that have not converged, and may be the best."""
+    most = max(fit.log_evidence for fit in fits.values())
+    return [
+        name
+        for name, fit in fits.items()
+        if fit.problem and fit.log_evidence + fit.evidence_doubt >= most
+    ]
+
+
+def fit_models(
+    walks: WalkSteps, on_foot: bool, priors: WalkPriors, sampling: Sampling, key: tuple[str, ...]
+) -> dict[str, WalkFit]:
+    """A model that fits badly has a rough posterior. So only those that may win are run longer."""
+    given = (walks, on_foot, priors, sampling, key)
+    fits = {model: _fit(model, *given, attempts=1) for model in MODELS}
+    return fits | {model: _fit(model, *given, attempts=None) for model in in_doubt(fits)}
+
+
+def _fit(
     model: str,
     walks: WalkSteps,
     on_foot: bool,
     priors: WalkPriors,
     sampling: Sampling,
     key: tuple[str, ...],
+    attempts: int | None,
 ) -> WalkFit:
     from belieflab.analysis.locomotion.paths.model import model_of  # PyMC is slow to load.
 
@@ -85,6 +108,7 @@ def fit_walks(
         key=(*key, model),
         pointwise=False,
         evidence=True,
+        attempts=attempts,
     )
     draws = {name: own.to_numpy() for name, own in fitted.posterior.items()}
     evidence = fitted.sample_stats["log_marginal_likelihood"].to_numpy()

@@ -10,7 +10,7 @@ import pandas as pd
 from belieflab.analysis.cache import Job, run_jobs
 from belieflab.analysis.computing.parallel import Failure
 from belieflab.analysis.locomotion.paths.claims import ONLINE, model_based_claim, model_based_share
-from belieflab.analysis.locomotion.paths.person import WalkingPerson, fit_walks
+from belieflab.analysis.locomotion.paths.person import WalkingPerson, fit_models, in_doubt
 from belieflab.analysis.locomotion.paths.steps import FEWEST_STEPS, WalkSteps, steps_of
 from belieflab.analysis.locomotion.settings import MODELS, TASK
 from belieflab.analysis.posteriors import stack_by_model
@@ -34,27 +34,32 @@ def analyze_walks(
     """Fit each person's valid trials in each condition. Their column ``path`` has the samples."""
     own = settings.locomotion
     people, left_out, statistics = _read_people(trials, own.min_walks)
-    due = [(person, model) for person in people for model in MODELS]
     jobs = [
         Job(
-            person.participant,
-            ("locomotion", person.condition, model),
+            one.participant,
+            ("locomotion", one.condition),
             partial(
-                fit_walks,
-                *(model, person.walks, person.on_foot, own.priors, settings.sampling),
-                (person.participant, person.condition),
+                fit_models, one.walks, one.on_foot, own.priors, settings.sampling, (one.label,)
             ),
         )
-        for person, model in due
+        for one in people
     ]
     unconverged = []
-    for (person, model), fit in zip(
-        due, run_jobs(jobs, progress, "Fitting each person's walks"), strict=True
+    for person, fits in zip(
+        people, run_jobs(jobs, progress, "Fitting each person's walks"), strict=True
     ):
-        if problem := fit if isinstance(fit, Failure) else fit.problem:
-            unconverged.append(f"{person.label}, {MODELS[model]}: {problem}.")
-        if not isinstance(fit, Failure):
-            person.fits[model] = fit
+        if isinstance(fits, Failure):
+            unconverged.append(f"{person.label}: {fits}.")
+            continue
+        person.fits = fits
+        for model, fit in fits.items():
+            if model in in_doubt(fits):
+                unconverged.append(f"{person.label}, {MODELS[model]}: {fit.problem}.")
+            elif fit.problem:
+                left_out.append(
+                    f"{person.label}: the estimates under {MODELS[model]}, which fits far worse "
+                    "than another model and was not run until it converged."
+                )
     fitted = [(p, model, fit) for p in people for model, fit in p.fits.items()]
     conditions = {
         condition: [person for person in people if person.condition == condition]
