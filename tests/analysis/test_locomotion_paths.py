@@ -154,6 +154,7 @@ def person(log_bf, fits=True, problem=None, smoothed=-5.0):
     [
         ([person(50)] * 4, "supported"),
         ([person(50)] * 3, "open"),
+        ([person(6)] * 20, "open"),
         ([person(-50)] * 4, "contradicted"),
         ([person(50, smoothed=90)] * 4, "contradicted"),
         ([person(50)] * 4 + [person(-50)] * 4, "open"),

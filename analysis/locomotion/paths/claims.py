@@ -15,6 +15,9 @@ from belieflab.analysis.locomotion.settings import MODELS, TASK
 from belieflab.configs.words import counted
 
 ONLINE = ("cba", "smoothed")
+MISFIT_LOG_BF = 10.0
+"""No model is exactly right, and over a thousand strides that alone moves a log Bayes factor by
+several units. So each person's is brought this much nearer to 0."""
 _SHARES = (np.arange(1000) + 0.5) / 1000
 _CERTAINTY = 0.95
 _SURE = 1e3
@@ -23,7 +26,7 @@ _MOST_UNEXPLAINED = 1 / 3
 
 def share_posterior(log_bfs: Sequence[float]) -> Array:
     """Return the weight of each share of model-based people, from a flat prior."""
-    own = np.array(log_bfs)[:, None]
+    own = (np.sign(log_bfs) * np.maximum(np.abs(log_bfs) - MISFIT_LOG_BF, 0))[:, None]
     each = np.logaddexp(np.log(_SHARES) + log_expit(own), np.log1p(-_SHARES) + log_expit(-own))
     return softmax(each.sum(axis=0))
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from belieflab.analysis.grid import Array
 from belieflab.analysis.locomotion.paths.checking import KINDS
-from belieflab.analysis.locomotion.paths.claims import ONLINE
+from belieflab.analysis.locomotion.paths.claims import MISFIT_LOG_BF, ONLINE
 from belieflab.analysis.locomotion.paths.person import WalkingPerson
 from belieflab.analysis.locomotion.paths.result import EVIDENCE_FIGURE
 from belieflab.analysis.locomotion.paths.steps import X, Z
@@ -29,7 +29,6 @@ from belieflab.observers.locomotion.walkers import STEP_S, TARGET_X, TARGET_Z
 
 _STYLES = {"ilqg": (BLUE, "-"), "cba": (VERMILION, "--"), "smoothed": (PURPLE, ":")}
 _PER_PAGE = 4
-_CLEAR = 3.0
 
 
 def walk_drawings(people: Sequence[WalkingPerson]) -> list[ReportFigure]:
@@ -72,7 +71,7 @@ def _evidence(people: Sequence[WalkingPerson]) -> Figure:
             ec=colour,
             label=label,
         )
-    axes.axvspan(-_CLEAR, _CLEAR, color=GREY, alpha=0.25, linewidth=0)
+    axes.axvspan(-MISFIT_LOG_BF, MISFIT_LOG_BF, color=GREY, alpha=0.25, linewidth=0)
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.set_xscale("symlog", linthresh=10)
     widest = 2 * max(10, *(abs(person.log_bf(rival)) for person in people for rival in ONLINE))
