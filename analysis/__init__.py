@@ -3,8 +3,9 @@
 The names here are what a lab's own analysis needs. Each is imported when it is first used.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from belieflab.analysis.computing.lazy_names import on_first_use
 
 if TYPE_CHECKING:
     from belieflab.analysis.base import Analysis
@@ -43,10 +44,4 @@ __all__ = [
     "stack_posteriors",
     "verdict_of_mean",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _NAMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+__getattr__ = on_first_use(__name__, _NAMES)

@@ -29,7 +29,7 @@ STATISTIC_COLUMNS = (
 )
 PRIOR_COLUMNS = ("scale", "prior_slope", "prior_curvature")
 """What `estimate_rows` adds for the population layer, and no file holds: the parameter's scale, and
-on it the shape of the log prior at the middle of the interval."""
+on it the shape of the log prior at the posterior's mean."""
 MEASUREMENT_COLUMNS = (*ESTIMATE_COLUMNS[:8], "scale", "value", "error", "bound")
 EFFECT_COLUMNS = (
     *("analysis", "experiment", "model", "parameter", "item", "term", "contrast", "scale"),

@@ -198,8 +198,9 @@ def load_samples(
 def trials_frame(sessions: Sequence[Session]) -> "pd.DataFrame":
     """Return the sessions' trials, with all their tasks' columns even where there are none."""
     tables = [TRIAL_COLUMNS, *(session.task.trial_columns for session in sessions)]
-    wanted = {name for columns in tables for name in columns}
-    frame = typed_frame((t.model_dump(include=wanted) for s in sessions for t in s.trials), tables)
+    wanted = ((session, set(session.task.trial_columns)) for session in sessions)
+    rows = (trial.model_dump(include=own) for session, own in wanted for trial in session.trials)
+    frame = typed_frame(rows, tables)
     if factors := factors_of(sessions):
         frame.attrs["factors"] = {name: factor.varies for name, factor in factors.items()}
     return frame

@@ -3,9 +3,9 @@
 The models and the figures are imported when they are first used, as their libraries load slowly.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from belieflab.analysis.computing.lazy_names import on_first_use
 from belieflab.analysis.costs.aims import optimal_aim, simulate_responses, weber_fraction
 from belieflab.analysis.costs.joint.functions import Cost, cost_function
 from belieflab.analysis.costs.result import CostResult, analyze_costs
@@ -53,10 +53,4 @@ __all__ = [
     "simulate_responses",
     "weber_fraction",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _NAMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+__getattr__ = on_first_use(__name__, _NAMES)

@@ -5,8 +5,9 @@ and fits a mixed model to these. See docs/population.md. Each name is imported w
 used.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from belieflab.analysis.computing.lazy_names import on_first_use
 
 if TYPE_CHECKING:
     from belieflab.analysis.population.effects import build_model, estimate_effects
@@ -26,10 +27,4 @@ __all__ = [
     "plot_population",
     "population_mean",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _NAMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+__getattr__ = on_first_use(__name__, _NAMES)

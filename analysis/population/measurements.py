@@ -20,7 +20,7 @@ from belieflab.configs.errors import UserError
 Scale = Literal["identity", "log", "logit"]
 OUTCOME = ("experiment", "model", "parameter", "item")
 """The labels of what is measured. Whatever else differs between rows is a factor."""
-_LEAST_INFORMATION = 0.1
+_LEAST_INFORMATION = 1 / 3
 """If the data gave less of a posterior's precision than this, it is no measurement."""
 
 
@@ -122,7 +122,7 @@ def prior_shape(values: Array, log_prior: Array, scale: str) -> dict[str, Any]:
     draws = transform.forward(values.ravel())
     if not (np.isfinite(draws).all() and np.isfinite(log_prior).all() and np.ptp(draws) > 0):
         return {"scale": scale}
-    middle = np.quantile(draws, [0.025, 0.975]).mean()
+    middle = draws.mean()
     half, slope, _ = np.polyfit(
         draws - middle, log_prior.ravel() + transform.log_jacobian(draws), 2
     )
@@ -138,8 +138,8 @@ def _measured(rows: pd.DataFrame, parameter: PopulationParameter) -> pd.DataFram
             transform.forward(rows[name].to_numpy(float)) for name in ("mean", "lower", "upper")
         )
         has_interval = np.isfinite(upper - lower)
-        value = np.where(has_interval, (lower + upper) / 2, mean)
         sd = np.where(has_interval, (upper - lower) / (2 * ndtri(0.975)), 0.0)
+        value = np.where(has_interval, _centre(transform, mean, (lower + upper) / 2, sd), mean)
         slope, curvature = rows[["prior_slope", "prior_curvature"]].to_numpy(float).T
         if parameter.prior is not None:
             slope, curvature = _parabola(parameter.prior, transform, value, sd)
@@ -156,6 +156,16 @@ def _measured(rows: pd.DataFrame, parameter: PopulationParameter) -> pd.DataFram
     if bound.any() and has_interval.any():
         error[bound != 0] = np.median(sd[has_interval])
     return rows.assign(scale=scale, value=value, error=error, bound=bound)
+
+
+def _centre(transform: Transform, mean: Array, middle: Array, sd: Array) -> Array:
+    """Return the posterior's mean on the scale. Its interval's middle will not do if it is skewed.
+
+    A row's mean may have been taken on the scale or off it, and the answer lies between those two.
+    """
+    bend = transform.log_jacobian(mean + 0.5) - transform.log_jacobian(mean - 0.5)
+    ends = np.sort([mean, mean - bend * sd**2 / 2], axis=0)
+    return np.where(np.isfinite(mean), np.clip(middle, *ends), middle)
 
 
 def _parabola(prior: Any, transform: Transform, middle: Array, sd: Array) -> tuple[Array, Array]:

@@ -118,6 +118,8 @@ class Speed2afc(Task):
     def collect(self, stimulus: TaskStimulus, loop: FrameLoop) -> TaskResponse:
         """After a page of text the eyes first adapt to the grey. That is no part of the trial."""
         if loop.window.background == BLACK and self.settings.adaptation_s:
+            loop.markers.take_over()
+            loop.markers.expect(lead_in=True)
             loop.play(Clip.still(Scene(field=VisualField()), self.settings.adaptation_s))
             loop.flips_s.clear()
         return super().collect(stimulus, loop)

@@ -112,9 +112,11 @@ class AdaptiveLevels:
             return ""
         rules = listed(sorted({rule.in_words() for rule in self._rules}))
         apart = listed(["phase", *self._condition_columns])
+        most = 1 + max(index for *_, index in self._counts)
+        own = "its own" if most == 1 else f"up to {most} of its own, interleaved at random"
         return (
             f"The level, {self.column}, was set from '{self._success}' by {rules}. Each {apart} "
-            "had its own, and void trials did not move them."
+            f"had {own}, and void trials did not move them."
         )
 
     def remarks(self) -> Iterator[str]:

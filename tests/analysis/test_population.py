@@ -258,3 +258,11 @@ def test_a_group_of_one_does_not_weigh_as_much_as_the_others():
     found = row_of(estimate_effects(pd.concat([table, alone])), "day")
     assert found.mean == pytest.approx(changes(table).mean(), abs=0.01)
     assert (found.only, found.people) == ("group=control or trained", 16)
+
+
+@pytest.mark.parametrize("scale", ["identity", "log"])
+def test_a_skewed_interval_does_not_move_a_measurement(scale):
+    rows = [{"participant": "A", "parameter": "x", "mean": 0.049, "lower": 0.03, "upper": 0.055}]
+    found = add_population(Result(estimates=rows), [PopulationParameter("x", scale=scale)])
+    back = np.exp if scale == "log" else np.positive
+    assert back(found.measurements.value[0]) == pytest.approx(0.049, rel=0.02)

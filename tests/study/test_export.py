@@ -14,12 +14,13 @@ from belieflab.records import load_collisions, load_trials
 from belieflab.records.exporting.reading import load_export
 from belieflab.records.kinds import TASKS, load_task
 from tests.support.bids import validator_errors
-from tests.support.commands import refusal, succeeds
+from tests.support.commands import refusal, simulated_task, succeeds
 from tests.support.people import contents, take_part
 
 FIXTURES = Path(__file__).parents[1] / "records/format-1"
 TABLES = {
     "production": "target,response\n1,1.25\n2,\n3,2.5e0",
+    "psychometric": "level,choice\n1,1\n2,0",
     "reproduction": "distance,reproduced,way\n0.2,0.18,0.29\n0.4,0.3,0.48",
     "speed-2afc": (
         "ref_speed_deg_s,ref_contrast,test_speed_deg_s,test_contrast,test_faster\n"
@@ -46,6 +47,8 @@ def whole(tmp_path_factory):
         (root / "t.csv").write_text(text, encoding="utf-8")
         who = ["--value", "participant=sim 02", "--value", "source=simulated"]
         succeeds("import", root / "t.csv", "--as", kind, *who, "--data", root / "data")
+    few = ["practice_trials=0", "repeats=1", "target.directions_deg=[90]"]
+    simulated_task("interception-walk", root / "data", few)
     stream = root / "data/sub-sim01/puck-haptic_run-1/streams/tracker_sitting-1.csv"
     lines = stream.read_bytes().splitlines(keepends=True)
     lines[5] = b",".join(lines[5].split(b",")[:3]) + b"," * 13 + b"\r\n"

@@ -15,13 +15,14 @@ from belieflab.configs.rig import load_rig
 from belieflab.hardware.markers.trigger_box import TriggerBox
 from belieflab.hardware.simulated.lab import Lab
 from belieflab.records.session import read_session
+from belieflab.session.finding import experiment_type
 from belieflab.session.simulated_responder import simulated_local_devices
 from belieflab.session.task import Disc
 from belieflab.study.monitoring.quality import assess
 from belieflab.study.monitoring.view import View
 from belieflab.study.rig.checking import check_rig
 from tests.support.bids import validator_errors
-from tests.support.commands import succeeds
+from tests.support.commands import each, succeeds
 from tests.support.lab import HAPTIC, rig_of, sitting
 from tests.support.markers import (
     TASK,
@@ -206,3 +207,20 @@ def test_tasks_with_devices_are_marked_at_their_logged_times(box, name, devices,
     )
     box.unplug()
     assert box.received == with_resets(marker.code for marker in session.markers)
+
+
+@pytest.mark.slow
+def test_the_grey_that_follows_a_page_shifts_no_code_and_hears_no_key(box):
+    task = experiment_type("speed-2afc")
+
+    def script(person):
+        while True:
+            yield from person.tap("space", "left")
+
+    few = ["practice_trials=0", "repeats=1", "ref_speeds_deg_s=[3]", "contrast_pairs=[[0.8,0.8]]"]
+    session, _ = run(
+        task, script, "--skip-intro", *each("--set", [*few, "adaptation_s=0.5", "motion_s=0.2"])
+    )
+    assert len(times_of(session, "lead-in")) == 1
+    assert times_of(session, "onset/1") == pytest.approx([one.onset_s for one in session.trials])
+    assert len(times_of(session, "response/1")) == len(session.trials) > 0
