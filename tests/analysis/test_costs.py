@@ -214,7 +214,9 @@ def test_a_constant_gain_is_not_passed_off_as_effort(name, gain):
     assert (claim.name, claim.verdict, claim.people) == ("effort", "open", 1)
     assert "To decide, vary" in claim.text
     assert "The gain model fits" in claim.check
-    found = result.estimates.query("model == 'gain' and parameter == 'gain'")
+    found = result.estimates.dropna(subset="participant").query(
+        "model == 'gain' and parameter == 'gain'"
+    )
     assert found["mean"].item() == pytest.approx(gain, rel=0.05)
 
 
