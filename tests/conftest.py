@@ -3,12 +3,15 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from belieflab.configs.plugins import use_study
 from tests.support.desktop import xvfb
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws literals from the modules that happen to be loaded, which no seed fixes.
+providers._get_local_constants = lambda: providers._local_constants
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

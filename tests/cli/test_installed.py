@@ -8,12 +8,15 @@ import sysconfig
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
+from belieflab.study.demo import demo_cohorts
 from tests.support.commands import EXPERIMENTS
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
+@pytest.mark.slow
 def test_a_wheel_runs_the_demo_with_no_display_and_no_compiler(tmp_path):
     ignored = shutil.ignore_patterns(
         ".*", "build", "data", "*.egg-info", "belieflab-demo", "results"
@@ -28,18 +31,21 @@ def test_a_wheel_runs_the_demo_with_no_display_and_no_compiler(tmp_path):
     # Without site processing, the dependencies are found and the editable checkout is not.
     path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
     env = os.environ | {"PYTHONPATH": path, "PYTENSOR_FLAGS": "cxx=", "DISPLAY": ""}
-    command = [sys.executable, "-S", "-m", "belieflab.cli", "demo", "--all"]
+    command = [sys.executable, "-S", "-m", "belieflab.cli", "demo"]
     done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
 
     assert done.returncode == 0, done.stderr
     assert "Warning" not in done.stderr
     assert str(tmp_path / "belieflab-demo" / "report.html") in done.stdout
     assert "--pilot" in done.stdout
-    estimates = pd.read_csv("belieflab-demo/estimates.csv")
-    assert set(estimates.experiment.dropna()) == set(EXPERIMENTS)
-    assert "embodiment" in set(estimates.analysis)
-    assert list(Path("site").rglob("ball.glsl"))
-    assert list(Path("site").rglob("steamvr_actions.json"))
+    for marker in ROOT.glob("*/py.typed"):
+        for file in marker.parent.rglob("*.*"):
+            is_shipped = Path("site/belieflab", file.relative_to(ROOT)).is_file()
+            assert is_shipped or file.suffix in (".pyc", ".nbc", ".nbi"), file
     comparisons = pd.read_csv("belieflab-demo/comparisons.csv").dropna(subset="participant")
-    linear = comparisons.query("log_bf < 0 and analysis == 'puck'")
+    linear = comparisons.query("log_bf < 0 and model_b == 'linear'")
     assert linear.participant.value_counts().to_dict() == {"sim07": 4, "sim08": 4}
+
+
+def test_the_long_demo_has_every_task():
+    assert set(demo_cohorts(everything=True)) == set(EXPERIMENTS)

@@ -338,8 +338,8 @@ def test_a_mangled_table_is_refused_or_every_row_is_accounted_for(kind, mangling
         quoted = [['"' + cell.replace('"', '""') + '"' for cell in row] for row in rows]
         content = "".join(",".join(row) + "\r\n" for row in quoted)
     else:
-        # Two bare quotes would make one well-formed heading of several lines.
-        assume('"' not in rows[0] or not any('"' in row for row in rows[1:]))
+        # Two bare quotes can make one well-formed cell, of a heading or with a line of its own.
+        assume(sum('"' in row for row in rows) < 2 or ('"' not in rows[0] and ['"'] not in rows))
         content = "".join(form.join(row) + "\n" for row in rows)
     outcome = table_or_refusal(content.encode(), kind)
     if isinstance(outcome, str):

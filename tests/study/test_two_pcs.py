@@ -141,7 +141,14 @@ class TwoPcs(RuleBasedStateMachine):
     def import_table(self, pc, table, name, version, mode):
         rows = (f"{name},{target(table, n)},{response(n, version)}\n" for n in TRIALS)
         Path("data.csv").write_text(f"participant,target,response\n{''.join(rows)}", "utf-8")
-        succeeds("import", "data.csv", "--as", "production", mode, "--data", pc)
+        command = ["import", "data.csv", "--as", "production", mode, "--data", pc]
+        if (outcome := belieflab(*command)).failed:
+            # Someone who was imported under this ID has withdrawn, under another.
+            gone = self.known[pc].gone()
+            assert "add --distinct" in outcome.text
+            assert gone
+            assert table not in gone
+            succeeds(*command, "--distinct")
 
     def pick(self, pc, pick):
         tables = self.known[pc].tables()
