@@ -120,7 +120,7 @@ def prior_shape(values: Array, log_prior: Array, scale: str) -> dict[str, Any]:
     """Describe a prior amid a posterior, from its log density at the draws: see `PRIOR_COLUMNS`."""
     transform = TRANSFORMS[scale]
     draws = transform.forward(values.ravel())
-    if not (np.isfinite(draws).all() and np.isfinite(log_prior).all() and np.ptp(draws) > 0):
+    if not (np.isfinite(draws).all() and np.isfinite(log_prior).all() and len(set(draws)) > 2):
         return {"scale": scale}
     middle = draws.mean()
     half, slope, _ = np.polyfit(

@@ -198,13 +198,12 @@ def test_costs_and_plan_read_a_labs_task_by_its_roles(study):
     Path("analyses/mean_target.py").unlink()
     succeeds("plan", "lengths", "--participants", 2, "--repeats", 1, "--observer", "sigma_a=0.1")
     precision = pd.read_csv("plan/lengths/precision.csv").set_index(["parameter", "about"])
-    noise, exponent = (
-        precision.loc[n, "costs, actor_averaged, main"] for n in ("sigma_a", "alpha")
-    )
+    noise = precision.loc["sigma_a", "costs, actor_averaged, main"]
+    unnamed = precision.loc["shrinkage", "costs, gain, main"]
     assert noise.true_mean == pytest.approx(0.1)
     assert noise.person_error < 0.03
-    assert np.isnan(exponent.true_mean)
-    assert exponent.person_interval > 0
+    assert np.isnan(unnamed.true_mean)
+    assert unnamed.person_interval > 0
 
 
 def test_a_notebooks_function_is_fitted_again_when_anything_that_it_uses_changes():
