@@ -150,6 +150,18 @@ def check_one_cell(trials: pd.DataFrame) -> None:
             )
 
 
+def with_role_columns(trials: pd.DataFrame, roles: Sequence[ColumnRole]) -> pd.DataFrame:
+    """In a table from ``load_trials``, copy each task's own columns to the names of their roles."""
+    copies = {}
+    for role in roles:
+        values = trials[role] if role in trials else pd.Series(float("nan"), trials.index)
+        for experiment, played in trials.attrs.get("roles", {}).items():
+            for name in (name for name in played.get(role, ()) if name in trials):
+                is_open = values.isna() & (trials["experiment"] == experiment)
+                copies[role] = values = values.mask(is_open, trials[name])
+    return trials.assign(**copies)
+
+
 def one_spelling(column: pd.Series) -> pd.Series:
     """Tables from two sources may write Dots and dots."""
     text = column.astype(object).fillna("").astype(str)

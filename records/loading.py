@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from belieflab.records.columns import Column
+from belieflab.records.columns import Column, ColumnRole
 from belieflab.records.design.answers import answers_by_person
 from belieflab.records.design.factors import factors_of
 from belieflab.records.motion.samples import sample_columns, sample_rows
@@ -47,7 +47,8 @@ def load_trials(
     pandas.DataFrame
         One row for each attempt at a trial. Void attempts, pilots and simulated sessions are
         included: filter by the columns ``valid`` and ``source``. Each factor of the design is a
-        column, and ``attrs["factors"]`` says how it varies.
+        column, and ``attrs["factors"]`` says how it varies. ``attrs["roles"]`` names, for each
+        experiment, the columns that hold its target and response, or its level and choice.
 
     Examples
     --------
@@ -60,7 +61,10 @@ def load_trials(
     >>> trials.loc[0, ["participant", "source"]].tolist()
     ['sim01', 'simulated']
     """
-    return trials_frame(_read(path, skip_damaged, excluded))
+    sessions = _read(path, skip_damaged, excluded)
+    trials = trials_frame(sessions)
+    trials.attrs["roles"] = _roles_of(sessions)
+    return trials
 
 
 def load_collisions(
@@ -216,6 +220,17 @@ def passive_frame(sessions: Sequence[Session], event: str) -> "pd.DataFrame":
         if isinstance(shown, PassiveTrial)
     )
     return typed_frame(rows, [PASSIVE_COLUMNS, *(one.task.passive_columns for one in sessions)])
+
+
+def _roles_of(sessions: Sequence[Session]) -> dict[str, dict[ColumnRole, list[str]]]:
+    """A role has several columns if the task renamed it between sessions."""
+    roles: dict[str, dict[ColumnRole, list[str]]] = {}
+    for session in sessions:
+        for role, column in session.roles.items():
+            columns = roles.setdefault(session.header.experiment, {}).setdefault(role, [])
+            if column not in columns:
+                columns.append(column)
+    return roles
 
 
 def _read(path: str | Path, skip_damaged: bool, excluded: bool) -> list[Session]:

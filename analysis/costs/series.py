@@ -16,7 +16,7 @@ from belieflab.analysis.costs.settings import CostSettings
 from belieflab.analysis.grid import Array
 from belieflab.analysis.practice import is_practice
 from belieflab.analysis.results import Row
-from belieflab.analysis.selection import check_one_source, one_spelling
+from belieflab.analysis.selection import check_one_source, one_spelling, with_role_columns
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.factors import cell_label
@@ -139,8 +139,12 @@ def split_into_series(
 ) -> tuple[list[Series], list[str]]:
     """Return the series that can be fitted, and notes on what cannot."""
     settings = settings or load_analysis_settings().costs
-    series, notes = [], []
-    for experiment, given in _tables(trials).items():
+    series, tables = [], _tables(trials)
+    notes = [
+        f"{experiment}: its trials have no target and response."
+        for experiment in sorted(set(trials.get("experiment", ())) - set(tables))
+    ]
+    for experiment, given in tables.items():
         factors = _factors(given, trials.attrs.get("factors", ()), experiment, settings)
         table, remarks = _usable(given, experiment, settings)
         notes += remarks
@@ -238,6 +242,7 @@ def _tables(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """A table that names no experiment is a production task's. Pucks count where they were seen."""
     if "experiment" not in trials:
         trials = trials.assign(experiment=PRODUCTION)
+    trials = with_role_columns(trials, _ROLES)
     with_roles = trials.loc[trials.reindex(columns=_ROLES).notna().all(axis=1), "experiment"]
     trials = trials.loc[trials["experiment"].isin({PRODUCTION, PUCKS, *with_roles})]
     check_one_source(trials)

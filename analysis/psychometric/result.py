@@ -33,7 +33,7 @@ from belieflab.analysis.results import (
     statistic,
 )
 from belieflab.analysis.sampling import interval
-from belieflab.analysis.selection import check_one_source, one_spelling
+from belieflab.analysis.selection import check_one_cell, check_one_source, one_spelling
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
 from belieflab.configs.errors import UserError
 from belieflab.records.columns import CORRECT
@@ -159,6 +159,7 @@ def _usable(trials: pd.DataFrame, pool_phases: bool) -> pd.DataFrame:
     if missing := [name for name in ("participant", "level", "choice") if name not in trials]:
         raise UserError(f"The psychometric analysis needs the columns {', '.join(missing)}.")
     check_one_source(trials)
+    check_one_cell(trials)
     trials = trials.reset_index(drop=True)
     usable = np.isfinite(trials["level"].astype(float)) & trials["choice"].notna()
     if "valid" in trials:

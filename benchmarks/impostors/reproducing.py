@@ -43,6 +43,7 @@ PEOPLE_OF_THE_DESIGN = {
     "that, with a low prior about the target": LOW_PRIOR | HAND_PRIOR,
     "that, with a mouse not fully learned": GAIN | UNLEARNED | HAND_PRIOR,
     "both priors, and a mouse not fully learned": LOW_PRIOR | UNLEARNED | HAND_PRIOR,
+    "those three, and a gain of 0.85": LOW_PRIOR | UNLEARNED | HAND_PRIOR | GAIN,
     "overshoots cost triple, and a noisier heavy mouse": PRIOR | {"ratio": 3.0, "heavy_noise": 1.4},
     **{
         f"effort as for {name}, α = {alpha}, β = {beta}": PRIOR
@@ -53,6 +54,8 @@ PEOPLE_OF_THE_DESIGN = {
     "the same effort, and a mouse not fully learned": PRIOR
     | UNLEARNED
     | {"alpha": between(0.8, 1.6), "beta": between(0.55, 0.65)},
+    "the same effort, and a mouse nearly learned": PRIOR
+    | {"alpha": between(0.8, 1.6), "beta": between(0.55, 0.65), "unlearned": between(0, 0.1)},
     "effort, α = 2, β = 0.75": PRIOR | {"alpha": 2.0, "beta": between(0.7, 0.8)},
     "slight effort, as for forces, α = 0.95, β = 0.94": PRIOR | {"alpha": 0.95, "beta": 0.94},
 }

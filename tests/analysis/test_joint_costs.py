@@ -26,6 +26,7 @@ from belieflab.analysis.costs.series import split_into_series
 from belieflab.analysis.libraries import pm, pytensor
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError
+from belieflab.records import load_trials
 from belieflab.study.folder import Study
 from benchmarks.impostors.reproducing import PEOPLE_OF_THE_DESIGN, reproductions
 from tests.support.commands import succeeds
@@ -193,6 +194,17 @@ def test_mistakes_in_the_settings_are_named(pair, cause):
         analyze_costs(person(trials=20).assign(target=0.22), settings(pair))
 
 
+def test_a_table_from_load_trials_is_read_by_its_roles():
+    succeeds("simulate", "reproduction", "--participants", "1", "--set", "trials=5")
+    succeeds("simulate", "s2afc", "--participants", "1")
+    trials = load_trials("data").query("valid")
+    series, notes = split_into_series(trials, 3)
+    counted = trials.query("experiment == 'reproduction' and phase != 'practice'")
+    assert sorted(np.concatenate([one.response for one in series])) == sorted(counted.reproduced)
+    assert sorted(np.concatenate([one.target for one in series])) == sorted(counted.distance)
+    assert "s2afc: its trials have no target and response." in notes
+
+
 def test_only_declared_factors_within_a_visit_share_a_model():
     table = pd.concat([person(trials=20).assign(hand=hand) for hand in ("left", "right")])
     table.attrs["factors"] = {"effort": "block", "noise": "trial", "hand": "block"}
@@ -216,6 +228,7 @@ def test_only_declared_factors_within_a_visit_share_a_model():
         ("a mouse not fully learned", "open", "not fully learned"),
         ("a pull to the hand's usual way", "open", "not fully learned"),
         ("a prior about the hand's way", "open", "not fully learned"),
+        ("both priors, and a mouse", "open", "they overshoot at the least effort"),
         ("a gain of 0.85", "open", "It is not clear"),
     ],
 )

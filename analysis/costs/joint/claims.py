@@ -6,6 +6,8 @@ learned the heavier mouse or puck. That is one factor on all responses. Effort l
 - If errors cost about in proportion to their size, people give up a share of their uncertainty.
   So noise widens the gap between the efforts. A prior about the hand's way does that too, but it
   lengthens light responses as it shortens heavy ones, and it leaves next to no gap without noise.
+  A low prior about the target can hide the first, and a miscalibration the second. But then the
+  light responses overshoot, unless a fourth cause, a gain under 1, hides that too.
 - If errors cost more steeply, people give up about the same length at every target. So the line
   through the responses has a negative offset, the more so the greater the effort. A pull to the
   middle gives a positive offset, and a miscalibration leaves it as it is or scales it down.
@@ -36,6 +38,7 @@ RIVALS = (
 )
 CONTRASTS = {
     "shortfall": "Shortfall at the greatest effort",
+    "light_shortfall": "Shortfall at the least effort and the least noise",
     "gap": "Gap: that shortfall, minus the one at the least effort",
     "gap_by_noise": "Noise widens the gap by",
     "shortfall_by_noise": "Noise raises the shortfall, over both efforts, by",
@@ -47,6 +50,12 @@ CONTRASTS = {
 """Effort makes each positive. The last two are in typical targets, and the rest in log units."""
 _GUARDS = ("shortfall_by_noise", "sharp_gap", "offset")
 """Each rules out a rival of one mark, and is tested on one side. The two marks share the 5%."""
+_OFFSET_MARK = "people give up a fixed length that grows with the effort"
+_NOISE_MARK = "noise widens the gap by shortening responses"
+_MIMICS = (
+    "Without effort, that would take four causes at once: a gain under 1, a calibration that "
+    "differs between the efforts, a prior below the targets, and a prior about the hand's way."
+)
 _LEAST_RATIO = 1.05
 _LEAST_SPREAD = 0.1  # Targets that differ by less, in log units, show no offset.
 
@@ -69,6 +78,7 @@ def contrasts(people: Sequence[JointSeries]) -> pd.DataFrame:
         light, heavy = by_noise["shortfall"].iloc[:, 0], by_noise["shortfall"].iloc[:, -1]
         offsets, gap = by_noise["offset"], heavy - light
         row = {"shortfall": heavy.mean(), "gap": gap.mean(), "offset": offsets.iloc[0, -1]}
+        row["light_shortfall"] = light.iloc[0]
         row["offset_gap"] = (offsets.iloc[:, -1] - offsets.iloc[:, 0]).mean()
         if sharp != noisy:
             of = {"gap": gap, "shortfall": (light + heavy) / 2, "light_shortfall": light}
@@ -99,16 +109,21 @@ def judge(table: pd.DataFrame, withheld: int = 0) -> tuple[Verdict, str]:
             "It is not clear that people fall short, and more so with more effort. More people, or "
             "a larger difference in effort, would decide."
         )
-    marks = []
     lengthens = found["light_shortfall_by_noise"] == "contradicted"
-    if holds >= {"gap_by_noise", "shortfall_by_noise", "sharp_gap"} and not lengthens:
-        marks.append("noise widens the gap by shortening responses")
+    overshoots = found["light_shortfall"] == "contradicted"
+    widens = holds >= {"gap_by_noise", "shortfall_by_noise", "sharp_gap"} and not lengthens
     if holds >= {"offset", "offset_gap"}:
-        marks.append("people give up a fixed length that grows with the effort")
-    if marks:
-        return "supported", f"No miscalibration explains that {', and that '.join(marks)}."
+        also = f", or that {_NOISE_MARK}" if widens else ""
+        return "supported", f"No miscalibration explains that {_OFFSET_MARK}{also}."
+    if widens and not overshoots:
+        return "supported", f"No miscalibration explains that {_NOISE_MARK}. {_MIMICS}"
     remedy = "More people, or a larger difference in noise, would decide."
-    if table["gap_by_noise"].isna().all():
+    if overshoots:
+        remedy = (
+            "These people are miscalibrated, for they overshoot at the least effort. More practice "
+            "at each effort would decide."
+        )
+    elif table["gap_by_noise"].isna().all():
         remedy = "To decide, also vary the perceptual noise within people."
     return "open", (
         "The gap is clear, but someone who has not fully learned the more effortful condition "
