@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from belieflab.analysis.population.contrasts import PER_UNIT
 from belieflab.analysis.population.design import text_of
@@ -145,7 +145,7 @@ def _draw_cells(axes: Axes, rows: pd.DataFrame, factors: list[str], styles: dict
     margin = 0.25 * np.ptp(values) or 0.1
     if scale == "log":
         axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(subs=_log_ticks(np.ptp(values) + 2 * margin)))
+        axes.yaxis.set_major_locator(_log_ticks(np.ptp(values) + 2 * margin))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:.3g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     axes.set_ylim(TRANSFORMS[scale].back(np.array([values.min() - margin, values.max() + margin])))
@@ -155,8 +155,13 @@ def _draw_cells(axes: Axes, rows: pd.DataFrame, factors: list[str], styles: dict
     axes.set(xlabel=", ".join(along), xlim=(-0.5, ticks.nunique() - 0.5))
 
 
-def _log_ticks(span: float) -> tuple[float, ...]:
-    return (1.0,) if span > 6 else (1.0, 2.0, 5.0) if span > 2 else (1.0, 1.5, 2.0, 3.0, 5.0, 7.0)
+def _log_ticks(span: float) -> Locator:
+    """Choose ticks for an axis that spans so many natural log units."""
+    if span > 2:
+        return LogLocator(subs=(1.0,) if span > 6 else (1.0, 2.0, 5.0))
+    if span > 1:
+        return LogLocator(subs=(1.0, 1.5, 2.0, 3.0, 5.0, 7.0))
+    return MaxNLocator(5, steps=[1, 2, 5, 10])
 
 
 def _are_ordered(rows: pd.DataFrame, names: list[str]) -> bool:

@@ -72,8 +72,9 @@ class Chapter:
             return "None of this analysis's own estimates comes from Markov chains."
         return (
             f"Over the {len(own):,} estimates from posterior draws, the highest r_hat is "
-            f"{own['r_hat'].max():.3f} (limit {MAX_R_HAT}), the lowest effective sample size is "
-            f"{own['ess'].min():,.0f} (limit {MIN_ESS}). A fit with a divergence is withheld."
+            f"{own['r_hat'].max():.3f}, and the lowest effective sample size is "
+            f"{own['ess'].min():,.0f}. A fit is withheld if it has a divergence, or if a sampled "
+            f"parameter has an r_hat over {MAX_R_HAT} or an effective sample size under {MIN_ESS}."
         )
 
     @property

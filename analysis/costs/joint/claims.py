@@ -38,11 +38,11 @@ RIVALS = (
 )
 CONTRASTS = {
     "shortfall": "Shortfall at the greatest effort",
-    "light_shortfall": "Shortfall at the least effort and the least noise",
     "gap": "Gap: that shortfall, minus the one at the least effort",
     "gap_by_noise": "Noise widens the gap by",
     "shortfall_by_noise": "Noise raises the shortfall, over both efforts, by",
     "light_shortfall_by_noise": "Noise raises the shortfall at the least effort by",
+    "light_shortfall": "Shortfall at the least effort and the least noise",
     "sharp_gap": "Gap without noise, minus a quarter of that with it",
     "offset": "Fixed length given up at the greatest effort, without noise",
     "offset_gap": "Fixed length given up at the greatest effort, minus that at the least",

@@ -129,8 +129,9 @@ def joint_tables(lead: str, fits: Sequence[JointFit]) -> Iterator[ReportTable]:
             [[name, *(own.get(name, "") for own in found)] for name in names],
             "Means over people with 95% intervals, from the responses alone. Shortfalls are in log "
             "units, and lengths in typical targets. The claim needs the first two, and then either "
-            "the two on the fixed length, or the others on noise. Of these, that at the least "
-            "effort need only not be clearly negative.",
+            "the two on the fixed length, or all the others. Of these, the two at the least "
+            "effort need only not be clearly negative. Those that only rule out a rival are tested "
+            "on one side, so their intervals may just reach zero.",
         )
     if not (names_of_costs := fitted_costs(fits)):
         return
