@@ -146,7 +146,7 @@ def test_a_model_predicts_before_and_after_its_fit_and_gives_what_is_reported(na
     )
     checks = result.fits[0].checks(name)
     assert az.loo(fitted).elpd_loo == pytest.approx(checks.elpd.sum(), abs=0.7)
-    shortest = np.quantile(predicted.isel(trial=slice(2)), [0.25, 0.75])
+    shortest = np.quantile(predicted.isel(trial=0), [0.25, 0.75])
     np.testing.assert_allclose(checks.predicted[[1, 3], 0], shortest, atol=0.08)
 
 

@@ -19,6 +19,7 @@ from belieflab.analysis.report.style import GREY, PALETTE, ReportFigure
 
 _ALPHA_TICKS = (0.1, 0.3, 1, 3, 8)
 _DRAWS = 150
+_MEDIANS = ["median_alpha", "median_beta"]
 _CAUTION = (
     "Each task is in units of its own typical target, so α and β mean the same in all. They are "
     "what the thesis's cost would be if nobody were miscalibrated, and from one condition they "
@@ -49,7 +50,7 @@ def side_by_side(result: CostResult) -> tuple[list[ReportTable], list[ReportFigu
     """Return nothing unless there are several tasks with the thesis's cost."""
     if (draws := _draws(result)).empty or draws["task"].nunique() < 2:
         return [], []
-    people = draws.groupby(["task", "model", "scale", "series"])[["alpha", "beta"]].median()
+    people = draws.groupby(["task", "model", "scale", "series"])[_MEDIANS].first()
     rows = [
         [task, model, f"{scale:g}", str(len(own)), *(_quartiles(own[name]) for name in own)]
         for (task, model, scale), own in people.groupby(level=[0, 1, 2])
@@ -70,9 +71,9 @@ def _quartiles(values: pd.Series) -> str:
 
 def _draws(result: CostResult) -> pd.DataFrame:
     parts = [
-        pd.DataFrame({"alpha": _some(alpha), "beta": _some(beta)}).assign(
-            task=series.task, scale=series.scale, series=series.label, model=model
-        )
+        pd.DataFrame({"alpha": _some(alpha), "beta": _some(beta)})
+        .assign(median_alpha=np.median(alpha), median_beta=np.median(beta))
+        .assign(task=series.task, scale=series.scale, series=series.label, model=model)
         for series, model, alpha, beta in _fits(result)
     ]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
@@ -113,8 +114,8 @@ def _tasks(draws: pd.DataFrame) -> Figure:
         axes.plot(
             own["alpha"], own["beta"], ".", color=GREY, markersize=4, alpha=alpha, rasterized=True
         )
-        people = own.groupby("series")[["alpha", "beta"]].median()
-        axes.plot(people["alpha"], people["beta"], "o", color=colour, markersize=5)
+        people = own.groupby("series")[_MEDIANS].first()
+        axes.plot(people["median_alpha"], people["median_beta"], "o", color=colour, markersize=5)
         axes.set(xscale="log", xlim=(0.09, 9), ylim=(min(0.45, draws["beta"].quantile(0.01)), 1.02))
         axes.set_xticks(_ALPHA_TICKS, [f"{tick:g}" for tick in _ALPHA_TICKS])
         axes.xaxis.set_minor_formatter(NullFormatter())
