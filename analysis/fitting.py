@@ -1,4 +1,4 @@
-"""Fitting any PyMC model: with nutpie, or without a gradient by sequential Monte Carlo.
+"""Fitting any PyMC model: with nutpie, or without a gradient by tempering and Metropolis chains.
 
 The libraries take seconds to load, so that waits until a fit is needed.
 """
@@ -31,9 +31,9 @@ _Runs = Iterator[tuple[xr.Dataset, xr.Dataset]]
 def fit(model: Any, settings: AnalysisSettings | Sampling | None = None) -> Any:
     """Sample a model's posterior, and sample again for longer if it has not converged.
 
-    A model with a gradient is sampled by nutpie. Any other is sampled by sequential Monte Carlo
-    and then Metropolis chains, which suits up to some 15 parameters with proper priors. Each
-    chain's estimate of the evidence is then in ``sample_stats["log_marginal_likelihood"]``.
+    A model with a gradient is sampled by nutpie. Any other is sampled by tempered importance
+    sampling and then Metropolis chains, which suits up to some 15 parameters with proper priors.
+    Each chain's estimate of the evidence is then in ``sample_stats["log_marginal_likelihood"]``.
 
     Parameters
     ----------

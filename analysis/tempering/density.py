@@ -11,8 +11,8 @@ from belieflab.analysis.libraries import pm, pt, pytensor
 from belieflab.analysis.sampling import COMPILING
 from belieflab.analysis.tempering.numpy_mode import NUMPY_MODE
 
-MEMBERS = 512
-"""How many points are drawn from the prior."""
+BATCH = 512
+"""How many points are drawn from the prior, and then at each step of the tempering."""
 _AT_ONCE = 512  # Each point holds a number for every trial, at every step of the graph.
 
 
@@ -67,7 +67,7 @@ class CompiledDensity:
         self._one_by_one = bool(set(free).intersection(parents))
         if not self._one_by_one:
             resize = pm.distributions.shape_utils.change_dist_size
-            free = [resize(one, (MEMBERS,), expand=True) for one in free]
+            free = [resize(one, (BATCH,), expand=True) for one in free]
         self._draw = pm.compile([], free, mode="FAST_COMPILE")
         self._generators = pm.pytensorf.find_rng_nodes(free)
 
@@ -80,13 +80,13 @@ class CompiledDensity:
                 variable.set_value(data[name])
             pm.pytensorf.reseed_rngs(self._generators, int(random.integers(2**31)))
             if self._one_by_one:
-                each = zip(*(self._draw() for _ in range(MEMBERS)), strict=True)
+                each = zip(*(self._draw() for _ in range(BATCH)), strict=True)
                 drawn = [np.stack(own) for own in each]
             else:
                 drawn = self._draw()
         parts = self._call("unconstrain", drawn, data)
         columns = [
-            (part + random.uniform(-0.5, 0.5, part.shape) if whole else part).reshape(MEMBERS, -1)
+            (part + random.uniform(-0.5, 0.5, part.shape) if whole else part).reshape(BATCH, -1)
             for part, whole in zip(parts, self.is_whole, strict=True)
         ]
         return np.hstack(columns), [part.shape[1:] for part in parts]

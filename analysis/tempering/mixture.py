@@ -10,6 +10,13 @@ from belieflab.analysis.grid import Array
 
 _DEGREES = 6.0
 _STEPS = 8
+_POINTS_FOR_AN_AXIS, _MOST_PARTS = 10, 8
+_LENT_POINTS = 2
+
+
+def effective_count(weights: Array) -> float:
+    """Return how many equally weighted points would tell as much. The weights sum to 1."""
+    return float(1 / (weights @ weights))
 
 
 @dataclass(frozen=True)
@@ -20,31 +27,37 @@ class Mixture:
     """The Cholesky factor of each part's scale matrix."""
 
     @staticmethod
-    def fit(points: Array, parts: int, random: np.random.Generator) -> "Mixture":
-        """Fit by expectation maximisation, with one broad part added for what the points missed."""
-        count, size = points.shape
-        whole = np.cov(points.T) + 1e-10 * np.eye(size)
-        means = points[random.choice(count, parts, replace=False)]
+    def fit(points: Array, weights: Array, random: np.random.Generator) -> "Mixture":
+        """Fit by expectation maximisation, with one broad part added for what the points missed.
+
+        It gets as many parts as the weighted points can determine.
+        """
+        size, count = points.shape[1], effective_count(weights)
+        parts = int(np.clip(count / size / _POINTS_FOR_AN_AXIS, 1, _MOST_PARTS))
+        centre, floor = weights @ points, 1e-10 * np.eye(size)
+        whole = ((points - centre).T * weights) @ (points - centre) + floor
+        means = points[random.choice(len(points), parts, replace=False, p=weights)]
         mixture = Mixture(
             np.ones(parts) / parts, means, np.tile(np.linalg.cholesky(whole / 2), (parts, 1, 1))
         )
-        for _ in range(_STEPS):
-            shares = (
-                softmax(np.log(mixture.weights)[:, None] + mixture._gaussian(points), axis=0)
-                + 1e-12
+        lent = _LENT_POINTS * size / count
+        for _ in range(_STEPS if parts > 1 else 1):
+            belonging = softmax(
+                np.log(mixture.weights)[:, None] + mixture._gaussian(points), axis=0
             )
+            shares = weights * (belonging + 1e-12)
             totals = shares.sum(axis=1)
             means = shares @ points / totals[:, None]
             apart = points - means[:, None]
             scatter = (apart * shares[..., None]).swapaxes(1, 2) @ apart
             # A part with few points leans on the others' shape, so that it cannot collapse.
-            usual = scatter.sum(axis=0) / count + 1e-10 * np.eye(size)
-            scales = (scatter + 0.5 * usual) / (totals + 0.5)[:, None, None]
-            mixture = Mixture(totals / count, means, np.linalg.cholesky(scales))
+            usual = scatter.sum(axis=0) + floor
+            scales = (scatter + lent * usual) / (totals + lent)[:, None, None]
+            mixture = Mixture(totals, means, np.linalg.cholesky(scales))
         return Mixture(
             np.append(0.92 * mixture.weights, 0.08),
-            np.vstack([mixture.means, points.mean(axis=0)]),
-            np.concatenate([mixture.roots, [np.linalg.cholesky(1.5 * whole)]]),
+            np.vstack([mixture.means, centre]),
+            np.concatenate([mixture.roots, [np.linalg.cholesky(2 * whole)]]),
         )
 
     def draw(self, count: int, random: np.random.Generator) -> Array:

@@ -5,39 +5,42 @@ principal axes, from the widest to the narrowest, each coordinate is measured fr
 the wider ones. That straightens the ridge and keeps volumes, and a mixture is fitted to the result.
 """
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations_with_replacement
 
 import numpy as np
+from scipy.special import logsumexp
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.tempering.mixture import Mixture
+from belieflab.analysis.tempering.mixture import Mixture, effective_count
 
 _BENDING_AXES = 6
 _POINTS_FOR_A_TERM = 12
 _REACH = 3.0  # In SDs. The polynomials level off beyond the cloud.
+_FOLDS, _PENALTIES = 4, np.array([1e-5, 1e-3, 1e-2, 0.1, 1, 100])
+_NEGLIGIBLE = 1e-3
 
 
 class Proposal:
-    """Fitted to points. A poor fit costs time, and biases nothing."""
+    """Fitted to weighted points. A poor fit costs time, and biases nothing."""
 
-    def __init__(self, points: Array, parts: int, random: np.random.Generator) -> None:
-        self._centre, spread = points.mean(axis=0), points.std(axis=0) + 1e-12
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov((points / spread).T)))
+    def __init__(self, points: Array, weights: Array, random: np.random.Generator) -> None:
+        counted = weights > _NEGLIGIBLE * weights.max()
+        points, weights = points[counted], weights[counted] / weights[counted].sum()
+        self._centre = weights @ points
+        spread = np.sqrt(weights @ (points - self._centre) ** 2) + 1e-12
+        scaled = (points - self._centre) / spread
+        variances, axes = np.linalg.eigh((scaled.T * weights) @ scaled)
         self._whiten = (axes / np.sqrt(variances.clip(1e-12)))[:, ::-1] / spread[:, None]
         self._colour = np.linalg.inv(self._whiten)
         self._log_volume = np.linalg.slogdet(self._colour)[1]
         white = (points - self._centre) @ self._whiten
-        distinct = len(np.unique(white[:, 0]))
-        self._degree = (
-            3 if distinct >= _POINTS_FOR_A_TERM * _term_count(white.shape[1] - 1, 3) else 2
-        )
-        terms = self._terms(white)
-        products, self._bends = terms @ terms.T + 1e-2 * np.eye(len(terms)), []
-        for axis, values in enumerate(white.T):
-            used = _term_count(axis, self._degree)
-            self._bends.append(np.linalg.solve(products[:used, :used], terms[:used] @ values))
-        self._mixture = Mixture.fit(self._straighten(points), parts, random)
+        enough = _POINTS_FOR_A_TERM * _term_count(white.shape[1] - 1, 3)
+        self._degree = 3 if effective_count(weights) >= enough else 2
+        self._bends = list(self._fit_bends(white, weights))
+        self._mixture = Mixture.fit(self._straighten(points), weights, random)
 
     def draw(self, count: int, random: np.random.Generator) -> Array:
         return self._bend(self._mixture.draw(count, random))
@@ -48,6 +51,25 @@ class Proposal:
 
     def log_density(self, points: Array) -> Array:
         return self._mixture.log_density(self._straighten(points)) - self._log_volume
+
+    def _fit_bends(self, white: Array, weights: Array) -> Iterator[Array]:
+        """Yield each axis's polynomial, by ridge regression with a cross-validated penalty.
+
+        Bends that are only the points' noise would make the proposal too narrow.
+        """
+        terms = self._terms(white)
+        folds = zip(
+            *(np.array_split(one, _FOLDS) for one in (terms.T, white, weights)), strict=True
+        )
+        sums = [(own.T * weight) @ np.hstack([own, values]) for own, values, weight in folds]
+        all_products, all_pulls = np.split(np.array(sums), [len(terms)], axis=-1)
+        for axis in range(white.shape[1]):
+            used = _term_count(axis, self._degree)
+            products, pulls = all_products[:, :used, :used], all_pulls[:, :used, axis, None]
+            penalised = products.sum(axis=0) + _PENALTIES[:, None, None] * np.eye(used)
+            without = np.linalg.solve(penalised[:, None] - products, (pulls.sum(0) - pulls)[None])
+            errors = (without * (products @ without - 2 * pulls)).sum(axis=(1, 2, 3))
+            yield np.linalg.solve(penalised[errors.argmin()], pulls.sum(axis=0)[:, 0])
 
     def _straighten(self, points: Array) -> Array:
         white = (points - self._centre) @ self._whiten
@@ -67,6 +89,22 @@ class Proposal:
         for axes in _monomials(len(bounded), self._degree)[1:]:
             terms[axes] = terms[axes[:-1]] * bounded[axes[-1]]
         return np.array(list(terms.values()))
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Several proposals, each with its share of the draws."""
+
+    proposals: Sequence[Proposal]
+    shares: Sequence[float]
+
+    def draw(self, count: int, random: np.random.Generator) -> Array:
+        counts = zip(self.proposals, random.multinomial(count, self.shares), strict=True)
+        return random.permutation(np.vstack([one.draw(n, random) for one, n in counts]))
+
+    def log_density(self, points: Array) -> Array:
+        densities = [one.log_density(points) for one in self.proposals]
+        return logsumexp(densities, axis=0, b=np.array(self.shares)[:, None])
 
 
 @cache

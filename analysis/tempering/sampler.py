@@ -1,9 +1,9 @@
-"""Sequential Monte Carlo from the prior to the posterior, and then Metropolis chains.
+"""Tempered importance sampling from the prior to the posterior, and then Metropolis chains.
 
-Tempering leads a population of points to the posterior, so that no region is overlooked, and a
-proposal is fitted to it. Markov chains then start from members of the population. The draws and the
-diagnostics come from those chains: a resampled population has no order, and looks well mixed even
-when it is stuck. The proposals' importance weights give the marginal likelihood.
+The likelihood is let in by stages, so that no region is overlooked. At each, a proposal is fitted
+to the weighted points so far, and more are drawn from it. One that lags behind its target gives
+uneven weights, so the next stage waits until they are even enough. Markov chains then propose from
+the last fit. They give the draws and the diagnostics, and their weights the marginal likelihood.
 """
 
 from collections.abc import Mapping
@@ -14,43 +14,48 @@ from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
 from belieflab.analysis.grid import Array
-from belieflab.analysis.tempering.density import MEMBERS, CompiledDensity
-from belieflab.analysis.tempering.proposal import Proposal
+from belieflab.analysis.tempering.density import BATCH, CompiledDensity
+from belieflab.analysis.tempering.mixture import effective_count
+from belieflab.analysis.tempering.pool import Evaluated, WeightedPool
+from belieflab.analysis.tempering.proposal import Blend, Proposal
 from belieflab.configs.errors import UserError
 
-_KEPT_SHARE = 0.3  # Each rise of the likelihood's power keeps this effective share of the members.
-_MOVED_SHARE, _MOST_MOVES = 0.6, 10
-_SETTLING_MOVES, _EXPLORING_MOVES = 3, 5
-_HEAVIEST, _ADDED_SHARE = 12, 0.3
-_FEW_PARTS, _PARTS, _MOST_FITTED = 3, 8, 6000
+_KEPT_SHARE = 0.4  # Of the effective points, by each rise of the inverse temperature.
+# Effective points for each dimension that end a stage, and the most batches spent on getting them.
+_STAGE_POINTS, _STAGE_BATCHES = 30, 6
+_FINAL_POINTS, _FINAL_BATCHES = 100, 4
+_LEVELLED = 20
+_PATCHES, _PATCHED_SHARE = 2, 0.5
+_HEAVIEST, _EXPLORING_MOVES, _EXPLORED_SHARE = 12, 5, 0.25
 
 
 class TemperedSampler:
-    """Creating one runs sequential Monte Carlo from the prior to the posterior."""
-
-    _points: Array
-    _prior: Array
-    _likelihood: Array
+    """Creating one runs the tempering."""
 
     def __init__(
         self, density: CompiledDensity, data: Mapping[str, Any], random: np.random.Generator
     ) -> None:
-        self._density, self._data, self._random, self._power = density, data, random, 0.0
-        self._points, self._shapes = density.draw_prior(data, random)
-        self._prior, self._likelihood = self._evaluate(self._points)
-        if not np.isfinite(self._likelihood).any():
+        self._density, self._data, self._random = density, data, random
+        points, self._shapes = density.draw_prior(data, random)
+        self._pool, size = WeightedPool(self._evaluate(points)), points.shape[1]
+        if not np.isfinite(self._pool.log_likelihood).any():
             raise UserError(
                 "The data are impossible under every draw from the prior. Check them for gaps, and "
                 "that the likelihood allows their values."
             )
-        while self._power < 1:
-            self._raise_power()
-            self._cloud = self._mix(Proposal(self._points, _FEW_PARTS, random))
-        rough = Proposal(self._cloud, _FEW_PARTS, random)
-        self._cloud = np.vstack([self._move(rough, n == 1) for n in range(_SETTLING_MOVES)])
-        self._proposal = Proposal(self._cloud, _PARTS, random)
-        self._additions: list[Proposal] = []
-        self._underrated: Array | None = None
+        self._explored: list[Proposal] = []
+        self._underrated: Evaluated | None = None
+        self._inverse_temperature = 0.0
+        while self._inverse_temperature < 1:
+            self._begin_stage()
+            for _ in range(_STAGE_BATCHES):
+                self._draw(self._fit(self._weights()), BATCH)
+                if effective_count(self._weights()) >= _STAGE_POINTS * size:
+                    break
+        for _ in range(_FINAL_BATCHES):
+            if effective_count(self._weights()) >= _FINAL_POINTS * size:
+                break
+            self._draw(self._final_proposal(), 2 * BATCH)
 
     def run_chains(self, chains: int, draws: int, thin: int) -> tuple[dict[str, Array], Array]:
         """Return the variables by chain and draw, and each chain's log marginal likelihood.
@@ -58,93 +63,93 @@ class TemperedSampler:
         The proposals are independent, so they are evaluated beforehand. Each call learns from the
         last, above all where its chains stuck.
         """
-        random, steps = self._random, draws * thin
+        random, pool, steps = self._random, self._pool, draws * thin
         if self._underrated is not None:
-            self._explore(self._underrated)
-            self._proposal = Proposal(
-                random.permutation(self._cloud)[:_MOST_FITTED], _PARTS, random
-            )
-        starts = self._points[random.choice(MEMBERS, chains, replace=False)]
-        points, log_densities = self._propose(chains * steps, starts)
-        weights = np.add(*self._evaluate(points)) - log_densities
-        own, chances = weights.tolist(), np.log(random.random(chains * steps)).tolist()
-        visited = []
+            self._explored.append(self._explore(self._underrated))
+        proposal, chosen = (
+            self._final_proposal(),
+            random.choice(len(pool.points), chains, p=self._weights()),
+        )
+        starts = pool.points[chosen]
+        at_starts = (pool.log_prior + pool.log_likelihood)[chosen] - proposal.log_density(starts)
+        proposed, weights = self._draw(proposal, chains * steps)
+        own = [*weights.tolist(), *at_starts.tolist()]
+        chances, visited = np.log(random.random(chains * steps)).tolist(), []
         for chain in range(chains):
             current = chains * steps + chain
             for step in range(chain * steps, (chain + 1) * steps):
                 if chances[step] < own[step] - own[current]:
                     current = step
                 visited.append(current)
-        kept = points[visited[thin - 1 :: thin]]
-        self._cloud = np.vstack([random.permutation(self._cloud)[: len(kept)], kept])
-        self._underrated = points[np.argsort(weights)[-_HEAVIEST:]]
-        evidence = logsumexp(weights[:-chains].reshape(chains, steps), axis=1) - np.log(steps)
+        kept = np.vstack([proposed.points, starts])[visited[thin - 1 :: thin]]
+        self._underrated = Evaluated(*(one[np.argsort(weights)[-_HEAVIEST:]] for one in proposed))
+        evidence = logsumexp(weights.reshape(chains, steps), axis=1) - np.log(steps)
         values = self._density.constrain(kept, self._shapes, self._data)
         return {n: v.reshape(chains, draws, *v.shape[1:]) for n, v in values.items()}, evidence
 
-    def _propose(self, count: int, starts: Array) -> tuple[Array, Array]:
-        """Return proposed points followed by the starts, and the proposals' log density at each."""
-        proposals = [self._proposal, *self._additions]
-        shares = np.full(len(proposals), _ADDED_SHARE / max(len(self._additions), 1))
-        shares[0] = 1 - shares[1:].sum()
-        counts = self._random.multinomial(count, shares)
-        drawn = [one.draw(n, self._random) for one, n in zip(proposals, counts, strict=True)]
-        points = np.vstack([self._random.permutation(np.vstack(drawn)), starts])
-        densities = [one.log_density(points) for one in proposals]
-        return points, logsumexp(densities, axis=0, b=shares[:, None])
-
-    def _explore(self, starts: Array) -> None:
-        """Add a proposal for the surroundings of some points."""
-        members = self._points, self._prior, self._likelihood
-        chosen = self._random.integers(len(starts), size=MEMBERS)
-        self._points = starts[chosen]
-        self._prior, self._likelihood = (own[chosen] for own in self._evaluate(starts))
-        seen = [self._move(self._proposal, local=True) for _ in range(_EXPLORING_MOVES)]
-        self._additions.append(Proposal(np.vstack(seen[-2:]), _PARTS, self._random))
-        self._points, self._prior, self._likelihood = members
-
-    def _raise_power(self) -> None:
-        """Raise the likelihood's power as far as keeps a share of the members, and resample."""
-        rest, possible = 1 - self._power, np.isfinite(self._likelihood)
+    def _begin_stage(self) -> None:
+        """Raise the inverse temperature as far as keeps a share of the effective points."""
+        weights, rest = _levelled(self._weights()), 1 - self._inverse_temperature
+        counted = (weights > 0) & np.isfinite(self._pool.log_likelihood)
+        weights, log_likelihood = weights[counted], self._pool.log_likelihood[counted]
 
         def spare_share(log_step: float) -> float:
-            weights = softmax(np.exp(log_step) * self._likelihood[possible])
-            return float(1 / (weights**2).sum() / len(weights) - _KEPT_SHARE)
+            gains = np.exp(log_step) * log_likelihood
+            once, twice = (logsumexp(n * gains + np.log(weights)) for n in (1, 2))
+            return float(np.exp(2 * once - twice) / weights.sum() - _KEPT_SHARE)
 
         if spare_share(np.log(rest)) >= 0:
-            step, self._power = rest, 1.0
+            self._inverse_temperature = 1.0
         else:
-            step = np.exp(brentq(spare_share, -700, np.log(rest), xtol=0.01))
-            self._power += step
-        marks = (np.arange(MEMBERS) + self._random.random()) / MEMBERS
-        chosen = np.searchsorted(softmax(step * self._likelihood).cumsum()[:-1], marks)
-        self._points = self._points[chosen]
-        self._prior, self._likelihood = self._prior[chosen], self._likelihood[chosen]
+            self._inverse_temperature += np.exp(brentq(spare_share, -700, np.log(rest), xtol=0.01))
 
-    def _mix(self, proposal: Proposal) -> Array:
-        """Move until most members have left their places. Return where they have been."""
-        start, seen = self._points, []
-        for move in range(_MOST_MOVES):
-            seen.append(self._move(proposal, local=move % 2 == 1))
-            if (self._points != start).any(axis=1).mean() >= _MOVED_SHARE:
-                break
-        return np.vstack(seen)
+    def _final_proposal(self) -> Blend:
+        """Fit the posterior, and then patch the fit where it is too thin: there chains stick."""
+        pool, weights = self._pool, self._weights()
+        log_posterior, fitted = pool.log_prior + pool.log_likelihood, [self._fit(weights)]
+        offered = np.full(len(weights), -np.inf)
+        for _ in range(_PATCHES):
+            offered = np.logaddexp(offered, fitted[-1].log_density(pool.points))
+            with np.errstate(divide="ignore"):
+                fitted.append(self._fit(softmax(np.log(weights) + 2 * (log_posterior - offered))))
+        shares = [1 - _PATCHED_SHARE, *[_PATCHED_SHARE / _PATCHES] * _PATCHES]
+        shares += [_EXPLORED_SHARE / len(self._explored) for _ in self._explored]
+        return Blend(fitted + self._explored, list(np.divide(shares, sum(shares))))
 
-    def _move(self, proposal: Proposal, local: bool) -> Array:
-        """Take one Metropolis step with every member."""
-        if local:
-            proposed, gain = proposal.step_from(self._points, self._random), np.zeros(MEMBERS)
-        else:
-            proposed = proposal.draw(MEMBERS, self._random)
-            gain = proposal.log_density(self._points) - proposal.log_density(proposed)
-        prior, likelihood = self._evaluate(proposed)
-        with np.errstate(invalid="ignore"):
-            gain += prior - self._prior + self._power * (likelihood - self._likelihood)
-        taken = np.log(self._random.random(MEMBERS)) < gain
-        self._points = np.where(taken[:, None], proposed, self._points)
-        self._prior = np.where(taken, prior, self._prior)
-        self._likelihood = np.where(taken, likelihood, self._likelihood)
-        return self._points
+    def _explore(self, starts: Evaluated) -> Proposal:
+        """Return a proposal for the surroundings of some points, from short random walks."""
+        random, stepper = self._random, self._fit(self._weights())
+        chosen = random.integers(len(starts.points), size=BATCH)
+        points, heights = starts.points[chosen], (starts.log_prior + starts.log_likelihood)[chosen]
+        seen = []
+        for _ in range(_EXPLORING_MOVES):
+            tried = self._evaluate(stepper.step_from(points, random))
+            reached = tried.log_prior + tried.log_likelihood
+            with np.errstate(invalid="ignore"):
+                taken = np.log(random.random(BATCH)) < reached - heights
+            points = np.where(taken[:, None], tried.points, points)
+            heights = np.where(taken, reached, heights)
+            seen.append(points)
+        return Proposal(np.vstack(seen[-2:]), np.ones(2 * BATCH), random)
 
-    def _evaluate(self, points: Array) -> tuple[Array, Array]:
-        return self._density.evaluate(points, self._shapes, self._data)
+    def _fit(self, weights: Array) -> Proposal:
+        return Proposal(self._pool.points, _levelled(weights), self._random)
+
+    def _draw(self, proposal: Proposal | Blend, count: int) -> tuple[Evaluated, Array]:
+        """Add draws to the pool. Return them, and the log of the posterior over the proposal."""
+        batch = self._evaluate(proposal.draw(count, self._random))
+        log_density = proposal.log_density(batch.points)
+        self._pool.add(batch, proposal, log_density)
+        return batch, batch.log_prior + batch.log_likelihood - log_density
+
+    def _weights(self) -> Array:
+        return self._pool.weights(self._inverse_temperature)
+
+    def _evaluate(self, points: Array) -> Evaluated:
+        return Evaluated(points, *self._density.evaluate(points, self._shapes, self._data))
+
+
+def _levelled(weights: Array) -> Array:
+    """Make the heaviest weights equal, so that no few points rule, or all if few have any."""
+    most = np.sort(weights)[-_LEVELLED]
+    return np.minimum(weights / most, 1) if most > 1e-300 else np.ones(len(weights))

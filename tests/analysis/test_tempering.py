@@ -16,7 +16,7 @@ def log_evidence(fitted):
 def test_a_proposal_has_the_density_that_it_draws_from():
     random = np.random.default_rng(0)
     x, y, z = random.normal(size=(3, 2000))
-    proposal = Proposal(np.column_stack([3 * x, x**2 + 0.3 * y, x * y + z]), 4, random)
+    proposal = Proposal(np.column_stack([3 * x, x**2 + 0.3 * y, x * y + z]), np.ones(2000), random)
     drawn = proposal.draw(40_000, random)
     x, y = drawn[:, 0] / 3, (drawn[:, 1] - drawn[:, 0] ** 2 / 9) / 0.3
     true = stats.norm.logpdf([x, y, drawn[:, 2] - x * y]).sum(axis=0) - np.log(3 * 0.3)
@@ -41,6 +41,27 @@ def test_a_thin_bent_ridge_has_the_posterior_and_the_evidence_of_a_grid():
     assert log_evidence(fitted) == pytest.approx(logsumexp(grid) + 2 * np.log(step), abs=0.1)
     drawn = np.log(fitted.posterior["noises"].to_numpy()[..., 0]).reshape(-1, 1)
     assert abs((drawn < logs).mean(axis=0) - softmax(grid).sum(axis=1).cumsum()).max() < 0.06
+
+
+def test_a_sharp_posterior_far_from_the_prior_has_its_closed_form():
+    """A cloud of points that is moved by its own shape falls behind on the way there."""
+    seen, noise = np.linspace(-5, 5, 10), np.geomspace(0.01, 1, 10)
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("means", shape=10), noise, observed=seen)
+    fitted = fit_with_data(lambda: model, data={}, evidence=True, pointwise=False, attempts=1)
+    assert convergence_problem(fitted) is None
+    evidence = stats.norm.logpdf(seen, 0, np.hypot(1, noise)).sum()
+    assert log_evidence(fitted) == pytest.approx(evidence, abs=0.1)
+    spreads = fitted.posterior["means"].std(("chain", "draw"))
+    np.testing.assert_allclose(spreads, noise / np.hypot(1, noise), rtol=0.1)
+
+
+def test_data_that_few_draws_from_the_prior_allow_are_fitted():
+    with pm.Model() as model:
+        pm.Uniform("y", 0, pm.Uniform("most", 0, 1), observed=[0.99])
+    fitted = fit_with_data(lambda: model, data={}, evidence=True, pointwise=False)
+    assert convergence_problem(fitted) is None
+    assert log_evidence(fitted) == pytest.approx(np.log(-np.log(0.99)), abs=0.1)
 
 
 def test_whole_numbers_a_simplex_and_priors_on_priors_are_sampled():

@@ -348,7 +348,7 @@ def _method(result: CostResult) -> list[str]:
         "response is a + b log target, with normal noise. In all, some responses may be lapses. "
         "The best aim is computed by numerical integration.",
         "Targets and responses were divided by the typical target, the median of all to two "
-        "digits. Each posterior was found by sequential Monte Carlo, and then drawn by "
+        "digits. Each posterior was found by tempered importance sampling, and then drawn by "
         f"{result.settings.sampling.chains} Metropolis chains. The models are compared by "
         "Pareto-smoothed leave-one-out cross-validation, and gain is shown unless a cost model "
         "leads it by two standard errors. The Bayes factors for effort weigh both cost models "
