@@ -20,9 +20,11 @@ from belieflab.analysis.selection import check_one_source, one_spelling, with_ro
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.factors import cell_label
+from belieflab.records.columns import ColumnRole
 
 PRODUCTION, PUCKS = "production", "puck-keyboard"
-_ROLES, _PUCK_COLUMNS = ("target", "response"), ("distance_m", "slide_m")
+_ROLES: tuple[ColumnRole, ...] = ("target", "response")
+_PUCK_COLUMNS = ("distance_m", "slide_m")
 _LABELS = ("participant", "condition", "phase", "puck")
 _OWN_FACTORS = ("condition", "puck")
 _FACTOR, _MATCHED = "level of ", "matched level of "
