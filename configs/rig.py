@@ -114,7 +114,7 @@ class Rig(Settings):
         return self.model_copy(update={"screen": screen})
 
     def windowed(self) -> Self:
-        """Return this rig for a pilot: a window that fits a small laptop, with no refresh check.
+        """Return this rig for a pilot: a 16:10 window for a small laptop, with no refresh check.
 
         The window is treated as if it filled the same visual angle as the screen of Neupärtl
         (2022), and had a gamma of 2.2.
@@ -122,12 +122,12 @@ class Rig(Settings):
         screen = Screen(
             index=self.screen.index,
             fullscreen=False,
-            width_px=1024,
+            width_px=1088,
             height_px=680,
             refresh_hz=self.screen.refresh_hz,
             check_refresh=False,
             width_m=_THESIS_WIDTH_M,
-            height_m=_THESIS_WIDTH_M * 680 / 1024,
+            height_m=_THESIS_WIDTH_M * 680 / 1088,
             eye_distance_m=_THESIS_EYE_DISTANCE_M,
             luminance=USUAL_LUMINANCE,
         )

@@ -135,3 +135,8 @@ def test_on_a_portrait_screen_words_come_into_view_and_stimuli_keep_their_size()
     assert 800 < lit(Scene().plus(TextFigure("4 points"), x=0.4))[0] < 1000
     left, _, right, _ = lit(Scene(canvas=Canvas((Text("a long line " * 10),), "height", WHITE)))
     assert 0 < left < right < 1080
+
+
+@pytest.mark.parametrize("task", SCREEN_TASKS)
+def test_every_task_can_be_tried_in_a_pilots_window(task):
+    trial_experiment(default_protocol(task)).check_rig(load_rig().windowed())
