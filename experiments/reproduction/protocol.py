@@ -8,8 +8,7 @@ from belieflab.configs.factors import Factor
 from belieflab.configs.settings import Count, NonNegative, Positive, Range
 from belieflab.session.task import Protocol
 
-START_X, EDGE_X = -0.6, 0.79
-"""Where distances and the hidden pointer begin, and how far right a 16:10 screen still reaches."""
+_USUAL_ASPECT = 1.6
 _ROOM = 1.9
 _FACTORS = {
     "effort": Factor(
@@ -29,6 +28,8 @@ class ReproductionProtocol(Protocol):
     gap_s: float = 0.2
     distances: Range = (0.11, 0.44)
     """The nearest and the farthest target, in screen heights. Their logs are evenly spread."""
+    screen_aspect: Annotated[Positive, Field(ge=0.5, le=4)] = _USUAL_ASPECT
+    """Width over height of the study's narrowest screen. Wider ones show the same layout."""
     way_per_distance: Positive = 1.0
     """How far the hidden pointer, and so the hand, must go for one unit of distance."""
     dots: Annotated[Count, Field(le=100)] = 1
@@ -42,6 +43,21 @@ class ReproductionProtocol(Protocol):
     feedback_s: NonNegative = 0.7
     """How long the target and the response are shown. With 0, only practice has feedback."""
     factors: dict[str, Factor] = Field(default=_FACTORS)
+
+    @property
+    def scale(self) -> float:
+        """The size of the layout and of its marks, which is 1 for a screen of 16:10."""
+        return self.screen_aspect / _USUAL_ASPECT
+
+    @property
+    def start_x(self) -> float:
+        """Where distances and the hidden pointer begin."""
+        return -0.6 * self.scale
+
+    @property
+    def edge_x(self) -> float:
+        """How far right the hidden pointer may go, which is just short of the screen's edge."""
+        return 0.79 * self.scale
 
     @property
     def cloud_noise(self) -> float:
@@ -58,7 +74,7 @@ class ReproductionProtocol(Protocol):
     @model_validator(mode="after")
     def _check_room(self) -> Self:
         # Responses that were cut off at the edge would pass for an undershoot that saves effort.
-        longest = (EDGE_X - START_X) / _ROOM / max(self.way_per_distance, 1)
+        longest = (self.edge_x - self.start_x) / _ROOM / max(self.way_per_distance, 1)
         if self.distances[1] > longest:
             raise ValueError(
                 f"the screen has no room to overshoot a distance of {self.distances[1]:g}. With a "

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import replace
-from math import exp, log
+from math import exp, floor, log
 from statistics import fmean
 from typing import Any
 
 from belieflab.configs.loader import validate
 from belieflab.configs.rig import Rig
 from belieflab.experiments.reproduction.observer import ReproducingObserver, ReproductionTraits
-from belieflab.experiments.reproduction.protocol import EDGE_X, START_X, ReproductionProtocol
+from belieflab.experiments.reproduction.protocol import ReproductionProtocol
 from belieflab.records.random_stream import RandomStream
 from belieflab.records.schema import PRACTICE
 from belieflab.session.experiment import Observer
@@ -31,9 +31,8 @@ from belieflab.session.task import (
     target,
 )
 
-_START = (START_X, 0.0)
-_WAITING, _READY = Ring(0.014, "grey", at=_START), Disc(0.014, "#4f8fff", at=_START)
-_GREEN, _ORANGE = "#2fd08a", "#ff9f30"
+_BLUE, _GREEN, _ORANGE = "#4f8fff", "#2fd08a", "#ff9f30"
+_START_RADIUS = 0.014
 _WAIT_S, _PRACTICE_FEEDBACK_S = 0.5, 0.7
 _CLOUD_HEIGHT = 0.04
 _LEAST_SHARE, _MOST_RETURN = 0.2, 0.15
@@ -62,22 +61,28 @@ class Reproduction(Task):
 
     def trial(self, seen: float, phase: str, random: Any) -> Procedure:
         settings, marks = self.settings, self._marks(seen, random)
+        start, ready = self._at(0), self._ready()
 
         def scene(time_s: float, mouse: tuple[float, float]) -> list[Any]:
             # Half a frame at 240 Hz, so that rounding never adds a frame.
             shown = marks if time_s < settings.flash_s - 0.002 else []
-            return [_READY, *shown, *([self._cursor(mouse)] if phase == PRACTICE else [])]
+            return [
+                ready,
+                *shown,
+                *([self._dot(self._place_of(mouse))] if phase == PRACTICE else []),
+            ]
 
         # The hand goes back now, so the pointer needs room to the left.
-        yield WaitForClick(_WAITING, start=(0.4, 0.0), cursor=False)
-        yield Show(_READY, _WAIT_S)
-        click = yield WaitForClick(scene, start=_START, cursor=False, timeout_s=settings.timeout_s)
+        waiting = Ring(_START_RADIUS * settings.scale, "grey", at=start)
+        yield WaitForClick(waiting, start=(0.4 * settings.scale, 0.0), cursor=False)
+        yield Show(ready, _WAIT_S)
+        click = yield WaitForClick(scene, start=start, cursor=False, timeout_s=settings.timeout_s)
 
-        way, farthest = click.x - START_X, max(one.x for one in click.path) - START_X
+        way, farthest = click.x - start[0], max(one.x for one in click.path) - start[0]
         reproduced = way / settings.way_per_distance
         if reproduced < _LEAST_SHARE * settings.distances[0]:
             raise Void("the mouse hardly moved to the right", tell=self.texts("void_still"))
-        if farthest + START_X > EDGE_X:
+        if farthest + start[0] > settings.edge_x:
             raise Void("the pointer reached the screen's edge", tell=self.texts("void_far"))
         if phase != PRACTICE and farthest - way > _MOST_RETURN * farthest:
             raise Void("the mouse came back", tell=self.texts("void_back"))
@@ -88,8 +93,8 @@ class Reproduction(Task):
             _PRACTICE_FEEDBACK_S if trial.phase == PRACTICE else 0
         )
         if shown_s:
-            made = Disc(0.008, _ORANGE, at=(START_X + trial.reproduced, 0))
-            yield Show([_READY, _bar(trial.distance, _GREEN), made], shown_s)
+            made = self._dot(self._at(trial.reproduced))
+            yield Show([self._ready(), self._bar(trial.distance, _GREEN), made], shown_s)
 
     def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
         given = ReproductionTraits.usual(random) | dict(traits)
@@ -99,40 +104,57 @@ class Reproduction(Task):
 
     def check_rig(self, rig: Rig) -> None:
         super().check_rig(rig)
-        if rig.screen.width_px / rig.screen.height_px < 2 * EDGE_X:
+        settings, screen = self.settings, rig.screen
+        if screen.width_px / screen.height_px < 2 * settings.edge_x:
+            aspect = floor(100 * screen.width_px / screen.height_px) / 100
+            near, far = (
+                floor(1000 * one * aspect / settings.screen_aspect) / 1000
+                for one in settings.distances
+            )
             raise UserError(
-                f"{self.name} needs a screen of 16:10 or wider, and the rig's has "
-                f"{rig.screen.width_px} x {rig.screen.height_px} pixels."
+                f"{self.name} is laid out for a screen that is {settings.screen_aspect:g} times as "
+                f"wide as high, and the rig's has {screen.width_px} x {screen.height_px} pixels. "
+                f"Use a wider one, or shrink the task for the whole study, with screen_aspect = "
+                f"{aspect:g} and distances = [{near:g}, {far:g}] in its settings."
             )
 
     def clip_of(self, attempt: Attempt, trial: Any) -> Clip:
         """A replay also shows the movement, which the participant did not see, in grey."""
         steps = [copy(step) for step in attempt.steps]
-        for step in (step for step in steps if getattr(step, "start", None) == _START):
+        for step in (step for step in steps if getattr(step, "start", None) == self._at(0)):
             step.scene = [self._trace, step.scene]
         return super().clip_of(replace(attempt, steps=steps), trial)
 
     def _marks(self, seen: float, random: Any) -> list[Any]:
         settings = self.settings
         if settings.dots == 1:
-            return [_bar(seen, "white")]
+            return [self._bar(seen, "white")]
         offsets = [random.normal(0, settings.dot_spread * seen) for _ in range(settings.dots)]
-        places = (START_X + seen + offset - fmean(offsets) for offset in offsets)
-        return [Disc(0.006, at=(x, random.uniform(-_CLOUD_HEIGHT, _CLOUD_HEIGHT))) for x in places]
+        places = (settings.start_x + seen + offset - fmean(offsets) for offset in offsets)
+        radius, height = 0.006 * settings.scale, _CLOUD_HEIGHT * settings.scale
+        return [Disc(radius, at=(x, random.uniform(-height, height))) for x in places]
 
     def _place_of(self, mouse: tuple[float, float]) -> tuple[float, float]:
-        return START_X + (mouse[0] - START_X) / self.settings.way_per_distance, 0.0
+        return self._at((mouse[0] - self.settings.start_x) / self.settings.way_per_distance)
 
-    def _cursor(self, mouse: tuple[float, float]) -> Disc:
-        return Disc(0.008, _ORANGE, at=self._place_of(mouse))
+    def _at(self, distance: float) -> tuple[float, float]:
+        return self.settings.start_x + distance, 0.0
+
+    def _ready(self) -> Disc:
+        return Disc(_START_RADIUS * self.settings.scale, _BLUE, at=self._at(0))
+
+    def _dot(self, place: tuple[float, float]) -> Disc:
+        """A response far beyond the target stays in sight, at the edge."""
+        settings = self.settings
+        return Disc(0.008 * settings.scale, _ORANGE, at=(min(place[0], settings.edge_x), 0.0))
+
+    def _bar(self, distance: float, colour: str) -> Line:
+        x, scale = self.settings.start_x + distance, self.settings.scale
+        return Line((x, -0.03 * scale), (x, 0.03 * scale), colour, 0.004 * scale)
 
     def _trace(self, mouse: tuple[float, float]) -> list[Any]:
-        place = self._place_of(mouse)
+        start, place = self._at(0), self._place_of(mouse)
         return [
-            Ring(0.012, "grey", at=place),
-            *([Line(_START, place, "grey")] if place != _START else []),
+            Ring(0.012 * self.settings.scale, "grey", at=place),
+            *([Line(start, place, "grey")] if place != start else []),
         ]
-
-
-def _bar(distance: float, colour: str) -> Line:
-    return Line((START_X + distance, -0.03), (START_X + distance, 0.03), colour, 0.004)

@@ -1,14 +1,19 @@
 """The reproduction task: in the real window with real mouse events, replayed, and simulated."""
 
+import re
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from belieflab.configs.errors import UserError
+from belieflab.configs.rig import load_rig
+from belieflab.experiments.reproduction.task import Reproduction
 from belieflab.records import load_paths, load_trials
 from belieflab.records.session import read_session
 from belieflab.session.replay import session_clips
+from belieflab.study.headers import trial_experiment
 from tests.support.commands import each, refusal, simulated_task
 from tests.support.own_tasks import RIG
 
@@ -108,3 +113,20 @@ def test_distances_that_leave_no_room_to_overshoot_are_refused():
     text = refusal("simulate", "reproduction", "--participants", 1, "--set", "distances=[0.2, 0.6]")
     assert "effort=heavy" in text
     assert "no room to overshoot" in text
+
+
+@pytest.mark.parametrize("size_px", [(1280, 1024), (1080, 1920)])
+def test_a_narrow_screen_is_refused_with_the_settings_that_fit_it(size_px):
+    screen = load_rig().screen.model_copy(update={"width_px": size_px[0], "height_px": size_px[1]})
+    rig, short = load_rig().model_copy(update={"screen": screen}), ["trials=1", "practice_trials=1"]
+    with pytest.raises(UserError) as refused:
+        trial_experiment(Reproduction.load_protocol(None, short)).check_rig(rig)
+    remedy = re.search(r"(screen_aspect = \S+) and (distances = \[.*\])", str(refused.value))
+    settings = [*short, *(one.replace(" ", "") for one in remedy.groups())]
+    protocol = Reproduction.load_protocol(None, settings)
+    trial_experiment(protocol).check_rig(rig)
+    [folder] = simulated_task("reproduction", "data", settings)
+    start = session_clips(read_session(folder))[0].scene_at(0.0).canvas.stimuli[0]
+    half_width = size_px[0] / size_px[1] / 2
+    assert -half_width < start.at[0] - start.radius
+    assert start.at[0] + 1.9 * 1.6 * protocol.distances[1] < half_width
