@@ -10,7 +10,7 @@ from PIL import Image
 from belieflab.physics.optics import Eye, Matrix, pose, rotation
 from belieflab.session.frontends.painter import Painter
 from belieflab.session.frontends.renderer import Renderer
-from belieflab.session.scenes.scene import BLACK, Figure, Scene
+from belieflab.session.scenes.scene import BLACK, Figure, Placed, Scene
 from belieflab.session.scenes.world import Colour, World
 
 _PAGE_HEIGHT_M = 1.3  # From 1.5 m, ordinary text is then 1.6° high: some 20 pixels of a Vive.
@@ -41,13 +41,15 @@ class Stereo:
         self.pictures = [context.framebuffer([texture]) for texture in self.textures]
         self._board = self._renderer.upload(Image.new("RGBA", (1, 1), _BOARD))
         self._reader: Matrix = np.eye(4)
+        self._last_items: tuple[Placed, ...] = ()
         self._figures: OrderedDict[Figure, moderngl.Texture] = OrderedDict()
 
     def draw(self, scene: Scene, eyes: Sequence[Eye] | None, wait: bool = False) -> None:
         """Fill both textures. Without eyes they turn grey: a room that follows the head sickens."""
         world = scene.world or (World(BLACK) if scene.dark else self._surroundings)
         if eyes is not None and self._surroundings.pages_follow:
-            self._follow(eyes)
+            self._follow(eyes, afresh=scene.world is not None and scene.items != self._last_items)
+            self._last_items = scene.items
         panels = self._panels(scene, wait)
         for index, picture in enumerate(self.pictures):
             if eyes is None:
@@ -57,13 +59,16 @@ class Stereo:
                 self._renderer.draw_panels(panels, eyes[index])
             self._context.copy_framebuffer(picture, self._multisampled)
 
-    def _follow(self, eyes: Sequence[Eye]) -> None:
-        """Pages stay put while they are read, since words that move with the head sicken."""
+    def _follow(self, eyes: Sequence[Eye], afresh: bool) -> None:
+        """Words stay put while they are read, since words that move with the head sicken.
+
+        New words over a world, such as a warning, are placed ``afresh``: straight ahead.
+        """
         head = np.mean([eye.eye_to_world for eye in eyes], axis=0)
         heading = rotation(1, float(np.arctan2(head[0, 2], head[2, 2])))
         reader = pose(head[:3, 3] - (0, self._surroundings.page_m[1] + _BELOW_EYES_M, 0), heading)
         moved_m = np.linalg.norm(reader[:3, 3] - self._reader[:3, 3])
-        if moved_m > _LEFT_M or reader[:3, 2] @ self._reader[:3, 2] < _LEFT_COSINE:
+        if afresh or moved_m > _LEFT_M or reader[:3, 2] @ self._reader[:3, 2] < _LEFT_COSINE:
             self._reader = reader
 
     def _panels(self, scene: Scene, wait: bool) -> list[tuple[moderngl.Texture, Matrix]]:

@@ -7,7 +7,10 @@ from PIL import Image
 
 from belieflab.physics.optics import Eye, frustum, pose, rotation
 from belieflab.session.frontends.contexts import headless_context
+from belieflab.session.frontends.painter import Painter
 from belieflab.session.frontends.renderer import Renderer
+from belieflab.session.frontends.stereo import Stereo
+from belieflab.session.scenes.scene import WHITE, Scene, rectangle
 from belieflab.session.scenes.world import Ball, Furnishing, Solid, Surface, World
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no such OpenGL context")
@@ -65,3 +68,21 @@ def test_a_texture_file_is_upright_and_not_mirrored(render):
     Image.fromarray(quarters).resize((256, 128), Image.NEAREST).save(file := io.BytesIO(), "PNG")
     picture = render(Ball((0, 0, -1), 0.5, Surface("own", file.getvalue())))
     assert np.array_equal(picture[np.ix_([110, 190], [110, 190])] > 60, quarters > 0)
+
+
+def test_a_sign_stays_put_for_someone_who_walks_and_a_new_one_appears_straight_ahead():
+    context, painter, world = headless_context(), Painter(), World((0, 0, 0), pages_follow=True)
+    stereo = Stereo(context, (100, 100), world, painter, 0)
+
+    def column_of(sign_width, heading_rad):
+        eye = Eye(pose((0, 1.6, 0), rotation(1, heading_rad)), frustum(-1, 1, -1, 1))
+        sign = Scene(world=world).plus(rectangle(sign_width, 0.1, WHITE))
+        stereo.draw(sign, [eye, eye], wait=True)
+        pixels = np.frombuffer(stereo.pictures[0].read(), np.uint8).reshape(100, 100, 3)
+        return np.nonzero(pixels > 100)[1].mean() + 0.5
+
+    assert column_of(0.1, 0.0) == pytest.approx(50, abs=1)
+    assert column_of(0.1, 0.5) == pytest.approx(50 + 50 * np.tan(0.5), abs=1)
+    assert column_of(0.2, 0.5) == pytest.approx(50, abs=1)
+    painter.close()
+    context.release()
