@@ -8,7 +8,7 @@ from math import ceil, cos, pi, radians, sin, tan
 from belieflab.experiments.interception_walk.course import Floor, Place
 from belieflab.experiments.interception_walk.protocol import WalkProtocol
 from belieflab.physics.optics import pose, rotation
-from belieflab.session.scenes.scene import BLACK, WHITE, Scene, TextFigure, rectangle
+from belieflab.session.scenes.scene import BLACK, GREY, WHITE, Scene, TextFigure, rectangle
 from belieflab.session.scenes.world import Colour, Furnishing, Prop, Solid, World
 
 ORANGE: Colour = (240, 130, 20)
@@ -20,7 +20,9 @@ _ON_SCREEN_M = 4.0
 _TILE_M = 0.5
 _BEYOND_M = 8.0
 _PILLARS = 24
-_GAUGE_Y = -0.45
+FARTHEST_MOUSE = 0.6
+"""In screen heights from the middle. There the turning rate is at its highest."""
+_GAUGE_Y, _GAUGE_REACH = -0.42, 0.3
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,10 @@ def seen_from(scene: Scene, place: Place, heading_rad: float) -> Scene:
 
 def with_gauge(scene: Scene, offset: float) -> Scene:
     """Show where the mouse is, in screen heights from the middle that means straight ahead."""
-    scene = scene.plus(rectangle(0.004, 0.05, BLACK), y=_GAUGE_Y)
-    return scene.plus(rectangle(0.02, 0.02, WHITE), offset, _GAUGE_Y)
+    x = _GAUGE_REACH * min(max(offset / FARTHEST_MOUSE, -1), 1)
+    scene = scene.plus(rectangle(2 * _GAUGE_REACH + 0.03, 0.03, BLACK), y=_GAUGE_Y)
+    scene = scene.plus(rectangle(0.004, 0.03, GREY), y=_GAUGE_Y)
+    return scene.plus(rectangle(0.018, 0.018, WHITE), x, _GAUGE_Y)
 
 
 def _at(shape: Furnishing, place: Place) -> Prop:

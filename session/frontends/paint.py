@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from math import ceil, floor, hypot
+from math import ceil, floor
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
@@ -18,6 +18,7 @@ from belieflab.session.scenes.scene import (
     Drawing,
     Figure,
     PictureFigure,
+    PolygonFigure,
     Scene,
     TextFigure,
 )
@@ -87,28 +88,32 @@ def paint_scene(
 
 
 def _paint_drawing(drawing: Drawing, height_px: int) -> Image.Image:
-    reach = max(
-        hypot(*shape.centre) + shape.radius
-        if isinstance(shape, DiscFigure)
-        else max(hypot(*corner) for corner in shape.corners)
-        for shape in drawing.shapes
+    middle_x, middle_y = (
+        (ceil(max(_reach(shape, axis) for shape in drawing.shapes) * height_px) + 2) * _OVERSAMPLING
+        for axis in (0, 1)
     )
-    middle = (ceil(reach * height_px) + 2) * _OVERSAMPLING
     scale = height_px * _OVERSAMPLING
-    size = (2 * middle, 2 * middle)
+    size = (2 * middle_x, 2 * middle_y)
     # Clear pixels carry the rim's colour, or blending would give the figure a dark fringe.
     colours, cover = Image.new("RGB", size, drawing.shapes[0].colour), Image.new("L", size)
     for shape in drawing.shapes:
         for pen, ink in ((ImageDraw.Draw(colours), shape.colour), (ImageDraw.Draw(cover), 255)):
             if isinstance(shape, DiscFigure):
-                x, y = middle + shape.centre[0] * scale, middle - shape.centre[1] * scale
+                x, y = middle_x + shape.centre[0] * scale, middle_y - shape.centre[1] * scale
                 radius = shape.radius * scale
                 box = (x - radius, y - radius, x + radius - 1, y + radius - 1)
                 pen.ellipse([round(edge) for edge in box], fill=ink)
             else:
                 pen.polygon(
-                    [(middle + x * scale, middle - y * scale) for x, y in shape.corners], ink
+                    [(middle_x + x * scale, middle_y - y * scale) for x, y in shape.corners], ink
                 )
     image = colours.reduce(_OVERSAMPLING)
     image.putalpha(cover.reduce(_OVERSAMPLING))
     return image
+
+
+def _reach(shape: DiscFigure | PolygonFigure, axis: int) -> float:
+    """Return how far a shape extends from its drawing's centre, along x or y."""
+    if isinstance(shape, DiscFigure):
+        return abs(shape.centre[axis]) + shape.radius
+    return max(abs(corner[axis]) for corner in shape.corners)

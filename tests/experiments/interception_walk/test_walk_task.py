@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from belieflab.configs.errors import UserError
 from belieflab.configs.rig import load_rig
 from belieflab.experiments.interception_walk.course import WalkLog, meeting
 from belieflab.experiments.interception_walk.hall import Hall, post, seen_from
-from belieflab.experiments.interception_walk.steering import steer
+from belieflab.experiments.interception_walk.steering import check_screen, steer
 from belieflab.experiments.interception_walk.task import InterceptionWalk
 from belieflab.records import load_samples, load_trials
 from belieflab.session.frontends.contexts import headless_context
 from belieflab.session.frontends.flat_view import FlatView
+from belieflab.session.frontends.paint import paint_scene
 from belieflab.study.headers import trial_experiment
 from tests.support.commands import each, refusal, simulated_task, succeeds
 
@@ -29,10 +31,10 @@ STIMULI = {(one.course, one.direction_deg): one for one in PROTOCOL.stimuli()}
 CHANNELS = ["time_s", "x_m", "z_m", "target_x_m", "target_z_m", "target_visible"]
 
 
-def steered(stimulus, mouse_px, rate_hz=60):
+def steered(stimulus, mouse_px, rate_hz=60, move_to=id):
     """Return the response of someone who holds the mouse still, and the scenes that they saw."""
     scenes = []
-    mouse = SimpleNamespace(position_px=(mouse_px, 0), poll=list, move_to=id, hide_pointer=id)
+    mouse = SimpleNamespace(position_px=(mouse_px, 0), poll=list, move_to=move_to, hide_pointer=id)
     loop = SimpleNamespace(mouse=mouse, play=id, flips_s=[], frame_s=1 / rate_hz)
     loop.window = SimpleNamespace(size_px=(1920, 1080))
     loop.frame = lambda scene: scenes.append(scene) or 7 + len(scenes) / rate_hz
@@ -65,6 +67,23 @@ def test_the_hidden_target_is_not_drawn_and_the_replay_shows_what_was_seen():
         assert again.head == pytest.approx(seen.head, abs=0.002)
         assert again.items[-1].x == pytest.approx(seen.items[-1].x, abs=0.002)
         assert len(again.world.props) == len(seen.world.props)
+
+
+def test_the_mouse_and_its_gauge_stop_at_the_fastest_turn():
+    places = []
+    _, scenes = steered(STIMULI["steady", 90], 950, move_to=places.append)
+    assert places[-1] == (0.6 * 1080, 0)
+    at_the_limit = steered(STIMULI["steady", 90], 0.6 * 1080)[1]
+    assert scenes == at_the_limit
+    pixels = np.asarray(paint_scene(replace(scenes[-1], background=(99, 99, 99)), (500, 400)))
+    bar, mark = (np.nonzero(pixels[368, :, 0] == level)[0] for level in (0, 235))
+    assert bar.min() < 250 < mark.min() < mark.max() < bar.max() < 499
+
+
+def test_a_screen_that_would_allow_only_slower_turns_is_refused():
+    check_screen(load_rig().screen.model_copy(update={"width_px": 1280, "height_px": 1024}))
+    with pytest.raises(UserError, match="5:4 or wider"):
+        check_screen(load_rig().screen.model_copy(update={"width_px": 1080, "height_px": 1920}))
 
 
 def test_a_walk_that_ignores_the_target_ends_as_a_miss():
