@@ -124,6 +124,14 @@ class Speed2afc(Task):
             loop.flips_s.clear()
         return super().collect(stimulus, loop)
 
+    def describe(self, trial: Any) -> str:
+        test = f"test ({trial.test_side})" if trial.test_side else "test"
+        return (
+            f"{test} {trial.test_speed_deg_s:.3g}°/s at contrast {trial.test_contrast:g} · "
+            f"reference {trial.ref_speed_deg_s:.3g}°/s at {trial.ref_contrast:g} · "
+            f"chose the {'test' if trial.test_faster else 'reference'}"
+        )
+
     def draw_observer(self, traits: Mapping[str, Any], random: RandomStream) -> Observer:
         fixed = validate(PerceptionTraits, traits, "--observer")
         return ComparingObserver(**fixed.draw_perception(random)._asdict(), lapse=fixed.lapse)

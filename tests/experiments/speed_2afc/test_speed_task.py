@@ -110,5 +110,7 @@ def test_an_imported_table_replays():
     Path("t.csv").write_text(header + "4,0.5,5,0.1,1\n4,0.5,3,0.1,0\n", encoding="utf-8")
     succeeds("import", "t.csv", "--as", "speed-2afc", "--value", "participant=A")
     [folder] = Path("data").glob("*/speed-2afc*")
-    gratings = session_clips(read_session(folder))[0].scene_at(0.9).field.gratings
+    scene = session_clips(read_session(folder))[0].scene_at(0.9)
+    caption, gratings = scene.items[-1].figure.text, scene.field.gratings
+    assert "test 5°/s at contrast 0.1 · reference 4°/s at 0.5 · chose the test" in caption
     assert [(one.contrast, one.shift_deg) for one in gratings] == [(0.5, -2), (0.1, -2.5)]
