@@ -7,7 +7,7 @@ Where there is no aim, only the lapse density remains. A row of parameters is α
 belief_width, belief_jitter and λ.
 """
 
-from math import exp, isnan, pi, sqrt
+from math import erf, exp, isnan, pi, sqrt
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,9 @@ _STRAIGHT, _NEARLY_STRAIGHT = 0.01, 0.15
 _FEW = np.array(np.polynomial.hermite_e.hermegauss(5)) / [[1], [sqrt(2 * pi)]]
 _EVEN = np.linspace(-4, 4, 33)
 _MANY = np.array([_EVEN, softmax(-(_EVEN**2) / 2)])
+_NEAR_EDGE = 5.0  # In jitters.
+_FROM_EDGE = 2 * _NEAR_EDGE * np.geomspace(3e-4, 1, 24)
+_HALVINGS = 24
 
 
 @compiled
@@ -77,7 +80,29 @@ def _densities(row: Array, belief_mean: Array, log_response: Array) -> Array:
         )
         no_aim = isnan(knots[k]) and isnan(knots[k + 1])
         straight[k] = no_aim or bends < _STRAIGHT * (sigma_a + 10 * jitter)
-    return _integrated(row, belief_mean, log_response, knots, straight, branch)
+    by_edge = np.empty((2, 0))
+    for k in range(KNOTS - 1):
+        if jitter > 0 and isnan(knots[k]) != isnan(knots[k + 1]):
+            inward = 1.0 if isnan(knots[k]) else -1.0
+            edge, reach = low + (k + 0.5) * step, step / 4
+            for _ in range(_HALVINGS):
+                has_aim = not isnan(log_aim(branch, edge, alpha, odds, width, sigma_a))
+                edge, reach = edge + inward * (-reach if has_aim else reach), reach / 2
+            by_edge = table_by_edge(edge, inward * jitter)
+            for n, belief in enumerate(by_edge[0]):
+                by_edge[1, n] = log_aim(branch, belief, alpha, odds, width, sigma_a) + sigma_a**2
+            break
+    return _integrated(row, belief_mean, log_response, knots, straight, branch, by_edge)
+
+
+@compiled
+def table_by_edge(edge: float, jitter_inward: float) -> Array:
+    """Return beliefs that crowd toward the edge of those with an aim, over a row to fill in with
+    the log of the median response at each."""
+    table = np.empty((2, len(_FROM_EDGE)))
+    for n, jitters in enumerate(_FROM_EDGE):
+        table[0, n] = edge + jitter_inward * jitters
+    return table
 
 
 @compiled
@@ -90,6 +115,7 @@ def knot_places(belief_mean: Array, jitter: float) -> tuple[float, float]:
 @compiled
 def tabled_densities(
     log_aims: Array,
+    by_edge: Array,
     belief_mean: Array,
     log_response: Array,
     sigma_a: float,
@@ -99,12 +125,20 @@ def tabled_densities(
     """The densities under any cost, from the log of the median response at each knot."""
     row, no_branch = np.array([1, 1, sigma_a, 0, jitter, lapse]), np.full((1, 3), -np.inf)
     straight = np.arange(KNOTS) < KNOTS - 1
-    return _integrated(row, belief_mean, log_response, log_aims - sigma_a**2, straight, no_branch)
+    return _integrated(
+        row, belief_mean, log_response, log_aims - sigma_a**2, straight, no_branch, by_edge
+    )
 
 
 @compiled
 def _integrated(
-    row: Array, belief_mean: Array, log_response: Array, knots: Array, straight: Any, branch: Array
+    row: Array,
+    belief_mean: Array,
+    log_response: Array,
+    knots: Array,
+    straight: Any,
+    branch: Array,
+    by_edge: Array,
 ) -> Array:
     """Integrate the belief out. Where no straight piece holds the aim, the branch gives it."""
     alpha, beta, sigma_a, width, jitter, lapse = row[0], row[1], row[2], row[3], row[4], row[5]
@@ -127,6 +161,8 @@ def _integrated(
         miss = y - centre(x)
         if jitter == 0:
             aimed = lapses[i] if isnan(miss) else height * exp(-((miss / sigma_a) ** 2) / 2)
+        elif by_edge.size and abs(x - by_edge[0, 0]) < _NEAR_EDGE * jitter:
+            aimed = _near_the_edge(by_edge, x, y, sigma_a, jitter, lapses[i])
         else:
             # The nodes go where the belief lies given this response. On a straight piece that
             # is exact, however small the motor noise.
@@ -153,3 +189,28 @@ def _integrated(
                     aimed += share * height * exp((tilt - (miss / sigma_a) ** 2) / 2)
         result[i] = lapse * lapses[i] + (1 - lapse) * aimed
     return result
+
+
+@compiled
+def _near_the_edge(
+    by_edge: Array, x: float, y: float, sigma_a: float, jitter: float, lapse_density: float
+) -> float:
+    """Integrate the belief out exactly, over each straight piece of the table.
+
+    Toward the edge the log aim can fall without bound. A node that happened to lie there would
+    explain a wild response far too well, and the likelihood would be rough.
+    """
+    beliefs, medians = by_edge[0], by_edge[1]
+    inward = 1.0 if beliefs[1] > beliefs[0] else -1.0
+    density = lapse_density * (1 + erf(inward * (beliefs[0] - x) / (jitter * sqrt(2)))) / 2
+    for n in range(len(beliefs) - 1):
+        start, end = (beliefs[n] - x) / jitter, (beliefs[n + 1] - x) / jitter
+        reach = (medians[n + 1] - medians[n]) / (end - start)
+        miss, spread = y - medians[n] + reach * start, sigma_a**2 + reach**2
+        # Given the response, the belief is normal on this piece.
+        middle, width = reach * miss / spread, sigma_a * sqrt(2 / spread)
+        low, high = (min(start, end) - middle) / width, (max(start, end) - middle) / width
+        if miss**2 < 50 * spread and low < 4 and high > -4:
+            height = exp(-(miss**2) / (2 * spread)) / sqrt(2 * pi * spread)
+            density += height * (erf(high) - erf(low)) / 2
+    return density

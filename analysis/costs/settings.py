@@ -39,8 +39,6 @@ class JointDesign(Settings):
     effort: Name | dict[str, Positive] | None = None
     """A column, or for each level the effort of one unit of the response."""
     learned_prior: bool = True
-    sigma_p: _SigmaP | Literal["unknown"] = "unknown"
-    """Assumed in the joint model, unless ``costs.sigma_p`` is."""
 
     @model_validator(mode="after")
     def _check_effort(self) -> "JointDesign":
@@ -70,10 +68,6 @@ class CostSettings(Settings):
 
     def design_of(self, experiment: str) -> JointDesign:
         return self.joint.get(experiment, JointDesign())
-
-    def joint_sigma_p(self, experiment: str) -> float | None:
-        own = self.design_of(experiment).sigma_p
-        return self.assumed_sigma_p or (None if own == "unknown" else own)
 
     @property
     def assumed_sigma_p(self) -> float | None:

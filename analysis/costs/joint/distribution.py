@@ -1,7 +1,7 @@
 """The response that minimises any expected cost, as a distribution for PyMC models."""
 
 from dataclasses import dataclass
-from math import isnan, log, nan
+from math import isinf, log
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,22 @@ import numpy as np
 from belieflab.analysis.costs.curve import compiled
 from belieflab.analysis.costs.distribution import ByRow
 from belieflab.analysis.costs.joint.functions import Cost
-from belieflab.analysis.costs.joint.quick_aims import log_shifts
-from belieflab.analysis.costs.likelihood import KNOTS, LAPSE_DEGREES, knot_places, tabled_densities
+from belieflab.analysis.costs.joint.interpolation import AimNodes, aim_nodes, log_aims_at
+from belieflab.analysis.costs.joint.quick_aims import Indices, log_shifts
+from belieflab.analysis.costs.likelihood import (
+    KNOTS,
+    LAPSE_DEGREES,
+    knot_places,
+    table_by_edge,
+    tabled_densities,
+)
 from belieflab.analysis.grid import Array
 from belieflab.analysis.libraries import pm, pt
 
 ROWS = ("weight", "offset", "width", "jitter", "sigma_a", "lapse", "gain", "effort", "exponent")
 """What a cell's table holds before the cost's own parameters."""
 _WEIGHT, _OFFSET, _WIDTH, _JITTER, _SIGMA_A, _LAPSE, _GAIN, _EFFORT, _EXPONENT = range(len(ROWS))
-_BEYOND_JITTERS = 1.5
+_BEYOND_JITTERS = 2.5
 
 
 @dataclass(frozen=True)
@@ -98,69 +105,52 @@ class AimedResponses:
         own = tables.reshape(len(tables), self.cells, -1)
         return [(cell == n, own[:, int(n)].copy()) for n in np.unique(cell)]
 
-    def _aims(self, own: Array, log_target: Array) -> tuple[Array, Array]:
-        """Return for each draw a few even beliefs, and the best aim over the belief at each."""
-        count = 2 + 3 * self.fineness
-        beyond = _BEYOND_JITTERS * own[:, _JITTER] + 0.01
-        ends = (
-            own[:, _OFFSET] + own[:, _WEIGHT] * end for end in (min(log_target), max(log_target))
-        )
-        beliefs = np.linspace(next(ends) - beyond, next(ends) + beyond, count, axis=1).copy()
-        each, cost = np.repeat(own, count, axis=0).T.copy(), self.cost()
+    def _aims(self, own: Array, log_target: Array) -> AimNodes:
+        """Return for each draw a few beliefs that span the targets', with their best aims."""
+        beyond, cost = _BEYOND_JITTERS * own[:, _JITTER] + 0.01, self.cost()
+        low, high = own[:, _OFFSET] + own[:, _WEIGHT] * [[min(log_target)], [max(log_target)]]
 
-        def costs(target: Array, response: Array, rows: Any) -> Any:
-            values = each[:, rows].astype(target.dtype)
-            parameters = dict(zip(cost.parameters(), values[len(ROWS) :], strict=True))
-            charged = cost.charged(values[_EFFORT], float(own[0, _EXPONENT]), parameters)
-            return charged(target, response)
+        def ratio_at(draws: Indices, beliefs: Array) -> Array:
+            each = own[draws].T.copy()
 
-        shifts = log_shifts(costs, beliefs.ravel(), each[_WIDTH], each[_SIGMA_A], self.fineness)
-        return beliefs, np.exp(shifts).reshape(beliefs.shape)
+            def costs(target: Array, response: Array, rows: Indices) -> Any:
+                values = each[:, rows].astype(target.dtype)
+                parameters = dict(zip(cost.parameters(), values[len(ROWS) :], strict=True))
+                charged = cost.charged(values[_EFFORT], float(own[0, _EXPONENT]), parameters)
+                return charged(target, response)
 
+            return np.exp(log_shifts(costs, beliefs, each[_WIDTH], each[_SIGMA_A], self.fineness))
 
-@compiled
-def _log_aim(beliefs: Array, ratios: Array, belief: float) -> float:
-    """Interpolate by a cubic through the nearest beliefs that have an aim, if the nearest has."""
-    place = (belief - beliefs[0]) / (beliefs[1] - beliefs[0])
-    if isnan(place):
-        return nan
-    first = last = round(min(max(place, 0.0), len(beliefs) - 1.0))
-    for _ in range(3):
-        left = first > 0 and not isnan(ratios[first - 1])
-        right = last < len(beliefs) - 1 and not isnan(ratios[last + 1])
-        if left and (not right or place - first < last - place):
-            first -= 1
-        elif right:
-            last += 1
-    ratio = 0.0
-    for node in range(first, last + 1):
-        term = ratios[node]
-        for other in range(first, last + 1):
-            if other != node:
-                term *= (place - other) / (node - other)
-        ratio += term
-    return belief + log(ratio) if ratio > 0 else nan
+        beliefs = np.linspace(low - beyond, high + beyond, 2 + 3 * self.fineness, axis=1)
+        return aim_nodes(ratio_at, beliefs.copy())
 
 
 @compiled
-def _medians(own: Array, beliefs: Array, ratios: Array, wanted: Array) -> Array:
+def _medians(own: Array, beliefs: Array, ratios: Array, edges: Array, wanted: Array) -> Array:
     result = np.empty(wanted.shape)
     for r in range(len(own)):
-        for i in range(wanted.shape[1]):
-            result[r, i] = _log_aim(beliefs[r], ratios[r], wanted[r, i]) + log(own[r, _GAIN])
+        for i, log_aim in enumerate(log_aims_at(beliefs[r], ratios[r], edges[r], wanted[r])):
+            result[r, i] = log_aim + log(own[r, _GAIN])
     return result
 
 
 @compiled
-def _densities(own: Array, beliefs: Array, ratios: Array, x: Array, y: Array) -> Array:
-    result, aims = np.zeros(y.shape), np.empty(KNOTS)
+def _densities(
+    own: Array, beliefs: Array, ratios: Array, edges: Array, x: Array, y: Array
+) -> Array:
+    result = np.zeros(y.shape)
     for r, row in enumerate(own):
         if np.isfinite(row.sum()) and row[_SIGMA_A] > 0:
-            means = row[_OFFSET] + row[_WEIGHT] * x
+            means, log_gain = row[_OFFSET] + row[_WEIGHT] * x, log(row[_GAIN])
             low, step = knot_places(means, row[_JITTER])
-            for k in range(KNOTS):
-                aims[k] = _log_aim(beliefs[r], ratios[r], low + k * step) + log(row[_GAIN])
-            found = tabled_densities(aims, means, y[r], row[_SIGMA_A], row[_JITTER], row[_LAPSE])
+            knots = log_aims_at(beliefs[r], ratios[r], edges[r], low + step * np.arange(KNOTS))
+            by_edge, side = np.empty((2, 0)), 1 if isinf(edges[r, 0]) else 0
+            if not isinf(edges[r, side]):
+                by_edge = table_by_edge(edges[r, side], (1 - 2 * side) * row[_JITTER])
+            for n, log_aim in enumerate(log_aims_at(beliefs[r], ratios[r], edges[r], by_edge[0])):
+                by_edge[1, n] = log_aim + log_gain
+            noises = (row[_SIGMA_A], row[_JITTER], row[_LAPSE])
+            found = tabled_densities(knots + log_gain, by_edge, means, y[r], *noises)
             for i, density in enumerate(found):
                 result[r, i] = density
     return result

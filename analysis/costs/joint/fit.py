@@ -127,8 +127,7 @@ def fit_jointly(
     jobs = []
     for one in joined:
         levels = {name: one.level_numbers(name) for name in one.changes}
-        experiment = one.first.experiment
-        learned_prior = settings.costs.design_of(experiment).learned_prior
+        learned_prior = settings.costs.design_of(one.first.experiment).learned_prior
         for name, cost in costs.items():
             key = ("costs", *map(str, one.about().values()), model_name(name))
             given = (
@@ -136,7 +135,7 @@ def fit_jointly(
                 one.data(),
                 levels,
                 settings.costs.priors,
-                settings.costs.joint_sigma_p(experiment),
+                settings.costs.assumed_sigma_p,
             )
             call = partial(_fit, *given, settings.sampling, key, learned_prior)
             jobs.append(Job(one.first.participant, key, call))

@@ -63,8 +63,7 @@ def joint_model_of(trials: pd.DataFrame, cost: type[Cost], settings: CostSetting
     [one] = joined
     check_changes(joined, {"": cost})
     levels = {name: one.level_numbers(name) for name in one.changes}
-    experiment = one.first.experiment
-    perception = (settings.joint_sigma_p(experiment), settings.design_of(experiment).learned_prior)
+    perception = (settings.assumed_sigma_p, settings.design_of(one.first.experiment).learned_prior)
     variant = JointVariant.of(cost, len(one.cells), levels, settings.priors, *perception)
     coords = {f"{name}_level": list(dict.fromkeys(one.levels(name))) for name in levels}
     return joint_model(variant, one.data(), coords)

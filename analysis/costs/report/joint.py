@@ -197,6 +197,8 @@ def _estimates_table(lead: str, fits: Sequence[JointFit], cost: str) -> ReportTa
     )
     if not any(name.startswith("σp") for name in table):
         note += " The perceptual noise was assumed, so σa stands for all the other noise."
+    elif "sigma_p" not in fits[0].series.changes:
+        note += " One level of perceptual noise shows little more than the total of σa and σp."
     title = f"{lead}Each person, if the cost is {cost}"
     return ReportTable(
         title, list(table), table.to_numpy().tolist(), note, len(table) > _LONG_TABLE
