@@ -47,13 +47,12 @@ def recoveries(seed, design):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--people", type=int, default=20)
-    rows = []
-    for seed in range(parser.parse_args().people):
+    parser.add_argument("--people", type=int, default=100)
+    rows, people = [], parser.parse_args().people
+    for seed in range(people):
         rows += [row for design in DESIGNS for row in recoveries(seed, design)]
-        table = pd.DataFrame(rows).groupby(["parameter", "design"])
-        counts = dict.fromkeys(("covers", "withheld", "passes"), "sum")
-        print(
-            f"After {seed + 1} people:\n{table.agg(counts | {'width': 'median'}).round(3)}",
-            flush=True,
-        )
+        if (seed + 1) % 20 == 0 or seed + 1 == people:
+            table = pd.DataFrame(rows).groupby(["parameter", "design"])
+            counts = dict.fromkeys(("covers", "withheld", "passes"), "sum")
+            summary = table.agg(counts | {"width": "median"}).round(3)
+            print(f"After {seed + 1} people:\n{summary}", flush=True)
