@@ -1,9 +1,8 @@
-"""What a frame of each task costs at 1080p in the real window, beside an empty frame.
+"""What a frame of each task costs in the real window, on this PC's screen, beside an empty frame.
 
 Give the number of trials as an argument; the default is 20.
 """
 
-import os
 import sys
 import tempfile
 import time
@@ -20,7 +19,6 @@ from belieflab.session.frontends.screen import ScreenFrontend
 from belieflab.session.scenes.scene import Clip, Scene
 from belieflab.study.folder import Study
 from belieflab.study.simulation import simulate
-from tests.support.desktop import xvfb
 
 TASKS = ("puck-keyboard", "s2afc", "moa", "d2afc")
 FIRST_TRIAL, FRAMES = 60, 30
@@ -37,11 +35,14 @@ def clips_of(task: str, trials: int) -> list[Clip]:
 
 def frame_times_ms(frontend: ScreenFrontend, clips: list[Clip]) -> np.ndarray:
     """Return a row for each trial. Its first frame is drawn before the trial's onset."""
+    from pyglet import gl  # PsychoPy must set pyglet up first.
+
     times_ms = np.zeros((len(clips), FRAMES))
     for row, clip in zip(times_ms, clips, strict=True):
         for frame, time_s in enumerate(np.linspace(0.4, 0.6, FRAMES) * clip.duration_s):
             start_s = time.perf_counter()
             frontend.show(clip.scene_at(time_s))
+            gl.glFinish()
             row[frame] = 1000 * (time.perf_counter() - start_s)
     return times_ms
 
@@ -50,7 +51,10 @@ def main(trials: int) -> None:
     tasks = {"empty": [Clip.still(Scene(), 1.0)] * trials} | {t: clips_of(t, trials) for t in TASKS}
     lengths = {"width_m": 0.615, "height_m": 0.346, "eye_distance_m": 0.45}
     screen = load_rig().screen.model_copy(update=lengths)
-    with closing(Window(screen)) as window:
+    with closing(Window(screen, paced=False)) as window:
+        from pyglet.gl import gl_info
+
+        print(f"{gl_info.get_renderer()}, {window.size_px[0]} x {window.size_px[1]} pixels")
         frontend, empty_ms = ScreenFrontend(window, screen), None
         for task, clips in tasks.items():
             frame_times_ms(frontend, clips)  # Textures load before a session's first trial.
@@ -64,6 +68,4 @@ def main(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    with xvfb((1920, 1080)) as desktop:
-        os.environ["DISPLAY"] = desktop.display
-        main(int(sys.argv[1]) if sys.argv[1:] else 20)
+    main(int(sys.argv[1]) if sys.argv[1:] else 20)
