@@ -10,7 +10,7 @@ A cost's kinks lie across z, which therefore gets many nodes, and c few.
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ _FARTHEST = np.log(1000)
 _LEAST_SIGMA = 1e-4
 _MOST_AT_THE_EDGE = 1e-4
 _ROUNDING = 1e-11
+_MOST_RIPPLE = 1e-3
 _STENCIL = np.linspace(-1, 1, 7)
 _CANDIDATES, _ZOOMS = 4, 20
 
@@ -46,6 +47,11 @@ class _Quadrature:
 
 
 _COARSE, _FINE = _Quadrature.of(48, 6), _Quadrature.of(600, 16)
+_ANGLES = np.pi * (np.arange(20_000) + 0.5) / 20_000
+_FOR_STEPS = replace(
+    _FINE, across=(1 - np.cos(_ANGLES)) / 2, across_weights=np.sin(_ANGLES) * _ANGLES[0]
+)
+"""A step in a cost, as between a hit and a miss, makes the fine quadrature ripple."""
 
 
 def best_aim(
@@ -77,6 +83,8 @@ def best_aim(
     >>> best_aim(lambda target, response: abs(response - target), [1, 2], 0.2, 0.1).round(3)
     array([0.99, 1.98])
     """
+    if getattr(getattr(cost, "__code__", None), "co_varnames", ())[:2] == ("response", "target"):
+        raise UserError("A cost takes the target first: write cost(target, response).")
     aims = aims_or_nan(cost, median, sigma_belief, sigma_action)
     if missing := int(np.isnan(aims).sum()):
         warnings.warn(
@@ -144,10 +152,10 @@ class _Decision:
             side.append(side[-1] + max(self._s / 6, side[-1] / 20))
         return np.concatenate([-np.array(side[:0:-1]), side])
 
-    def _refine(self, shift: float, half: float) -> float:
+    def _refine(self, shift: float, half: float, rule: _Quadrature = _FINE) -> float:
         """Close in on a minimum. NaN if it was only the ripple of the coarse quadrature."""
         for _ in range(_ZOOMS):
-            terms = self._terms(shift + half * _STENCIL, _FINE)
+            terms = self._terms(shift + half * _STENCIL, rule)
             costs = terms.sum(axis=1)
             best = int(costs.argmin())
             if not np.ptp(costs) > _ROUNDING * abs(costs[best]) or abs(shift) > _FARTHEST:
@@ -161,6 +169,8 @@ class _Decision:
             else:
                 # A smooth curve through all points evens out what a kink does to the quadrature.
                 curve = np.polynomial.Polynomial.fit(_STENCIL, costs, 4)
+                if rule is _FINE and np.std(costs - curve(_STENCIL)) > _MOST_RIPPLE * np.ptp(costs):
+                    return self._refine(shift, self._s / 3, _FOR_STEPS)
                 places, values = curve.linspace(2001)
                 return float(shift + half * places[values.argmin()])
         return np.nan

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import brentq
+from scipy.optimize import brentq, minimize_scalar
 from scipy.special import ndtr, ndtri
 
 from belieflab.analysis.costs import best_aim, cost_function, optimal_aim
@@ -54,6 +54,18 @@ def test_brute_force(name):
     np.testing.assert_allclose(best_aim(COSTS[name], *np.transpose(cases)), expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize("radius", [0.01, 0.02, 0.05, 0.2])
+def test_a_cost_that_only_tells_hits_from_misses(radius):
+    x = np.linspace(-7, 7, 2001)
+    near, far = (np.log(np.exp(0.1 * x) + side * radius) for side in (-1, 1))
+
+    def misses(aim):
+        return -np.exp(-(x**2) / 2) @ (ndtr((far - aim) / 0.2) - ndtr((near - aim) / 0.2))
+
+    found = best_aim(lambda target, response: 1.0 * (abs(response - target) > radius), 1, 0.1, 0.2)
+    assert found == pytest.approx(np.exp(minimize_scalar(misses, (-0.1, 0.1)).x), rel=1e-3)
+
+
 def test_the_lowest_of_two_minima_is_taken_and_shapes_broadcast():
     def two_holes(target, response):
         errors = np.log(response / target)
@@ -83,6 +95,8 @@ def test_wrong_arguments_are_named():
             best_aim(COSTS["quadratic"], *arguments)
     with pytest.raises(UserError, match="not a number"):
         best_aim(lambda target, response: np.sqrt(response - target), 1, 0.1, 0.1)
+    with pytest.raises(UserError, match="target first"):
+        best_aim(lambda response, target: np.maximum(response - target, 0), 1, 0.1, 0.1)
     with pytest.raises(UserError, match="takes: steepness"):
         cost_function("linex")
 
