@@ -38,7 +38,7 @@ def load_settings(
     """
     values, origins, folder = tomllib.loads(defaults or default_text(name)), [], Path()
     if path is not None:
-        values = merge_tables(values, read_toml(Path(path)), (*model.replaced_whole, "factors"))
+        values = merge_tables(values, read_toml(Path(path)), model.replaced_whole)
         folder = Path(path).parent
         origins.append(str(path))
     if overrides:
@@ -137,7 +137,8 @@ def _parse_value(text: str, wanted: Any) -> Any:
     except ValueError:
         value = None
     if wanted is str:
-        return value if isinstance(value, str) else text
+        # Some settings take a text or a table.
+        return value if isinstance(value, str) or (isinstance(value, dict) and value) else text
     item_type = _type_at(wanted, ["any item"])
     unquoted_names = item_type is str and not {'"', "'"} & set(text) and value != []
     if text.startswith("[") and text.endswith("]") and (value is None or unquoted_names):

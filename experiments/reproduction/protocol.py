@@ -24,16 +24,17 @@ class ReproductionProtocol(Protocol):
     """How many trials count, at each combination of levels."""
     practice_trials: int = 8
     """At each combination of levels. They open a block, and show the movement as it is made."""
-    break_every: int = 50
     gap_s: float = 0.2
     distances: Range = (0.11, 0.44)
     """The nearest and the farthest target, in screen heights. Their logs are evenly spread."""
     screen_aspect: Annotated[Positive, Field(ge=0.5, le=4)] = _USUAL_ASPECT
     """Width over height of the study's narrowest screen. Wider ones show the same layout."""
     way_per_distance: Positive = 1.0
-    """How far the hidden pointer, and so the hand, must go for one unit of distance."""
+    """How far the hidden pointer, and so the hand, must go for one unit of distance.
+    The levels of the factor effort set their own."""
     dots: Annotated[Count, Field(le=100)] = 1
-    """One dot is a sharp mark. More are a cloud around the target."""
+    """One dot is a sharp mark. More are a cloud around the target.
+    The levels of the factor noise set their own."""
     dot_spread: Annotated[NonNegative, Field(le=0.6)] = 0.5
     """The SD of a cloud's dots, as a share of the distance."""
     flash_s: Annotated[Positive, Field(le=0.5)] = 0.3

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic_core import to_jsonable_python
 
@@ -149,8 +150,16 @@ def given_values(
     model: type[BaseModel], path: Path | None, overrides: Sequence[str]
 ) -> dict[str, Any]:
     """Lay a file, and then ``KEY=VALUE`` pairs, over the defaults."""
-    values = merge_tables(_defaults(model), read_toml(path) if path else {}, ["factors"])
-    return apply_pairs(values, overrides, "--set")
+    defaults, written = _defaults(model), read_toml(path) if path else {}
+    if isinstance(factors := written.get("factors"), dict):
+        # A factor that says how it varies is written out whole. The task's other factors stay.
+        for name in (n for n, one in factors.items() if isinstance(one, dict) and "varies" in one):
+            if name in defaults["factors"]:
+                defaults["factors"][name] = {}
+    values = apply_pairs(merge_tables(defaults, written), overrides, "--set")
+    if isinstance(factors := values["factors"], dict):
+        values["factors"] = {name: one for name, one in factors.items() if one is not False}
+    return values
 
 
 def commented_defaults(model: type[BaseModel], title: str) -> str:
@@ -163,6 +172,22 @@ def commented_defaults(model: type[BaseModel], title: str) -> str:
             meaning = model.model_fields[name].description or ""
             value = "..." if defaults.get(name) is None else inline_toml(defaults[name]).as_string()
             lines += ["", *(f"## {line}" for line in meaning.splitlines()), f"# {name} = {value}"]
+    for name, factor in defaults["factors"].items():
+        lines += [
+            "",
+            f"## To do without this factor, write factors.{name} = false above all tables.",
+            f"# [factors.{name}]",
+            f'# varies = "{factor["varies"]}"',
+            *(
+                f"# levels.{tomlkit.key(level).as_string()} = {inline_toml(changes).as_string()}"
+                for level, changes in factor["levels"].items()
+            ),
+            *(
+                f"# {option} = {inline_toml(value).as_string()}"
+                for option, value in factor.items()
+                if value and option not in ("varies", "levels")
+            ),
+        ]
     return "\n".join(lines) + "\n"
 
 

@@ -14,7 +14,7 @@ from belieflab.records import load_paths, load_trials
 from belieflab.records.session import read_session
 from belieflab.session.replay import session_clips
 from belieflab.study.headers import trial_experiment
-from tests.support.commands import each, refusal, simulated_task
+from tests.support.commands import each, refusal, simulated_task, succeeds
 from tests.support.own_tasks import RIG
 
 START_PX, GREEN, ORANGE = (208, 360), (47, 208, 138), (255, 159, 48)
@@ -130,3 +130,34 @@ def test_a_narrow_screen_is_refused_with_the_settings_that_fit_it(size_px):
     half_width = size_px[0] / size_px[1] / 2
     assert -half_width < start.at[0] - start.radius
     assert start.at[0] + 1.9 * 1.6 * protocol.distances[1] < half_width
+
+
+GROUP = '[factors.group]\nvaries = "between"\nlevels = ["a", "b"]\n'
+OTHER_MICE = '[factors.effort]\nvaries = "block"\nlevels.x = {}\nlevels.y = {}\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "factors", "ways"),
+    [
+        (GROUP, ["effort", "noise", "group"], [0.4, 1.6]),
+        (OTHER_MICE, ["effort", "noise"], [1]),
+        ("factors.effort.levels.heavy.way_per_distance = 1.2", ["effort", "noise"], [0.4, 1.2]),
+        ("factors.noise = false\n" + GROUP, ["effort", "group"], [0.4, 1.6]),
+    ],
+)
+def test_a_protocol_file_changes_only_the_factors_that_it_names(text, factors, ways):
+    Path("mine.toml").write_text(text, encoding="utf-8")
+    protocol = Reproduction.load_protocol(Path("mine.toml"), [])
+    assert (list(protocol.factors), protocol.ways_per_distance) == (factors, ways)
+
+
+def test_a_new_studys_protocol_shows_the_factors_ready_to_edit():
+    succeeds("init", ".", "--task", "reproduction")
+    path = Path("protocols/reproduction.toml")
+    settings, start, factors = path.read_text(encoding="utf-8").partition("# [factors.")
+    edited = re.sub("(?m)^# ", "", start + factors).replace("1.6", "1.3")
+    path.write_text(settings + edited, encoding="utf-8")
+    expected = Reproduction.load_protocol(
+        None, ["factors.effort.levels.heavy.way_per_distance=1.3"]
+    )
+    assert Reproduction.load_protocol(path, []) == expected
