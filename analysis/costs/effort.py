@@ -71,10 +71,11 @@ def _against_rivals(fits: Sequence[SeriesFit]) -> str:
     known = log_bfs[np.isfinite(log_bfs).all(axis=1)]
     if not len(known):
         return "The fits that would weigh it against its rivals are withheld."
+    # A lead over the gain alone says nothing: any cost model has it where responses are on target.
     over_none, over_gain = (known > _CLEAR_LOG_BF).T
     text = (
         f"Effort is clearly (Bayes factor over 10) ahead of no effort in {over_none.sum()} of "
-        f"{len(known)}, and of a plain gain in {over_gain.sum()}."
+        f"{len(known)}, and also of a plain gain in {(over_none & over_gain).sum()}."
     )
     if missing := len(fits) - len(known):
         text += f" Withheld fits: {missing}"

@@ -35,7 +35,11 @@ from belieflab.analysis.costs.joint.cells import (
     unjoined_factors,
     wants_joint_fit,
 )
-from belieflab.analysis.costs.joint.claims import contrast_rows, varied_effort_claims
+from belieflab.analysis.costs.joint.claims import (
+    contrast_rows,
+    varied_effort_claims,
+    without_varied_effort,
+)
 from belieflab.analysis.costs.joint.fit import JointFit, cost_comparisons, fit_jointly, model_name
 from belieflab.analysis.costs.joint.functions import find_cost
 from belieflab.analysis.costs.series import Series, by_task, split_into_series
@@ -115,7 +119,9 @@ def analyze_costs(
     joined = []
     for of_task in by_task(series).values():
         left_out += unjoined_factors(of_task, costs)
-        joined += [one for one in join(of_task, costs) if wants_joint_fit(one, costs)]
+        people = join(of_task, costs)
+        left_out += without_varied_effort(people, of_task)
+        joined += [one for one in people if wants_joint_fit(one, costs)]
     check_changes(joined, functions)
     spanned = {id(cell) for one in joined if one.spanned for cell in one.cells}
     fits, withheld, unconverged = _fit_all(series, spanned, settings, progress)

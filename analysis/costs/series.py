@@ -294,10 +294,16 @@ def _effort(trials: pd.DataFrame, experiment: str, settings: CostSettings) -> pd
     column = settings.design_of(experiment).effort
     if not isinstance(column, str) or (experiment == PUCKS and column not in trials):
         return np.nan
-    if column not in trials:
+    if column not in trials or trials[column].isna().all():
+        remedy = suggest(column, list(trials.select_dtypes("number").dropna(axis=1, how="all")))
+        if experiment == PRODUCTION and "source" in trials:
+            remedy = (
+                "Import the table again with --replace --column effort_spent=YOURS, and write "
+                'effort = "effort_spent".'
+            )
         raise UserError(
             f"costs.joint.{experiment}.effort names the column '{column}', which the trials lack. "
-            f"{suggest(column, list(trials.dropna(axis=1, how='all')))}"
+            + remedy
         )
     return pd.to_numeric(trials[column], errors="coerce").astype(float)
 

@@ -99,11 +99,11 @@ def effect_text(effect: Row) -> str:
     if isnan(effect["mean"]):
         return f"No estimate: {effect['problem']}."
     only = f", only with {effect['only']}" if effect["only"] else ""
+    units = "" if effect["scale"] == "identity" else f" in {effect['scale']} units"
     if isnan(effect["lower"]):
-        return f"In these people {effect['mean']:z.3g}{only}. No interval: {effect['problem']}."
-    text = "By {mean:z.3g} [{lower:z.3g}, {upper:z.3g}]".format(**effect)
-    if effect["scale"] != "identity":
-        text += f" in {effect['scale']} units"
+        size = f"{effect['mean']:z.3g}{units}{only}"
+        return f"In these people {size}. No interval: {effect['problem']}."
+    text = "By {mean:z.3g} [{lower:z.3g}, {upper:z.3g}]".format(**effect) + units
     if effect["scale"] == "log" and effect["upper"] < _LARGEST_LOG:
         changes = (100 * expm1(effect[name]) for name in ("mean", "lower", "upper"))
         text += ", or {:+z.3g}% [{:+z.3g}%, {:+z.3g}%]".format(*changes)

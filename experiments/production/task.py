@@ -15,6 +15,9 @@ class ProductionTrial(Trial):
     response: float | None = columns.response(
         "The magnitude that was produced, in the same unit.", default=None
     )
+    effort_spent: float | None = columns.column(
+        "What the response took, such as work or force, in any one unit.", default=None
+    )
 
 
 class ProductionImport(ImportKind):

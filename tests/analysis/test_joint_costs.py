@@ -20,7 +20,7 @@ from belieflab.analysis.costs import (
 )
 from belieflab.analysis.costs.fit import variants
 from belieflab.analysis.costs.joint.cells import join
-from belieflab.analysis.costs.joint.claims import contrasts, judge
+from belieflab.analysis.costs.joint.claims import contrasts, judge, without_varied_effort
 from belieflab.analysis.costs.report.text import costs_section
 from belieflab.analysis.costs.series import split_into_series
 from belieflab.analysis.libraries import pm, pytensor
@@ -149,10 +149,11 @@ def test_a_cost_in_the_study_folder_is_fitted_and_cached(monkeypatch):
         TRUTH | {"alpha": 1.0}, cells=[("light", "sharp"), ("heavy", "sharp")], trials=50
     )
     table.drop(columns="experiment").assign(participant="P1").to_csv("table.csv", index=False)
-    succeeds("import", "table.csv", "--as", "production", "--factor", "load=effort")
+    columns = ("--factor", "load=effort", "--column", "effort_spent=way")
+    succeeds("import", "table.csv", "--as", "production", *columns)
     Path("analysis.toml").write_text(
         '[costs]\nfunctions = ["own"]\nsigma_p = 0.08\n[costs.joint.production]\n'
-        'changes = { load = ["effort"] }\neffort = { light = 1, heavy = 4 }\n',
+        'changes = { load = ["effort"] }\neffort = "effort_spent"\n',
         encoding="utf-8",
     )
     assert "Withheld" not in succeeds("analyze", "--out", "out")
@@ -171,6 +172,8 @@ def test_a_cost_in_the_study_folder_is_fitted_and_cached(monkeypatch):
         ("def cost", "def costs", "needs a method cost"),
         ("weight", "lapse", "Rename yours"),
         ("class Own(Cost):", "class Own(Cost)", r"own.py, line 5"),
+        ("* effort", "* efort", r"own.py, line 10: NameError: name 'efort' is not defined$"),
+        ("abs(response - target)", "abs(response - target).mean()", "one cost for each pair"),
     ],
 )
 def test_mistakes_in_a_cost_are_named(old, new, cause, monkeypatch):
@@ -193,6 +196,31 @@ def test_mistakes_in_a_cost_are_named(old, new, cause, monkeypatch):
 def test_mistakes_in_the_settings_are_named(pair, cause):
     with pytest.raises(UserError, match=cause):
         analyze_costs(person(trials=20).assign(target=0.22), settings(pair))
+
+
+def test_efforts_by_level_can_be_set_in_any_letter_case():
+    [one] = joined(person(trials=20), "joint.reproduction.effort={ Light = 1, HEAVY = 5 }")
+    assert set(one.effort_weights) == {0.2, 1}
+
+
+def test_one_persons_effort_in_another_unit_is_refused():
+    first, second = (person(seed=n, trials=20).assign(participant=f"P{n}") for n in (1, 2))
+    with pytest.raises(UserError, match=r"times as much 'way' for P2.*one unit"):
+        joined(pd.concat([first, second.assign(way=100 * second.way)]))
+
+
+def test_someone_with_only_one_effort_is_named():
+    whole, light = person(trials=20), person(trials=20).query("effort == 'light'")
+    people = joined(pd.concat([whole.assign(participant="P1"), light.assign(participant="P2")]))
+    [note] = without_varied_effort(people, [cell for one in people for cell in one.cells])
+    assert note.startswith("P2, from the claim")
+
+
+@pytest.mark.slow
+def test_a_cost_without_a_minimum_is_withheld_for_that_reason(monkeypatch):
+    write_cost(OWN_COST.replace("abs(response - target)", "response - target"), monkeypatch)
+    result = analyze_costs(person(trials=20), settings('functions=["own"]'))
+    assert "no interior minimum" in result.unconverged[0]
 
 
 def test_a_table_from_load_trials_is_read_by_its_roles():

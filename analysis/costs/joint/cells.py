@@ -12,8 +12,10 @@ from belieflab.analysis.costs.settings import CostSettings, JointDesign
 from belieflab.analysis.grid import Array
 from belieflab.analysis.results import Row
 from belieflab.configs.errors import UserError, suggest
+from belieflab.configs.words import listed
 
 _EXPONENTS = (0.1, 5.0)
+_MOST_EFFORT_RATIO = 8
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,9 @@ def unjoined_factors(series: Sequence[Series], settings: CostSettings) -> list[s
     for name in settings.design_of(first.experiment).changes:
         lead = f"{first.task}: one model over the levels of '{name}'."
         if name not in first.levels:
-            notes.append(f"{lead} The trials have no such factor. {suggest(name, first.levels)}")
+            known = [factor for factor, level in first.levels.items() if level]
+            remedy = f" Name yours in costs.joint.{first.experiment}.changes: {listed(known)}."
+            notes.append(f"{lead} The trials have no such factor.{remedy if known else ''}")
         elif name in first.fixed and len({one.levels[name] for one in series}) > 1:
             notes.append(f"{lead} It varies between people or visits, so each has its own fits.")
     return notes
@@ -134,16 +138,36 @@ def _effort_law(series: Sequence[Series], design: JointDesign) -> tuple[float, d
     """
     if isinstance(design.effort, Mapping):
         [factor] = design.factors_changing("effort")
+        efforts = {level.casefold(): effort for level, effort in design.effort.items()}
         levels = [one.levels.get(factor, "") for one in series]
-        for level in set(levels) - {*design.effort, ""}:
-            raise UserError(f"costs.joint.{series[0].experiment}.effort lacks the level '{level}'.")
-        exponent, weights = 1.0, np.array([design.effort.get(level, 1.0) for level in levels])
+        for level in (level for level in levels if level and level.casefold() not in efforts):
+            raise UserError(
+                f"costs.joint.{series[0].experiment}.effort lacks the level '{level}'. "
+                f"It has {listed(design.effort, 'and')}."
+            )
+        exponent, weights = 1.0, np.array([efforts.get(one.casefold(), 1.0) for one in levels])
     elif all(np.isnan(one.effort).all() for one in series):
         exponent, weights = 1.0, np.ones(len(series))
     else:
         exponent, weights = _fitted_law(series, str(design.effort))
+        _check_one_unit(series, weights, design)
     weights = weights / float(f"{weights.max():.2g}")
     return exponent, dict(zip(map(id, series), weights.tolist(), strict=True))
+
+
+def _check_one_unit(series: Sequence[Series], weights: Array, design: JointDesign) -> None:
+    """All weights share one scale, so one person's millijoules would make the others' vanish."""
+    factors = design.factors_changing("effort")
+    levels = np.array([str([one.matched.get(name) for name in factors]) for one in series])
+    for level in np.unique(levels):
+        own = np.flatnonzero(levels == level)
+        least, most = own[weights[own].argsort()[[0, -1]]]
+        if (ratio := weights[most] / weights[least]) > _MOST_EFFORT_RATIO:
+            raise UserError(
+                f"The same response takes {ratio:.3g} times as much '{design.effort}' for "
+                f"{series[most].label} as for {series[least].label}. Give all efforts in one unit. "
+                "If people really differ so much, divide each one's by their own usual effort."
+            )
 
 
 def _fitted_law(series: Sequence[Series], column: str) -> tuple[float, Array]:

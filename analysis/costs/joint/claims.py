@@ -117,7 +117,10 @@ def judge(table: pd.DataFrame, withheld: int = 0) -> tuple[Verdict, str]:
         return "supported", f"No miscalibration explains that {_OFFSET_MARK}{also}."
     if widens and not overshoots:
         return "supported", f"No miscalibration explains that {_NOISE_MARK}. {_MIMICS}"
-    remedy = "More people, or a larger difference in noise, would decide."
+    remedy = (
+        "More people, or a larger difference in noise, would decide, unless effort shortens all "
+        "responses by one factor, as under the cost quadratic-effort."
+    )
     if overshoots:
         remedy = (
             "These people are miscalibrated, for they overshoot at the least effort. More practice "
@@ -143,6 +146,16 @@ def _clearly(values: pd.Series, withheld: int, one_sided: bool) -> Verdict:
         return "supported" if clear else "open"
 
     return despite_withheld(decide, known, missing, [-max(map(abs, known), default=0.0)])
+
+
+def without_varied_effort(joined: Sequence[JointSeries], series: Sequence[Series]) -> list[str]:
+    """Name those of one task whom the claim lacks."""
+    if not (counted := {one.first.participant for one in joined if varies_effort(one)}):
+        return []
+    return [
+        f"{who}, from the claim about effort: they have enough trials at only one effort."
+        for who in sorted({one.participant for one in series} - counted)
+    ]
 
 
 def by_group(fits: Sequence[JointFit]) -> dict[tuple[str, ...], list[JointFit]]:

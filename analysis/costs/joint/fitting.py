@@ -52,11 +52,13 @@ def fit_cost(
         del fitted.posterior["median_log_response"]
         draws = {name: np.atleast_3d(own.to_numpy()) for name, own in fitted.posterior.items()}
         by_trial = _by_trial(variant, draws, data)
-        if (error := _error_of_aims(cost, by_trial, medians, data)) < _MOST_ERROR:
+        if not (error := _error_of_aims(cost, by_trial, medians, data)) >= _MOST_ERROR:
             break
     problem, rows = convergence_problem(fitted), estimate_rows(fitted)
     if not error < _MOST_ERROR:
         problem = "this cost is too rough or too steep for its aims to be computed in a fit"
+        if np.isnan(error):
+            problem = "for most targets, this cost's expectation has no interior minimum"
         rows = [row | WITHHELD for row in rows]
     evidences = fitted.sample_stats["log_marginal_likelihood"].to_numpy()
     has_aim = np.isfinite(medians).mean(axis=0) > 0.5
@@ -95,8 +97,11 @@ def _belief(values: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
 def _error_of_aims(
     cost: type[Cost], by_trial: dict[str, Array], medians: Array, data: dict[str, Any]
 ) -> float:
-    """Hold the aims against `best_aim`, for a few draws and three targets of each cell."""
-    errors, x = [], data["log_target"]
+    """Hold the aims against `best_aim`, for a few draws and three targets of each cell.
+
+    It is NaN if most have no best aim.
+    """
+    errors, aims, x = [], [], data["log_target"]
     for cell, effort in enumerate(data["effort_weight"]):
         own = np.flatnonzero(data["cell_of_trial"] == cell)
         trials = own[np.argsort(x[own])][[len(own) // 10, len(own) // 2, -1 - len(own) // 10]]
@@ -109,5 +114,8 @@ def _error_of_aims(
             exact = at["gain"] * aims_or_nan(function, beliefs, belief["width"], at["sigma_a"])
             noise = np.hypot(belief["width"], at["sigma_a"])
             errors += list((medians[draw, trials] - np.log(exact)) / noise)
+            aims += list(exact)
+    if np.isnan(aims).mean() >= 0.5:
+        return np.nan
     known = np.array(errors)[np.isfinite(errors)]
     return float(np.sqrt(np.mean(known**2))) if 2 * len(known) > len(errors) else np.inf

@@ -9,7 +9,7 @@ import numpy as np
 
 from belieflab.analysis.costs.settings import CostPriors
 from belieflab.configs.errors import UserError, suggest
-from belieflab.configs.plugins import Plugins
+from belieflab.configs.plugins import Plugins, naming_mistakes
 
 _GIVEN = ("target", "response", "effort")
 SHARED_PARAMETERS = ("sigma_a", "sigma_p", "log_prior_shift", "prior_sigma", "lapse", "gain")
@@ -202,7 +202,25 @@ def find_cost(name: str) -> type[Cost]:
         raise UserError(f"{lead} needs a method cost(self, target, response).")
     for taken in set(kind.parameters()) & set(SHARED_PARAMETERS):
         raise UserError(f"{lead} has a parameter '{taken}', as the model has. Rename yours.")
+    with naming_mistakes(), np.errstate(all="ignore"):
+        _rehearse(kind, lead)
     return kind
+
+
+def _rehearse(kind: type[Cost], lead: str) -> None:
+    """Meet a mistake in the formula here, and not deep inside a fit."""
+    targets, responses = np.array([[0.7, 1.0, 1.6], [0.9, 0.6, 1.5]])
+
+    def costs(count: int) -> Any:
+        parameters = dict.fromkeys(kind.parameters(), np.full(count, 0.7))
+        return kind().charged(1.0, 1.0, parameters)(targets[:count], responses[:count])
+
+    three, two = costs(3), costs(2)
+    if np.shape(three) != (3,) or not np.allclose(three[:2], two, equal_nan=True):
+        raise UserError(
+            f"{lead} must return one cost for each pair of target and response. Take no mean or "
+            "sum: belieflab works out the expectation."
+        )
 
 
 @lru_cache(maxsize=64)

@@ -91,10 +91,13 @@ def joint_findings(fits: Sequence[JointFit]) -> Iterator[Headline]:
             for factor in series.spanned
         ]
         text = f"They share all parameters, except that {listed(changes, 'and')}. "
-        text += joint_check(fits)[1]
+        if not by_group(fits):  # Otherwise the claim has this check.
+            text += f"{joint_check(fits)[1]} "
         if "gain" not in series.changes:
-            text += " Its estimates hold only if nobody is miscalibrated, which they cannot show."
-        yield Headline(f"One model spans each person's {len(series.cells)} conditions.", text)
+            text += "Its estimates hold only if nobody is miscalibrated, which they cannot show."
+        is_even = all(len(fit.series.cells) == len(series.cells) for fit in fits)
+        count = f"{len(series.cells)} conditions" if is_even else "conditions, as many as they have"
+        yield Headline(f"One model spans each person's {count}.", text.strip())
     if len(names) > 1:
         best, *others = names
         ties = [name for name in others if not clearly_ahead(fits, best, name)]

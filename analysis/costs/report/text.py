@@ -121,6 +121,11 @@ def _undershoots(fits: Sequence[SeriesFit]) -> Iterator[Headline]:
         relative = np.mean([relative_errors(fit.series).mean() for fit in own])
         where = f" ({level})" if level else ""
         size = f"The mean error is {relative:+z.1%} of the target."
+        if relative * (plain := np.mean([error["value"] for error in means])) < 0:
+            size = (
+                f"The mean error is {plain:+.2g} in the table's unit. As a share of each target it "
+                f"is {relative:+z.1%}, since short targets then count for more."
+            )
         if len(own) == 1:
             how = "undershoots" if under else "overshoots" if over else "is not clearly off target"
             yield Headline(f"{own[0].series.participant} {how} on average{where}.", size)
