@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 from typing import Protocol as Interface
 
+from belieflab.configs.devices import Device
 from belieflab.configs.errors import UserError
 from belieflab.configs.factors import Levels, cell_label, crossed, varying
 from belieflab.configs.files import read_text
@@ -223,6 +224,13 @@ class ExperimentProfile(TaskKind, ABC, Generic[ProtocolT]):
     def rig_needs(self, rig: Rig) -> Needs:
         """Return what must be opened and loaded before the first trial."""
         return Needs(self.protocol.devices(), self.surroundings(rig), texts=self.texts)
+
+    def device_checks(self, device: Device) -> Mapping[str, Callable[[FrameLoop], str]]:
+        """Return this task's own tests of a device, by name, for ``belieflab check``.
+
+        Each returns what it found, or raises a `UserError`.
+        """
+        return {}
 
     def surroundings(self, rig: Rig | None) -> World:
         """Return what someone in a headset has around them while they read."""

@@ -1,6 +1,6 @@
 """Walking to a moving target: the experiment that Straub and Rothkopf (2024) ask for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import radians
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from belieflab.configs.devices import Device
 from belieflab.configs.rig import Rig
 from belieflab.experiments.interception_walk.course import Floor, WalkLog, summary_of
 from belieflab.experiments.interception_walk.hall import BLUE, Hall, post, seen_from, with_gauge
@@ -17,7 +18,8 @@ from belieflab.experiments.interception_walk.observer import WalkObserver, draw_
 from belieflab.experiments.interception_walk.protocol import WalkProtocol
 from belieflab.experiments.interception_walk.quality import WalkChecks
 from belieflab.experiments.interception_walk.records import WalkResponse, WalkStimulus, WalkTrial
-from belieflab.experiments.interception_walk.steering import steer
+from belieflab.experiments.interception_walk.safety import fit_into
+from belieflab.experiments.interception_walk.steering import check_screen, steer
 from belieflab.experiments.interception_walk.walking import HINTS, LOST, WalkInVr
 from belieflab.records.motion.recording import Recording
 from belieflab.records.random_stream import RandomStream
@@ -147,6 +149,18 @@ class InterceptionWalk(Experiment[WalkProtocol, WalkStimulus, WalkResponse, Walk
             slow_scenes=scenes,
             experimenter_note="Clear the play area, and walk along with the cable.",
         )
+
+    def check_rig(self, rig: Rig) -> None:
+        if self.protocol.display == "screen":
+            check_screen(rig.screen)
+
+    def device_checks(self, device: Device) -> Mapping[str, Callable[[FrameLoop], str]]:
+        return {"play area": self._check_play_area} if device == "headset" else {}
+
+    def _check_play_area(self, loop: FrameLoop) -> str:
+        assert loop.devices.headset
+        fit_into(area := loop.devices.headset.play_area(), self.protocol.play_area())
+        return "It is {:.1f} by {:.1f} m, which is enough.".format(*area.size_m)
 
     def align(self, loop: FrameLoop) -> dict[str, Any]:
         """Refuse a play area that is too small, or else put the hall in its middle."""

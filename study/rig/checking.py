@@ -1,8 +1,9 @@
 """Testing a rig before anyone is in the chair. One failure does not hide the others."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from belieflab.configs.devices import Device
@@ -63,7 +64,8 @@ def check_rig(
         if device == "headset":  # Its frames are timed with the task's own room.
             worn = next(own for own in levels if device in own.devices())
             needs = replace(needs, surroundings=trial_experiment(worn).surroundings(rig))
-        yield from _test_in_frame_loop(rig, needs, local_devices, _DEVICE_TESTS[device])
+        tests = {**_tests_of_task(levels, device), **_DEVICE_TESTS[device]}
+        yield from _test_in_frame_loop(rig, needs, local_devices, tests)
     keys = {"key timing": full_checks.key_timing}
     if not levels or not all(own.devices() for own in levels):
         screen = {"scaling": full_checks.scaling, "refresh rate": full_checks.refresh_rate}
@@ -74,6 +76,18 @@ def check_rig(
     if markers := markers | ({"LSL markers": check_lsl} if rig.markers.lsl else {}):
         # A small window, since the recorder may have to be started on this PC.
         yield from _test_in_frame_loop(rig.windowed(), Needs(), local_devices, markers)
+
+
+def _tests_of_task(levels: Sequence[Protocol], device: Device) -> _Tests:
+    """Each of the task's own tests must pass at every level that uses the device."""
+    each = [
+        trial_experiment(own).device_checks(device) for own in levels if device in own.devices()
+    ]
+
+    def at_every_level(name: str, loop: FrameLoop) -> str:
+        return " ".join(dict.fromkeys(tests[name](loop) for tests in each if name in tests))
+
+    return {name: partial(at_every_level, name) for tests in each for name in tests}
 
 
 def _test_in_frame_loop(

@@ -1,5 +1,7 @@
 """Walks through the real openvr, in the simulated lab: above all, that nobody meets a wall."""
 
+import re
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +19,8 @@ from belieflab.records import load_samples, load_trials
 from belieflab.records.session import read_session
 from belieflab.session.frontends.headset import HeadsetFrontend
 from belieflab.session.replay import session_clips
+from belieflab.session.simulated_responder import simulated_local_devices
+from belieflab.study.rig.checking import check_rig
 from tests.support.commands import each, succeeds
 from tests.support.lab import sitting
 
@@ -41,6 +45,13 @@ def shown(monkeypatch):
     scenes, show = [], HeadsetFrontend.show
     monkeypatch.setattr(HeadsetFrontend, "show", lambda s, one: scenes.append(one) or show(s, one))
     return scenes
+
+
+def play_area_finding(lab, protocol):
+    with closing(
+        check_rig(lab.rig(), protocol, Path("data"), simulated_local_devices(lab))
+    ) as found:
+        return next(one for one in found if one.check == "play area")
 
 
 def is_alarm(scene):
@@ -110,6 +121,18 @@ def test_a_play_area_that_is_small_or_in_doubt_is_refused_before_any_record(
     with pytest.raises(UserError, match=message):
         sitting(lab, TASK, SHORT)
     assert not list(Path("data").rglob("events.jsonl"))
+    finding = play_area_finding(lab, PROTOCOL)
+    assert not finding.passed
+    assert re.search(message, finding.text)
+
+
+def test_check_holds_the_play_area_against_every_level(lab):
+    assert play_area_finding(lab, PROTOCOL).passed
+    levels = "levels={near = {target = {distance_m = 3.0}}, far = {target = {distance_m = 4.0}}}"
+    protocol = InterceptionWalk.load_protocol(
+        None, [*SHORT, "factors.range.varies=block", f"factors.range.{levels}"]
+    )
+    assert "this protocol needs" in play_area_finding(lab, protocol).text
 
 
 def test_someone_who_walks_past_the_start_on_the_way_back_is_stopped_in_time(lab, shown):
