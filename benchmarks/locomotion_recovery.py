@@ -1,33 +1,23 @@
-"""Do simulated walkers get their own model, and do the intervals cover?
+"""Do simulated walkers get their own model from the analysis, and do its intervals cover?
 
-    python -m benchmarks.locomotion_recovery analysis [ROUNDS]
-    python -m benchmarks.locomotion_recovery laplace [ROUNDS]
+    python -m benchmarks.locomotion_recovery {models,twins,outsiders} [COUNT] [--on-foot]
 
-Everyone does the default protocol. Each round has one walker of each kind on the screen, a twin of
-the iLQG walker, and one on foot. The twin steers by constant bearing with the same noise and delay,
-and is tuned to the same mean paths on the steady trials.
-
-``analysis`` runs the analysis itself, first on walkers from outside both families. ``laplace`` is
-far quicker: it takes the same likelihood and priors, and a normal approximation at the posterior's
-mode in place of the sampler. It also compares the twins on the 12 steady trials alone, where their
-mean paths cannot help.
+Everyone does the default protocol, and is analysed with the default settings. Each study has COUNT
+walkers of each of its kinds. A twin is tuned to the mean paths that a walker of the other kind has
+on the steady trials. Such walkers are drawn until the two are within 3 cm.
+Outsiders belong to neither family.
 """
 
-import sys
+import argparse
 import time
-from collections import defaultdict
-from itertools import compress
+from itertools import count
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import least_squares, minimize
-from scipy.stats import norm
+from scipy.optimize import least_squares
 
 from belieflab.analysis.locomotion.paths.claims import ONLINE
-from belieflab.analysis.locomotion.paths.distribution import walk_densities
-from belieflab.analysis.locomotion.paths.likelihood import BY_BEARING, BY_BELIEF
 from belieflab.analysis.locomotion.paths.result import analyze_walks
-from belieflab.analysis.locomotion.paths.steps import WalkSteps, steps_of
 from belieflab.configs.analysis import load_analysis_settings
 from belieflab.experiments.interception_walk.course import target_place
 from belieflab.experiments.interception_walk.observer import WalkObserver, draw_walker
@@ -38,9 +28,18 @@ from tests.support.walkers import OUTSIDERS, outsider_paths
 
 PROTOCOL = InterceptionWalk.load_protocol()
 STIMULI = PROTOCOL.stimuli() * PROTOCOL.repeats
-AGENTS = ("cba", "ilqg")
-SIGNS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
-MEAN_STEPS, MEAN_WALKS = 20, 100
+SETTINGS = load_analysis_settings()
+MEAN_STEPS, MEAN_WALKS, TWIN_GAP_M = 20, 100, 0.03
+# What is tuned in a twin, within which bounds. It keeps the other's noise.
+TUNED = {
+    "cba": {"b": (0.5, 15), "k": (0.5, 15)},
+    "ilqg": {
+        "alpha": (1e-5, 0.1),
+        "shortfall_m": (0.01, 5),
+        "expected_change_m_s": (0.02, 2),
+        "delay_s": (0.05, 0.5),
+    },
+}
 
 
 def mean_paths(walker):
@@ -55,140 +54,94 @@ def mean_paths(walker):
     return places.reshape(MEAN_STEPS + 1, 2, len(steady), MEAN_WALKS).mean(axis=-1)
 
 
-def twin_of(walker):
-    """Return constant bearing, tuned to a walker's mean paths, and their largest gap."""
-    wanted = mean_paths(walker)
+def twin_of(walker, agent):
+    """Return an agent that is tuned to a walker's mean paths, and their largest gap."""
+    wanted, bounds = mean_paths(walker), np.log(list(TUNED[agent].values())).T
 
-    def twin(gains):
-        return walker.model_copy(update={"agent": "cba", "b": gains[0], "k": gains[1]})
+    def twin(logs):
+        tuned = dict(zip(TUNED[agent], np.exp(logs), strict=True))
+        return walker.model_copy(update={"agent": agent} | tuned)
 
-    best = least_squares(
-        lambda gains: (mean_paths(twin(gains)) - wanted).ravel(), [5.0, 4.0], bounds=(0.1, 15)
-    )
-    return twin(best.x), np.linalg.norm(mean_paths(twin(best.x)) - wanted, axis=1).max()
+    def gaps(logs):
+        return mean_paths(twin(logs)) - wanted
 
-
-def paths_of(walker, random):
-    observer = WalkObserver(walker, PROTOCOL, PROTOCOL.arena())
-    return [observer.respond("main", one, random.stream(n)).path for n, one in enumerate(STIMULI)]
+    start = np.log([getattr(walker, name) for name in TUNED[agent]])
+    best = least_squares(lambda logs: gaps(logs).ravel(), start, bounds=bounds, ftol=1e-3).x
+    return twin(best), np.linalg.norm(gaps(best), axis=1).max()
 
 
-def cohort(number):
-    """Yield each person's group, display, walker (or kind of outsider) and paths."""
-    for agent in AGENTS:
-        random = RandomStream("recovery", number, agent)
-        walker = draw_walker({"agent": agent}, False, random)
-        yield f"{agent} on the screen", "screen", walker, paths_of(walker, random)
-    twin, gap_m = twin_of(walker)
-    print(f"  the twin's mean paths are within {100 * gap_m:.1f} cm")
-    yield "cba twin", "screen", twin, paths_of(twin, random.stream("twin"))
-    random = RandomStream("recovery", number, "on foot")
-    walker = draw_walker({"agent": AGENTS[number % 2]}, True, random)
-    yield f"{walker.agent} on foot", "vr", walker, paths_of(walker, random)
+def people(study, on_foot, seed, outsiders):
+    """Yield each person's labels, true walker (None for an outsider) and paths."""
+    if study == "outsiders":
+        for kind in outsiders:
+            yield {"kind": kind}, None, outsider_paths(kind, STIMULI, seed, on_foot)
+        return
+    for agent, other in (("ilqg", "cba"), ("cba", "ilqg")):
+        random, about = RandomStream("recovery", study, str(on_foot), seed, agent), {"kind": agent}
+        walker = draw_walker({"agent": agent}, on_foot, random)
+        for tries in count(1) if study == "twins" else ():
+            original = draw_walker({"agent": other}, on_foot, random.stream("original", tries))
+            walker, gap_m = twin_of(original, agent)
+            if gap_m <= TWIN_GAP_M:
+                about |= {"twin_gap_cm": round(100 * float(gap_m), 1), "tries": tries}
+                break
+        observer = WalkObserver(walker, PROTOCOL, PROTOCOL.arena())
+        walks = [observer.respond("main", one, random.stream(n)) for n, one in enumerate(STIMULI)]
+        yield about, walker, [one.path for one in walks]
 
 
-def analysis(rounds):
-    settings, rows, covered = load_analysis_settings(), [], defaultdict(list)
-    outsiders = [(kind, "screen", kind, outsider_paths(kind, STIMULI, 0)) for kind in OUTSIDERS]
-    for number, people in enumerate([outsiders, *map(cohort, range(rounds))]):
-        for group, display, walker, paths in people:
-            about = {"participant": f"{group} {number}", "display": display, "condition": ""}
-            trials = pd.DataFrame({"path": paths} | about).assign(hit=0, walker_speed_m_s=0)
-            start_s = time.process_time()
-            result = analyze_walks(trials, settings)
-            (person,) = result.people
-            truth = OUTSIDERS[walker] if isinstance(walker, str) else walker.agent
-            check = person.fits[person.best or "ilqg"].check
-            rows.append(
-                {
-                    "group": group,
-                    "own_model": truth in AGENTS
-                    and (person.log_bf("cba") > 0) == (truth == "ilqg"),
-                    "best": person.best,
-                    "explained": person.is_explained,
-                    "log_bf": round(person.log_bf(*ONLINE), 1),
-                    "log_bf_cba": round(person.log_bf("cba"), 1),
-                    "gap_deg": round(check.gap_deg, 1),
-                    "spread_ratio": round(check.spread_ratio, 2),
-                    "unconverged": len(result.unconverged),
-                    "evidence": {
-                        name: round(one.log_evidence) for name, one in person.fits.items()
-                    },
-                    "cpu_s": round(time.process_time() - start_s, 1),
-                }
+def analysed(paths, name, display):
+    about = {"participant": name, "display": display, "condition": ""}
+    trials = pd.DataFrame({"path": paths} | about).assign(hit=0, walker_speed_m_s=0)
+    start_s = time.process_time()
+    result = analyze_walks(trials, SETTINGS)
+    (person,) = result.people
+    check = person.fits[person.best or "ilqg"].check
+    return person, {
+        "best": person.best or "withheld",
+        "log_bf": round(person.log_bf(*ONLINE), 1),
+        **{f"over_{rival}": round(person.log_bf(rival), 1) for rival in ONLINE},
+        "fits": person.is_explained,
+        "gap_deg": round(check.gap_deg, 1),
+        "spread_ratio": round(check.spread_ratio, 2),
+        "unconverged": len(result.unconverged),
+        "cpu_s": round(time.process_time() - start_s, 1),
+    }
+
+
+def main(study, on_foot, seeds, outsiders):
+    rows, covers = [], []
+    for seed in seeds:
+        for about, walker, paths in people(study, on_foot, seed, outsiders):
+            name = f"{about['kind']} {seed}"
+            person, found = analysed(paths, name, "vr" if on_foot else "screen")
+            rows.append(about | found)
+            covered = {
+                row["parameter"]: row["lower"] <= getattr(walker, row["parameter"]) <= row["upper"]
+                for row in (person.fits[walker.agent].estimates if walker else ())
+                if np.isfinite(row["mean"])
+            }
+            covers.append(covered)
+            missed = [parameter for parameter, inside in covered.items() if not inside]
+            print(
+                {"seed": seed} | rows[-1] | {"intervals": len(covered), "missed": missed},
+                flush=True,
             )
-            missed = []
-            for row in person.fits[truth].estimates if truth in AGENTS else ():
-                if np.isfinite(row["mean"]):
-                    inside = row["lower"] <= getattr(walker, row["parameter"]) <= row["upper"]
-                    covered[row["parameter"]].append(inside)
-                    missed += [] if inside else [row["parameter"]]
-            print(number, *rows[-1].values(), "not covered:", *missed, flush=True)
-    table = pd.DataFrame(rows).groupby("group", sort=False)
-    sums = {"own_model": "sum", "explained": "sum", "unconverged": "sum", "cpu_s": "median"}
-    print(table.agg({"best": "size"} | sums | {"log_bf": ["min", "max"]}).to_string())
-    covered["all"] = [one for own in covered.values() for one in own]
-    print(*(f"{name}: {sum(own)} of {len(own)} cover" for name, own in covered.items()), sep="\n")
-
-
-def laplace_fit(agent, walks, on_foot, priors):
-    """Return the log evidence, and each log parameter's mean and SD."""
-    order = BY_BELIEF if agent == "ilqg" else BY_BEARING
-    fixed = {"smoothing_s", "memory_s", "pursuit"} | (
-        set() if on_foot else {"sway_rad", "stride_hz"}
-    )
-    names = [name for name in order if name not in fixed]
-    centre = np.log([getattr(priors, name).median for name in names])
-    width, steps = np.array([getattr(priors, name).sigma for name in names]), np.eye(len(names))
-
-    def log_posterior(logs):
-        rows = np.zeros((len(logs), len(order)))
-        rows[:, [order.index(name) for name in names]] = np.exp(logs)
-        each = walk_densities(agent, rows, walks.directions, walks.steps)
-        return each.sum(axis=1) + norm.logpdf(logs, centre, width).sum(axis=1)
-
-    def loss(logs):
-        values = -log_posterior(np.vstack([logs, logs + 1e-6 * steps]))
-        return values[0], (values[1:] - values[0]) / 1e-6
-
-    bounds = np.transpose([centre - 4 * width, centre + 4 * width])
-    mode = minimize(loss, centre, jac=True, bounds=bounds, options={"maxfun": 60, "ftol": 1e-6}).x
-    pairs = np.triu_indices(len(names))
-    corners = [mode + 0.02 * (a * steps[pairs[0]] + b * steps[pairs[1]]) for a, b in SIGNS]
-    values = log_posterior(np.vstack(corners)).reshape(4, -1)
-    curvature = np.zeros_like(steps)
-    curvature[pairs] = curvature.T[pairs] = -np.prod(SIGNS, axis=1) @ values / (4 * 0.02**2)
-    scales, axes = np.linalg.eigh(curvature)
-    scales = np.maximum(scales, 1 / width.max() ** 2)
-    evidence = log_posterior(mode[None])[0] + np.log(2 * np.pi / scales).sum() / 2
-    return evidence, dict(
-        zip(names, zip(mode, np.sqrt(axes**2 @ (1 / scales)), strict=True), strict=True)
-    )
-
-
-def laplace(rounds):
-    priors, log_bfs, covered = load_analysis_settings().locomotion.priors, {}, defaultdict(list)
-    steady = [one.course == "steady" for one in STIMULI]
-    for number in range(rounds):
-        for group, display, walker, paths in cohort(number):
-            steps = [steps_of(np.array(path)) for path in paths]
-            designs = {group: steps}
-            if group in ("ilqg on the screen", "cba twin"):
-                designs[f"{group}, steady trials"] = list(compress(steps, steady))
-            for name, own in designs.items():
-                walks = WalkSteps.of([one for one in own if one is not None])
-                fits = {one: laplace_fit(one, walks, display == "vr", priors) for one in AGENTS}
-                log_bfs.setdefault(name, []).append(round(fits["ilqg"][0] - fits["cba"][0], 1))
-                for parameter, (mean, sd) in fits[walker.agent][1].items() if own is steps else ():
-                    error = mean - np.log(getattr(walker, parameter))
-                    covered[walker.agent, parameter].append(abs(error) < 1.96 * sd)
-    for name, own in log_bfs.items():
-        right = sum((one > 0) == name.startswith("ilqg") for one in own)
-        print(f"{name}: {right} of {len(own)} get their own model; log BF", *own)
-    covered["all"] = [one for own in covered.values() for one in own]
-    print(*(f"{name}: {sum(own)} of {len(own)} cover" for name, own in covered.items()), sep="\n")
+    table = pd.DataFrame(rows)
+    print(pd.crosstab(table["kind"], table["best"]))
+    summary = {"fits": "sum", "unconverged": "sum", "log_bf": ["min", "max"]}
+    print(table.groupby("kind").agg(summary | {"cpu_s": ["median", "max"]}).to_string())
+    for parameter, own in pd.DataFrame(covers).items():
+        print(f"{parameter}: {own.sum():.0f} of {own.count()} intervals cover")
 
 
 if __name__ == "__main__":
-    study, rounds = {"analysis": (analysis, 2), "laplace": (laplace, 20)}[sys.argv[1]]
-    study(int(sys.argv[2]) if len(sys.argv) > 2 else rounds)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=["models", "twins", "outsiders"])
+    parser.add_argument("count", type=int, nargs="?", default=3)
+    parser.add_argument("--on-foot", action="store_true")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--kind", action="append", choices=OUTSIDERS, help="only these outsiders")
+    given = parser.parse_args()
+    seeds = range(given.first, given.first + given.count)
+    main(given.study, given.on_foot, seeds, given.kind or OUTSIDERS)

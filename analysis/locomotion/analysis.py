@@ -8,11 +8,11 @@ import pandas as pd
 
 from belieflab.analysis.base import Analysis, Tables
 from belieflab.analysis.claims import Claim, Verdict
-from belieflab.analysis.locomotion.paths.result import WalkResult, analyze_walks
+from belieflab.analysis.locomotion.paths.result import POPULATION, WalkResult, analyze_walks
 from belieflab.analysis.locomotion.settings import TASK, WalkAnalysisSettings
 from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.report.section import Section
-from belieflab.analysis.results import Row
+from belieflab.analysis.results import Result, Row
 from belieflab.analysis.selection import Selection
 
 _TRIAL_ID = ["participant", "run", "phase", "trial", "attempt"]
@@ -22,11 +22,11 @@ class LocomotionAnalysis(Analysis):
     experiments = (TASK,)
     order = 70
     Settings = WalkAnalysisSettings
-    population = tuple(
-        PopulationParameter(name, model)
-        for model, own in {"ilqg": ("alpha", "shortfall_m"), "cba": ("b", "k")}.items()
-        for name in ("delay_s", "sigma_o", "sigma_m", *own)
-    )
+
+    def population_of(self, result: Result) -> list[PopulationParameter]:
+        """A model that is nobody's best has no population."""
+        measured = set(result.measurements.get("model", ()))
+        return [one for one in POPULATION if one.model in measured]
 
     def tables(self, selection: Selection) -> Tables:
         """Add each trial's samples, which a table of trials leaves out."""

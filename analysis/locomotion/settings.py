@@ -7,7 +7,12 @@ from pydantic import Field
 from belieflab.configs.settings import Count, Positive, Settings
 
 TASK = "interception-walk"
-MODELS = {"ilqg": "iLQG", "cba": "constant bearing", "smoothed": "smoothed bearing"}
+MODELS = {
+    "ilqg": "iLQG",
+    "cba": "constant bearing",
+    "smoothed": "smoothed bearing",
+    "lead": "lead angle",
+}
 
 
 class MedianAndSigma(Settings):
@@ -23,11 +28,13 @@ class WalkPriors(Settings):
     jitter_rad: MedianAndSigma
     sway_rad: MedianAndSigma
     stride_hz: MedianAndSigma
+    sway_s: MedianAndSigma
     b: MedianAndSigma
     k: MedianAndSigma
     smoothing_s: MedianAndSigma
     memory_s: MedianAndSigma
     pursuit: MedianAndSigma
+    lead_gain: MedianAndSigma
     alpha: MedianAndSigma
     shortfall_m: MedianAndSigma
     expected_change_m_s: MedianAndSigma

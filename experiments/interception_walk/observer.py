@@ -1,4 +1,4 @@
-"""A simulated person who walks to the target, by constant bearing or by iLQG."""
+"""A simulated person who walks to the target, by sight or by iLQG."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,9 +24,10 @@ _PEOPLE = {
 }
 _AGENTS = {
     "cba": {"b": (6.0, 0.2), "k": (5.0, 0.2)},
+    "lead": {"b": (5.0, 0.2), "k": (8.0, 0.2), "smoothing_s": (0.2, 0.4), "memory_s": (1.0, 0.6)},
     "ilqg": {"alpha": (0.001, 0.6), "shortfall_m": (0.3, 0.5), "expected_change_m_s": (0.2, 0.4)},
 }
-_ON_FOOT = {"sway_rad": (0.08, 0.25), "stride_hz": (0.9, 0.06)}
+_ON_FOOT = {"sway_rad": (0.08, 0.25), "stride_hz": (0.9, 0.06), "sway_s": (5.0, 0.6)}
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The walkers of single walks: those that the task simulates, and that the analysis fits.
 
-Both kinds feel their own heading φ and turning rate φ̇ at once, and see the target a delay late
+All kinds feel their own heading φ and turning rate φ̇ at once, and see the target a delay late
 and with noise. They differ only in the command u:
 
     stride's direction = φ + sway + jitter
     φ' = φ + dt φ̇        φ̇' = φ̇ + dt u + √dt (σm u v + σ_steer v')        v, v' ~ Normal(0, 1)
 
     cba:    u = -b φ̇ + k ψ̇ (D + c), from the seen values; a hidden target gives no ψ̇
+    lead:   u = -b φ̇ + k (aim - φ), with  aim = ψ + lead_gain × seen crossing speed / own speed
     ilqg:   u = -L₁ (φ - heading to the believed meeting place) - L₂ φ̇, as in `replanning`
 
 Arrays hold many walks along their last axis. Angles run from +z (ahead) toward +x (right).
@@ -36,8 +37,6 @@ FIRST_PLACE_SD_M, FIRST_VELOCITY_SD_M_S = 0.3, 0.6
 """iLQG's first belief is around the place where the target appears, and around no motion."""
 FIRST_TURNING_S = 0.25
 """A walk begins with as much turning as the steering noise gives in this time."""
-SWAY_KEPT = exp(-STEP_S / 3.0)
-"""The head's sway keeps its phase for some 3 s."""
 
 # What there is to see at one step. The toward-vector is the line of sight, of length 1.
 SEEN, TARGET_X, TARGET_Z, TOWARD_X, TOWARD_Z, DISTANCE, BEARING, BEARING_RATE, CROSSING = range(9)
@@ -48,9 +47,9 @@ Steering = Callable[[Array, float, Array, Array, Array], Array]
 
 
 class Walker(Settings):
-    """A walker's true parameters. Each agent ignores the other's."""
+    """A walker's true parameters. Each agent ignores the others'."""
 
-    agent: Literal["cba", "ilqg"]
+    agent: Literal["cba", "lead", "ilqg"]
     delay_s: Annotated[NonNegative, Field(le=1)]
     sigma_o: Annotated[Sigma, Field(ge=0.001)]
     sigma_m: Sigma
@@ -58,12 +57,15 @@ class Walker(Settings):
     jitter_rad: Annotated[NonNegative, Field(le=0.5)]
     sway_rad: Annotated[NonNegative, Field(le=0.5)] = 0.0
     stride_hz: Annotated[Positive, Field(le=3)] = 0.9
+    sway_s: Positive = 3.0
+    """How long the head's sway keeps its phase and size."""
     b: Annotated[NonNegative, Field(lt=2 / STEP_S)] = 7.75
     k: Annotated[NonNegative, Field(le=100)] = 6.0
     smoothing_s: Annotated[NonNegative, Field(le=100)] = 0.0
-    """Constant bearing may smooth what it sees, keep it while the target is hidden, and pursue."""
+    """A walker by sight may smooth what it sees, and keep it while the target is hidden."""
     memory_s: Annotated[NonNegative, Field(le=100)] = 0.0
     pursuit: Annotated[NonNegative, Field(le=100)] = 0.0
+    lead_gain: Annotated[NonNegative, Field(le=100)] = 1.0
     alpha: Annotated[Positive, Field(ge=1e-8, le=100)] = 0.001
     shortfall_m: Annotated[NonNegative, Field(le=100)] = 0.2
     expected_change_m_s: Annotated[NonNegative, Field(le=100)] = 0.15
@@ -96,7 +98,8 @@ def walk(
     ``seen`` and ``speeds_m_s`` are (steps, walks).
     """
     steps, count = seen.shape
-    steer = (_by_belief if walker.agent == "ilqg" else _by_bearing)(walker, speeds_m_s, random)
+    agents = {"cba": _by_bearing, "lead": _by_lead, "ilqg": _by_belief}
+    steer = agents[walker.agent](walker, speeds_m_s, random)
     heading = first_heading_rad
     turning: Array = random.normal(0, walker.sigma_steer * sqrt(FIRST_TURNING_S), (count,))
     jitter_rad = np.hypot(walker.jitter_rad, LEAST_JITTER_RAD)
@@ -131,19 +134,22 @@ def _delayed(sights: list[Array], delay_s: float) -> tuple[Array, float]:
 def _sway(walker: Walker, steps: int, count: int, random: np.random.Generator) -> Array:
     """Return a noisy oscillation at the rate of the strides."""
     pushes = random.normal(0, walker.sway_rad, (steps, count, 2)) @ np.array([1, 1j])
-    turn = SWAY_KEPT * np.exp(2j * pi * walker.stride_hz * STEP_S)
+    kept = exp(-STEP_S / walker.sway_s)
+    turn = kept * np.exp(2j * pi * walker.stride_hz * STEP_S)
     phasors = [pushes[0]]
     for push in pushes[1:]:
-        phasors.append(turn * phasors[-1] + sqrt(1 - SWAY_KEPT**2) * push)
+        phasors.append(turn * phasors[-1] + sqrt(1 - kept**2) * push)
     return np.real(phasors)
+
+
+def _renewed_and_forgotten(walker: Walker) -> list[float]:
+    """Return the shares of a percept that one step replaces, with the target seen and hidden."""
+    return [1 - exp(-STEP_S / own) if own else 1.0 for own in (walker.smoothing_s, walker.memory_s)]
 
 
 def _by_bearing(walker: Walker, speeds_m_s: Array, random: np.random.Generator) -> Steering:
     percept = np.zeros(speeds_m_s.shape[1])
-    renewed, forgotten = (
-        1 - exp(-STEP_S / time_s) if time_s else 1.0
-        for time_s in (walker.smoothing_s, walker.memory_s)
-    )
+    renewed, forgotten = _renewed_and_forgotten(walker)
 
     def steer(sight: Array, _: float, __: Array, heading: Array, turning: Array) -> Array:
         rate_sd = walker.sigma_o * np.hypot(sight[BEARING_RATE], RATE_FLOOR_RAD_S)
@@ -153,6 +159,22 @@ def _by_bearing(walker: Walker, speeds_m_s: Array, random: np.random.Generator) 
         percept[:] += sight[SEEN] * news - (1 - sight[SEEN]) * forgotten * percept
         toward = walker.pursuit * sight[SEEN] * (sight[BEARING] - heading)
         return -walker.b * turning + walker.k * percept + toward
+
+    return steer
+
+
+def _by_lead(walker: Walker, speeds_m_s: Array, random: np.random.Generator) -> Steering:
+    """The aim is a direction. While the target is hidden, it fades into the heading."""
+    aim, speed_m_s = np.full(speeds_m_s.shape[1], np.nan), speeds_m_s.mean(axis=0)
+    renewed, forgotten = _renewed_and_forgotten(walker)
+
+    def steer(sight: Array, _: float, __: Array, heading: Array, turning: Array) -> Array:
+        if np.isnan(aim).all():
+            aim[:] = heading
+        lead = walker.lead_gain * sight[CROSSING] / speed_m_s
+        news = renewed * (sight[BEARING] + random.normal(lead, walker.sigma_o * abs(lead)) - aim)
+        aim[:] += sight[SEEN] * news + (1 - sight[SEEN]) * forgotten * (heading - aim)
+        return -walker.b * turning + walker.k * (aim - heading)
 
     return steer
 

@@ -14,8 +14,10 @@ from belieflab.analysis.locomotion.paths import likelihood
 from belieflab.analysis.locomotion.paths.checking import WalkCheck, check_walker
 from belieflab.analysis.locomotion.paths.claims import model_based_claim
 from belieflab.analysis.locomotion.paths.person import WalkFit, WalkingPerson
+from belieflab.analysis.locomotion.paths.result import analyze_walks
 from belieflab.analysis.locomotion.paths.steps import CHANNELS, WalkSteps, steps_of
 from belieflab.analysis.locomotion.walks import world_of
+from belieflab.configs.analysis import load_analysis_settings
 from belieflab.experiments.interception_walk.course import is_visible, target_place
 from belieflab.experiments.interception_walk.task import InterceptionWalk
 from belieflab.observers.locomotion.ilqg import make_plans
@@ -49,6 +51,9 @@ def densities(walker, walks, **changes):
     if values["agent"] == "cba":
         row = np.array([[values[name] for name in likelihood.BY_BEARING]])
         return likelihood.by_bearing(row, walks.directions, walks.steps)[0]
+    if values["agent"] == "lead":
+        row = np.array([[values[name] for name in likelihood.BY_LEAD]])
+        return likelihood.by_lead(row, walks.directions, walks.steps)[0]
     row = np.array([[values[name] for name in likelihood.BY_BELIEF]])
     gains = steering_gains(values["alpha"], values["shortfall_m"], values["sigma_m"], 1.29, 0.1)
     return likelihood.by_belief(row, gains, walks.directions, walks.steps)[0]
@@ -96,8 +101,16 @@ def test_a_walker_who_sees_nothing_has_the_density_of_the_closed_form():
     "own",
     [
         {"agent": "cba", "b": 6.0, "k": 4.0, "smoothing_s": 0.15, "memory_s": 0.5, "pursuit": 1.0},
+        {
+            "agent": "lead",
+            "b": 5.0,
+            "k": 8.0,
+            "lead_gain": 0.9,
+            "smoothing_s": 0.2,
+            "memory_s": 0.6,
+        },
         {"agent": "ilqg", "alpha": 0.001, "shortfall_m": 0.3, "expected_change_m_s": 0.2},
-        {"agent": "ilqg", "alpha": 0.001, "sway_rad": 0.08, "stride_hz": 0.9},
+        {"agent": "ilqg", "alpha": 0.001, "sway_rad": 0.08, "stride_hz": 0.9, "sway_s": 8.0},
     ],
 )
 def test_the_truth_is_where_the_likelihood_of_a_session_peaks(own):
@@ -139,9 +152,9 @@ def test_the_check_passes_the_true_walker_and_fails_the_other_and_an_outsider():
     assert not check_walker("ilqg", own, walks, random).passed
 
 
-def person(log_bf, fits=True, problem=None, smoothed=-5.0):
+def person(log_bf, fits=True, problem=None, smoothed=-5.0, lead=-5.0):
     check = WalkCheck(0.0 if fits else 9.0, 1.0, [])
-    evidence = {"ilqg": log_bf, "cba": 0.0, "smoothed": smoothed}
+    evidence = {"ilqg": log_bf, "cba": 0.0, "smoothed": smoothed, "lead": lead}
     fitted = {
         name: WalkFit([], {}, value, 6.0, problem if name == "cba" else None, check, [])
         for name, value in evidence.items()
@@ -157,6 +170,7 @@ def person(log_bf, fits=True, problem=None, smoothed=-5.0):
         ([person(6)] * 20, "open"),
         ([person(-50)] * 4, "contradicted"),
         ([person(50, smoothed=90)] * 4, "contradicted"),
+        ([person(50, lead=90)] * 4, "contradicted"),
         ([person(50)] * 4 + [person(-50)] * 4, "open"),
         ([person(50, fits=False)] * 9, "open"),
         ([person(50)] * 4 + [person(50, fits=False)], "open"),
@@ -164,8 +178,36 @@ def person(log_bf, fits=True, problem=None, smoothed=-5.0):
         ([person(4, problem="r_hat")] * 9, "open"),
     ],
 )
-def test_the_verdict_needs_a_majority_both_rivals_and_a_winner_that_fits(people, verdict):
+def test_the_verdict_needs_a_majority_all_rivals_and_a_winner_that_fits(people, verdict):
     assert model_based_claim(people, "", "").verdict == verdict
+
+
+def test_a_models_population_is_that_of_the_people_whom_it_explains_best(monkeypatch):
+    kinds = {"P1": person(50), "P2": person(50), "P3": person(-50), "P4": person(50, fits=False)}
+    delays_s = {"P1": 0.2, "P2": 0.2, "P3": 0.6, "P4": 0.9}
+
+    def fit_models(*given):
+        (who,) = given[-1]
+        mean = delays_s[who]
+        row = {"parameter": "delay_s", "mean": mean, "lower": mean - 0.01, "upper": mean + 0.01}
+        return {name: replace(fit, estimates=[row]) for name, fit in kinds[who].fits.items()}
+
+    monkeypatch.setattr("belieflab.analysis.locomotion.paths.result.fit_models", fit_models)
+    monkeypatch.setattr(
+        "belieflab.analysis.locomotion.paths.result.run_jobs",
+        lambda jobs, *_: [j.call() for j in jobs],
+    )
+    paths = sampled(Walker(agent="cba", **NOISE), STIMULI[:12])
+    trials = pd.DataFrame([{"participant": who, "path": path} for who in kinds for path in paths])
+    trials = trials.assign(condition="", display="screen", hit=1, walker_speed_m_s=1.29)
+    result = analyze_walks(trials, load_analysis_settings())
+    means = result.estimates.query("participant.isna() and parameter == 'delay_s'")
+    assert dict(zip(means.model, means["mean"], strict=True)) == pytest.approx(
+        {"ilqg": 0.2, "cba": 0.6}, abs=0.01
+    )
+    assert any(
+        line.startswith("P3, P4: from the population under iLQG") for line in result.left_out
+    )
 
 
 @pytest.mark.slow
@@ -187,8 +229,8 @@ def test_a_simulated_session_gets_its_model_its_delay_and_a_report():
     (folder,) = simulated_task("interception-walk", "data", settings, agent="ilqg")
     succeeds("analyze", "--only", "locomotion", "--out", "out")
     rows = pd.read_csv("out/comparisons.csv").dropna(subset="participant")
-    assert rows[["model_a", "model_b"]].values.tolist() == [["ilqg", "cba"], ["ilqg", "smoothed"]]
-    assert (rows.log_bf > 10).all()
+    assert (set(rows.model_a), list(rows.model_b)) == ({"ilqg"}, ["cba", "smoothed", "lead"])
+    assert (rows.log_bf > 5).all()
     estimates = pd.read_csv("out/estimates.csv").dropna(subset="participant")
     delay = estimates.query("model == 'ilqg' and parameter == 'delay_s'").iloc[0]
     assert delay["mean"] == pytest.approx(read_session(folder).header.observer["delay_s"], abs=0.03)

@@ -56,7 +56,9 @@ def check_walker(
     model: str, estimates: Mapping[str, float], walks: WalkSteps, random: np.random.Generator
 ) -> WalkCheck:
     """The likelihood predicts one step ahead. Here errors add up over the whole walk."""
-    walker = Walker.model_construct(None, agent="ilqg" if model == "ilqg" else "cba", **estimates)
+    walker = Walker.model_construct(
+        None, agent="cba" if model == "smoothed" else model, **estimates
+    )
     steps, moving = walks.steps, walks.steps[..., SPEED] >= SLOWEST_M_S
     with np.errstate(all="ignore"):  # A walker that fits badly may spin.
         again = np.degrees(_walk_again(walker, walks, random))

@@ -14,10 +14,10 @@ from belieflab.analysis.locomotion.paths.steps import is_hidden
 from belieflab.analysis.locomotion.settings import MODELS, TASK
 from belieflab.configs.words import counted
 
-ONLINE = ("cba", "smoothed")
+ONLINE = ("cba", "smoothed", "lead")
 MISFIT_LOG_BF = 10.0
-"""No model is exactly right, and over a thousand strides that alone moves a log Bayes factor by
-several units. So each person's is brought this much nearer to 0."""
+"""No model is exactly right, and over a thousand strides that alone can give iLQG a small lead in
+someone who steers by sight. So each person's log Bayes factor is brought this much nearer to 0."""
 _SHARES = (np.arange(1000) + 0.5) / 1000
 _CERTAINTY = 0.95
 _SURE = 1e3
@@ -88,6 +88,7 @@ def model_based_claim(people: Sequence[WalkingPerson], condition: str, figure: s
         rivals=(
             "constant bearing, with each person's own best gains",
             "constant bearing that smooths and remembers what it sees, and turns toward the target",
+            "heading in front of the target by its seen speed, and keeping that aim while hidden",
         ),
         check=check,
         check_passed=fits,

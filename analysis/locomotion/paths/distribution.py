@@ -23,6 +23,11 @@ def constant_bearing_walks(name: str, steps: Any, observed: Any, **parameters: A
     return _walks(name, "cba", likelihood.BY_BEARING, parameters, steps, observed)
 
 
+def leading_walks(name: str, steps: Any, observed: Any, **parameters: Any) -> Any:
+    """Add walks under u = -b φ̇ + k (aim - φ). The parameters are those of `Walker`."""
+    return _walks(name, "lead", likelihood.BY_LEAD, parameters, steps, observed)
+
+
 def ilqg_walks(name: str, steps: Any, observed: Any, **parameters: Any) -> Any:
     """Add walks under iLQG, which acts on a belief. The parameters are those of `Walker`."""
     return _walks(name, "ilqg", likelihood.BY_BELIEF, parameters, steps, observed)
@@ -63,7 +68,8 @@ def walk_densities(agent: str, rows: Array, directions: Array, steps: Array) -> 
             gains = steering_gains(*costs, WalkSteps(directions, steps).speed_m_s, STEP_S)
         steered[possible] = likelihood.by_belief(rows, gains, directions, steps)
     else:
-        steered[possible] = likelihood.by_bearing(rows, directions, steps)
+        by_sight = likelihood.by_lead if agent == "lead" else likelihood.by_bearing
+        steered[possible] = by_sight(rows, directions, steps)
     steered[~np.isfinite(steered)] = -np.inf
     return np.logaddexp(np.log1p(-LAPSE) + steered, np.log(LAPSE) + _wandering(directions, steps))
 

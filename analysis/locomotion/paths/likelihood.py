@@ -47,7 +47,6 @@ from belieflab.observers.locomotion.walkers import (
     RATE_FLOOR_RAD_S,
     SEEN,
     STEP_S,
-    SWAY_KEPT,
     TARGET_X,
     TARGET_Z,
     TOWARD_X,
@@ -55,10 +54,12 @@ from belieflab.observers.locomotion.walkers import (
 )
 
 # The columns of a row of parameters: those of every walker, and then the agent's own.
-SHARED = ("delay_s", "sigma_o", "sigma_m", "sigma_steer", "jitter_rad", "sway_rad", "stride_hz")
+_NOISES = ("sigma_o", "sigma_m", "sigma_steer", "jitter_rad")
+SHARED = ("delay_s", *_NOISES, "sway_rad", "stride_hz", "sway_s")
 BY_BEARING = (*SHARED, "b", "k", "pursuit", "smoothing_s", "memory_s")
+BY_LEAD = (*SHARED, "b", "k", "lead_gain", "smoothing_s", "memory_s")
 BY_BELIEF = (*SHARED, "expected_change_m_s", "alpha", "shortfall_m")
-_DELAY, _SIGMA_O, _SIGMA_M, _SIGMA_STEER, _JITTER, _SWAY, _STRIDE, _OWN = range(8)
+_DELAY, _SIGMA_O, _SIGMA_M, _SIGMA_STEER, _JITTER, _SWAY, _STRIDE, _SWAY_S, _OWN = range(9)
 
 # The unseen quantities: what is in the walker's mind, then heading and turning rate, then any sway.
 _PERCEPT = 0
@@ -77,6 +78,17 @@ def by_bearing(rows: Array, directions: Array, steps: Array) -> Array:
                 result[r, w] = _by_bearing(swaying, sight, rows[r], directions[w], steps[w])
             else:
                 result[r, w] = _by_bearing(steady, sight, rows[r], directions[w], steps[w])
+    return result
+
+
+@kernel
+def by_lead(rows: Array, directions: Array, steps: Array) -> Array:
+    """Heading in front of the target, by an angle that follows its seen speed."""
+    result, sight = np.zeros((len(rows), len(steps))), np.empty(CROSSING + 1)
+    for r in range(len(rows)):
+        state = gaussian(5 if rows[r, _SWAY] > 0 else 3)
+        for w in range(len(steps)):
+            result[r, w] = _by_lead(state, sight, rows[r], directions[w], steps[w])
     return result
 
 
@@ -121,6 +133,32 @@ def _by_bearing(state: Gaussian, sight: Array, row: Array, directions: Array, wa
         if moving:
             command = ((turning, -b), (_PERCEPT, k), (heading, -pursuit * seen))
             _steer(state, heading, row, swing, pursuit * seen * sight[BEARING], command)
+    return total
+
+
+@inlined
+def _by_lead(state: Gaussian, sight: Array, row: Array, directions: Array, walk: Array) -> float:
+    b, k, lead_gain = row[_OWN], row[_OWN + 1], row[_OWN + 2]
+    renewed, forgotten = 1 - exp(-STEP_S / row[_OWN + 3]), 1 - exp(-STEP_S / row[_OWN + 4])
+    aim, heading, turning, total, started, swing = _PERCEPT, 1, 2, 0.0, False, _swing(row)
+    _begin(state, heading, row)
+    add(state, ((aim, 1.0),), 0.0, ((heading, 1.0),), 0.0, 0.0)
+    for now in range(len(walk)):
+        if not walk[now, IN_WALK]:
+            break
+        moving = walk[now, SPEED] >= SLOWEST_M_S
+        if moving:
+            total += started * _stride(state, heading, row, directions[now])
+            started = True
+
+        _look(walk, now, row[_DELAY], sight)
+        lead = lead_gain * sight[CROSSING] / walk[now, USUAL_SPEED]
+        new, faded = sight[SEEN] * renewed, (1 - sight[SEEN]) * forgotten
+        lost, variance = ((aim, -new - faded), (heading, faded)), (new * row[_SIGMA_O] * lead) ** 2
+        add(state, ((aim, 1.0),), new * (sight[BEARING] + lead), lost, variance, 0.0)
+
+        if moving:
+            _steer(state, heading, row, swing, 0.0, ((turning, -b), (aim, k), (heading, -k)))
     return total
 
 
@@ -271,8 +309,8 @@ def _look(walk: Array, now: int, delay_s: float, sight: Array) -> float:
 
 @inlined
 def _swing(row: Array) -> tuple[float, float]:
-    angle = 2 * pi * row[_STRIDE] * STEP_S
-    return SWAY_KEPT * cos(angle), SWAY_KEPT * sin(angle)
+    angle, kept = 2 * pi * row[_STRIDE] * STEP_S, exp(-STEP_S / row[_SWAY_S])
+    return kept * cos(angle), kept * sin(angle)
 
 
 @inlined
@@ -295,4 +333,4 @@ def _steer(
     if state.shape[1] > heading + 2:
         rotate(state, heading + 2, heading + 3, swing[0], swing[1])
         for sway in (heading + 2, heading + 3):
-            state[sway, sway] += (1 - SWAY_KEPT**2) * row[_SWAY] ** 2
+            state[sway, sway] += (1 - swing[0] ** 2 - swing[1] ** 2) * row[_SWAY] ** 2

@@ -1,4 +1,4 @@
-"""The ``cba``, ``smoothed`` and ``ilqg`` models in PyMC."""
+"""The ``cba``, ``smoothed``, ``lead`` and ``ilqg`` models in PyMC."""
 
 from math import log
 from typing import Any
@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 
 from belieflab.analysis.libraries import pm
-from belieflab.analysis.locomotion.paths.distribution import constant_bearing_walks, ilqg_walks
+from belieflab.analysis.locomotion.paths.distribution import (
+    constant_bearing_walks,
+    ilqg_walks,
+    leading_walks,
+)
 from belieflab.analysis.locomotion.paths.steps import CHANNELS, IN_WALK, WalkSteps, steps_of
 from belieflab.analysis.locomotion.settings import MODELS, WalkPriors
 from belieflab.configs.analysis import AnalysisSettings, load_analysis_settings
@@ -27,7 +31,7 @@ def build_model(samples: pd.DataFrame, model: str, settings: AnalysisSettings | 
         ``x_m``, ``z_m``, ``target_x_m``, ``target_z_m`` and perhaps ``target_visible``. The head's
         sway is modelled unless ``display`` is "screen" throughout.
     model
-        "cba", "smoothed" or "ilqg".
+        "cba", "smoothed", "lead" or "ilqg".
     settings
         The analysis settings, for the priors.
 
@@ -85,6 +89,7 @@ def model_of(name: str, priors: WalkPriors, on_foot: bool, walks: WalkSteps = _P
             "jitter_rad": prior("jitter_rad"),
             "sway_rad": prior("sway_rad") if on_foot else 0.0,
             "stride_hz": prior("stride_hz") if on_foot else 0.0,
+            "sway_s": prior("sway_s") if on_foot else 0.0,
         }
         if name == "ilqg":
             ilqg_walks(
@@ -94,6 +99,18 @@ def model_of(name: str, priors: WalkPriors, on_foot: bool, walks: WalkSteps = _P
                 alpha=prior("alpha"),
                 shortfall_m=prior("shortfall_m"),
                 expected_change_m_s=prior("expected_change_m_s"),
+                **walker,
+            )
+        elif name == "lead":
+            leading_walks(
+                "direction",
+                steps,
+                observed,
+                b=prior("b"),
+                k=prior("k"),
+                lead_gain=prior("lead_gain"),
+                smoothing_s=prior("smoothing_s"),
+                memory_s=prior("memory_s"),
                 **walker,
             )
         else:

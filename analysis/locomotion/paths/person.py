@@ -1,4 +1,4 @@
-"""One person's walks in one condition, and the three models' fits to them."""
+"""One person's walks in one condition, and the models' fits to them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -13,13 +13,29 @@ from belieflab.analysis.locomotion.paths.claims import ONLINE, model_based_claim
 from belieflab.analysis.locomotion.paths.person import WalkingPerson, fit_models, in_doubt
 from belieflab.analysis.locomotion.paths.steps import FEWEST_STEPS, WalkSteps, steps_of
 from belieflab.analysis.locomotion.settings import MODELS, TASK
+from belieflab.analysis.population.means import add_population
+from belieflab.analysis.population.measurements import PopulationParameter
 from belieflab.analysis.posteriors import stack_by_model
-from belieflab.analysis.results import Progress, Result, Row, no_progress, statistic
+from belieflab.analysis.results import (
+    WITHHELD,
+    Progress,
+    Result,
+    Row,
+    estimates_table,
+    no_progress,
+    statistic,
+)
 from belieflab.configs.analysis import AnalysisSettings
 from belieflab.configs.words import counted
 from belieflab.observers.locomotion.walkers import STEP_S
 
 EVIDENCE_FIGURE = "walk_evidence"
+POPULATION = tuple(
+    PopulationParameter(name, model)
+    for model in MODELS
+    for own in [("alpha", "shortfall_m") if model == "ilqg" else ("b", "k")]
+    for name in ("delay_s", "sigma_o", "sigma_m", *own)
+)
 _ABOUT = {"analysis": "locomotion", "experiment": TASK}
 
 
@@ -52,14 +68,13 @@ def analyze_walks(
             unconverged.append(f"{person.label}: {fits}.")
             continue
         person.fits = fits
-        for model, fit in fits.items():
-            if model in in_doubt(fits):
-                unconverged.append(f"{person.label}, {MODELS[model]}: {fit.problem}.")
-            elif fit.problem:
-                left_out.append(
-                    f"{person.label}: the estimates under {MODELS[model]}, which fits far worse "
-                    "than another model and was not run until it converged."
-                )
+        doubted = in_doubt(fits)
+        unconverged += [f"{person.label}, {MODELS[one]}: {fits[one].problem}." for one in doubted]
+        if beaten := [MODELS[one] for one in fits if fits[one].problem and one not in doubted]:
+            left_out.append(
+                f"{person.label}: the estimates under {' and '.join(beaten)}. A model that fits "
+                "far worse than another is not run until it converges."
+            )
     fitted = [(p, model, fit) for p in people for model, fit in p.fits.items()]
     conditions = {
         condition: [person for person in people if person.condition == condition]
@@ -71,7 +86,10 @@ def analyze_walks(
         for name in ("gap_deg", "spread_ratio")
     ]
     statistics += [row for name, group in conditions.items() for row in _share_rows(name, group)]
-    return WalkResult(
+    left_out += [
+        line for name, group in conditions.items() for line in _whose_populations(name, group)
+    ]
+    result = WalkResult(
         estimates=[
             _ABOUT | _whose(person) | {"model": model} | row
             for person, model, fit in fitted
@@ -93,6 +111,28 @@ def analyze_walks(
         settings=settings,
         people=people,
     )
+    return add_population(result, POPULATION, estimates_table(_own_models_rows(people)))
+
+
+def _own_models_rows(people: Sequence[WalkingPerson]) -> Iterator[Row]:
+    """Yield each person's estimates under their best model only. Anyone unexplained is missing."""
+    winners = [name for name in MODELS if any(p.best == name and p.is_explained for p in people)]
+    for person in (person for person in people if person.fits):
+        for model in [str(person.best)] if person.is_explained else winners:
+            for row in person.fits[model].estimates:
+                missing = {} if person.is_explained else WITHHELD
+                yield _ABOUT | _whose(person) | {"model": model} | row | missing
+
+
+def _whose_populations(condition: str, people: Sequence[WalkingPerson]) -> Iterator[str]:
+    for model, title in MODELS.items():
+        others = [p.participant for p in people if not (p.best == model and p.is_explained)]
+        if 0 < len(others) < len(people):
+            where = f" in {condition}" if condition else ""
+            yield (
+                f"{', '.join(others)}: from the population under {title}{where}, since that model "
+                "is not their best or does not fit."
+            )
 
 
 def _read_people(

@@ -12,8 +12,9 @@ from belieflab.observers.locomotion.walkers import BEARING, DISTANCE, SEEN, STEP
 CHANNELS = ("time_s", "x_m", "z_m", "target_x_m", "target_z_m", "target_visible")
 # A step's row has the channels of `sight_of`, and then these.
 X, Z, SPEED, USUAL_SPEED, IN_WALK = range(9, 14)
-NEAREST_M = 0.5
-"""Nearer than this the bearing changes wildly, and people reach out or slow down."""
+NEAREST_M = 0.65
+"""Nearer than this people reach out or slow down. And a belief's error is no longer small beside
+the distance, so iLQG's linearised course would make its intervals too narrow."""
 SLOWEST_M_S = 0.4
 """A slower stride has no clear direction."""
 FEWEST_STEPS, MOST_STEPS = 8, 150

@@ -19,6 +19,7 @@ from belieflab.analysis.report.style import (
     GREEN,
     GREY,
     INK,
+    PALETTE,
     PURPLE,
     VERMILION,
     WIDTH_IN,
@@ -27,7 +28,13 @@ from belieflab.analysis.report.style import (
 )
 from belieflab.observers.locomotion.walkers import STEP_S, TARGET_X, TARGET_Z
 
-_STYLES = {"ilqg": (BLUE, "-"), "cba": (VERMILION, "--"), "smoothed": (PURPLE, ":")}
+_STYLES = {
+    "ilqg": (BLUE, "-"),
+    "cba": (VERMILION, "--"),
+    "smoothed": (PURPLE, ":"),
+    "lead": (GREEN, "-."),
+}
+_ORANGE = PALETTE[4]
 _PER_PAGE = 4
 
 
@@ -46,9 +53,10 @@ def walk_drawings(people: Sequence[WalkingPerson]) -> list[ReportFigure]:
             f"walk_fits_{number}",
             f"Walks, and the models walking the same trials (page {number})",
             partial(_fits, own),
-            "Left: each walk and its target (green) from above, until the analysis stops following "
-            "it. Right: the direction of walking toward the target's side, by what the target did. "
-            "Grey lines are single walks, and dots their mean. A model that fits follows the dots.",
+            "Left: each walk and its target (orange) from above, for as long as it is "
+            "analysed. Right: the direction of walking toward the target's side, by what the "
+            "target did. Grey lines are single walks, and dots their mean. A model that fits "
+            "follows the dots.",
             detail=number > 1,
         )
         for number, own in pages(people, _PER_PAGE)
@@ -56,9 +64,9 @@ def walk_drawings(people: Sequence[WalkingPerson]) -> list[ReportFigure]:
 
 
 def _evidence(people: Sequence[WalkingPerson]) -> Figure:
-    figure = Figure(figsize=(6.5, 1.3 + 0.26 * len(people)))
+    figure = Figure(figsize=(7.5, 1.3 + 0.32 * len(people)))
     axes = figure.subplots()
-    for rival, marker, shift in zip(ONLINE, "os", (-0.17, 0.17), strict=True):
+    for rival, marker, shift in zip(ONLINE, "os^", (-0.24, 0, 0.24), strict=True):
         colour = _STYLES[rival][0]
         faces = [colour if person.is_explained else "none" for person in people]
         log_bfs, label = [person.log_bf(rival) for person in people], f"over {MODELS[rival]}"
@@ -72,6 +80,8 @@ def _evidence(people: Sequence[WalkingPerson]) -> Figure:
             label=label,
         )
     axes.axvspan(-MISFIT_LOG_BF, MISFIT_LOG_BF, color=GREY, alpha=0.25, linewidth=0)
+    for between in range(1, len(people)):
+        axes.axhline(between - 0.5, color=GREY, linewidth=0.4)
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.set_xscale("symlog", linthresh=10)
     widest = 2 * max(10, *(abs(person.log_bf(rival)) for person in people for rival in ONLINE))
@@ -80,7 +90,7 @@ def _evidence(people: Sequence[WalkingPerson]) -> Figure:
     )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_yticks(range(len(people)), [person.label for person in people])
-    figure.legend(loc="outside upper left", ncols=2)
+    figure.legend(loc="outside upper left", ncols=3)
     return figure
 
 
@@ -92,7 +102,7 @@ def _fits(people: Sequence[WalkingPerson]) -> Figure:
     for (above, *row), person in zip(panels, people, strict=True):
         for steps, own in zip(person.walks.steps, person.walks.in_walk, strict=True):
             above.plot(*steps[own][:, [X, Z]].T, color=INK, linewidth=0.4, alpha=0.5)
-            above.plot(*steps[own][:, [TARGET_X, TARGET_Z]].T, color=GREEN, linewidth=0.6)
+            above.plot(*steps[own][:, [TARGET_X, TARGET_Z]].T, color=_ORANGE, linewidth=0.6)
         above.set(xlabel="Right (m)", ylabel="Ahead (m)", title=person.label)
         above.set_aspect("equal", adjustable="datalim")
         for axes, kind in zip(row, kinds, strict=True):
@@ -102,7 +112,7 @@ def _fits(people: Sequence[WalkingPerson]) -> Figure:
         row[0].set_ylabel("Direction (°)")
     entries = {line.get_label(): line for axes in panels.flat for line in axes.lines}
     names = [name for name in ("the person", *MODELS.values()) if name in entries]
-    figure.legend([entries[name] for name in names], names, loc="outside upper center", ncols=4)
+    figure.legend([entries[name] for name in names], names, loc="outside upper center", ncols=5)
     return figure
 
 

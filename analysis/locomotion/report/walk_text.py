@@ -1,7 +1,7 @@
 """What the report says about single walks."""
 
 from belieflab.analysis.locomotion.paths.checking import MOST_GAP_DEG, SPREAD_RATIOS
-from belieflab.analysis.locomotion.paths.claims import ONLINE
+from belieflab.analysis.locomotion.paths.claims import MISFIT_LOG_BF, ONLINE
 from belieflab.analysis.locomotion.paths.person import WalkingPerson
 from belieflab.analysis.locomotion.paths.result import WalkResult
 from belieflab.analysis.locomotion.paths.steps import NEAREST_M
@@ -31,14 +31,18 @@ _METHOD = [
     "head also sways with the strides. Constant bearing turns in proportion to the rate at which "
     "the target's bearing changes, with gains that are fitted to each person. Its smoothed rival "
     "also averages that rate over time, keeps it for a while when the target is hidden, and turns "
-    "toward the target. iLQG starts with no knowledge "
+    "toward the target. The lead angle heads in front of the target, in proportion to its seen "
+    "speed, and keeps that direction for a while when it is hidden. iLQG starts with no knowledge "
     "of the target's course, learns it with a Kalman filter, and at each step plans a path to the "
     "place where it expects to meet it, weighing the miss against effort (Straub and "
     "Rothkopf 2024).",
-    "Bayes factors come from the sampler's estimate of each model's evidence. The claim is "
+    "Bayes factors come from the sampler's estimate of each model's evidence. Since no model is "
+    f"exactly right, each person's log Bayes factor is brought {MISFIT_LOG_BF:g} nearer to 0. "
+    "The claim is "
     "supported if model-based people are the population's majority with 95% probability, and "
     "contradicted if they are its minority. Someone whom their best model does not fit counts as "
-    "missing. A model's parameters mean little for people whom another model fits better.",
+    "missing. A model's parameters mean little for people whom another model fits better, so its "
+    "population is that of the people for whom it is the best and fits.",
 ]
 
 
@@ -60,7 +64,8 @@ def _evidence_table(people: list[WalkingPerson]) -> ReportTable:
         for check in [person.fits[str(person.best)].check]
     ]
     header = ["Participant", "Walks", "Best model", "Log BF, iLQG over constant bearing"]
-    header += ["Over smoothed bearing", "Gap (°)", "Scatter, person / model", "It fits"]
+    header += ["Over smoothed bearing", "Over lead angle"]
+    header += ["Gap (°)", "Scatter, person / model", "It fits"]
     note = (
         f"The best model fits if its gap to the mean direction is at most {MOST_GAP_DEG:g}° in "
         f"every kind of trial, and the scatter's ratio is {SPREAD_RATIOS[0]:g} to "
