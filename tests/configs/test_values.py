@@ -53,7 +53,7 @@ def test_so_do_names_in_a_list_and_a_version_in_a_file():
 def test_an_absurd_size_is_refused_by_name_in_every_setting(name):
     defaults, load = EXPERIMENTS[name].default_protocol_text(), EXPERIMENTS[name].load_protocol
     if issubclass(EXPERIMENTS[name], Task):  # Its defaults are comments in the file.
-        defaults = re.sub(r"(?m)^# (?=\w+ = [^.])", "", defaults)
+        defaults = re.sub(r"(?m)^# (?=[\w.]+ = [^.]|\[)", "", defaults)
     places = list(numbers_in(tomllib.loads(defaults)))
     assert len(places) > 3
     for place in places:
