@@ -31,8 +31,9 @@ class WalkResponse(Response):
         default=None,
     )
     path: Samples | None = samples_column(
-        "The walk, seen from above. x is to the right and z ahead.",
-        time_s="From the target's appearance.",
+        "The walk, seen from above. x is to the right and z ahead, but an import keeps its own "
+        "axes.",
+        time_s="From the target's appearance; in an import, from the walk's first sample.",
         x_m="The walker's place; in VR, that of their head.",
         z_m="The walker's place; in VR, that of their head.",
         target_x_m="The target's place, also while it was hidden.",
@@ -46,5 +47,7 @@ class WalkTrial(WalkResponse, WalkStimulus, Trial):
 
     closest_m: float | None = column("The walker's least distance from the target.", default=None)
     hit: bool | None = column("Whether that was within reach.", default=None)
-    duration_s: float | None = column("From the first sample to the last.", default=None)
+    duration_s: float | None = column(
+        "From the target's appearance to the last sample.", default=None
+    )
     walker_speed_m_s: float | None = column("The walker's mean speed.", default=None)

@@ -74,7 +74,13 @@ def open_table(
     sheet = read_sheet(path, wanted, request.sheet, request.separator)
     needed = {"participant", *kind.stimulus, kind.response, *request.columns, *request.factors}
     if channels := kind.description.channels:
-        needed |= {"trial", *channels.keys() - kind.channel_defaults.keys()}
+        needed |= {"trial", *channels}
+    for name in kind.truth_channels:
+        if theirs.get(name) == name and not sheet.has_column(name):
+            raise UserError(
+                f"{path} has no column '{name}'. Say which it is with --column {name}=NAME. If it "
+                f"holds for every sample of every trial, add --value {name}=1."
+            )
     taken = set(map(fold, request.columns.values()))
     if "condition" not in kind.known_labels():  # There it is only a label, and now a factor's.
         taken |= {"condition"} & set(map(fold, request.factors.values()))

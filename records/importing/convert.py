@@ -53,9 +53,11 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
         return read_table(path, kind, replace(request, factors=found | dict(request.factors)))
     reader = CellReader(sheet, rows, kind, request)
     if kind.description.samples:
-        rows, samples = gather_samples(sheet, rows, reader, kind, request, table.left_out)
+        rows, samples, cut_short = gather_samples(
+            sheet, rows, reader, kind, request, table.left_out
+        )
     else:
-        rows, samples = _trial_rows(table, sheet, rows, reader, kind, request), {}
+        rows, samples, cut_short = _trial_rows(table, sheet, rows, reader, kind, request), {}, {}
     _ignore_other_practice_column(table, rows, request)
     trials, faults = {}, {}
     for row in rows:
@@ -65,6 +67,8 @@ def read_table(path: Path, kind: ImportKind, request: Request) -> ImportedTable:
             faults[row.line] = fault
     for line, own_samples in samples.items():
         trials[line][str(kind.description.samples)] = own_samples
+    for line, reason in cut_short.items():
+        trials[line].setdefault("void_reason", reason)
     if faults:
         _name_unread_responses(table, sheet, rows, faults, kind.response)
     with _naming(str(path)):

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from belieflab.configs.errors import UserError, suggest
 from belieflab.configs.loader import read_toml, split_pair
 from belieflab.configs.protocol import Protocol
+from belieflab.records.columns import Samples
 from belieflab.records.kinds import TASKS, TaskKind, load_task
 
 Values = dict[str, Any]
@@ -35,8 +36,8 @@ class ImportKind:
     limits: ClassVar[Mapping[str, tuple[float, str, float]]] = {}
     """By column: the largest plausible value, the unit that larger ones suggest, and its scale."""
 
-    channel_defaults: ClassVar[Mapping[str, float]] = {}
-    """The channels of a sample that a table may lack. They may also be given as true or false."""
+    truth_channels: ClassVar[tuple[str, ...]] = ()
+    """The channels of a sample that are 1 or 0, and may also be given as true or false."""
 
     from_protocol: ClassVar[Mapping[str, str]] = {}
     """The columns that the protocol supplies if the table lacks them, each with its setting."""
@@ -76,6 +77,10 @@ class ImportKind:
         """Say why a row cannot be a real trial, as with 999 for "missing"."""
         over = (n for n, (limit, *_) in self.limits.items() if values.get(n, 0) > limit)
         return next((f"{name} is over {self.limits[name][0]:g}" for name in over), None)
+
+    def cut_short(self, samples: Samples, lost: Samples) -> str | None:
+        """Say why a trial does not count, given its ``lost`` samples, with NaN for empty cells."""
+        return None
 
     def check(self, rows: Sequence[Values]) -> None:
         """Raise a ValueError if one person's rows look wrong, for example in their unit."""

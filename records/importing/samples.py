@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from math import nan
 
 from belieflab.configs.errors import UserError
 from belieflab.records.columns import Samples
@@ -24,9 +25,10 @@ def gather_samples(
     kind: ImportKind,
     request: Request,
     left_out: Counter[str],
-) -> tuple[list[TableRow], dict[int, Samples]]:
+) -> tuple[list[TableRow], dict[int, Samples], dict[int, str]]:
     """Return each trial's first row without the channels, and its samples by that row's line.
 
+    The third result says, by the same line, why a trial that lacks its start or end is invalid.
     Time is the first channel. It is counted from each trial's first sample.
     """
     channels = list(kind.description.channels)
@@ -35,6 +37,8 @@ def gather_samples(
         rows = rows[1:]
     firsts: dict[tuple[str, ...], TableRow] = {}
     samples: dict[int, dict[float, tuple[float, ...]]] = defaultdict(dict)
+    partial: dict[int, list[list[float]]] = defaultdict(list)
+    measured = [n for n, name in enumerate(channels) if n and name not in kind.truth_channels]
     for row in rows:
         try:
             values = [_value(name, row, reader, kind) for name in channels]
@@ -46,9 +50,12 @@ def gather_samples(
         except ValueError as error:
             raise UserError(f"{sheet.place(row.line)}: {error}.") from error
         names = (name for name in (*_TRIAL_ID, *request.factors) if name in row.cells)
-        own = samples[firsts.setdefault(tuple(row.cells[n].casefold() for n in names), row).line]
-        sample = tuple(value for value in values if value is not None)
+        line = firsts.setdefault(tuple(row.cells[n].casefold() for n in names), row).line
+        own, sample = samples[line], tuple(value for value in values if value is not None)
         if len(sample) < len(channels):
+            # A row with no measurement at all only pads its trial to the length of the others.
+            if values[0] is not None and any(values[n] is not None for n in measured):
+                partial[line].append([nan if value is None else value for value in values])
             left_out[f"no {channels[values.index(None)]}"] += 1
         elif sample[0] not in own:
             own[sample[0]] = sample
@@ -67,13 +74,18 @@ def gather_samples(
         replace(row, cells={name: cell for name, cell in row.cells.items() if name not in channels})
         for row in firsts.values()
     ]
-    return trials, {line: _from_the_first(own) for line, own in samples.items() if own}
+    gathered = {line: _from_the_first(own) for line, own in samples.items() if own}
+    cut_short = {}
+    for line in gathered.keys() & partial.keys():
+        first_s = min(samples[line])
+        lost = tuple((time_s - first_s, *rest) for time_s, *rest in partial[line])
+        if reason := kind.cut_short(gathered[line], lost):
+            cut_short[line] = reason
+    return trials, gathered, cut_short
 
 
 def _value(name: str, row: TableRow, reader: CellReader, kind: ImportKind) -> float | None:
-    if name not in row.cells:
-        return kind.channel_defaults[name]
-    if name in kind.channel_defaults and (word := row.cells[name].casefold()) in TRUTH:
+    if name in kind.truth_channels and (word := row.cells[name].casefold()) in TRUTH:
         return float(TRUTH[word])
     return reader.value(name, row.cells[name])
 

@@ -69,7 +69,10 @@ def model_based_claim(people: Sequence[WalkingPerson], condition: str, figure: s
             f"[{share['lower']:.0%}, {share['upper']:.0%}]."
         )
     if not fits:
-        text += " But these people steer in a way that none of the models has."
+        text += (
+            " But none of the models fits these people. If their walks were imported, check the "
+            "axes, and that target_visible is 0 in the run-up and while the target was hidden."
+        )
     elif verdict == "open":
         text += " More people would decide it: that takes four at least, if all are of one kind."
         if not any(is_hidden(person.walks.steps).any() for person in people):

@@ -185,9 +185,25 @@ def test_gaps_and_jumps_make_a_walk_invalid_and_a_short_gap_does_not(table):
     table.loc[(table.trial == 2) & table.time_s.between(0.5, 0.95), "x_m"] = np.nan
     table.loc[(table.trial == 3) & (table.time_s == 2.0), ["x_m", "z_m"]] = 0.0
     table.drop(columns="target_visible").to_csv("walks.csv", index=False)
-    assert "7 rows left out: no x_m" in succeeds("import", "walks.csv", "--as", TASK)
+    options = ("import", "walks.csv", "--as", TASK, "--value", "target_visible=1")
+    assert "7 rows left out: no x_m" in succeeds(*options)
     reasons = list(load_trials("data").void_reason.fillna("")[:4])
     assert reasons == ["", "the path has a gap of over 0.3 s", "the path jumps", ""]
+
+
+def test_a_lost_start_or_end_makes_a_walk_invalid_but_padding_and_a_run_up_do_not(table):
+    table.loc[(table.trial == 1) & (table.time_s < 0.8), ["x_m", "z_m"]] = np.nan
+    table.loc[(table.trial == 2) & (table.time_s > 1.2), ["x_m", "z_m"]] = np.nan
+    table.loc[(table.trial == 3) & (table.time_s > 1.2), CHANNELS[1:5]] = np.nan
+    table.loc[(table.trial == 4) & (table.time_s < 0.95), "target_visible"] = 0
+    table.loc[(table.trial == 4) & (table.time_s < 0.5), "x_m"] = np.nan
+    table.to_csv("walks.csv", index=False)
+    succeeds("import", "walks.csv", "--as", TASK)
+    trials = load_trials("data")
+    assert list(trials.valid[:4]) == [False, False, True, True]
+    assert [reason.split()[-1] for reason in trials.void_reason[:2]] == ["start", "end"]
+    shown_s = table.query("trial == 4 and target_visible == 1").time_s
+    assert trials.duration_s[3] == pytest.approx(shown_s.max() - shown_s.min())
 
 
 @pytest.mark.parametrize(
@@ -197,6 +213,8 @@ def test_gaps_and_jumps_make_a_walk_invalid_and_a_short_gap_does_not(table):
         (lambda t: t.assign(trial=range(len(t))), "no trial has two samples"),
         (lambda t: t.drop(columns="target_x_m"), "--column target_x_m=NAME"),
         (lambda t: t.assign(x_m=100 * t.x_m, z_m=100 * t.z_m), "fits no walk in metres"),
+        (lambda t: t.drop(columns="target_visible"), "--value target_visible=1"),
+        (lambda t: t.assign(z_m=1.7, target_z_m=1.0), "looks like the height"),
         (lambda t: t.assign(target_visible=255), "must be 1 or 0"),
     ],
 )
