@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from math import nan
+from unicodedata import normalize
 
 from belieflab.configs.errors import UserError
 from belieflab.records.columns import Samples
@@ -50,7 +51,8 @@ def gather_samples(
         except ValueError as error:
             raise UserError(f"{sheet.place(row.line)}: {error}.") from error
         names = (name for name in (*_TRIAL_ID, *request.factors) if name in row.cells)
-        line = firsts.setdefault(tuple(row.cells[n].casefold() for n in names), row).line
+        trial = tuple(normalize("NFC", row.cells[name]).casefold() for name in names)
+        line = firsts.setdefault(trial, row).line
         own, sample = samples[line], tuple(value for value in values if value is not None)
         if len(sample) < len(channels):
             # A row with no measurement at all only pads its trial to the length of the others.
