@@ -174,8 +174,9 @@ def test_every_kind_of_factor_runs_in_a_shipped_task(task):
 
 def test_the_other_shipped_tasks_announce_the_number_of_mixed_trials():
     for task in EXPERIMENTS.keys() - {"hand-span"}:
-        protocol = protocol_of('[factors.cue]\nvaries = "trial"\nlevels = [1, 2, 3]', task)
-        steps = steps_of(protocol)
+        one_block = "factors.effort = false\n" if task == "reproduction" else ""
+        cue = '[factors.cue]\nvaries = "trial"\nlevels = [1, 2, 3]'
+        steps = steps_of(protocol_of(one_block + cue, task))
         last = [step for step in steps if isinstance(step, PlannedTrial)][-1]
         told = [step for step in steps if isinstance(step, Instructions) and step.role == "phase"]
         assert re.search(rf"\b{last.trial}\b", told[-1].body), task
