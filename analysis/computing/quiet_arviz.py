@@ -2,16 +2,18 @@
 
 import warnings
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
+
+import platformdirs
 
 # On import, ArviZ notes in the user's cache folder that it has shown its notice of the day, and
 # fails if that folder cannot be written, or if two workers write there at once.
-with (
-    warnings.catch_warnings(),
-    TemporaryDirectory() as _folder,
-    patch("platformdirs.user_cache_dir", lambda *_, **__: _folder),
-):
+_user_cache_dir = platformdirs.user_cache_dir
+with warnings.catch_warnings(), TemporaryDirectory() as _folder:
     warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
-    import arviz as az
+    platformdirs.user_cache_dir = lambda *_, **__: _folder
+    try:
+        import arviz as az
+    finally:
+        platformdirs.user_cache_dir = _user_cache_dir
 
 __all__ = ["az"]

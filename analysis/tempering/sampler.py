@@ -24,7 +24,7 @@ _KEPT_SHARE = 0.4  # Of the effective points, by each rise of the inverse temper
 # Effective points for each dimension that end a stage, and the most batches spent on getting them.
 _STAGE_POINTS, _STAGE_BATCHES = 30, 6
 _FINAL_POINTS, _FINAL_BATCHES = 100, 4
-_LEVELLED = 20
+_TRUNCATED_WEIGHTS = 20
 _PATCHES, _PATCHED_SHARE = 2, 0.5
 _HEAVIEST, _EXPLORING_MOVES, _EXPLORED_SHARE = 12, 5, 0.25
 
@@ -89,7 +89,7 @@ class TemperedSampler:
 
     def _begin_stage(self) -> None:
         """Raise the inverse temperature as far as keeps a share of the effective points."""
-        weights, rest = _levelled(self._weights()), 1 - self._inverse_temperature
+        weights, rest = _truncated(self._weights()), 1 - self._inverse_temperature
         counted = (weights > 0) & np.isfinite(self._pool.log_likelihood)
         weights, log_likelihood = weights[counted], self._pool.log_likelihood[counted]
 
@@ -133,7 +133,7 @@ class TemperedSampler:
         return Proposal(np.vstack(seen[-2:]), np.ones(2 * BATCH), random)
 
     def _fit(self, weights: Array) -> Proposal:
-        return Proposal(self._pool.points, _levelled(weights), self._random)
+        return Proposal(self._pool.points, _truncated(weights), self._random)
 
     def _draw(self, proposal: Proposal | Blend, count: int) -> tuple[Evaluated, Array]:
         """Add draws to the pool. Return them, and the log of the posterior over the proposal."""
@@ -149,7 +149,7 @@ class TemperedSampler:
         return Evaluated(points, *self._density.evaluate(points, self._shapes, self._data))
 
 
-def _levelled(weights: Array) -> Array:
-    """Make the heaviest weights equal, so that no few points rule, or all if few have any."""
-    most = np.sort(weights)[-_LEVELLED]
+def _truncated(weights: Array) -> Array:
+    """Cap the largest importance weights. If hardly any are over zero, weigh all alike."""
+    most = np.sort(weights)[-_TRUNCATED_WEIGHTS]
     return np.minimum(weights / most, 1) if most > 1e-300 else np.ones(len(weights))

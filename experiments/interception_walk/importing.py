@@ -21,7 +21,7 @@ class WalkImport(ProtocolImport[WalkProtocol]):
     stimulus = ()
     response = "path"
     only_positive = False
-    truth_channels = ("target_visible",)
+    boolean_channels = ("target_visible",)
 
     def complete(self, values: Values) -> Values:
         if not (path := values.get("path")):

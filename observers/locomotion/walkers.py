@@ -155,8 +155,8 @@ def _by_bearing(walker: Walker, speeds_m_s: Array, random: np.random.Generator) 
         rate_sd = walker.sigma_o * np.hypot(sight[BEARING_RATE], RATE_FLOOR_RAD_S)
         rate = random.normal(sight[BEARING_RATE], rate_sd)
         distance_m = random.normal(sight[DISTANCE], walker.sigma_o * sight[DISTANCE])
-        news = renewed * (rate * (distance_m + C_M) - percept)
-        percept[:] += sight[SEEN] * news - (1 - sight[SEEN]) * forgotten * percept
+        change = renewed * (rate * (distance_m + C_M) - percept)
+        percept[:] += sight[SEEN] * change - (1 - sight[SEEN]) * forgotten * percept
         toward = walker.pursuit * sight[SEEN] * (sight[BEARING] - heading)
         return -walker.b * turning + walker.k * percept + toward
 
@@ -172,8 +172,8 @@ def _by_lead(walker: Walker, speeds_m_s: Array, random: np.random.Generator) -> 
         if np.isnan(aim).all():
             aim[:] = heading
         lead = walker.lead_gain * sight[CROSSING] / speed_m_s
-        news = renewed * (sight[BEARING] + random.normal(lead, walker.sigma_o * abs(lead)) - aim)
-        aim[:] += sight[SEEN] * news + (1 - sight[SEEN]) * forgotten * (heading - aim)
+        change = renewed * (sight[BEARING] + random.normal(lead, walker.sigma_o * abs(lead)) - aim)
+        aim[:] += sight[SEEN] * change + (1 - sight[SEEN]) * forgotten * (heading - aim)
         return -walker.b * turning + walker.k * (aim - heading)
 
     return steer

@@ -75,7 +75,7 @@ def open_table(
     needed = {"participant", *kind.stimulus, kind.response, *request.columns, *request.factors}
     if channels := kind.description.channels:
         needed |= {"trial", *channels}
-    for name in kind.truth_channels:
+    for name in kind.boolean_channels:
         if theirs.get(name) == name and not sheet.has_column(name):
             raise UserError(
                 f"{path} has no column '{name}'. Say which it is with --column {name}=NAME. If it "

@@ -36,7 +36,7 @@ class ImportKind:
     limits: ClassVar[Mapping[str, tuple[float, str, float]]] = {}
     """By column: the largest plausible value, the unit that larger ones suggest, and its scale."""
 
-    truth_channels: ClassVar[tuple[str, ...]] = ()
+    boolean_channels: ClassVar[tuple[str, ...]] = ()
     """The channels of a sample that are 1 or 0, and may also be given as true or false."""
 
     from_protocol: ClassVar[Mapping[str, str]] = {}

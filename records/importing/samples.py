@@ -39,7 +39,7 @@ def gather_samples(
     firsts: dict[tuple[str, ...], TableRow] = {}
     samples: dict[int, dict[float, tuple[float, ...]]] = defaultdict(dict)
     partial: dict[int, list[list[float]]] = defaultdict(list)
-    measured = [n for n, name in enumerate(channels) if n and name not in kind.truth_channels]
+    measured = [n for n, name in enumerate(channels) if n and name not in kind.boolean_channels]
     for row in rows:
         try:
             values = [_value(name, row, reader, kind) for name in channels]
@@ -87,7 +87,7 @@ def gather_samples(
 
 
 def _value(name: str, row: TableRow, reader: CellReader, kind: ImportKind) -> float | None:
-    if name in kind.truth_channels and (word := row.cells[name].casefold()) in TRUTH:
+    if name in kind.boolean_channels and (word := row.cells[name].casefold()) in TRUTH:
         return float(TRUTH[word])
     return reader.value(name, row.cells[name])
 

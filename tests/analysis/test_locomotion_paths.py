@@ -18,6 +18,7 @@ from belieflab.analysis.locomotion.paths.result import analyze_walks
 from belieflab.analysis.locomotion.paths.steps import CHANNELS, WalkSteps, steps_of
 from belieflab.analysis.locomotion.walks import world_of
 from belieflab.configs.analysis import load_analysis_settings
+from belieflab.configs.errors import UserError
 from belieflab.experiments.interception_walk.course import is_visible, target_place
 from belieflab.experiments.interception_walk.task import InterceptionWalk
 from belieflab.observers.locomotion.ilqg import make_plans
@@ -231,6 +232,7 @@ def test_a_simulated_session_gets_its_model_its_delay_and_a_report():
     rows = pd.read_csv("out/comparisons.csv").dropna(subset="participant")
     assert (set(rows.model_a), list(rows.model_b)) == ({"ilqg"}, ["cba", "smoothed", "lead"])
     assert (rows.log_bf > 5).all()
+    assert (rows.query("model_b != 'lead'").log_bf > 10).all()
     estimates = pd.read_csv("out/estimates.csv").dropna(subset="participant")
     delay = estimates.query("model == 'ilqg' and parameter == 'delay_s'").iloc[0]
     assert delay["mean"] == pytest.approx(read_session(folder).header.observer["delay_s"], abs=0.03)
@@ -239,3 +241,9 @@ def test_a_simulated_session_gets_its_model_its_delay_and_a_report():
     assert {"locomotion_walk_evidence", "locomotion_walk_fits_1"} <= {
         path.stem for path in Path("out/figures").iterdir()
     }
+
+
+def test_a_model_of_walks_does_not_assume_that_the_target_was_visible():
+    samples = pd.DataFrame(1.0, range(3), ["trial", *CHANNELS]).drop(columns="target_visible")
+    with pytest.raises(UserError, match="needs the columns target_visible"):
+        build_model(samples, "cba")

@@ -52,7 +52,7 @@ _GUARDS = ("shortfall_by_noise", "sharp_gap", "offset")
 """Each rules out a rival of one mark, and is tested on one side. The two marks share the 5%."""
 _OFFSET_MARK = "people give up a fixed length that grows with the effort"
 _NOISE_MARK = "noise widens the gap by shortening responses"
-_MIMICS = (
+_FOUR_RIVALS = (
     "Without effort, that would take four causes at once: a gain under 1, a calibration that "
     "differs between the efforts, a prior below the targets, and a prior about the hand's way."
 )
@@ -116,7 +116,7 @@ def judge(table: pd.DataFrame, withheld: int = 0) -> tuple[Verdict, str]:
         also = f", or that {_NOISE_MARK}" if widens else ""
         return "supported", f"No miscalibration explains that {_OFFSET_MARK}{also}."
     if widens and not overshoots:
-        return "supported", f"No miscalibration explains that {_NOISE_MARK}. {_MIMICS}"
+        return "supported", f"No miscalibration explains that {_NOISE_MARK}. {_FOUR_RIVALS}"
     remedy = (
         "More people, or a larger difference in noise, would decide, unless effort shortens all "
         "responses by one factor, as under the cost quadratic-effort."
@@ -149,7 +149,7 @@ def _clearly(values: pd.Series, withheld: int, one_sided: bool) -> Verdict:
 
 
 def without_varied_effort(joined: Sequence[JointSeries], series: Sequence[Series]) -> list[str]:
-    """Name those of one task whom the claim lacks."""
+    """Return a note for each person of one task who met only one level of effort."""
     if not (counted := {one.first.participant for one in joined if varies_effort(one)}):
         return []
     return [

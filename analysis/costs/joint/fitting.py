@@ -52,7 +52,8 @@ def fit_cost(
         del fitted.posterior["median_log_response"]
         draws = {name: np.atleast_3d(own.to_numpy()) for name, own in fitted.posterior.items()}
         by_trial = _by_trial(variant, draws, data)
-        if not (error := _error_of_aims(cost, by_trial, medians, data)) >= _MOST_ERROR:
+        error = _error_of_aims(cost, by_trial, medians, data)
+        if np.isnan(error) or error < _MOST_ERROR:
             break
     problem, rows = convergence_problem(fitted), estimate_rows(fitted)
     if not error < _MOST_ERROR:

@@ -28,7 +28,7 @@ def build_model(samples: pd.DataFrame, model: str, settings: AnalysisSettings | 
     ----------
     samples
         A table like that of ``load_samples``: a row for each sample, with ``trial``, ``time_s``,
-        ``x_m``, ``z_m``, ``target_x_m``, ``target_z_m`` and perhaps ``target_visible``. The head's
+        ``x_m``, ``z_m``, ``target_x_m``, ``target_z_m`` and ``target_visible``. The head's
         sway is modelled unless ``display`` is "screen" throughout.
     model
         "cba", "smoothed", "lead" or "ilqg".
@@ -45,13 +45,12 @@ def build_model(samples: pd.DataFrame, model: str, settings: AnalysisSettings | 
     --------
     >>> time_s = np.arange(0, 2, 0.05)
     >>> walk = {"trial": 1, "time_s": time_s, "x_m": 0.0, "z_m": 1.3 * time_s, "display": "screen"}
-    >>> samples = pd.DataFrame(walk).assign(target_x_m=0.0, target_z_m=3.0)
+    >>> samples = pd.DataFrame(walk).assign(target_x_m=0.0, target_z_m=3.0, target_visible=1)
     >>> build_model(samples, "cba").free_RVs
     [delay_s, sigma_o, sigma_m, sigma_steer, jitter_rad, b, k]
     """
     if model not in MODELS:
         raise UserError(f"The locomotion analysis has no model '{model}'. {suggest(model, MODELS)}")
-    samples = samples if "target_visible" in samples else samples.assign(target_visible=1.0)
     if missing := [name for name in ("trial", *CHANNELS) if name not in samples]:
         raise UserError(f"A model of walks needs the columns {', '.join(missing)}.")
     if not np.isfinite(samples[list(CHANNELS)].apply(pd.to_numeric, errors="coerce")).all(
